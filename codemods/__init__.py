@@ -1,0 +1,1 @@
+"""Rules for Python and project files."""

@@ -1,0 +1,1 @@
+"""What a migrated project runs."""
