@@ -13,7 +13,8 @@ SPELLINGS = {
         "ASUS ROG Strix RX6650XT O8G", "\uff32\uff38 \uff16\uff16\uff15\uff10 XT",
     ],
     "gfx1103": [
-        "Radeon 780M", "780m", "780 M", "AMD Radeon(TM) 780M Graphics", "radeon780mgraphics", "Phoenix1",
+        "Radeon 780M", "780m", "780 M", "AMD Radeon(TM) 780M Graphics", "radeon780mgraphics",
+        "Phoenix1",
         "AMD Ryzen 7 7840HS w/ Radeon 780M Graphics", "Ryzen 7 7840U", "8845HS", "Ryzen 9 270",
         "AMD Ryzen Z1 Extreme", "HawkPoint1", "Ryzen 7 PRO 7840U", "Ryzen 7 8845HS 780M",
     ],

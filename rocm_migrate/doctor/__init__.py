@@ -1,0 +1,1 @@
+"""`rocm-migrate doctor`: whether a machine can run PyTorch on an AMD GPU, and how to mend it."""

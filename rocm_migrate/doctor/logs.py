@@ -1,0 +1,117 @@
+"""Explaining the known errors in a log."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import click
+
+from rocm_migrate.doctor import cures, listings
+from rocm_migrate.doctor.install import Installer
+from rocm_migrate.doctor.process import decode
+from rocm_migrate.doctor.report import Check, Gpu, fail, warn
+from rocm_migrate.doctor.shell import Shell, System
+from rocm_migrate.errors import MigrateError
+from rocm_migrate.facts import gpus as gpu_facts
+from rocm_migrate.facts import load_table, wheels
+
+# What users' guides set these flags for: clang-cl's -Werror stops at missing prototypes.
+_USUAL_FLAGS = "-Wno-error=missing-prototypes"
+
+
+def read_log(name: str) -> str:
+    try:
+        data = click.get_binary_stream("stdin").read() if name == "-" else Path(name).read_bytes()
+    except OSError as error:
+        raise MigrateError(
+            f"--log {name}: {error.strerror}. Give a file that holds the error, or - for stdin."
+        ) from error
+    return decode(data)
+
+
+def system_of(log: str) -> System | None:
+    """The system that wrote the log, where it shows."""
+    if "WSL environment detected" in log:
+        return "wsl"
+    if re.search(r"\b[A-Za-z]:\\|(?<![\w/])[A-Z]:/\w|\.(?:exe|dll)\b", log):
+        return "windows"
+    for name, error in load_table("setup")["errors"].items():
+        if "system" in error and _first_match(name, log):
+            return "windows" if error["system"] == "windows" else "linux"
+    return "linux" if re.search(r"/(?:home|usr|opt)/", log) else None
+
+
+def shell_of(log: str) -> Shell | None:
+    """The Windows shell whose prompt the log shows."""
+    if prompt := re.search(r"(?m)^(?:\([^)\n]{0,80}\) )?(PS )?[A-Z]:\\[^>\n]{0,260}>", log):
+        return Shell("powershell" if prompt[1] else "cmd")
+    return None
+
+
+def gpus_in(log: str) -> list[Gpu]:
+    """The GPUs that the log lists or names. A list of targets is a build's, not a machine's."""
+    if listed := listings.parse_rocminfo(log) or listings.parse_hipinfo(log):
+        return listed
+    names = dict.fromkeys(re.findall(r"\b(?:Radeon|Instinct)[^\n,;]{1,30}", log))
+    named = [product for name in list(names)[:50] for product in gpu_facts.products_named(name)]
+    if named:
+        return [listings.make_gpu(product.name, product.gfx) for product in dict.fromkeys(named)]
+    targets = re.findall(r"GPU arch ?: ?(gfx\w+)", log) or gpu_facts.GFX_TARGET.findall(log)
+    return [listings.make_gpu("", targets[0])] if len(set(targets)) == 1 else []
+
+
+def explain(log: str, installer: Installer) -> list[Check]:
+    checks = list(_known_errors(log, installer))
+    unknown = "The log holds no error that is known here. Check the machine that wrote it:"
+    return checks or [warn("log", unknown, ["rocm-migrate doctor"])]
+
+
+def _known_errors(log: str, installer: Installer) -> Iterator[Check]:
+    for name, error in load_table("setup")["errors"].items():
+        if match := _first_match(name, log):
+            line = log.count("\n", 0, match.start()) + 1
+            quoted = " ".join(match[0].split())[:80]
+            message = f'Line {line}, "{quoted}". {error["explanation"]}'
+            yield fail(f"log-{name}", message, CURES[name](installer, log))
+    if wheels.is_frozen_index(log):
+        message = "The log names a per-family index, which gets no new wheels and may be deleted."
+        yield warn("log-frozen-index", message, installer.pytorch())
+
+
+def _first_match(name: str, log: str) -> re.Match[str] | None:
+    patterns = load_table("setup")["errors"][name]["patterns"]
+    matches = [re.search(each.replace(" ", r"\s+"), log, re.IGNORECASE) for each in patterns]
+    return min(filter(None, matches), key=lambda match: match.start(), default=None)
+
+
+def _no_device(installer: Installer, log: str) -> list[str]:
+    variables = cures.VISIBILITY_VARIABLES[installer.system == "windows" :]
+    return [*cures.unset(installer.shell, variables), *cures.find_device(installer)]
+
+
+def _quoted_flags(installer: Installer, log: str) -> list[str]:
+    """The flags as the log shows them, less the quotes."""
+    shown = dict(re.findall(r'\b(C(?:XX)?FLAGS) ?= ?"+([\w =/.,+:-]{1,500})"', log))
+    leaked = re.search(r'"(-Wno-[\w =/.,+:-]{1,500})"', log)
+    otherwise = next(iter(shown.values()), leaked[1] if leaked else _USUAL_FLAGS)
+    flags = {name: shown.get(name, otherwise).strip() for name in ("CFLAGS", "CXXFLAGS")}
+    return cures.set_flags(installer.shell, flags)
+
+
+CURES: dict[str, Callable[[Installer, str], list[str]]] = {
+    "driver": lambda installer, _: cures.linux_driver(installer.shell),
+    "device-permission": lambda *_: cures.join_groups(),
+    "device-missing": lambda installer, _: (
+        cures.pass_devices() + cures.linux_driver(installer.shell)
+    ),
+    "no-device": _no_device,
+    "double-filter": lambda installer, _: installer.shell.unset("HIP_VISIBLE_DEVICES"),
+    "no-wheel": lambda installer, _: installer.pytorch(),
+    "wrong-wheel": lambda installer, _: installer.pytorch(),
+    "missing-kernels": lambda installer, _: cures.rebuild_kernels(installer),
+    "msvc": lambda installer, _: cures.msvc_environment(installer.shell),
+    "quoted-flags": _quoted_flags,
+    "long-paths": lambda *_: cures.long_paths(),
+    "device-name": lambda *_: ["rocm-migrate apply"],
+    "mixed-devices": lambda *_: ["rocm-migrate scan"],
+}
