@@ -1,0 +1,1 @@
+"""Rules for hardcoded CUDA devices in PyTorch code."""

@@ -1,0 +1,1 @@
+"""Rules for dependencies, containers, CI and scripts."""

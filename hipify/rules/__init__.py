@@ -1,0 +1,1 @@
+"""Rules for CUDA C++ and its build files."""

@@ -1,0 +1,108 @@
+"""Picks the device. ROCm builds of PyTorch call an AMD GPU "cuda" too."""
+
+import os
+import sys
+from typing import Any, Dict, Tuple, Union
+
+import torch
+
+_NVML_CHECK = "PYTORCH_NVML_BASED_CUDA_CHECK"
+_VISIBLE_DEVICES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
+_probes: Dict[Tuple[Any, ...], bool] = {}
+_this = sys.modules[__name__]
+if not hasattr(torch.jit, "is_scripting"):  # older than TorchScript's support for this module
+    _is_scripting: Any = bool
+else:
+    _is_scripting = torch.jit.is_scripting
+
+
+def device(index: Union[int, str, torch.device, None] = None) -> torch.device:
+    """The GPU, else the CPU. With no index, the GPU is whichever `set_device` has chosen."""
+    if _is_scripting():
+        if isinstance(index, torch.device) and _this.scripted_type == "cuda":
+            return index
+    return torch.device(device_name(index))
+
+
+def device_name(index: Union[int, str, torch.device, None] = None) -> str:
+    """The same choice as a string: "cuda", "cuda:1" or "cpu"."""
+    if _is_scripting():
+        kind: str = _this.scripted_type
+    else:
+        kind = device_type()
+    # The index goes: a tensor sent to "cpu:1" says that it is on "cpu", and the two differ.
+    if index is None or kind != "cuda":
+        return kind
+    if isinstance(index, torch.device):
+        return str(index)
+    if isinstance(index, str):
+        return index if index[:1].isalpha() else "cuda:" + index
+    return "cuda:" + str(int(index))
+
+
+def to_device(value: Any, *args: Any, **kwargs: Any) -> Any:
+    """`value.cuda(...)`, for a value whose class may have a `cuda` method of its own."""
+    inherited = getattr(getattr(type(value), "cuda", None), "__module__", None) or "torch"
+    if device_type() == "cuda" or inherited.partition(".")[0] != "torch":
+        return value.cuda(*args, **kwargs)
+    if not hasattr(value, "to"):
+        return value.cuda(*args, **kwargs)
+    return value.to(device=device())
+
+
+def device_type() -> str:
+    forced = os.environ.get("ROCM_COMPAT_DEVICE", "").strip().lower()
+    if forced in ("cpu", "cuda", "mps"):
+        return forced
+    if forced == "rocm":
+        if not getattr(torch.version, "hip", None):
+            raise RuntimeError(
+                f"ROCM_COMPAT_DEVICE=rocm, but PyTorch {torch.__version__} is not a ROCm build. "
+                "`rocm-migrate doctor` prints the command that installs one."
+            )
+        if not _has_gpu():
+            raise RuntimeError(
+                "ROCM_COMPAT_DEVICE=rocm, but PyTorch sees no GPU. `rocm-migrate doctor` says why."
+            )
+    elif forced:
+        raise ValueError(f"ROCM_COMPAT_DEVICE is {forced!r}; set it to cpu, cuda, rocm or mps.")
+    elif not _has_gpu():
+        _warn_once()
+        return "cpu"
+    return "cuda"
+
+
+# What torch.compiler.assume_constant_result sets, without the seconds that importing it takes.
+device_type._dynamo_marked_constant = True  # type: ignore[attr-defined]
+
+
+def _has_gpu() -> bool:
+    asked = (torch.cuda.is_available, *map(os.environ.get, _VISIBLE_DEVICES))
+    if asked not in _probes:
+        # The default check starts the GPU runtime, after which a forked process cannot use it.
+        unset = _NVML_CHECK not in os.environ
+        os.environ.setdefault(_NVML_CHECK, "1")
+        try:
+            _probes[asked] = bool(torch.cuda.is_available())
+        finally:
+            if unset:
+                os.environ.pop(_NVML_CHECK, None)
+    return _probes[asked]
+
+
+def _warn_once() -> None:
+    # Kept on torch, so that several copies of this package in one process warn once in all.
+    if vars(torch).get("_rocm_compat_warned") or sys.stderr is None:
+        return
+    vars(torch)["_rocm_compat_warned"] = True
+    cure = "Set ROCM_COMPAT_DEVICE=cpu to silence this"
+    if sys.platform == "darwin":
+        cure += ", or ROCM_COMPAT_DEVICE=mps to use Apple's GPU"
+    print(f"rocm_compat: no GPU found, so this runs on the CPU. {cure}.", file=sys.stderr)
+
+
+def __getattr__(name: str) -> str:
+    """TorchScript cannot probe, so it reads the answer here while it compiles."""
+    if name == "scripted_type":
+        return device_type()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

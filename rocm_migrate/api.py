@@ -1,0 +1,52 @@
+"""All that a rule may import from the engine. `docs/writing-rules.md` is the guide."""
+
+from rocm_migrate.engine import paths
+from rocm_migrate.engine.edits import Edit, Span, apply_edits
+from rocm_migrate.engine.findings import Category, Concern, Finding, Fix, Need, Requirement, Safety
+from rocm_migrate.engine.generated import GeneratedFile, Twin, is_generated, stamp, twin_state
+from rocm_migrate.engine.plan import Planner
+from rocm_migrate.engine.project import Project
+from rocm_migrate.engine.rules import Rule, Trigger, file_rule, matches_globs
+from rocm_migrate.engine.source import FileHead, Source
+from rocm_migrate.errors import MigrateError, UnreadableSource
+from rocm_migrate.python.names import Imported, dotted_name, imported_by
+from rocm_migrate.python.rules import PYTHON_FILES, python_rule
+from rocm_migrate.python.source import PythonSource
+from rocm_migrate.settings import Settings, parse_toml
+
+__all__ = [
+    "PYTHON_FILES",
+    "Category",
+    "Concern",
+    "Edit",
+    "FileHead",
+    "Finding",
+    "Fix",
+    "GeneratedFile",
+    "Imported",
+    "MigrateError",
+    "Need",
+    "Planner",
+    "Project",
+    "PythonSource",
+    "Requirement",
+    "Rule",
+    "Safety",
+    "Settings",
+    "Source",
+    "Span",
+    "Trigger",
+    "Twin",
+    "UnreadableSource",
+    "apply_edits",
+    "dotted_name",
+    "file_rule",
+    "imported_by",
+    "is_generated",
+    "matches_globs",
+    "parse_toml",
+    "paths",
+    "python_rule",
+    "stamp",
+    "twin_state",
+]

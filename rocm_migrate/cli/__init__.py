@@ -1,0 +1,1 @@
+"""The `rocm-migrate` command, one module a sub-command."""

@@ -1,0 +1,44 @@
+"""The flags that choose rules and files, which several commands share."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+import click
+
+from rocm_migrate.settings import CHOICES
+
+Command = TypeVar("Command", bound=Callable[..., object])
+
+
+def _names(_context: object, _option: object, values: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for value in values for name in value.replace(",", " ").split())
+
+
+def _choice(name: str, text: str) -> Callable[[Command], Command]:
+    default = CHOICES[name][0]
+    return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=f"{text} [{default}]")
+
+
+def selection_options(command: Command) -> Command:
+    """Each arrives as a keyword argument that is named after its setting."""
+    names = {"multiple": True, "metavar": "RULE_OR_GROUP", "callback": _names}
+    options = [
+        click.option("--select", help="Run only these rules.", **names),  # type: ignore[arg-type]
+        click.option("--ignore", help="Leave these rules out.", **names),  # type: ignore[arg-type]
+        click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out."),
+        click.option(
+            "--unsafe-fixes/--no-unsafe-fixes",
+            default=None,
+            help="Also apply the fixes that may change behaviour.",
+        ),
+        click.option(
+            "--jobs", type=click.IntRange(1), metavar="N", help="Use N processes at most."
+        ),
+        _choice("profile", "minimal leaves code that already works on ROCm alone."),
+        _choice("runtime", "Copy rocm_compat into the project, or import it from this package."),
+        _choice("layout", "How ported CUDA C++ is laid out."),
+        _choice("hipify", "The engine that renames CUDA's API."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command

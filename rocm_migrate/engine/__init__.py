@@ -1,0 +1,1 @@
+"""Discovery, rules, the plan and its outputs. It knows no rule pack."""

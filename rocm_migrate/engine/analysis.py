@@ -1,0 +1,108 @@
+"""Runs the rules on a whole project, and sums up what they found."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rocm_migrate.engine.findings import Category, Finding, Skipped
+from rocm_migrate.engine.inspection import FileResult, Inspector
+from rocm_migrate.engine.project import Project
+from rocm_migrate.engine.registry import select_rules
+from rocm_migrate.errors import MigrateError
+
+_FILES_PER_WORKER = 500  # below this, starting a process costs more than it saves
+_FILES_PER_TASK = 64
+_worker: list[Inspector] = []
+
+
+@dataclass(frozen=True)
+class Analysis:
+    project: Project
+    findings: Sequence[Finding]
+    skipped: Sequence[Skipped]
+    files_scanned: int
+
+    @cached_property
+    def counts(self) -> Counter[Category]:
+        return Counter(finding.category for finding in self.findings)
+
+    @property
+    def score(self) -> int:
+        """The percentage of GPU-specific places that work as they are; 100 only if all do."""
+        works = self.counts[Category.WORKS]
+        if works == len(self.findings):
+            return 100
+        return min(round(100 * works / len(self.findings)), 99)
+
+    @property
+    def verdict(self) -> str:
+        if self.counts[Category.MANUAL]:
+            return "blocked"
+        return "ready-after-apply" if self.counts[Category.MECHANICAL] else "ready"
+
+
+def analyse(project: Project, on_file: Callable[[], object] = lambda: None) -> Analysis:
+    findings: list[Finding] = []
+    skipped = list(project.skipped)
+    scanned = 0
+    for result in _results(project):
+        findings += result.findings
+        scanned += result.scanned
+        if result.skipped:
+            skipped.append(result.skipped)
+        if result.data is not None:
+            project.remember(result.path, result.data)
+        on_file()
+    return Analysis(project, findings, sorted(skipped), scanned)
+
+
+def _results(project: Project) -> Iterator[FileResult]:
+    inspector = _inspector(project)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    jobs = min(project.settings.jobs or cores or 1, len(project.targets) // _FILES_PER_WORKER, 60)
+    if jobs < 2:
+        yield from (_inspect(inspector, path) for path in project.targets)
+        return
+
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    bare = replace(project, _contents={}, _facts={})
+    pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(bare,))
+    try:
+        yield from pool.map(_inspect_in_worker, project.targets, chunksize=_FILES_PER_TASK)
+    except BrokenExecutor as error:
+        raise MigrateError(
+            "a worker process died, perhaps for lack of memory. Run again with --jobs 1."
+        ) from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _inspector(project: Project) -> Inspector:
+    return Inspector(project, select_rules(project.settings.select, project.settings.ignore))
+
+
+def _inspect(inspector: Inspector, path: str) -> FileResult:
+    # The collector would walk a syntax tree many times while it is being built.
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return inspector.inspect(path)
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+def _start_worker(project: Project) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    _worker.append(_inspector(project))
+
+
+def _inspect_in_worker(path: str) -> FileResult:
+    return _inspect(_worker[0], path)

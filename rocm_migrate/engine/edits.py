@@ -1,0 +1,60 @@
+"""Edits are values on a file's original bytes, so they can be sorted, merged and checked."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+Span = tuple[int, int]
+
+
+class Edit(NamedTuple):
+    """Replace the bytes from `start` to `end` with `text`.
+
+    Equal edits count once. Insertions at one place go in order of `rank`, then of arrival.
+    """
+
+    start: int
+    end: int
+    text: bytes
+    rank: int = 0
+
+
+def _position(edit: Edit) -> tuple[int, int, int]:
+    return edit.start, edit.end, edit.rank
+
+
+def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
+    pieces = []
+    done = 0
+    for edit in sorted(dict.fromkeys(edits), key=_position):
+        if not done <= edit.start <= edit.end <= len(data):
+            raise ValueError(f"{edit} overlaps another edit or lies outside the file")
+        pieces += [data[done : edit.start], edit.text]
+        done = edit.end
+    return b"".join([*pieces, data[done:]])
+
+
+class EditSet:
+    """The accepted edits of one file, of which no two overlap."""
+
+    def __init__(self) -> None:
+        self._edits: dict[Edit, None] = {}
+        self._spans: list[Span] = []
+
+    def add(self, edits: Iterable[Edit]) -> bool:
+        """Take all of the edits, or none if one overlaps an edit that is already here."""
+        new = [edit for edit in dict.fromkeys(edits) if edit not in self._edits]
+        for count, edit in enumerate(new):
+            span = edit.start, edit.end
+            at = bisect_left(self._spans, span)
+            neighbours = self._spans[max(at - 1, 0) : at + 1]
+            if any(start < edit.end and edit.start < end for start, end in neighbours):
+                for taken in new[:count]:
+                    self._spans.remove((taken.start, taken.end))
+                return False
+            self._spans.insert(at, span)
+        self._edits.update(dict.fromkeys(new))
+        return True
+
+    def __iter__(self) -> Iterator[Edit]:
+        return iter(sorted(self._edits, key=_position))

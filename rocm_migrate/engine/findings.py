@@ -1,0 +1,95 @@
+"""What a rule says about a place, and what it would do about it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rocm_migrate.engine.edits import Edit
+
+if TYPE_CHECKING:
+    from rocm_migrate.engine.plan import Planner
+    from rocm_migrate.engine.source import Source
+
+
+class Category(Enum):
+    WORKS = "works"
+    MECHANICAL = "mechanical"
+    MANUAL = "manual"
+
+
+class Safety(Enum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
+
+
+class Concern(Enum):
+    """What a change is about. A patch series has one patch for each, in this order."""
+
+    HELPER = "helper"
+    DEVICES = "devices"
+    TENSORRT = "tensorrt"
+    KERNELS = "kernels"
+    BUILD = "build"
+    DEPENDENCIES = "dependencies"
+
+
+class Need:
+    """Something that fixes share and the plan meets once: an import, a helper, a new file.
+
+    A subclass is a frozen dataclass at module level, as needs are hashed and pickled.
+    """
+
+    @classmethod
+    def meet(cls, needs: Sequence[Any], plan: Planner) -> None:
+        """Meet the distinct needs of this class that the accepted fixes have."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Requirement(Need):
+    """A package that the migrated project has to install. The summary names it."""
+
+    package: str
+    reason: str = ""
+
+    @classmethod
+    def meet(cls, needs: Sequence[Requirement], plan: Planner) -> None:
+        plan.requirements.extend(needs)
+
+
+class Fix(NamedTuple):
+    """Edits to the finding's own file, which apply together or not at all."""
+
+    edits: Sequence[Edit] = ()
+    needs: Sequence[Need] = ()
+    unsafe_because: str | None = None
+
+    @property
+    def safety(self) -> Safety:
+        return Safety.UNSAFE if self.unsafe_because else Safety.SAFE
+
+
+class Finding(NamedTuple):
+    category: Category
+    path: str
+    line: int
+    column: int
+    end_line: int
+    message: str
+    fix: Fix | None = None
+    cell: int | None = None  # in a notebook, counted from 1; `line` is still the file's
+    # The engine fills in the rest from the rule.
+    rule: str = ""
+    concern: Concern = Concern.DEVICES
+    model: type[Source] | None = None
+
+
+class Skipped(NamedTuple):
+    """A file or folder that was not analysed, or was left unchanged, and why."""
+
+    path: str
+    reason: str
+    routine: bool = False  # an environment or build output, which needs no warning

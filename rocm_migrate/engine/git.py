@@ -1,0 +1,39 @@
+"""The read-only questions that the engine asks git."""
+
+import os
+import subprocess
+from pathlib import Path
+
+
+def repository_root(folder: Path) -> Path | None:
+    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+
+
+def ask(folder: Path, *arguments: str) -> list[str] | None:
+    """The NUL-separated answer, or None if git is missing or refuses."""
+    # A repository's own configuration can name a file monitor, and nothing of it may run.
+    command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
+    # A hook inherits these, relative to a folder that may not be ours.
+    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    try:
+        answer = subprocess.run(
+            [*command, *arguments],
+            cwd=folder,
+            env={name: value for name, value in os.environ.items() if name not in inherited},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            check=True,
+            timeout=120,
+        )
+    except (OSError, subprocess.SubprocessError):
+        return None
+    return [os.fsdecode(item) for item in answer.stdout.split(b"\0") if item]
+
+
+def uncommitted(root: Path) -> set[str] | None:
+    """The tracked files that differ from HEAD, or None if git cannot say."""
+    if not (root / ".git").exists():
+        return set()
+    options = ["--porcelain", "-z", "--no-renames", "--untracked-files=no", "--ignore-submodules"]
+    rows = ask(root, "status", *options)
+    return None if rows is None else {row[3:] for row in rows}

@@ -1,0 +1,135 @@
+"""Runs the rules on one file."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rocm_migrate.engine.findings import Finding, Skipped
+from rocm_migrate.engine.generated import is_generated
+from rocm_migrate.engine.project import Project
+from rocm_migrate.engine.rules import Rule, Trigger, matches_globs
+from rocm_migrate.engine.source import Source
+from rocm_migrate.engine.suppression import unsilenced
+from rocm_migrate.errors import MigrateError, UnreadableSource
+
+_SHEBANG = re.compile(rb"#![^\n]*\b(?:(python)[\d.]*|(?:ba|z|da|k)?sh)\b")
+_CONFLICT = re.compile(rb"^<{7} .*?^={7}\r?$.*?^>{7} ", re.MULTILINE | re.DOTALL)
+_LFS_POINTER = b"version https://git-lfs.github.com/spec/"
+_OTHER_CODE = tuple(
+    f"*.{suffix}"
+    for suffix in "pyx pxd rs go jl lua m mm f f90 cuf java kt scala cs r js ts bzl bazel ptx "
+    "gradle meson vcxproj props nix am ac j2 jinja tmpl".split()
+) + ("meson.build", "build")
+_MENTIONS_CUDA = re.compile(rb"(?i)(?<![a-z])(?:cuda|nvcc|cudnn|cublas|tensorrt)")
+
+
+class FileResult(NamedTuple):
+    path: str
+    scanned: bool = False
+    findings: Sequence[Finding] = ()
+    skipped: Skipped | None = None
+    data: bytes | None = None  # what the findings were made on
+
+
+class Inspector:
+    def __init__(self, project: Project, rules: Sequence[Rule]) -> None:
+        self._project = project
+        self._by_files: dict[tuple[str, ...], list[Rule]] = defaultdict(list)
+        for rule in rules:
+            self._by_files[rule.files].append(rule)
+        self._words = sorted({word for rule in rules for word in rule.trigger.words}, key=len)
+        # A word cannot be in a file that lacks a shorter word that is part of it.
+        self._part_of = {
+            word: next(part for part in self._words if part in word) for word in self._words
+        }
+
+    def inspect(self, path: str) -> FileResult:
+        try:
+            return self._inspect(path)
+        except UnreadableSource as error:
+            return FileResult(path, skipped=Skipped(path, str(error)))
+
+    def _inspect(self, path: str) -> FileResult:
+        name = path + self._suffix_by_shebang(path)
+        by_model: dict[type[Source], list[Rule]] = defaultdict(list)
+        for files, rules in self._by_files.items():
+            if matches_globs(name, files):
+                for rule in rules:
+                    by_model[rule.model.model_for(path)].append(rule)
+        whole = [model for model in by_model if model.head_bytes is None]
+        if not whole:
+            self._check_other_code(path)
+        if not by_model:
+            return FileResult(path)
+        if whole:
+            data = self._project.load(path, min(model.max_bytes for model in whole))
+            if data.startswith(_LFS_POINTER):
+                raise UnreadableSource("a Git LFS pointer; run `git lfs pull` to get the file")
+        else:
+            data = self._project.load(path, head=max(m.head_bytes or 0 for m in by_model))
+
+        generated = is_generated(data)
+        findings: list[Finding] = []
+        for model, rules in by_model.items():
+            rules = [rule for rule in rules if rule.sees_generated or not generated]
+            findings += self._run(model, rules, path, data[: model.head_bytes])
+        findings.sort(key=lambda finding: (finding.line, finding.column, finding.rule))
+        return FileResult(path, bool(whole), findings, data=data if findings and whole else None)
+
+    def _run(self, model: type[Source], rules: list[Rule], path: str, data: bytes) -> list[Finding]:
+        rules = list(self._triggered(rules, model.code_of(data)))
+        if not rules:
+            return []
+        if b"<<<<<<< " in data and _CONFLICT.search(data):
+            raise UnreadableSource("holds merge conflict markers; resolve the conflict")
+        findings = []
+        rule = rules[0]
+        try:
+            source = model(self._project, path, data)
+            for rule in rules:
+                found = unsilenced(rule.check(source), rule, source)
+                named = (
+                    f._replace(rule=rule.name, concern=rule.concern, model=model) for f in found
+                )
+                findings += named
+        except (MigrateError, UnreadableSource):
+            raise
+        except (RecursionError, MemoryError) as error:
+            raise UnreadableSource("nested too deeply to analyse; port it by hand") from error
+        except Exception as error:
+            raise UnreadableSource(
+                f"the rule {rule.name} crashed ({type(error).__name__}: {error}); please report "
+                f"this, and pass --ignore {rule.name} meanwhile"
+            ) from error
+        return findings
+
+    def _triggered(self, rules: list[Rule], code: bytes) -> Iterator[Rule]:
+        holds: dict[bytes, bool] = {}
+
+        def is_present(word: bytes) -> bool:
+            if word not in holds:
+                part = self._part_of[word]
+                holds[word] = (part == word or is_present(part)) and word in code
+            return holds[word]
+
+        def fires(trigger: Trigger) -> bool:
+            present = filter(is_present, trigger.words)
+            found = trigger.hits(code, present) if trigger.narrow else present
+            return not trigger.words or next(found, None) is not None
+
+        return (rule for rule in rules if fires(rule.trigger))
+
+    def _suffix_by_shebang(self, path: str) -> str:
+        if "." in path.rpartition("/")[2]:
+            return ""
+        shebang = _SHEBANG.match(self._project.load(path, head=128))
+        return "" if not shebang else ".py" if shebang[1] else ".sh"
+
+    def _check_other_code(self, path: str) -> None:
+        if matches_globs(path, _OTHER_CODE):
+            text = self._project.load(path, head=Source.max_bytes)
+            if b"\0" not in text and _MENTIONS_CUDA.search(text):
+                raise UnreadableSource("mentions CUDA, and no rule reads this kind of file")

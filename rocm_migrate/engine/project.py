@@ -1,0 +1,104 @@
+"""The project as rules see it: its files, its settings, and facts worked out once."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from rocm_migrate.engine.findings import Skipped
+from rocm_migrate.engine.rules import matches_globs
+from rocm_migrate.engine.source import MEGABYTE, Source
+from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.settings import Settings
+
+Answer = TypeVar("Answer")
+Model = TypeVar("Model", bound=Source)
+
+
+@dataclass(eq=False)
+class Project:
+    """All paths are relative to `root`, with forward slashes; the root itself is ""."""
+
+    root: Path  # the repository's root, else the folder given
+    base: str  # the project's own folder; nothing is written outside it
+    settings: Settings
+    files: tuple[str, ...]  # every file under `base` that facts may draw on
+    targets: tuple[str, ...]  # those to analyse and edit
+    skipped: tuple[Skipped, ...] = ()
+    _contents: dict[str, bytes | None] = field(default_factory=dict, repr=False)
+    _facts: dict[Hashable, Any] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def _file_set(self) -> frozenset[str]:
+        return frozenset(self.files)
+
+    def has(self, path: str) -> bool:
+        return path in self._file_set
+
+    def is_taken(self, path: str) -> bool:
+        """Whether anything is at this path, even what discovery leaves out."""
+        return os.path.lexists(self.root / path)
+
+    def glob(self, *globs: str) -> list[str]:
+        """The files that match, in the way that a rule's `files` do."""
+        return self.fact(_matching_files, globs)
+
+    def fact(self, compute: Callable[..., Answer], *arguments: Hashable) -> Answer:
+        """`compute(project, *arguments)`, worked out once in each process."""
+        key = (compute, *arguments)
+        if key not in self._facts:
+            self._facts[key] = compute(self, *arguments)
+        return cast(Answer, self._facts[key])
+
+    def read(self, path: str, *, keep: bool = True) -> bytes | None:
+        """A file's bytes, or None if it cannot be read. Pass `keep=False` to search many files."""
+        if path in self._contents:
+            return self._contents[path]
+        try:
+            data = self.load(path)
+        except UnreadableSource:
+            data = None
+        if keep:
+            self._contents[path] = data
+        return data
+
+    def source(self, path: str, model: type[Model]) -> Model | None:
+        """Another file of the project in a source model, or None if it cannot be read."""
+        return cast("Model | None", self.fact(_open_source, path, model.model_for(path)))
+
+    def remember(self, path: str, data: bytes) -> None:
+        """Keep the bytes that findings were made on, so that the plan edits those same bytes."""
+        self._contents[path] = data
+
+    def load(self, path: str, limit: int = Source.max_bytes, head: int | None = None) -> bytes:
+        """Read from disk. Raises UnreadableSource."""
+        full = os.path.join(self.root, path)
+        try:
+            status = os.lstat(full)
+            if not stat.S_ISREG(status.st_mode):
+                raise UnreadableSource("not a regular file")
+            if head is None and status.st_size > limit:
+                raise UnreadableSource(
+                    f"larger than the limit of {limit // MEGABYTE} MB; split it or port it by hand"
+                )
+            with open(full, "rb", buffering=0) as file:
+                return file.read(head or -1)
+        except OSError as error:
+            raise UnreadableSource(f"cannot be read: {error.strerror}") from error
+
+
+def _matching_files(project: Project, globs: Sequence[str]) -> list[str]:
+    return [path for path in project.files if matches_globs(path, globs)]
+
+
+def _open_source(project: Project, path: str, model: type[Source]) -> Source | None:
+    data = project.read(path)
+    try:
+        return None if data is None or len(data) > model.max_bytes else model(project, path, data)
+    except UnreadableSource:
+        return None

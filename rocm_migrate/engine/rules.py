@@ -1,0 +1,164 @@
+"""What a rule is: a pure function from a source model to findings, and where to run it."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, TypeVar, overload
+
+from rocm_migrate.engine.findings import Concern, Finding
+from rocm_migrate.engine.source import Source
+
+Model = TypeVar("Model", bound=Source)
+Words = str | Sequence[str]
+
+_CONCERN_OF_GROUP = {
+    "tensorrt": Concern.TENSORRT,
+    "kernel": Concern.KERNELS,
+    "build": Concern.BUILD,
+    "project": Concern.DEPENDENCIES,
+}
+
+
+def _as_tuple(words: Words) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(words)
+
+
+@dataclass(frozen=True)
+class Trigger:
+    """A quick test of a file's bytes: one of `words`, on a line where `narrow` matches."""
+
+    words: tuple[bytes, ...]
+    narrow: str | None = None
+
+    @classmethod
+    def of(cls, words: Words, narrow: str | None = None) -> Trigger:
+        return cls(tuple(word.encode() for word in _as_tuple(words)), narrow)
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[bytes] | None:
+        return re.compile(self.narrow.encode()) if self.narrow else None
+
+    def hits(self, code: bytes, words: Iterable[bytes] | None = None) -> Iterator[int]:
+        """Where the words stand, once a line for each; `words` leaves out those known absent."""
+        ending = b"\n" if b"\n" in code else b"\r"
+        for word in self.words if words is None else words:
+            at = code.find(word)
+            while at >= 0:
+                end = code.find(ending, at)
+                end = len(code) if end < 0 else end
+                line = code[code.rfind(ending, 0, at) + 1 : end]
+                if b"\r" in line.rstrip():  # a lone CR ends a line too
+                    yield from (at + found.start() for found in _each(word, code[at:end]))
+                elif not self._pattern or self._pattern.search(line):
+                    yield at
+                at = code.find(word, end)
+
+
+def _each(word: bytes, text: bytes) -> Iterator[re.Match[bytes]]:
+    return re.finditer(re.escape(word), text)
+
+
+@cache
+def _glob_pattern(globs: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    def either(patterns: Iterable[str]) -> re.Pattern[str]:
+        return re.compile("|".join(fnmatch.translate(glob.lower()) for glob in patterns) or "(?!)")
+
+    return (
+        either(glob for glob in globs if "/" not in glob),
+        either(f"*/{glob}" for glob in globs if "/" in glob),
+    )
+
+
+def matches_globs(path: str, globs: Sequence[str]) -> bool:
+    """In any letter case: the file's name, or the path's end for a glob that holds a slash."""
+    names, paths = _glob_pattern(tuple(globs))
+    path = path.lower()
+    return bool(names.match(path.rpartition("/")[2]) or paths.match(f"/{path}"))
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    name: str
+    module: str
+    files: tuple[str, ...]
+    trigger: Trigger
+    model: type[Source]
+    check: Callable[[Any], Iterable[Finding]]
+    own_concern: Concern | None = None
+    sees_generated: bool = False
+
+    @property
+    def group(self) -> str:
+        """The name of the package that holds the rule's file."""
+        return self.module.rsplit(".", 2)[-2] if "." in self.module else self.module
+
+    @property
+    def concern(self) -> Concern:
+        return self.own_concern or _CONCERN_OF_GROUP.get(self.group, Concern.DEVICES)
+
+    @property
+    def doc(self) -> str:
+        """The docstring of the rule's file, which is its page in the manual."""
+        return (sys.modules[self.module].__doc__ or self.name).strip()
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.doc.partition("\n\n")[0].split())
+
+
+def name_of(function: Callable[..., object]) -> str:
+    return function.__name__.replace("_", "-")
+
+
+@overload
+def file_rule(
+    files: Words,
+    *,
+    trigger: Words = (),
+    narrow: str | None = None,
+    concern: Concern | None = None,
+    sees_generated: bool = False,
+) -> Callable[[Callable[[Source], Iterable[Finding]]], Rule]: ...
+
+
+@overload
+def file_rule(
+    files: Words,
+    *,
+    model: type[Model],
+    trigger: Words = (),
+    narrow: str | None = None,
+    concern: Concern | None = None,
+    sees_generated: bool = False,
+) -> Callable[[Callable[[Model], Iterable[Finding]]], Rule]: ...
+
+
+def file_rule(
+    files: Words,
+    *,
+    model: type[Source] = Source,
+    trigger: Words = (),
+    narrow: str | None = None,
+    concern: Concern | None = None,
+    sees_generated: bool = False,
+) -> Callable[[Callable[[Any], Iterable[Finding]]], Rule]:
+    """Make a rule that is called once for each file that matches `files` and holds `trigger`."""
+
+    def declare(check: Callable[[Any], Iterable[Finding]]) -> Rule:
+        return Rule(
+            name=name_of(check),
+            module=check.__module__,
+            files=_as_tuple(files),
+            trigger=Trigger.of(trigger, narrow),
+            model=model,
+            check=check,
+            own_concern=concern,
+            sees_generated=sees_generated,
+        )
+
+    return declare

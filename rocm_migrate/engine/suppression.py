@@ -1,0 +1,36 @@
+"""`rocm-migrate: ignore` comments."""
+
+import re
+from collections.abc import Iterable
+
+from rocm_migrate.engine.findings import Finding
+from rocm_migrate.engine.rules import Rule
+from rocm_migrate.engine.source import Source, line_starts
+
+_IGNORE = re.compile(
+    rb"(?:#|//|/\*)[^\r\n]{0,200}?rocm-migrate: *ignore(?![\w-])(?: *\[([^]\r\n]*)\])?"
+)
+
+
+def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Iterable[Finding]:
+    """A comment counts on a finding's first or last line, or where its fix starts."""
+    if b"rocm-migrate:" not in source.code:
+        return findings
+    data = source.code if source.encoding.startswith("utf-16") else source.data
+    starts = [*line_starts(data), len(data)]
+
+    def is_silenced(line: int) -> bool:
+        comment = line < len(starts) and _IGNORE.search(data, starts[line - 1], starts[line])
+        if not comment:
+            return False
+        names = (comment[1] or b"").decode("utf-8", "replace").replace(",", " ").split()
+        return not names or rule.name in names or rule.group in names
+
+    def lines_of(finding: Finding) -> Iterable[int]:
+        yield from (finding.line, finding.end_line)
+        edits = finding.fix.edits if finding.fix else ()
+        for line in range(finding.line + 1, min(finding.end_line, len(starts) - 1)):
+            if edits and starts[line - 1] <= edits[0].start < starts[line]:
+                yield line
+
+    return [finding for finding in findings if not any(map(is_silenced, lines_of(finding)))]

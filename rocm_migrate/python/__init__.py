@@ -1,0 +1,1 @@
+"""The source model for Python files and notebooks."""

@@ -1,0 +1,1 @@
+"""An analysis, written for people or for programs."""

@@ -1,0 +1,34 @@
+"""The report for programs. Fields may be added, and none is ever taken away."""
+
+from typing import Any
+
+from rocm_migrate.engine.analysis import Analysis
+from rocm_migrate.engine.findings import Category, Finding
+
+SCHEMA_VERSION = 1
+
+
+def json_report(analysis: Analysis) -> dict[str, Any]:
+    counts = {category.value: analysis.counts[category] for category in Category}
+    return {
+        "schema_version": SCHEMA_VERSION,
+        "score": analysis.score,
+        "verdict": analysis.verdict,
+        "summary": {**counts, "files_scanned": analysis.files_scanned},
+        "findings": [_finding(finding) for finding in analysis.findings],
+        "skipped": [{"path": entry.path, "reason": entry.reason} for entry in analysis.skipped],
+    }
+
+
+def _finding(finding: Finding) -> dict[str, Any]:
+    return {
+        "rule": finding.rule,
+        "category": finding.category.value,
+        "path": finding.path,
+        "line": finding.line,
+        "column": finding.column,
+        "end_line": finding.end_line,
+        "message": finding.message,
+        "fix": finding.fix.safety.value if finding.fix else None,
+        **({"cell": finding.cell} if finding.cell else {}),
+    }

@@ -1,0 +1,116 @@
+"""Settings from `rocm-migrate.toml` or `[tool.rocm-migrate]`, with the flags on top."""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from rocm_migrate.errors import MigrateError
+
+FORMAT_VERSION = 1
+CHOICES = {
+    "profile": ("portable", "minimal"),
+    "runtime": ("embed", "package"),
+    "layout": ("auto", "single-source", "hip"),
+    "hipify": ("auto", "builtin", "hipify-perl", "hipify-torch"),
+    "fail_on": ("manual", "mechanical"),
+}
+_LISTS = ("select", "ignore", "exclude")
+
+
+@dataclass(frozen=True)
+class Settings:
+    select: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    unsafe_fixes: bool = False
+    jobs: int | None = None
+    profile: str = "portable"
+    runtime: str = "embed"
+    layout: str = "auto"
+    hipify: str = "auto"
+    fail_on: str | None = None
+    file: Path | None = None
+
+
+def parse_toml(data: bytes) -> dict[str, Any]:
+    """Raises ValueError for bad TOML. Accepts the byte order marks that Windows tools write."""
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+    return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+
+
+def load_settings(folder: Path, root: Path, flags: Mapping[str, Any]) -> Settings:
+    """The nearest settings file from `folder` up to `root`. A flag that is None was not given."""
+    file, values = _nearest(folder, root)
+    given = {name: value for name, value in flags.items() if value not in (None, ())}
+    if "select" in given:
+        values["ignore"] = tuple(n for n in values.get("ignore", ()) if n not in given["select"])
+    # An excluded file may be one that must never be edited, so the flag adds to the list.
+    given["exclude"] = (*values.get("exclude", ()), *given.get("exclude", ()))
+    return Settings(**{**values, **given}, file=file)
+
+
+def _nearest(folder: Path, root: Path) -> tuple[Path | None, dict[str, Any]]:
+    for place in (folder, *folder.parents):
+        for file in (place / "rocm-migrate.toml", place / "pyproject.toml"):
+            table = _read_table(file) if file.is_file() else None
+            if table is not None:
+                return file, _checked(table, file)
+        if place == root:
+            break
+    return None, {}
+
+
+def _read_table(file: Path) -> Any:
+    own = file.name != "pyproject.toml"
+    try:
+        data = file.read_bytes()
+        if not own and b"rocm-migrate" not in data.replace(b"\0", b""):
+            return None
+        document = parse_toml(data)
+    except (OSError, ValueError) as error:
+        raise MigrateError(f"{file}: cannot read the settings ({error}). Mend the file.") from error
+    tool = document.get("tool")
+    if isinstance(tool, dict) and "rocm-migrate" in tool:
+        return tool["rocm-migrate"]
+    return document if own else None
+
+
+def _checked(table: Any, file: Path) -> dict[str, Any]:
+    if not isinstance(table, dict):
+        raise MigrateError(f"{file}: tool.rocm-migrate must be a table: [tool.rocm-migrate].")
+    if table.pop("version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise MigrateError(
+            f"{file}: this release reads settings of version = {FORMAT_VERSION} only. "
+            "Upgrade rocm-migrate."
+        )
+    known = [field.name for field in fields(Settings) if field.name != "file"]
+    values = {}
+    for key, value in table.items():
+        name = key.replace("-", "_")
+        if name not in known:
+            names = ", ".join(known).replace("_", "-")
+            raise MigrateError(f"{file}: there is no setting {key!r}. The settings are: {names}.")
+        if name in _LISTS and isinstance(value, str):
+            value = [value]
+        expected = _unmet_expectation(name, value)
+        if expected:
+            raise MigrateError(f"{file}: {key} is {value!r}, and must be {expected}.")
+        values[name] = tuple(value) if name in _LISTS else value
+    return values
+
+
+def _unmet_expectation(name: str, value: object) -> str | None:
+    if name in CHOICES:
+        return None if value in CHOICES[name] else f"one of: {', '.join(CHOICES[name])}"
+    if name in _LISTS:
+        strings = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        return None if strings else "a list of strings"
+    if name == "jobs":
+        return None if type(value) is int and value > 0 else "a whole number above 0"
+    return None if isinstance(value, bool) else "true or false"
