@@ -78,9 +78,6 @@ def doctor(
         click.echo(report.as_json(result))
     else:
         text = report.as_text(result, min(shutil.get_terminal_size((100, 0)).columns, 120))
-        # A path or a quoted error may hold characters that a Windows code page lacks.
-        encoding = sys.stdout.encoding or "utf-8"
-        text = text.encode(encoding, "backslashreplace").decode(encoding)
         click.echo(text, color=False if os.environ.get("NO_COLOR") else None)
     if result.failures:
         sys.exit(1)

@@ -16,7 +16,7 @@ from rocm_migrate.doctor.report import Gpu
 from rocm_migrate.doctor.shell import Shell, current_shell
 from rocm_migrate.doctor.survey import Survey, survey_gpus
 
-BACK_ENDS = ("migraphx", "libmigraphx", "onnxruntime")
+BACK_ENDS = ("migraphx", "onnxruntime")
 _SDK_TEST_STEPS = 20  # `rocm-sdk test` has been seen to take over four minutes
 _LONG_PATHS_KEY = r"HKLM\SYSTEM\CurrentControlSet\Control\FileSystem"
 

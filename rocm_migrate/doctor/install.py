@@ -69,12 +69,16 @@ class Installer:
 
     def pytorch(self, *, reinstall: bool = False) -> list[str]:
         """PyTorch, which brings the ROCm runtime with it."""
+        if not self.possible:
+            return [self.shell.comment("no ROCm wheels exist for this GPU: see gpu-support")]
         pins = [self.build.requirement(package, self.targets) for package in self.build.versions]
         flags = "--force-reinstall " if reinstall and not self.obstacle else ""
         return [*self._prepare(), self._pip(f"{flags}--index-url {self.build.index_url}", pins)]
 
     def sdk(self) -> list[str]:
         """hipcc, hipify and the headers, of the same ROCm release as PyTorch."""
+        if not self.possible:
+            return []
         pin = f"rocm[libraries,devel,{wheels.device_extras(self.targets)}]=={self.build.rocm}"
         return [
             *self._matching_pytorch(),
@@ -84,6 +88,8 @@ class Installer:
 
     def migraphx(self) -> list[str]:
         """MIGraphX, in a new environment if its wheels do not fit this Python."""
+        if not self.possible:
+            return []
         found = self.migraphx_wheels
         if self.python and not self.obstacle and self.python.minor_version not in found.pythons:
             return Installer(self.system, self.shell, self.gpus).migraphx()

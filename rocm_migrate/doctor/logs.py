@@ -1,10 +1,9 @@
 """Explaining the known errors in a log."""
 
 import re
+import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
-
-import click
 
 from rocm_migrate.doctor import cures, listings
 from rocm_migrate.doctor.install import Installer
@@ -21,7 +20,7 @@ _USUAL_FLAGS = "-Wno-error=missing-prototypes"
 
 def read_log(name: str) -> str:
     try:
-        data = click.get_binary_stream("stdin").read() if name == "-" else Path(name).read_bytes()
+        data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
         raise MigrateError(
             f"--log {name}: {error.strerror}. Give a file that holds the error, or - for stdin."

@@ -148,7 +148,7 @@ def migraphx_module() -> str | None:
     module = import_module("migraphx")
     if not hasattr(module, "parse_onnx") and not hasattr(module, "parse_onnx_buffer"):
         raise ImportError("this migraphx is the placeholder from PyPI, not AMD's")
-    return str(getattr(module, "__version__", ""))
+    return f"Python module {getattr(module, '__version__', '')}".strip()
 
 
 def migraphx_library() -> str | None:
@@ -181,14 +181,13 @@ def main(topic: str) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a crash must leave no core file
     if topic == "torch":
         probe_torch()
+    elif topic == "migraphx":
+        if step("migraphx", migraphx_module) is None:
+            step("libmigraphx", migraphx_library)
+    elif topic == "onnxruntime":
+        step("onnxruntime", onnxruntime_providers)
     else:
-        actions: dict[str, Callable[[], Any]] = {
-            "python": describe_python,
-            "migraphx": migraphx_module,
-            "libmigraphx": migraphx_library,
-            "onnxruntime": onnxruntime_providers,
-        }
-        step(topic, actions[topic])
+        step("python", describe_python)
     os._exit(0)  # a GPU runtime can hang in its exit handlers
 
 

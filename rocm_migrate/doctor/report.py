@@ -97,7 +97,8 @@ def _lines(report: Report, width: int) -> Iterator[str]:
         yield from (f"{margin}  {_command(line)}" for line in fix)
         shown = dict.fromkeys(fix, check.id) | shown
 
-    if not set(report.install) <= set(shown):
+    installed = any(check.id == "torch" and check.status == "ok" for check in report.checks)
+    if not installed and not set(report.install) <= set(shown):
         yield ""
         yield "To install ROCm and PyTorch:"
         yield from (f"  {_command(line)}" for line in report.install)

@@ -33,6 +33,7 @@ class Target:
     official_on_windows: bool = True
     integrated: bool = False
     override: str | None = None
+    oldest_kernel: str = ""
     note: str = ""
     official: tuple[str, ...] = ()
     others: tuple[str, ...] = ()

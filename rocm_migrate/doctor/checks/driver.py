@@ -7,6 +7,8 @@ from rocm_migrate.doctor.evidence import Evidence
 from rocm_migrate.doctor.listings import is_amd_gpu
 from rocm_migrate.doctor.machine import Machine
 from rocm_migrate.doctor.report import Check, fail, ok, warn
+from rocm_migrate.facts.gpus import targets
+from rocm_migrate.facts.wheels import version_key
 
 
 def check_driver(evidence: Evidence) -> Iterator[Check]:
@@ -21,6 +23,7 @@ def check_driver(evidence: Evidence) -> Iterator[Check]:
         yield _wsl_access(evidence)
     else:
         yield _linux_driver(evidence)
+        yield from _old_kernel(evidence)
         yield _linux_access(evidence)
 
 
@@ -42,6 +45,18 @@ def _linux_driver(evidence: Evidence) -> Check:
     if machine.in_container:
         message += " This is a container: the driver belongs on its host."
     return fail("driver", message, cures.linux_driver(evidence.shell))
+
+
+def _old_kernel(evidence: Evidence) -> Iterator[Check]:
+    kernel = evidence.machine.read("proc/sys/kernel/osrelease")
+    for gpu in dict.fromkeys(evidence.survey.gpus):
+        target = targets().get(gpu.gfx or "")
+        if kernel and target and version_key(kernel) < version_key(target.oldest_kernel):
+            yield warn(
+                "kernel",
+                f"{gpu} can be unstable on Linux {kernel}, unless the distribution has added the "
+                f"fixes of {target.oldest_kernel}. Upgrade the kernel if it hangs.",
+            )
 
 
 def _pci_bus_lacks_amd_gpu(machine: Machine) -> bool:
@@ -70,7 +85,10 @@ def _linux_access(evidence: Evidence) -> Check:
             # Group names differ between a container and its host; numbers do not.
             numbers = [str(each.stat().st_gid) for each in forbidden]
             message = f"Permission denied on {device}. Start the container with the device's group:"
-            return fail("device-access", message, cures.pass_devices(numbers))
+            selinux = evidence.shell.comment(
+                "under SELinux: sudo setsebool container_use_devices=1"
+            )
+            return fail("device-access", message, [*cures.pass_devices(numbers), selinux])
         message = f"Permission denied on {device}. Join the group that owns it, then log in again:"
         return fail("device-access", message, cures.join_groups(groups))
 

@@ -65,13 +65,12 @@ def check_back_ends(evidence: Evidence) -> Iterator[Check]:
     if not answers:
         yield warn("tensorrt-backend", "Not checked, since the interpreter does not run.")
         return
-    values = {name: answer.value(name) for name, answer in answers.items()}
-    providers = values["onnxruntime"] or []
+    providers = answers["onnxruntime"].value("onnxruntime") or []
     found = [f"ONNX Runtime's {name}" for name in _AMD_PROVIDERS if name in providers]
-    if values["libmigraphx"]:
-        found.insert(0, f"MIGraphX ({values['libmigraphx']})")
-    if values["migraphx"] is not None:
-        found.insert(0, f"MIGraphX (Python module {values['migraphx']}".rstrip() + ")")
+    if migraphx := answers["migraphx"].value("migraphx") or answers["migraphx"].value(
+        "libmigraphx"
+    ):
+        found.insert(0, f"MIGraphX ({migraphx})")
     troubles = "".join(
         f" Loading {name} {trouble.rstrip('.')}."
         for name, answer in answers.items()
