@@ -4,6 +4,7 @@ from rocm_migrate.engine import paths
 from rocm_migrate.engine.edits import Edit, Span, apply_edits
 from rocm_migrate.engine.findings import Category, Concern, Finding, Fix, Need, Requirement, Safety
 from rocm_migrate.engine.generated import GeneratedFile, Twin, is_generated, stamp, twin_state
+from rocm_migrate.engine.notes import Note
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.rules import Rule, Trigger, file_rule, matches_globs
@@ -26,6 +27,7 @@ __all__ = [
     "Imported",
     "MigrateError",
     "Need",
+    "Note",
     "Planner",
     "Project",
     "PythonSource",
