@@ -43,7 +43,7 @@ def discover(paths: Sequence[str | Path], flags: Mapping[str, Any] | None = None
     except ValueError as error:
         raise MigrateError("the paths are on different drives. Give one project a run.") from error
     repository = git.repository_root(common)
-    if repository and not _is_ignored(repository, common):
+    if repository and not is_ignored(repository, common):
         root = repository
         folder = _own_folder(common, root) if any(map(Path.is_dir, places)) else root
     else:
@@ -82,7 +82,7 @@ def _relative(place: Path, root: Path) -> str:
     return "/".join(place.relative_to(root).parts)
 
 
-def _is_ignored(repository: Path, folder: Path) -> bool:
+def is_ignored(repository: Path, folder: Path) -> bool:
     """A folder that its surrounding repository ignores is a project of its own."""
     if folder == repository:
         return False
