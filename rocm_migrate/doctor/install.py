@@ -94,7 +94,7 @@ class Installer:
         if self.python and not self.obstacle and self.python.minor_version not in found.pythons:
             return Installer(self.system, self.shell, self.gpus).migraphx()
         pip = self._pip(f"--index-url {found.index_url}", found.requirements)
-        return [*self._matching_pytorch(), pip]
+        return [*self._matching_pytorch(), pip, self.from_pypi("onnx")[-1]]
 
     def nightly(self, gfx: str) -> list[str]:
         options = f"--pre --upgrade --index-url {load_table('wheels')['amd']['nightly_index']}"
@@ -121,7 +121,7 @@ class Installer:
 
     def _prepare(self) -> list[str]:
         if self.python and not self.obstacle:
-            return [] if self.python.has_pip else [f"{self.python_command} -m ensurepip"]
+            return [f"{self.python_command} -m ensurepip"] if "pip" in self.python.missing else []
         if self.python and self.python.minor_version in self.build.pythons:
             return [f"{self.shell.program(self.python.path)} -m venv {NEW_ENVIRONMENT}"]
         version = self.migraphx_wheels.pythons[0]  # the one that every wheel is built for

@@ -43,7 +43,7 @@ class Python:
     path: str
     version: str = ""
     scripts: tuple[str, ...] = ()
-    has_pip: bool = True
+    missing: tuple[str, ...] = ()  # of pip and what the TensorRT adapter imports
     managed: bool = False  # the system's own, which pip refuses to change
     trouble: str | None = None
 
@@ -77,7 +77,11 @@ def locate_python(name: str | None, env: Mapping[str, str]) -> str:
         return sys.executable
     expanded = os.path.expanduser(name)
     inside = ("bin/python", "Scripts/python.exe", "python.exe")
-    for candidate in (expanded, *(os.path.join(expanded, each) for each in inside)):
+    for candidate in (
+        expanded,
+        f"{expanded}.exe",
+        *(os.path.join(expanded, each) for each in inside),
+    ):
         if path := shutil.which(candidate, path=env.get("PATH")):
             return os.path.abspath(path)  # not resolved: a link is what makes it a venv's
     raise MigrateError(
@@ -107,7 +111,7 @@ def describe_python(runner: Runner, path: str, limit: float) -> Python:
     answers = ask(runner, path, "python", limit)
     if facts := answers.value("python"):
         return Python(
-            path, facts["version"], (facts["scripts"],), facts["has_pip"], facts["managed"]
+            path, facts["version"], (facts["scripts"],), tuple(facts["missing"]), facts["managed"]
         )
     if "SyntaxError" in answers.outcome.stderr:
         version = runner.run([path, "--version"], limit).output.strip()

@@ -46,7 +46,7 @@ def describe_python() -> dict[str, Any]:
     return {
         "version": ".".join(map(str, sys.version_info[:3])),
         "scripts": sysconfig.get_path("scripts"),
-        "has_pip": installed("pip"),
+        "missing": [name for name in ("pip", "numpy", "onnx") if not installed(name)],
         "managed": sys.prefix == sys.base_prefix and os.path.exists(marker),
     }
 
@@ -154,7 +154,7 @@ def migraphx_module() -> str | None:
 def migraphx_library() -> str | None:
     import ctypes
 
-    homes = [os.environ.get("ROCM_PATH"), "/opt/rocm", "/opt/rocm/core"]
+    homes = [os.environ.get("ROCM_PATH"), "/opt/rocm"]
     for folder in ["", *(os.path.join(home, "lib") for home in homes if home)]:
         for name in ("libmigraphx_c.so.3", "libmigraphx_c.so"):
             with suppress(OSError):

@@ -17,6 +17,8 @@ ERRORS = [
         "Cannot read TensileLibrary.dat for GPU arch : gfx1103\nTensileLibrary_lazy_gfx1100.dat",
         "device-gfx1103",
     ),
+    ("missing-kernels", "hipcc --offload-arch=gfx942\nInvalid Device Function", "device-all"),
+    ("msvc", "nvcc fatal: Cannot find compiler 'cl.exe' in PATH", "BuildTools"),
     ("msvc", "'cl' is not recognized as an internal or external command", "vcvars64.bat"),
     ("msvc", "KeyError: 'VCToolsRedistDir'", "Launch-VsDevShell.ps1"),
     ("msvc", "fatal error C1083: Cannot open include file: 'corecrt.h'", "BuildTools"),

@@ -112,7 +112,7 @@ def test_an_interpreter_that_does_not_run(bench, body, said):
     ("python", "first"),
     [
         (Python("/my env/python", "3.12.1"), "'/my env/python' -m pip install"),
-        (Python("/env/python", "3.12.1", has_pip=False), "/env/python -m ensurepip"),
+        (Python("/env/python", "3.12.1", missing=("pip",)), "/env/python -m ensurepip"),
         (Python("/usr/bin/python3", "3.13.5", managed=True), "/usr/bin/python3 -m venv"),
         (Python("/env/python", "3.10.13"), "python3.12 -m venv"),
     ],

@@ -26,6 +26,9 @@ def test_working_tools(bench):
     bench.program("hipcc", "HIP version: 7.17.26434-0\n")
     bench.program("rocm-sdk", "Ran 24 tests in 8.1s\n\nOK\n")
     bench.module("migraphx", "__version__ = '2.19.0'\nparse_onnx = None")
+    bench.module("numpy", "")
+    assert bench.examine().fix("tensorrt-backend").endswith("-m pip install onnx")
+    bench.module("onnx", "")
     found = bench.examine()
     assert {check.status for check in found.report.checks} == {"ok"}
     assert "7.17.26434" in found["hipcc"].message

@@ -1,12 +1,12 @@
 """The interpreter, its PyTorch, and whether that computes correctly on the GPU."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from rocm_migrate.doctor import cures
 from rocm_migrate.doctor.checks.gpus import describe, no_gpu_cure
 from rocm_migrate.doctor.checks.variables import OVERRIDE, check_visibility, pretended_target
 from rocm_migrate.doctor.evidence import Evidence
+from rocm_migrate.doctor.logs import find_errors
 from rocm_migrate.doctor.report import Check, fail, ok, warn
 from rocm_migrate.facts import gpus as gpu_facts
 from rocm_migrate.facts import load_table
@@ -80,7 +80,7 @@ def check_kernels(evidence: Evidence) -> Iterator[Check]:
 def check_runs(evidence: Evidence) -> Iterator[Check]:
     answers, devices = evidence.torch_answers, evidence.torch_devices
     if not (evidence.torch and evidence.torch.hip):
-        yield warn("smoke-test", "Not run: it needs a ROCm build of PyTorch.")
+        yield warn("smoke-test", "Not run: it needs a working ROCm build of PyTorch.")
         return
     if trouble := answers.trouble("devices"):
         yield fail("torch-gpu", f"Asked for its GPUs, PyTorch {trouble}", _broken_cure(evidence))
@@ -113,8 +113,7 @@ def _broken_cure(evidence: Evidence, trouble: str = "") -> list[str]:
     installer, env = evidence.installer, evidence.machine.env
     cure = cures.unset(evidence.shell, [OVERRIDE] if env.get(OVERRIDE) else [])
     cure += [line for check in check_visibility(evidence) for line in check.fix]
-    patterns = load_table("setup")["errors"]["missing-kernels"]["patterns"]
-    if any(re.search(pattern, trouble, re.IGNORECASE) for pattern in patterns):
+    if "missing-kernels" in find_errors(trouble):
         return [*cure, *installer.pytorch()]
     cure += installer.pytorch(reinstall=True)
     if not evidence.torch_answers.outcome.succeeded or evidence.torch:

@@ -67,9 +67,8 @@ def check_back_ends(evidence: Evidence) -> Iterator[Check]:
         return
     providers = answers["onnxruntime"].value("onnxruntime") or []
     found = [f"ONNX Runtime's {name}" for name in _AMD_PROVIDERS if name in providers]
-    if migraphx := answers["migraphx"].value("migraphx") or answers["migraphx"].value(
-        "libmigraphx"
-    ):
+    asked = answers["migraphx"]
+    if migraphx := asked.value("migraphx") or asked.value("libmigraphx"):
         found.insert(0, f"MIGraphX ({migraphx})")
     troubles = "".join(
         f" Loading {name} {trouble.rstrip('.')}."
@@ -77,7 +76,15 @@ def check_back_ends(evidence: Evidence) -> Iterator[Check]:
         if (trouble := answer.trouble(name))
     )
     if found:
-        yield ok("tensorrt-backend", f"Ported TensorRT code can use {', '.join(found)}.{troubles}")
+        message = f"Ported TensorRT code can use {', '.join(found)}.{troubles}"
+        if missing := [name for name in evidence.python.missing if name != "pip"]:
+            python = evidence.shell.program(evidence.python.path)
+            message += f" It also needs {' and '.join(missing)}."
+            yield warn(
+                "tensorrt-backend", message, [f"{python} -m pip install {' '.join(missing)}"]
+            )
+        else:
+            yield ok("tensorrt-backend", message)
         return
     if providers:
         message = "Ported TensorRT code would run on the CPU, through ONNX Runtime."
