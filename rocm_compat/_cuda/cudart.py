@@ -1,0 +1,224 @@
+"""`cuda.cudart`, also known as `cuda.bindings.runtime`."""
+
+from __future__ import annotations
+
+import enum
+from typing import Any
+
+from .._device import Place, current
+from .._unsupported import refuse
+from . import calls
+
+cudaStream_t = cudaEvent_t = calls.Handle
+cudaStreamDefault = cudaEventDefault = cudaHostAllocDefault = cudaEventWaitDefault = 0
+cudaStreamNonBlocking = cudaEventBlockingSync = cudaHostAllocPortable = cudaMemAttachGlobal = 1
+cudaEventDisableTiming = cudaHostAllocMapped = 2
+cudaHostAllocWriteCombined = 4
+
+
+class cudaError_t(enum.IntEnum):
+    cudaSuccess = 0
+    cudaErrorInvalidValue = 1
+    cudaErrorMemoryAllocation = 2
+    cudaErrorNoDevice = 100
+    cudaErrorInvalidDevice = 101
+    cudaErrorInvalidResourceHandle = 400
+    cudaErrorNotReady = 600
+    cudaErrorIllegalAddress = 700
+    cudaErrorUnknown = 999
+
+
+class cudaMemcpyKind(enum.IntEnum):
+    cudaMemcpyHostToHost = 0
+    cudaMemcpyHostToDevice = 1
+    cudaMemcpyDeviceToHost = 2
+    cudaMemcpyDeviceToDevice = 3
+    cudaMemcpyDefault = 4
+
+
+# The destination and the source of each cudaMemcpyKind.
+_PLACES = (
+    (Place.HOST, Place.HOST),
+    (Place.DEVICE, Place.HOST),
+    (Place.HOST, Place.DEVICE),
+    (Place.DEVICE, Place.DEVICE),
+    (Place.BOTH, Place.BOTH),
+)
+_status = calls.returns(cudaError_t)
+_status_and_value = calls.returns(cudaError_t, 1)
+
+
+@_status_and_value
+def cudaGetErrorName(error: int) -> bytes:
+    return cudaError_t(error).name.encode()
+
+
+cudaGetErrorString = cudaGetErrorName
+
+
+def cudaPeekAtLastError() -> tuple[cudaError_t]:
+    return (cudaError_t(getattr(calls.last_error, "code", 0)),)
+
+
+def cudaGetLastError() -> tuple[cudaError_t]:
+    return (cudaError_t(vars(calls.last_error).pop("code", 0)),)
+
+
+@_status_and_value
+def cudaGetDeviceCount() -> int:
+    return current().count()
+
+
+@_status_and_value
+def cudaGetDevice() -> int:
+    return current().index()
+
+
+@_status
+def cudaSetDevice(device: int) -> None:
+    current().select(device)
+
+
+@_status
+def cudaDeviceSynchronize() -> None:
+    current().synchronize()
+
+
+@calls.returns(cudaError_t, 2)
+def cudaMemGetInfo() -> tuple[int, int]:
+    return current().free_and_total_memory()
+
+
+@_status_and_value
+def cudaMalloc(size: int) -> int:
+    return current().allocate(int(size))
+
+
+@_status_and_value
+def cudaMallocAsync(size: int, hStream: int) -> int:
+    return current().allocate(int(size))
+
+
+@_status_and_value
+def cudaMallocManaged(size: int, flags: int) -> int:
+    return current().allocate(int(size), Place.BOTH)
+
+
+@_status_and_value
+def cudaMallocHost(size: int) -> int:
+    return current().allocate(int(size), Place.HOST)
+
+
+@_status_and_value
+def cudaHostAlloc(size: int, flags: int) -> int:
+    return current().allocate(int(size), Place.BOTH if flags & cudaHostAllocMapped else Place.HOST)
+
+
+@_status_and_value
+def cudaHostGetDevicePointer(pHost: int, flags: int) -> int:
+    current().require(int(pHost), 1, Place.DEVICE)
+    return int(pHost)
+
+
+@_status
+def cudaFree(devPtr: int) -> None:
+    if devPtr:
+        current().free(int(devPtr))
+
+
+def cudaFreeAsync(devPtr: int, hStream: int) -> tuple[Any, ...]:
+    return cudaFree(devPtr)
+
+
+@_status
+def cudaFreeHost(ptr: Any) -> None:
+    address = ptr.ctypes.data if hasattr(ptr, "ctypes") else int(ptr)
+    if address:
+        current().free(address, Place.HOST)
+
+
+@_status
+def cudaMemcpy(dst: Any, src: Any, count: int, kind: int) -> None:
+    calls.copy(dst, src, count, _PLACES[kind])
+
+
+@_status
+def cudaMemcpyAsync(dst: Any, src: Any, count: int, kind: int, stream: int) -> None:
+    calls.copy(dst, src, count, _PLACES[kind], stream or 0)
+
+
+@_status
+def cudaMemset(devPtr: int, value: int, count: int) -> None:
+    current().fill(int(devPtr), value, int(count))
+
+
+@_status
+def cudaMemsetAsync(devPtr: int, value: int, count: int, stream: int) -> None:
+    current().fill(int(devPtr), value, int(count), int(stream or 0))
+
+
+@_status_and_value
+def cudaStreamCreateWithFlags(flags: int) -> int:
+    return calls.Handle(current().create_stream(int(flags)))
+
+
+def cudaStreamCreate() -> tuple[Any, ...]:
+    return cudaStreamCreateWithFlags(cudaStreamDefault)
+
+
+@_status
+def cudaStreamDestroy(stream: int) -> None:
+    current().destroy_stream(int(stream))
+
+
+@_status
+def cudaStreamSynchronize(stream: int) -> None:
+    current().synchronize_stream(int(stream or 0))
+
+
+@_status
+def cudaStreamQuery(stream: int) -> None:
+    calls.require_done(current().stream_is_done(int(stream or 0)))
+
+
+@_status
+def cudaStreamWaitEvent(stream: int, event: int, flags: int) -> None:
+    current().wait_for_event(int(stream or 0), int(event))
+
+
+@_status_and_value
+def cudaEventCreateWithFlags(flags: int) -> int:
+    return calls.Handle(current().create_event(int(flags)))
+
+
+def cudaEventCreate() -> tuple[Any, ...]:
+    return cudaEventCreateWithFlags(cudaEventDefault)
+
+
+@_status
+def cudaEventDestroy(event: int) -> None:
+    current().destroy_event(int(event))
+
+
+@_status
+def cudaEventRecord(event: int, stream: int) -> None:
+    current().record_event(int(event), int(stream or 0))
+
+
+@_status
+def cudaEventSynchronize(event: int) -> None:
+    current().synchronize_event(int(event))
+
+
+@_status
+def cudaEventQuery(event: int) -> None:
+    calls.require_done(current().event_is_done(int(event)))
+
+
+@_status_and_value
+def cudaEventElapsedTime(start: int, end: int) -> float:
+    return current().milliseconds_between(int(start), int(end))
+
+
+def __getattr__(name: str) -> Any:
+    refuse("cudart", name)

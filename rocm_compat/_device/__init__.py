@@ -1,0 +1,36 @@
+"""Memory, streams and events: on the HIP runtime, or on the host where there is no AMD GPU."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+
+from .base import Device, DeviceError, Place, buffer_span
+from .hip import HipDevice
+from .host import HostDevice
+
+__all__ = ["Device", "DeviceError", "Place", "buffer_span", "current", "has_amd_driver"]
+
+_lock = threading.Lock()
+_current: Device | None = None
+
+
+def current() -> Device:
+    global _current
+    if _current is None:
+        with _lock:
+            _current = _current or (not _gpu_is_off() and HipDevice.open()) or HostDevice()
+    return _current
+
+
+def has_amd_driver() -> bool:
+    """Whether there seems to be an AMD GPU. Unlike `current`, this starts no runtime."""
+    if _gpu_is_off():
+        return False
+    has_node = sys.platform == "win32" or any(map(os.path.exists, ("/dev/kfd", "/dev/dxg")))
+    return has_node and HipDevice.library() is not None
+
+
+def _gpu_is_off() -> bool:
+    return os.environ.get("ROCM_COMPAT_DEVICE", "").strip().lower() in ("cpu", "mps")

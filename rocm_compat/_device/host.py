@@ -1,0 +1,104 @@
+"""The host standing in for a GPU. Work is done when its call returns, so nothing ever waits."""
+
+from __future__ import annotations
+
+import ctypes
+import itertools
+import mmap
+import os
+import time
+
+from .base import Device, DeviceError, Place, require_readable
+
+_OUT_OF_MEMORY, _INVALID_DEVICE, _INVALID_HANDLE = 2, 101, 400
+
+
+class HostDevice(Device):
+    is_gpu = False
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._mappings: dict[int, mmap.mmap] = {}
+        self._handles = itertools.count(16)  # CUDA reserves the lowest stream handles
+        self._event_times: dict[int, float] = {}
+
+    def _allocate(self, size: int, place: Place) -> int:
+        # Not malloc: a freed mapping is unreadable, so use after free is caught.
+        try:
+            mapping = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+        except (OSError, OverflowError) as error:
+            raise DeviceError(f"out of memory for {size} bytes", _OUT_OF_MEMORY) from error
+        address = ctypes.addressof(ctypes.c_char.from_buffer(mapping))
+        self._mappings[address] = mapping
+        return address
+
+    def _free(self, address: int, place: Place) -> None:
+        self._mappings.pop(address).close()
+
+    def _locate_foreign(self, address: int, size: int) -> Place:
+        require_readable(address, size)
+        return Place.BOTH  # with no GPU, PyTorch's "device" tensors are here too
+
+    def _copy(self, to: int, source: int, size: int, stream: int | None) -> None:
+        ctypes.memmove(to, source, size)
+
+    def _fill(self, address: int, byte: int, size: int, stream: int | None) -> None:
+        ctypes.memset(address, byte, size)
+
+    def count(self) -> int:
+        return 1
+
+    def index(self) -> int:
+        return 0
+
+    def select(self, index: int) -> None:
+        if index != 0:
+            raise DeviceError(f"there is no device {index}: the CPU is device 0", _INVALID_DEVICE)
+
+    def name(self, index: int) -> str:
+        return "CPU"
+
+    def free_and_total_memory(self) -> tuple[int, int]:
+        try:
+            free, total = os.sysconf("SC_AVPHYS_PAGES"), os.sysconf("SC_PHYS_PAGES")
+        except (AttributeError, ValueError) as error:
+            raise DeviceError("this system does not report its free memory") from error
+        return free * mmap.PAGESIZE, total * mmap.PAGESIZE
+
+    def synchronize(self) -> None:
+        pass
+
+    def create_stream(self, flags: int = 0) -> int:
+        return next(self._handles)
+
+    def destroy_stream(self, stream: int) -> None:
+        pass
+
+    def synchronize_stream(self, stream: int) -> None:
+        pass
+
+    def stream_is_done(self, stream: int) -> bool:
+        return True
+
+    def wait_for_event(self, stream: int, event: int) -> None:
+        pass
+
+    def create_event(self, flags: int = 0) -> int:
+        return next(self._handles)
+
+    def destroy_event(self, event: int) -> None:
+        self._event_times.pop(event, None)
+
+    def record_event(self, event: int, stream: int) -> None:
+        self._event_times[event] = time.perf_counter()
+
+    def synchronize_event(self, event: int) -> None:
+        pass
+
+    def event_is_done(self, event: int) -> bool:
+        return True
+
+    def milliseconds_between(self, start: int, end: int) -> float:
+        if start not in self._event_times or end not in self._event_times:
+            raise DeviceError("both events must be recorded first", _INVALID_HANDLE)
+        return (self._event_times[end] - self._event_times[start]) * 1000

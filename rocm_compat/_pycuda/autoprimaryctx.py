@@ -1,0 +1,5 @@
+"""The same as `autoinit`, since HIP has only primary contexts."""
+
+from .autoinit import context, device
+
+__all__ = ["context", "device"]

@@ -1,0 +1,81 @@
+"""Points each shim at NVIDIA's package on an NVIDIA machine, and at our own anywhere else."""
+
+from __future__ import annotations
+
+import importlib
+import os
+import sys
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Callable
+
+VERSION = "0.1.0"
+BACKENDS = ("tensorrt", "migraphx", "onnxruntime", "cpu")
+
+_NVIDIA_DRIVER_FILES = (
+    "/dev/nvidiactl",
+    "/proc/driver/nvidia/gpus",
+    "/etc/nv_tegra_release",  # Jetson
+    "/dev/nvhost-ctrl",  # a container on Jetson
+    "/usr/lib/wsl/lib/libcuda.so.1",
+    os.path.join(os.environ.get("SYSTEMROOT", "/"), "System32", "nvcuda.dll"),
+)
+
+
+def forced_backend() -> str:
+    """The back end that the user asked for, or "" to choose one."""
+    name = os.environ.get("ROCM_COMPAT_TRT_BACKEND", "").strip().lower()
+    if name and name not in BACKENDS:
+        raise ValueError(f"ROCM_COMPAT_TRT_BACKEND is {name!r}: use one of {', '.join(BACKENDS)}")
+    if not name and os.environ.get("ROCM_COMPAT_MIGRAPHX_TARGET"):
+        return "migraphx"
+    return name
+
+
+def uses_nvidia() -> bool:
+    # Files are tested because a driver call would start the runtime, and break a later fork.
+    forced = forced_backend()
+    return forced == "tensorrt" if forced else any(map(os.path.exists, _NVIDIA_DRIVER_FILES))
+
+
+def shared(name: str) -> ModuleType:
+    """Imports one of our private packages, once for all the copies of this version.
+
+    Two migrated packages each bring a copy, and must be able to pass each other their objects.
+    """
+    root = "_rocm_compat_" + VERSION.replace(".", "_")
+    package = ModuleType(root)
+    package.__spec__ = ModuleSpec(root, None, is_package=True)
+    package.__path__ = []
+    folders = sys.modules.setdefault(root, package).__path__
+    here = os.path.dirname(os.path.abspath(__file__))
+    if here not in folders:
+        folders.append(here)
+    return importlib.import_module(f"{root}.{name}")
+
+
+def become(shim: str, package: str) -> None:
+    """Replaces the module called `shim` by `package`, or by our stand-in for it."""
+    module = importlib.import_module(package) if uses_nvidia() else shared("_" + package)
+    alias_submodules(shim, lambda name: importlib.import_module(f"{module.__name__}.{name}"))
+    sys.modules[shim] = module
+
+
+def alias_submodules(parent: str, load: Callable[[str], ModuleType]) -> None:
+    """Makes `import parent.name` give `load("name")`, rather than a second copy of it."""
+    sys.meta_path.insert(0, _AliasFinder(parent + ".", load))
+
+
+class _AliasFinder:
+    def __init__(self, prefix: str, load: Callable[[str], ModuleType]) -> None:
+        self._prefix = prefix
+        self._load = load
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if name.startswith(self._prefix) else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = self._load(module.__name__[len(self._prefix) :])

@@ -1,0 +1,94 @@
+"""TensorRT's Python API, in the spellings of both 8 and 10, on MIGraphX or ONNX Runtime.
+
+Networks are lowered to ONNX (`layers`, `graph`), stored as ONNX (`engine_file`), and compiled
+for each input shape when they first run (`backends`). Nothing here may call PyTorch, because
+converters hook its functions while they build a network.
+"""
+
+# ruff: noqa: F401, F403
+import sys
+from typing import Any
+
+from .._unsupported import refuse
+from .builder import Builder
+from .calibration import (
+    IInt8Calibrator,
+    IInt8EntropyCalibrator,
+    IInt8EntropyCalibrator2,
+    IInt8LegacyCalibrator,
+    IInt8MinMaxCalibrator,
+)
+from .config import IBuilderConfig, IOptimizationProfile, ITimingCache
+from .context import IExecutionContext, IOutputAllocator, IProfiler, Profiler
+from .engine import ICudaEngine, Runtime
+from .enums import *
+from .foundation import (
+    VERSION,
+    DataType,
+    Dims,
+    Dims2,
+    Dims3,
+    Dims4,
+    DimsHW,
+    IHostMemory,
+    Permutation,
+    Weights,
+    nptype,
+    volume,
+)
+from .layers.base import ILayer, ITensor
+from .layers.detection import INMSLayer
+from .layers.indexing import IGatherLayer, INonZeroLayer, IScatterLayer, ISliceLayer
+from .layers.linear import IEinsumLayer, IFullyConnectedLayer, IMatrixMultiplyLayer
+from .layers.pointwise import (
+    IActivationLayer,
+    ICastLayer,
+    IDequantizeLayer,
+    IElementWiseLayer,
+    IIdentityLayer,
+    IParametricReLULayer,
+    IQuantizeLayer,
+    IScaleLayer,
+    ISelectLayer,
+    IUnaryLayer,
+)
+from .layers.reductions import (
+    ILRNLayer,
+    INormalizationLayer,
+    IReduceLayer,
+    ISoftMaxLayer,
+    ITopKLayer,
+)
+from .layers.sampling import IGridSampleLayer, IResizeLayer
+from .layers.shapes import (
+    IConcatenationLayer,
+    IConstantLayer,
+    IFillLayer,
+    IShapeLayer,
+    IShuffleLayer,
+    ISqueezeLayer,
+    IUnsqueezeLayer,
+)
+from .layers.windows import IConvolutionLayer, IDeconvolutionLayer, IPaddingLayer, IPoolingLayer
+from .logger import ILogger, Logger
+from .network import INetworkDefinition
+from .parser import OnnxParser, ParserError
+from .plugins import (
+    IPluginRegistry,
+    IPluginV2,
+    IPluginV2Layer,
+    PluginField,
+    PluginFieldCollection,
+    get_plugin_registry,
+    init_libnvinfer_plugins,
+)
+
+__version__ = VERSION
+
+float32, float16, int8, int32, bool, uint8, fp8, bfloat16, int64 = DataType
+
+
+def __getattr__(name: str) -> Any:
+    if name != "tensorrt":  # programs name classes as they print: tensorrt.tensorrt.Logger
+        refuse("tensorrt", name)
+    return sys.modules[__name__]

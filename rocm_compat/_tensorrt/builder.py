@@ -1,0 +1,166 @@
+"""Checks a network against its settings, and makes an engine of it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._unsupported import DLA
+from . import backends, calibration
+from .config import IBuilderConfig, IOptimizationProfile
+from .engine import ICudaEngine
+from .engine_file import Plan, Profile
+from .enums import BuilderFlag, DeviceType, LayerType, TensorLocation
+from .foundation import DataType, IHostMemory, Sealed
+from .graph import GraphError, Value, export, load
+from .graph.model import opset_of
+from .logger import ILogger, fails_with, log_warning
+from .network import INetworkDefinition
+from .plugins import IPluginRegistry, get_plugin_registry
+
+_PRECISIONS = ("FP16", "BF16", "INT8", "FP8", "INT4", "FP4")
+
+
+class Builder(Sealed):
+    # True on every back end, so that a program builds the same engine file on any machine.
+    platform_has_fast_fp16 = platform_has_fast_int8 = True
+    platform_has_tf32 = False
+    num_DLA_cores = max_DLA_batch_size = 0
+    max_batch_size = max_threads = 1
+    error_recorder = None
+    logger = property(lambda self: self._logger)
+
+    def __init__(self, logger: ILogger) -> None:
+        self._logger = logger
+
+    def create_network(self, flags: int = 0) -> INetworkDefinition:
+        return INetworkDefinition(self, int(flags))
+
+    def create_builder_config(self) -> IBuilderConfig:
+        return IBuilderConfig()
+
+    def create_optimization_profile(self) -> IOptimizationProfile:
+        return IOptimizationProfile()
+
+    def get_plugin_registry(self) -> IPluginRegistry:
+        return get_plugin_registry()
+
+    @fails_with(False)
+    def is_network_supported(self, network: INetworkDefinition, config: IBuilderConfig) -> bool:
+        self._checked_model(network, config)
+        return True
+
+    @fails_with(None)
+    def build_serialized_network(
+        self, network: INetworkDefinition, config: IBuilderConfig
+    ) -> IHostMemory:
+        return self._build(network, config).serialize()
+
+    @fails_with(None)
+    def build_engine(self, network: INetworkDefinition, config: IBuilderConfig) -> ICudaEngine:
+        return self._build(network, config)
+
+    def _build(self, network: INetworkDefinition, config: IBuilderConfig) -> ICudaEngine:
+        model, profiles = self._checked_model(network, config)
+        self._warn_of_differences(network, config)
+        precisions = self._precisions(network, config)
+        implicit_batch = network.has_implicit_batch_dimension
+        ranges = self._ranges(network, config, model, profiles[0]) if "INT8" in precisions else {}
+        tensors = network._inputs + network._outputs
+        plan = Plan(
+            model=model,
+            name=network.name,
+            profiles=profiles,
+            precisions=precisions,
+            int8_ranges=ranges,
+            host_tensors=[t.name for t in tensors if t.location == TensorLocation.HOST],
+            max_batch_size=self.max_batch_size if implicit_batch else 0,
+        )
+        return ICudaEngine(plan, self._logger)
+
+    def _checked_model(
+        self, network: INetworkDefinition, config: IBuilderConfig
+    ) -> tuple[Any, list[Profile]]:
+        model = network._export()
+        inputs = {tensor.name: tensor._value() for tensor in network._inputs}
+        given = [profile._shapes for profile in config._profiles] or [{}]
+        profiles = [_complete_profile(profile, inputs) for profile in given]
+        corners = [
+            {name: shapes[which] for name, shapes in profile.items()}
+            for profile in profiles
+            for which in (1, 0, 2)
+        ]
+        graphs = [load(model, s) for i, s in enumerate(corners) if s not in corners[:i]]
+        backends.current().check(export(opset_of(model), *graphs[0]), graphs[0][1])
+        # A dimension is dynamic only if the profiles let it vary.
+        for side, items in enumerate((model.graph.input, model.graph.output)):
+            for item in items:
+                values = [graph[side][item.name] for graph in graphs]
+                if all(v.shape is not None and v.rank == values[0].rank for v in values):
+                    sizes = zip(*(value.dims for value in values))
+                    shape = [row[0] if len(set(row)) == 1 else -1 for row in sizes]
+                    item.type.CopyFrom(Value(values[0].dtype, shape).type_proto())
+        return model, profiles
+
+    def _warn_of_differences(self, network: INetworkDefinition, config: IBuilderConfig) -> None:
+        if DeviceType.DLA in (config.default_device_type, *config._device_types.values()):
+            if not config.get_flag(BuilderFlag.GPU_FALLBACK):
+                raise GraphError(DLA)
+            log_warning(self._logger, "There is no DLA, so every layer falls back to the GPU.")
+        if any(layer.type == LayerType.NMS for layer in network._layers):
+            log_warning(self._logger, "add_nms pads its indices: use only NumOutputBoxes rows.")
+
+    def _precisions(self, network: INetworkDefinition, config: IBuilderConfig) -> list[str]:
+        precisions = [name for name in _PRECISIONS if config.get_flag(BuilderFlag[name])]
+        pinned = [
+            layer.name
+            for layer in network._layers
+            if DataType.FLOAT in (layer._precision, *layer._output_types.values())
+        ]
+        if not (precisions and pinned):
+            return precisions
+        # A layer is pinned because it overflows, so speed gives way if the pin is binding.
+        flags = (BuilderFlag.OBEY_PRECISION_CONSTRAINTS, BuilderFlag.PREFER_PRECISION_CONSTRAINTS)
+        is_binding = any(map(config.get_flag, (*flags, BuilderFlag.STRICT_TYPES)))
+        outcome = "the whole network stays in FP32" if is_binding else "the setting is ignored"
+        log_warning(
+            self._logger,
+            f"{pinned[0]} asks for FP32 within {' and '.join(precisions)}. "
+            f"Precision cannot be set layer by layer, so {outcome}.",
+        )
+        return [] if is_binding else precisions
+
+    def _ranges(
+        self, network: INetworkDefinition, config: IBuilderConfig, model: Any, first: Profile
+    ) -> dict[str, float]:
+        ranges = {}
+        if config.int8_calibrator is not None:
+            chosen = config._calibration_profile
+            profile = {**first, **(chosen._shapes if chosen else {})}
+            ranges = calibration.calibrate(
+                config.int8_calibrator,
+                model,
+                {name: profile[name][1] for name in first},
+                network.has_implicit_batch_dimension,
+                backends.current(),
+                self._logger,
+            )
+        for tensor in network._tensors():
+            if tensor.dynamic_range:
+                ranges[tensor.name] = float(max(map(abs, tensor.dynamic_range)))
+        if not (ranges or any(node.op_type == "DequantizeLinear" for node in model.graph.node)):
+            log_warning(self._logger, "INT8 is not used: it needs a calibrator or dynamic ranges.")
+        return ranges
+
+
+def _complete_profile(profile: Profile, inputs: dict[str, Value]) -> Profile:
+    complete = {}
+    for name, value in inputs.items():
+        if name not in profile and not value.is_static:
+            raise GraphError(f"the input {name} {value.dims} needs an optimization profile")
+        complete[name] = profile.get(name, (value.dims,) * 3)
+        for shape in complete[name]:
+            if len(shape) != value.rank or any(a not in (-1, b) for a, b in zip(value.dims, shape)):
+                raise GraphError(
+                    f"the profile's {shape} does not fit the input {name} {value.dims}"
+                )
+    return complete

@@ -1,0 +1,154 @@
+"""INT8: calibrators, their cache, and quantizing a graph by the ranges that they measure."""
+
+from __future__ import annotations
+
+import math
+import struct
+from typing import Any, Mapping
+
+from .._device import current
+from .._packages import np
+from .backends import Backend, byte_size
+from .enums import CalibrationAlgoType
+from .graph import Graph, GraphError, Shape, Value, export, load
+from .graph.model import opset_of, upstream
+from .graph.value import FLOAT, FLOATS
+from .logger import ILogger, call_back, log_info, log_warning
+
+# The lines that follow are as in TensorRT's caches. The header is not, so TensorRT ignores ours.
+_CACHE_HEADER = "ROCM_COMPAT-1-MinMaxCalibration"
+_QUANTIZED = ("Conv", "Gemm", "MatMul")
+_LEVELS = 127
+
+
+class IInt8Calibrator:
+    _algorithm = CalibrationAlgoType.ENTROPY_CALIBRATION_2
+
+    def get_algorithm(self) -> Any:
+        return self._algorithm
+
+    def get_batch_size(self) -> int:
+        return 1
+
+    def get_batch(self, names: list[str]) -> list[int] | None:
+        raise NotImplementedError(f"{type(self).__name__} must define get_batch(names)")
+
+    def read_calibration_cache(self) -> bytes | None:
+        return None
+
+    def write_calibration_cache(self, cache: bytes) -> None:
+        pass
+
+
+class IInt8EntropyCalibrator2(IInt8Calibrator):
+    pass
+
+
+class IInt8EntropyCalibrator(IInt8Calibrator):
+    _algorithm = CalibrationAlgoType.ENTROPY_CALIBRATION
+
+
+class IInt8LegacyCalibrator(IInt8Calibrator):
+    _algorithm = CalibrationAlgoType.LEGACY_CALIBRATION
+
+
+class IInt8MinMaxCalibrator(IInt8Calibrator):
+    _algorithm = CalibrationAlgoType.MINMAX_CALIBRATION
+
+
+def calibrate(
+    calibrator: IInt8Calibrator,
+    model: Any,
+    shapes: Mapping[str, Shape],
+    implicit_batch: bool,
+    backend: Backend,
+    logger: ILogger,
+) -> dict[str, float]:
+    """The largest magnitude of each tensor that can be quantized, from the cache or the data."""
+    inputs, outputs = load(model, shapes)
+    operands = dict(inputs)
+    for value in upstream(outputs.values()):
+        if value.node and value.node.proto.op_type in _QUANTIZED:
+            sources = [value.node.inputs[name] for name in value.node.proto.input[:2]]
+            operands.update({v.label: v for v in sources if v.weights is None})
+    operands = {name: value for name, value in operands.items() if value.dtype in FLOATS}
+
+    cached = _read_cache(call_back(calibrator, "read_calibration_cache"))
+    if any(name in cached for name in operands):
+        log_info(logger, "Using the ranges in the calibration cache.")
+        return {name: cached[name] for name in operands if name in cached}
+
+    g = Graph(opset_of(model))
+    peaks = {
+        f"peak of {name}": g.op("ReduceMax", g.op("Abs", g.cast(value, FLOAT)))
+        for name, value in operands.items()
+    }
+    program = backend.compile(export(g.opset, inputs, peaks), ()) if peaks else None
+    samples = (call_back(calibrator, "get_batch_size") or 1) if implicit_batch else 1
+    ranges, batches = dict.fromkeys(operands, 0.0), 0
+    while addresses := call_back(calibrator, "get_batch", list(inputs)):
+        if len(addresses) != len(inputs):
+            raise GraphError(f"get_batch gave {len(addresses)} addresses for {len(inputs)} inputs")
+        current().synchronize()
+        batches += 1
+        for sample in range(samples if program else 0):
+            assert program
+            batch = [int(a) + sample * byte_size(v) for a, v in zip(addresses, inputs.values())]
+            for name, peak in zip(operands, program.evaluate(list(inputs.values()), batch)):
+                ranges[name] = max(ranges[name], peak.item())
+    if not batches:
+        raise GraphError("the INT8 calibrator gave no batch, and no cache for this network")
+    if call_back(calibrator, "get_algorithm") != CalibrationAlgoType.MINMAX_CALIBRATION:
+        log_warning(
+            logger, "INT8 is calibrated by each tensor's largest value: check the accuracy."
+        )
+    ranges = {name: peak for name, peak in ranges.items() if math.isfinite(peak)}
+    lines = [f"{name}: {struct.pack('>f', peak / _LEVELS).hex()}" for name, peak in ranges.items()]
+    cache = "\n".join([_CACHE_HEADER, *lines, ""]).encode()
+    call_back(calibrator, "write_calibration_cache", memoryview(cache))
+    return _read_cache(cache)
+
+
+def _read_cache(cache: Any) -> dict[str, float]:
+    if cache is None:
+        return {}
+    text = cache if isinstance(cache, str) else bytes(cache).decode(errors="replace")
+    if not text.startswith(("TRT-", _CACHE_HEADER)):
+        return {}
+    try:
+        rows = [line.rsplit(": ", 1) for line in text.splitlines()[1:] if line]
+        return {
+            name: struct.unpack(">f", bytes.fromhex(scale.zfill(8)))[0] * _LEVELS
+            for name, scale in rows
+        }
+    except (ValueError, struct.error):
+        return {}
+
+
+class QuantizingGraph(Graph):
+    """Wraps the operands of products in quantize and dequantize, which back ends fuse to INT8."""
+
+    def __init__(self, opset: int, ranges: Mapping[str, float]) -> None:
+        super().__init__(opset)
+        self._ranges = ranges
+
+    def add(self, proto: Any, scope: Mapping[str, Value]) -> list[Value]:
+        if proto.op_type in _QUANTIZED:
+            peaks = {name: self._peak(scope[name]) for name in proto.input[:2]}
+            if all(peak > 0 for peak in peaks.values()):
+                rounded = {name: self._round(scope[name], peak) for name, peak in peaks.items()}
+                scope = {name: rounded.get(name) or scope[name] for name in proto.input if name}
+        return super().add(proto, scope)
+
+    def _peak(self, value: Value) -> float:
+        if value.dtype != FLOAT:
+            return 0
+        if value.weights is not None:
+            return float(np.abs(value.array()).max(initial=0))
+        return self._ranges.get(value.label, 0)
+
+    def _round(self, value: Value, peak: float) -> Value:
+        scale, zero = np.float32(peak / _LEVELS), np.int8(0)
+        return self.op(
+            "DequantizeLinear", self.op("QuantizeLinear", value, scale, zero), scale, zero
+        )

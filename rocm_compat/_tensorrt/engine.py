@@ -1,0 +1,213 @@
+"""An engine: its bindings, and the programs compiled from it."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, Callable, Iterator, TypeVar
+
+from .. import _device
+from . import backends
+from .calibration import QuantizingGraph
+from .context import IExecutionContext, Variant
+from .engine_file import Plan
+from .enums import EngineCapability, ProfilingVerbosity, TensorFormat, TensorIOMode, TensorLocation
+from .foundation import DataType, Dims, IHostMemory, Sealed, from_onnx
+from .graph import Graph, GraphError, Shape, Value, export, load
+from .graph.model import opset_of
+from .logger import ILogger, fails_with, log_info, log_warning
+from .plugins import IPluginRegistry, get_plugin_registry
+
+T = TypeVar("T")
+
+_CACHED_SHAPES = 32  # each program holds its own copy of the weights
+
+
+class ICudaEngine(Sealed):
+    refittable = False
+    device_memory_size = device_memory_size_v2 = num_aux_streams = 0
+    engine_capability = EngineCapability.STANDARD
+    profiling_verbosity = ProfilingVerbosity.LAYER_NAMES_ONLY
+    error_recorder = None
+    name = property(lambda self: self._plan.name)
+    num_layers = property(lambda self: len(self._plan.model.graph.node))
+    num_io_tensors = property(lambda self: len(self._names))
+    num_bindings = property(lambda self: len(self._names) * len(self._plan.profiles))
+    num_optimization_profiles = property(lambda self: len(self._plan.profiles))
+    has_implicit_batch_dimension = property(lambda self: self._plan.max_batch_size > 0)
+    max_batch_size = property(lambda self: self._plan.max_batch_size or 1)
+
+    def __init__(self, plan: Plan, logger: ILogger) -> None:
+        self._plan, self._logger = plan, logger
+        graph = plan.model.graph
+        self._tensors = {i.name: Value.of_type(i.type) for i in (*graph.input, *graph.output)}
+        self._names = list(self._tensors)
+        self._inputs = self._names[: len(graph.input)]
+        self._variants: dict[object, Variant] = {}
+        self._programs: dict[object, backends.Program] = {}
+        self._lock = threading.RLock()
+        self._backend = backend = backends.current()
+        self._precisions = [name for name in plan.precisions if name in backend.precisions]
+        if "FP16" in self._precisions and "BF16" in self._precisions:
+            self._precisions.remove("BF16")
+        (log_warning if backend.is_fallback else log_info)(logger, f"Running on {backend.name}.")
+        for name in plan.precisions:
+            if name not in backend.precisions:
+                log_warning(logger, f"{name} is not available on {backend.name}, and is not used.")
+
+    def serialize(self) -> IHostMemory:
+        return self._plan.serialize()
+
+    def create_execution_context(self, strategy: Any = None) -> IExecutionContext:
+        return IExecutionContext(self)
+
+    create_execution_context_without_device_memory = create_execution_context
+
+    def _variant(self, shapes: tuple[Shape, ...]) -> Variant:
+        def make() -> Variant:
+            opset, ranges = opset_of(self._plan.model), self._plan.int8_ranges
+            g = QuantizingGraph(opset, ranges) if "INT8" in self._precisions else Graph(opset)
+            inputs, outputs = load(self._plan.model, dict(zip(self._inputs, shapes)), g)
+            return Variant(inputs, outputs)
+
+        return self._cached(self._variants, shapes, make)
+
+    def _program(self, variant: Variant) -> backends.Program:
+        backend, model = self._backend, self._plan.model
+        # One program that takes any shape saves compiling, and a copy of the weights, for each.
+        is_general = backend.takes_any_shape and not all(
+            self._tensors[name].is_static for name in self._inputs
+        )
+
+        def make() -> backends.Program:
+            if is_general:
+                return backend.compile(model, self._precisions)
+            backend.require_static(variant.outputs)
+            log_info(self._logger, f"Compiling for the input shapes {variant.shapes}.")
+            static = export(opset_of(model), variant.inputs, variant.outputs)
+            return backend.compile(static, self._precisions)
+
+        key = _device.current().index(), is_general or variant.shapes
+        return self._cached(self._programs, key, make)
+
+    def _cached(self, cache: dict[object, T], key: object, make: Callable[[], T]) -> T:
+        with self._lock:
+            item = cache[key] = cache.pop(key) if key in cache else make()
+            if len(cache) > _CACHED_SHAPES:
+                del cache[next(iter(cache))]  # the least recently used
+            return item
+
+    def _name(self, binding: int | str) -> str:
+        index = self.get_binding_index(binding) if isinstance(binding, str) else binding
+        if not 0 <= index < self.num_bindings:
+            raise GraphError(f"there is no tensor {binding!r}; there are {', '.join(self._names)}")
+        return self._names[index % len(self._names)]
+
+    def _limits(self, name: str, profile_index: int) -> tuple[Shape, ...]:
+        if not 0 <= profile_index < len(self._plan.profiles):
+            raise GraphError(f"there is no optimization profile {profile_index}")
+        if name not in self._inputs:
+            raise GraphError(f"{name} is not an input")
+        return self._plan.profiles[profile_index][name]
+
+    # Named tensors, the API of TensorRT 10.
+
+    @fails_with(None)
+    def get_tensor_name(self, index: int) -> str:
+        return self._name(index)
+
+    def get_tensor_mode(self, name: str) -> Any:
+        if name not in self._tensors:
+            return TensorIOMode.NONE
+        return TensorIOMode.INPUT if name in self._inputs else TensorIOMode.OUTPUT
+
+    @fails_with(Dims)
+    def get_tensor_shape(self, name: int | str) -> Dims:
+        return Dims(self._tensors[self._name(name)].dims)
+
+    @fails_with(DataType.FLOAT)
+    def get_tensor_dtype(self, name: int | str) -> DataType:
+        return from_onnx(self._tensors[self._name(name)].dtype)
+
+    @fails_with(TensorLocation.DEVICE)
+    def get_tensor_location(self, name: int | str) -> Any:
+        on_host = self._name(name) in self._plan.host_tensors and not self._backend.on_gpu
+        return TensorLocation.HOST if on_host else TensorLocation.DEVICE
+
+    @fails_with(list)
+    def get_tensor_profile_shape(self, name: int | str, profile_index: int) -> list[Dims]:
+        return [Dims(shape) for shape in self._limits(self._name(name), profile_index)]
+
+    def get_tensor_format(self, name: int | str, profile_index: int = 0) -> Any:
+        return TensorFormat.LINEAR
+
+    def get_tensor_vectorized_dim(self, name: int | str, profile_index: int = 0) -> int:
+        return -1
+
+    def get_tensor_components_per_element(self, name: int | str, profile_index: int = 0) -> int:
+        return 1
+
+    def is_shape_inference_io(self, name: int | str) -> bool:
+        return False
+
+    # Bindings, the API of TensorRT 8. Each profile has its own run of binding numbers.
+
+    def __len__(self) -> int:
+        return int(self.num_bindings)
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.get_binding_name, range(len(self)))
+
+    def __getitem__(self, key: int | str) -> int | str:
+        return self.get_binding_index(key) if isinstance(key, str) else list(self)[key]
+
+    @fails_with(None)
+    def get_binding_name(self, index: int) -> str:
+        profile = index // len(self._names)
+        return self._name(index) + (f" [profile {profile}]" if profile else "")
+
+    def get_binding_index(self, name: str) -> int:
+        names = self._names if name in self._tensors else list(self)
+        return names.index(name) if name in names else -1
+
+    @fails_with(False)
+    def binding_is_input(self, index: int | str = 0, name: str = "") -> bool:
+        return self._name(name or index) in self._inputs
+
+    def get_binding_shape(self, index: int | str = 0, name: str = "") -> Dims:
+        return self.get_tensor_shape(name or index)
+
+    def get_binding_dtype(self, index: int | str = 0, name: str = "") -> DataType:
+        return self.get_tensor_dtype(name or index)
+
+    def get_location(self, index: int | str = 0, name: str = "") -> Any:
+        return self.get_tensor_location(name or index)
+
+    def get_profile_shape(self, profile_index: int, binding: int | str) -> list[Dims]:
+        return self.get_tensor_profile_shape(binding, profile_index)
+
+    def is_execution_binding(self, binding: int) -> bool:
+        return True
+
+    is_shape_binding = is_shape_inference_io
+    get_binding_format = get_tensor_format
+    get_binding_vectorized_dim = get_tensor_vectorized_dim
+    get_binding_components_per_element = get_tensor_components_per_element
+
+
+class Runtime(Sealed):
+    DLA_core = -1
+    num_DLA_cores = 0
+    max_threads = 1
+    engine_host_code_allowed = False
+    error_recorder = None
+    logger = property(lambda self: self._logger)
+
+    def __init__(self, logger: ILogger) -> None:
+        self._logger = logger
+
+    @fails_with(None)
+    def deserialize_cuda_engine(self, serialized_engine: Any) -> ICudaEngine:
+        return ICudaEngine(Plan.deserialize(bytes(memoryview(serialized_engine))), self._logger)
+
+    def get_plugin_registry(self) -> IPluginRegistry:
+        return get_plugin_registry()

@@ -1,0 +1,7 @@
+"""ONNX graphs that know their shapes. Parsed and hand-built networks both become one."""
+
+from .builder import Graph
+from .model import export, load
+from .value import GraphError, Shape, Value
+
+__all__ = ["Graph", "GraphError", "Shape", "Value", "export", "load"]

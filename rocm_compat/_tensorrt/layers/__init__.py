@@ -1,0 +1,1 @@
+"""Layers, one family a module. Each records its settings, and is lowered to ONNX when needed."""

@@ -1,0 +1,117 @@
+"""A network under construction."""
+
+from __future__ import annotations
+
+from typing import Any, Sequence
+
+from .enums import NetworkDefinitionCreationFlag, TensorFormat
+from .foundation import DataType, Dims, from_onnx, to_onnx
+from .graph import Graph, GraphError, Value, export
+from .layers.adding import LayerAdder
+from .layers.base import ILayer, ITensor
+from .logger import ILogger, fails_with
+
+
+class INetworkDefinition(LayerAdder):
+    name = "Unnamed Network 0"
+    has_explicit_precision = False
+    builder = property(lambda self: self._builder)
+    flags = property(lambda self: self._flags)
+    num_layers = property(lambda self: len(self._layers))
+    num_inputs = property(lambda self: len(self._inputs))
+    num_outputs = property(lambda self: len(self._outputs))
+
+    def __init__(self, builder: Any, flags: int) -> None:
+        self._builder = builder
+        self._logger: ILogger = builder.logger
+        self._flags = flags
+        self._graph = Graph()
+        self._layers = []
+        self._inputs: list[ITensor] = []
+        self._outputs: list[ITensor] = []
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+    def __getitem__(self, index: int) -> ILayer:
+        return self._layers[index]
+
+    def get_flag(self, flag: int) -> bool:
+        return bool(self._flags >> flag & 1)
+
+    @property
+    def has_implicit_batch_dimension(self) -> bool:
+        """No flag means an implicit batch in 8 but not in 10; only 8 has `max_batch_size`."""
+        explicit = self.get_flag(NetworkDefinitionCreationFlag.EXPLICIT_BATCH)
+        return not explicit and "max_batch_size" in vars(self._builder)
+
+    @fails_with(None)
+    def add_input(self, name: str, dtype: DataType, shape: Sequence[int]) -> ITensor:
+        if any(tensor.name == name for tensor in self._inputs):
+            raise GraphError(f"there is already an input called {name!r}")
+        if min(Dims(shape), default=0) < -1:
+            raise GraphError(f"{Dims(shape)} is not a valid shape")
+        self._inputs.append(ITensor(self, name, Value(to_onnx(dtype), Dims(shape))))
+        return self._inputs[-1]
+
+    def mark_output(self, tensor: ITensor) -> None:
+        if not isinstance(tensor, ITensor):
+            raise TypeError(f"an output must be an ITensor, not {type(tensor).__name__}")
+        if tensor not in self._outputs:
+            self._outputs.append(tensor)
+
+    def unmark_output(self, tensor: ITensor) -> None:
+        if tensor in self._outputs:
+            self._outputs.remove(tensor)
+
+    def get_input(self, index: int) -> ITensor | None:
+        return self._inputs[index] if 0 <= index < len(self._inputs) else None
+
+    def get_output(self, index: int) -> ITensor | None:
+        return self._outputs[index] if 0 <= index < len(self._outputs) else None
+
+    def get_layer(self, index: int) -> ILayer | None:
+        return self._layers[index] if 0 <= index < len(self._layers) else None
+
+    def _tensors(self) -> list[ITensor]:
+        return self._inputs + [tensor for layer in self._layers for tensor in layer._outputs]
+
+    def _export(self) -> Any:
+        """The network as an ONNX model, whose values are named after the tensors."""
+        if not self._outputs:
+            raise GraphError("the network has no output: call mark_output")
+        bindings = self._inputs + self._outputs
+        names = [tensor.name for tensor in bindings]
+        for tensor in bindings:
+            if names.count(tensor.name) > 1:
+                raise GraphError(f"two inputs or outputs are called {tensor.name!r}")
+            if not tensor.allowed_formats >> TensorFormat.LINEAR & 1:
+                raise GraphError(f"{tensor.name} must allow TensorFormat.LINEAR")
+
+        g = self._graph
+        outputs = {t.name: g.cast(t._value(), _binding_type(t)) for t in self._outputs}
+        for tensor in reversed(self._tensors()):
+            if isinstance(tensor._source, Value) or tensor._source._lowered:
+                tensor._value().label = tensor.name
+        inputs = {tensor.name: tensor._value() for tensor in self._inputs}
+        model = export(g.opset, inputs, outputs)
+        for tensor in self._inputs:
+            if _binding_type(tensor) != tensor._value().dtype:
+                model = _retype_input(g, model, tensor.name, _binding_type(tensor))
+        return model
+
+
+def _binding_type(tensor: ITensor) -> int:
+    own = from_onnx(tensor._value().dtype)
+    if tensor._binding_type == DataType.INT8 and own in (DataType.FLOAT, DataType.HALF):
+        raise GraphError(f"{tensor.name} cannot be bound as scaled INT8: leave its type as {own}")
+    return to_onnx(tensor._binding_type or own)
+
+
+def _retype_input(g: Graph, model: Any, name: str, dtype: int) -> Any:
+    """The caller passes `dtype`, and the layers still get the type that they were made for."""
+    inputs = {item.name: Value.of_type(item.type) for item in model.graph.input}
+    old = inputs[name]
+    inputs[name] = Value(dtype, old.shape)
+    scope = g.add_all(model.graph, {**inputs, name: g.cast(inputs[name], old.dtype)})
+    return export(g.opset, inputs, {item.name: scope[item.name] for item in model.graph.output})

@@ -1,0 +1,49 @@
+"""What has no stand-in, and the way forward. Errors and `rocm-migrate scan` both quote this."""
+
+from typing import NoReturn
+
+PLUGIN = (
+    "a custom plugin is CUDA code linked with TensorRT; express it in standard ONNX operators, "
+    "or port its kernel to HIP as a MIGraphX custom operator"
+)
+DLA = "DLA is NVIDIA hardware; remove the setting, and the layers run on the GPU"
+_KERNEL = (
+    "it compiles or launches CUDA kernels; port them to HIP and load them with hip-python's "
+    "hiprtc or as a PyTorch extension, or use CuPy's ROCm build"
+)
+_ARRAYS = "use PyTorch or CuPy's ROCm build for arrays on the GPU"
+_EXPORT = "export this part of the model to ONNX, and read it with OnnxParser"
+_SHAPE_INPUT = "shape tensors cannot be inputs; give the size as the dynamic shape of an input"
+_REFIT = "build a new engine with the new weights"
+_GRAPHS = "make the calls directly instead of replaying a captured graph"
+
+_NAMES = {
+    PLUGIN: "IPluginV2DynamicExt IPluginV3 IPluginCreator IPluginCreatorV3One IPluginV3OneCore "
+    "IPluginV3OneBuild IPluginV3OneRuntime register_creator load_library plugin",
+    _KERNEL: "compiler SourceModule elementwise reduction scan module_from_buffer "
+    "module_from_file In Out InOut nvrtc cuModuleLoadData cuModuleGetFunction cuLaunchKernel",
+    _ARRAYS: "gpuarray cumath curandom",
+    _EXPORT: "add_loop add_if_conditional add_rnn_v2 add_ragged_softmax add_reverse_sequence "
+    "add_one_hot CaffeParser UffParser",
+    "check the condition in Python": "add_assertion",
+    _SHAPE_INPUT: "set_shape_input get_shape_input get_profile_shape_input mark_output_for_shapes",
+    _REFIT: "Refitter refit_cuda_engine",
+    _GRAPHS: "cudaStreamBeginCapture cudaStreamEndCapture cudaGraphInstantiate cudaGraphLaunch",
+    "the back end allocates its own memory; remove it": "IGpuAllocator gpu_allocator",
+    "the back end picks its own kernels; remove it": "IAlgorithmSelector algorithm_selector",
+    "read errors from the logger": "IErrorRecorder",
+    "profile with migraphx-driver or rocprofv3": "create_engine_inspector",
+}
+ADVICE = {name: advice for advice, names in _NAMES.items() for name in names.split()}
+DEFAULT_ADVICE = "remove the call, or make it only on NVIDIA machines"
+
+
+class UnsupportedError(NotImplementedError, AttributeError):
+    """Also an AttributeError, so that `hasattr` still tests for a feature."""
+
+
+def refuse(owner: str, name: str) -> NoReturn:
+    if name.startswith("_"):
+        raise AttributeError(f"{owner} has no attribute {name!r}")
+    advice = ADVICE.get(name, DEFAULT_ADVICE)
+    raise UnsupportedError(f"rocm_compat does not provide {owner}.{name}: {advice}")

@@ -1,0 +1,38 @@
+"""`tensorrt`, `pycuda` and `cuda` for imports that are guarded by `except ImportError`.
+
+Such an import asks whether there is a fast path. It succeeds where a GPU can give one, or where
+ROCM_COMPAT_TRT_BACKEND names a back end, and never unasked on the CPU.
+"""
+
+from __future__ import annotations
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from . import _shims
+
+if TYPE_CHECKING:
+    from . import _device  # noqa: F401
+
+__path__: list[str] = []
+
+
+def _load(name: str) -> ModuleType:
+    package = name.partition(".")[0]
+    if not (_shims.uses_nvidia() or _shims.forced_backend() or _works_on_amd(package)):
+        raise ModuleNotFoundError(
+            f"No module named {package!r}: there is no GPU with a back end for it. "
+            "Set ROCM_COMPAT_TRT_BACKEND=cpu to run it on the CPU.",
+            name=package,
+        )
+    return importlib.import_module(f"{__package__}.{name}")
+
+
+def _works_on_amd(package: str) -> bool:
+    if not _shims.shared("_device").has_amd_driver():
+        return False
+    return package != "tensorrt" or _shims.shared("_tensorrt.backends").gpu_backend_installed()
+
+
+_shims.alias_submodules(__name__, _load)

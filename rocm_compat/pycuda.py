@@ -1,0 +1,10 @@
+"""PyCUDA on an NVIDIA machine. Anywhere else, its buffers and streams on HIP or the host."""
+
+from typing import TYPE_CHECKING
+
+from . import _shims
+
+if TYPE_CHECKING:
+    from ._pycuda import *  # noqa: F403
+
+_shims.become(__name__, "pycuda")
