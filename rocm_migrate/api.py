@@ -3,19 +3,29 @@
 from rocm_migrate.engine import paths
 from rocm_migrate.engine.edits import Edit, Span, apply_edits
 from rocm_migrate.engine.findings import Category, Concern, Finding, Fix, Need, Requirement, Safety
-from rocm_migrate.engine.generated import GeneratedFile, Twin, is_generated, stamp, twin_state
+from rocm_migrate.engine.generated import (
+    GeneratedFile,
+    Twin,
+    is_edited,
+    is_generated,
+    stamp,
+    twin_state,
+)
 from rocm_migrate.engine.notes import Note
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.rules import Rule, Trigger, file_rule, matches_globs
 from rocm_migrate.engine.source import FileHead, Source
 from rocm_migrate.errors import MigrateError, UnreadableSource
-from rocm_migrate.python.names import Imported, dotted_name, imported_by
+from rocm_migrate.python.import_survey import modules_imported_by, modules_in
+from rocm_migrate.python.names import MASKED_ASYNC, Imported, dotted_name, imported_by
 from rocm_migrate.python.rules import PYTHON_FILES, python_rule
 from rocm_migrate.python.source import PythonSource
+from rocm_migrate.runtime.embedding import HelperCopy, helper_sources
 from rocm_migrate.settings import Settings, parse_toml
 
 __all__ = [
+    "MASKED_ASYNC",
     "PYTHON_FILES",
     "Category",
     "Concern",
@@ -24,6 +34,7 @@ __all__ = [
     "Finding",
     "Fix",
     "GeneratedFile",
+    "HelperCopy",
     "Imported",
     "MigrateError",
     "Need",
@@ -43,9 +54,13 @@ __all__ = [
     "apply_edits",
     "dotted_name",
     "file_rule",
+    "helper_sources",
     "imported_by",
+    "is_edited",
     "is_generated",
     "matches_globs",
+    "modules_imported_by",
+    "modules_in",
     "parse_toml",
     "paths",
     "python_rule",
