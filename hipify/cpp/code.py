@@ -1,0 +1,231 @@
+"""The tokens of one file: names, calls and directives, apart from comments and literals."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+_BOM = "\xef\xbb\xbf"
+_NOT_CODE = re.compile(
+    r"""
+      //(?:[^\\\r\n]+|\\\r?\n|\\)*
+    | /\*.*?(?:\*/|\Z)
+    | "(?<=R")([^\s()\\"]{0,16})\(.*?\)\1"
+    | "[^"\\\n]*(?:\\(?:\r\n|.)[^"\\\n]*)*"
+    | '(?:(?<![0-9a-fA-F]')|(?<=u8')|(?<=case'))(?:[^'\\\n]|\\.){1,10}'  # not 1'000'000
+    | \\[ \t]*\r?\n
+    """,
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_NOT_IN_A_NAME = bytes(c if chr(c).isalnum() or c == ord("_") else 32 for c in range(128)).ljust(
+    256
+)
+_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.MULTILINE | re.ASCII)
+_HEADER_NAME = re.compile(r'<([^>\r\n]+)>|"([^"\r\n]+)"')
+_MACRO = re.compile(r"(\w+)(?:\(([^)]*)\))?", re.ASCII)
+_BRACKET_OR_COMMA = re.compile(r"[][(){},<]")
+_TEMPLATE_ARGUMENTS = re.compile(
+    r"<(?:[^<>;&|]|&(?!&)|<(?:[^<>;]|<[^<>;]*>)*>)*>(?=\s*(?:[(),{]|::|<\s*<\s*<))"
+)
+_SPACE = re.compile(r"\s*", re.ASCII)
+_NEXT_TOKEN = re.compile(r"\s*(\w+|::|->|##|\S|)", re.ASCII)
+_LAST_TOKEN = re.compile(r"(\w+|::|->|##|\S)$", re.ASCII)
+
+
+class Token(NamedTuple):
+    """A run of code and its byte offsets."""
+
+    text: str
+    start: int
+    end: int
+
+
+class Call(NamedTuple):
+    name: Token
+    arguments: list[Token]
+    close: int
+    """The offset of the closing parenthesis."""
+
+
+class Directive(NamedTuple):
+    """A preprocessor line, from its indentation to past its line end."""
+
+    keyword: str
+    argument: Token
+    start: int
+    end: int
+
+
+class Include(NamedTuple):
+    header: Token
+    """The name between the quotes or angle brackets."""
+    quoted: bool
+    directive: Directive
+
+
+class Macro(NamedTuple):
+    name: str
+    parameters: list[str] | None
+    body: Token
+
+
+class Code:
+    """A file read as Latin-1, so that offsets are byte offsets whatever its encoding."""
+
+    def __init__(self, data: bytes) -> None:
+        self.text = data.decode("latin-1")
+        self.start = len(_BOM) if self.text.startswith(_BOM) else 0
+        self.newline = first.group() if (first := re.search(r"\r\n?|\n", self.text)) else "\n"
+
+    @cached_property
+    def masked(self) -> str:
+        """The text with comments, line splices and the insides of literals turned to spaces."""
+        text = self.text[self.start :]
+        if self.newline == "\r":
+            text = re.sub(r"\r(?!\n)", "\n", text)
+        return " " * self.start + _NOT_CODE.sub(_blank, text)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every identifier and number in the code."""
+        words = self.masked.encode("latin-1").translate(_NOT_IN_A_NAME)
+        return frozenset(words.decode("ascii").split())
+
+    def token(self, start: int, end: int) -> Token:
+        """The code between two offsets, without the space and comments at its ends."""
+        text = self.masked[start:end]
+        trimmed = text.strip(" \t\r\n\f\v")
+        start += text.find(trimmed)
+        return Token(trimmed, start, start + len(trimmed))
+
+    def find(self, names: Collection[str]) -> list[Token]:
+        """Each use of these identifiers, in the order of the file."""
+        masked, found = self.masked, []
+        for name in self.names.intersection(names):
+            start = masked.find(name)
+            while start >= 0:
+                end = start + len(name)
+                if not _in_name(masked[start - 1 : start]) and not _in_name(masked[end : end + 1]):
+                    found.append(Token(name, start, end))
+                start = masked.find(name, end)
+        return sorted(found, key=lambda token: token.start)
+
+    def search(self, pattern: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
+        """Each match of a regular expression in the code."""
+        stop = len(self.masked) if end is None else end
+        for match in re.compile(pattern, re.ASCII).finditer(self.masked, start, stop):
+            yield Token(match.group(), *match.span())
+
+    def after(self, offset: int) -> Token:
+        """The token that follows an offset; an empty one at the end of the file."""
+        match = _NEXT_TOKEN.match(self.masked, offset)
+        assert match
+        return Token(match[1], *match.span(1))
+
+    def before(self, offset: int) -> Token:
+        """The token that comes before an offset; an empty one at the start of the file."""
+        while offset and self.masked[offset - 1].isspace():
+            offset -= 1
+        start = offset - 1
+        while start > 0 and _in_name(self.masked[start]):
+            start -= 1
+        match = _LAST_TOKEN.search(self.masked, max(start - 1, 0), offset)
+        return Token(match[1], *match.span(1)) if match else Token("", 0, 0)
+
+    def is_member(self, name: Token) -> bool:
+        """Whether a name belongs to an object, class or namespace, as in `a.b` and `a::b`."""
+        joint = self.before(name.start)
+        if joint.text == "::":
+            owner = self.masked[joint.start - 1 : joint.start]
+            return _in_name(owner) or owner == ">"
+        return joint.text in (".", "->")
+
+    def template_end(self, offset: int) -> int:
+        """The end of the template arguments that start at an offset, or else that offset."""
+        space = _SPACE.match(self.masked, offset)
+        match = space and _TEMPLATE_ARGUMENTS.match(self.masked, space.end(), offset + 2000)
+        return match.end() if match else offset
+
+    def call(self, name: Token) -> Call | None:
+        """The parenthesised list after a name, split at its own commas."""
+        opening = self.after(self.template_end(name.end))
+        if opening.text != "(":
+            return None
+        arguments: list[Token] = []
+        depth, start, position = 0, opening.end, opening.end
+        while match := _BRACKET_OR_COMMA.search(self.masked, position):
+            mark, position = match.group(), match.end()
+            if mark == "<":
+                if _in_name(self.masked[match.start() - 1]):
+                    position = max(position, self.template_end(match.start()))
+            elif mark in "([{":
+                depth += 1
+            elif depth:
+                depth -= mark != ","
+            else:
+                argument = self.token(start, match.start())
+                if argument.text or arguments:
+                    arguments.append(argument)
+                if mark != ",":
+                    return Call(name, arguments, match.start())
+                start = position
+        return None
+
+    def line_start(self, offset: int) -> int:
+        """Where the logical line starts: never inside a comment or a continued macro."""
+        return max(self.masked.rfind("\n", 0, offset) + 1, self.start)
+
+    def line_end(self, offset: int) -> int:
+        """The offset past the end of the logical line."""
+        return self.masked.find("\n", offset) + 1 or len(self.masked)
+
+    def line_number(self, offset: int) -> int:
+        return self.text.count(self.newline[-1], 0, offset) + 1
+
+    @cached_property
+    def directives(self) -> list[Directive]:
+        return [
+            Directive(line[1], self.token(*line.span(2)), max(line.start(), self.start), line.end())
+            for line in _DIRECTIVE.finditer(self.masked)
+        ]
+
+    def directive_at(self, offset: int) -> Directive | None:
+        start = self.line_start(offset)
+        return self._directive_by_start.get(start)
+
+    @cached_property
+    def _directive_by_start(self) -> dict[int, Directive]:
+        return {directive.start: directive for directive in self.directives}
+
+    @cached_property
+    def includes(self) -> list[Include]:
+        return [
+            Include(Token(name[name.lastindex], *name.span(name.lastindex)), bool(name[2]), line)
+            for line in self.directives
+            if line.keyword == "include"
+            and (name := _HEADER_NAME.match(self.text, line.argument.start))
+            and name.lastindex
+        ]
+
+    @cached_property
+    def macros(self) -> list[Macro]:
+        return [
+            Macro(
+                head[1],
+                None if head[2] is None else [name.strip() for name in head[2].split(",")],
+                self.token(line.argument.start + head.end(), line.argument.end),
+            )
+            for line in self.directives
+            if line.keyword == "define" and (head := _MACRO.match(line.argument.text))
+        ]
+
+
+def _blank(match: re.Match[str]) -> str:
+    text = match.group()
+    if text[0] in "\"'":
+        return text[0] + " " * (len(text) - 2) + text[0]
+    return " " * len(text)
+
+
+def _in_name(character: str) -> bool:
+    return character == "_" or (character.isalnum() and character.isascii())

@@ -1,0 +1,44 @@
+"""Turns a repair into a finding, with the fix that suits its file's layout."""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Fix, Need, is_edited
+from rocm_migrate.hipify import twins
+from rocm_migrate.hipify.layout import Layout, Layouts
+from rocm_migrate.hipify.repairs import TRANSLATION, Repair
+from rocm_migrate.hipify.shims import SHIMS
+from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.support import InAliasHeader, InFile, Support, macros_in
+
+
+def deliver(source: CudaSource, rule: str, repair: Repair) -> Iterator[Finding]:
+    if source.layout is Layout.HIP:
+        yield from twins.deliver(source, rule, repair)
+        return
+    project, where = source.project, (repair.where.start, repair.where.end)
+    support = Support.of(repair.aliases, repair.shims)
+    needs: list[Need] = []
+    if source.layout is Layout.TORCH_EXTENSION or any(SHIMS[s].is_heavy for s in support.shims):
+        home = "the file"
+        present = frozenset(macro.name for macro in source.cpp.macros)
+        if missing := support.missing_from(present):
+            needs.append(InFile(source.path, missing))
+    else:
+        home = project.fact(Layouts).alias_header(source.path)
+        header = project.read(home)
+        missing = support.missing_from(project.fact(macros_in, home))
+        if missing and header is not None and is_edited(header):
+            lacking = ", ".join([*sorted(dict(missing.aliases)), *sorted(missing.shims)])
+            yield source.manual(
+                where,
+                f"{home} has been edited, so it is not made again, and it lacks {lacking}. Add "
+                "that by hand, or move your edits to another file, delete it and run again.",
+            )
+            return
+        if missing or (header is None and rule == TRANSLATION):
+            needs.append(InAliasHeader(home, missing))
+    if needs or repair.changes:
+        edits = [source.edit((start, end), text) for start, end, text in repair.changes]
+        yield source.mechanical(where, repair.message, Fix(edits, needs, repair.unsafe_because))
+    else:
+        yield source.works(where, f"Ported already: {home} has what HIP needs here.")

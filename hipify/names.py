@@ -1,0 +1,34 @@
+"""The name table: each name of CUDA and its libraries, and its twin in HIP if it has one."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+DATA = Path(__file__).with_name("data")
+
+API_NAME = re.compile(
+    r"(?:make_)?cu(?:da)?[A-Z]|CU[a-z_]|CU(?:DA|DART|BLAS|BLASLT|FFT|RAND|SPARSE|SOLVER)_"
+    r"|cu(?:blas|fft|rand|sparse|solver)|curand$|nv(?:rtc|tx)[A-Z]|NV(?:RTC|TX)_"
+    r"|(?:__)?nv_(?:bfloat|half|fp8)|__NV_(?:E\d|SAT|NOSAT)"
+)
+"""The shape of a name in NVIDIA's APIs. Programs give their own names this shape too."""
+
+
+class NameTable(NamedTuple):
+    hip_version: str
+    twins: dict[str, str]
+    without_twin: frozenset[str]
+    renamed_by_torch: frozenset[str]
+
+
+@cache
+def table() -> NameTable:
+    title, *lines = (DATA / "names.tsv").read_text(encoding="ascii").splitlines()
+    rows = [line.split("\t") for line in lines]
+    return NameTable(
+        hip_version=title.partition(" for HIP ")[2].partition(". ")[0],
+        twins={row[0]: row[1] for row in rows if len(row) > 1},
+        without_twin=frozenset(row[0] for row in rows if len(row) == 1),
+        renamed_by_torch=frozenset(row[0] for row in rows if len(row) == 3),
+    )

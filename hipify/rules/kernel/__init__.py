@@ -1,0 +1,1 @@
+"""Rules for C, C++ and CUDA sources."""

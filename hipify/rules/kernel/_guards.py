@@ -1,0 +1,26 @@
+"""What the four rules about `#if` share."""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, Works
+from rocm_migrate.hipify.sides import Outcome, Test
+from rocm_migrate.hipify.source import CudaSource
+
+
+def guard_reports(
+    source: CudaSource, test: Test, message: str, unsafe_because: str | None = None
+) -> Iterator[Report]:
+    for decision in source.sides.decisions:
+        where = decision.branch.directive.argument
+        if decision.test is not test:
+            continue
+        if decision.outcome is Outcome.REDIRECTED:
+            yield Repair(where, message, decision.edits, unsafe_because=unsafe_because)
+        elif decision.outcome is Outcome.FALLBACK:
+            yield Works(where, "HIP passes over the NVIDIA-only code under this test.")
+        else:
+            yield Manual(
+                where,
+                f"{message} The code that it misses is NVIDIA's alone: write a version for AMD "
+                "under `defined(__HIP_DEVICE_COMPILE__)`.",
+            )

@@ -1,0 +1,34 @@
+"""hipBLAS does not take a data type as the compute type of `cublasGemmEx`.
+
+    cublasGemmEx(..., CUDA_R_32F, algo)  ->  cublasGemmEx(..., CUBLAS_COMPUTE_32F, algo)
+
+The fix is unsafe: it needs CUDA 11 or later, and the old form also followed the handle's math mode.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_CALLS = ("cublasGemmEx", "cublasGemmBatchedEx", "cublasGemmStridedBatchedEx")
+
+
+@kernel_rule(*_CALLS)
+def blas_compute_type(source: CudaSource) -> Iterator[Report]:
+    for call in source.calls(*_CALLS):
+        for given in call.arguments[-2:-1]:
+            message = "hipBLAS needs a CUBLAS_COMPUTE_* value here, and not a data type."
+            if precision := re.fullmatch(r"CUDA_[RC]_(16F|32F|64F|32I)", given.text):
+                name = f"CUBLAS_COMPUTE_{precision[1]}"
+                yield Repair(
+                    given,
+                    message,
+                    [(given.start, given.end, name)],
+                    aliases={name: f"HIP{name[2:]}"},
+                    unsafe_because="it needs CUDA 11, and ignores the handle's pedantic math mode",
+                )
+            elif given.text.isidentifier() and source.search(
+                rf"\bcudaDataType(?:_t)?\s+{given.text}\b"
+            ):
+                yield Manual(given, f"{message} Make {given.text} a cublasComputeType_t.")

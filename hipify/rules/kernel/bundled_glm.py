@@ -1,0 +1,27 @@
+"""PyTorch's hipify damages a copy of GLM that lies on an extension's include path.
+
+    #include <glm/glm.hpp>
+
+It copies the headers and leaves the `.inl` files behind. Pass GLM's folder with `-I` in the
+compiler's flags instead of in `include_dirs`, which keeps it out of hipify's reach.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.layout import Layout
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("glm/glm.hpp")
+def bundled_glm(source: CudaSource) -> Iterator[Report]:
+    project = source.project
+    is_bundled = project.glob("glm/glm.hpp") or b"glm" in (project.read(".gitmodules") or b"")
+    if is_bundled and source.layout is Layout.TORCH_EXTENSION and "/glm/" not in f"/{source.path}":
+        includes = [i.header for i in source.cpp.includes if i.header.text.endswith("glm/glm.hpp")]
+        for header in source.live(includes)[:1]:
+            yield Manual(
+                header,
+                "PyTorch's hipify copies a bundled GLM without its .inl files. Check that GLM's "
+                "folder is passed with -I in the compiler's flags, and not in include_dirs.",
+            )

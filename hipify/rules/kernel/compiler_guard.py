@@ -1,0 +1,22 @@
+"""hipcc does not define `__CUDACC__`, so what stands under a test of it vanishes.
+
+    #ifdef __CUDACC__  ->  #if defined(__CUDACC__) || defined(__HIPCC__)
+
+Defining `__CUDACC__` for hipcc would not do: rocThrust then picks its CUDA back end.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Report, kernel_rule
+from rocm_migrate.hipify.rules.kernel._guards import guard_reports
+from rocm_migrate.hipify.sides import Test
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("__CUDACC__", "__NVCC__")
+def compiler_guard(source: CudaSource) -> Iterator[Report]:
+    return guard_reports(
+        source,
+        Test.COMPILER,
+        "hipcc does not define nvcc's macros, so it takes the host compiler's side of this test.",
+    )

@@ -1,0 +1,33 @@
+"""HIP has no dynamic parallelism: device code cannot launch kernels or call the runtime.
+
+    __global__ void parent() { child<<<1, 32>>>(); }
+
+Launch from the host, or turn the recursion into a loop over a work queue.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.entry import entry_of
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("__global__", "__device__")
+def device_launch(source: CudaSource) -> Iterator[Report]:
+    def runs_on_device(offset: int) -> bool:
+        function = source.function_at(offset)
+        if not function or "__host__" in function.head.text:
+            return False
+        return function.is_device_code and function.body.start <= offset
+
+    for opening, _ in source.launches:
+        if runs_on_device(opening.start):
+            yield Manual(
+                opening,
+                "HIP cannot launch a kernel from device code. Launch it from the host, or loop "
+                "over a work queue.",
+            )
+    for use in entry_of(source).api_uses:
+        is_call = use.text.startswith("cuda") and source.cpp.after(use.end).text == "("
+        if is_call and runs_on_device(use.start):
+            yield Manual(use, f"HIP cannot call {use.text} from device code. Call it on the host.")

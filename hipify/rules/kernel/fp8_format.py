@@ -1,0 +1,22 @@
+"""The 8-bit floats of gfx942 have another bit layout than NVIDIA's.
+
+    __nv_fp8_e4m3 weight;
+
+They are translated to HIP's FNUZ types, whose exponent bias differs and which have no negative
+zero. Data that was quantised for NVIDIA silently reads as half its value: convert it, or its scale.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("__nv_fp8", "__NV_E")
+def fp8_format(source: CudaSource) -> Iterator[Report]:
+    for name in source.search(r"\b(?:__nv_fp8(?:x[24])?_e[45]m[23]|__NV_E[45]M[23])\b")[:1]:
+        yield Manual(
+            name,
+            f"{name.text} becomes HIP's FNUZ type, whose bits silently mean other values. Convert "
+            "stored data or its scales, or use HIP's OCP types on cards that have them.",
+        )

@@ -1,0 +1,31 @@
+"""Most AMD GPUs give a block at most 64 KB of shared memory.
+
+    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 * 1024);
+
+The launch then fails at run time. Use smaller tiles, sized from `sharedMemPerBlock`.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.cpp.conditions import evaluate
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_LIMIT = 64 * 1024
+_ATTRIBUTES = (
+    "cudaFuncAttributeMaxDynamicSharedMemorySize",
+    "CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES",
+)
+
+
+@kernel_rule(*_ATTRIBUTES)
+def large_shared_memory(source: CudaSource) -> Iterator[Report]:
+    for call in source.calls("cudaFuncSetAttribute", "cuFuncSetAttribute"):
+        if len(call.arguments) >= 3 and call.arguments[-2].text in _ATTRIBUTES:
+            exceeds = evaluate(f"({call.arguments[-1].text}) > {_LIMIT}", {})
+            if exceeds is not False:
+                yield Manual(
+                    call.name,
+                    f"This {'asks' if exceeds else 'may ask'} for more than the 64 KB of shared "
+                    "memory that most AMD GPUs give a block. Size the tiles from sharedMemPerBlock.",
+                )

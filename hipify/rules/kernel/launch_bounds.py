@@ -1,0 +1,23 @@
+"""HIP reads the second launch bound as waves per execution unit, not blocks per multiprocessor.
+
+    __global__ void __launch_bounds__(256, 4) kernel();
+
+Results stay right, but the kernel may be slower. Convert the number for HIP, or drop it there.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("__launch_bounds__")
+def launch_bounds(source: CudaSource) -> Iterator[Report]:
+    for call in source.calls("__launch_bounds__"):
+        limits_occupancy = len(call.arguments) > 1 and call.arguments[1].text not in ("0", "1")
+        if limits_occupancy and not source.sides.is_written_for_hip(call.close):
+            yield Manual(
+                call.name,
+                "HIP silently reads the second bound as waves per execution unit, which may slow "
+                "the kernel. Under HIP give blocks * threads / (4 * warpSize), or only the first.",
+            )

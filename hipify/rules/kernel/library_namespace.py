@@ -1,0 +1,44 @@
+"""CUB and Thrust's CUDA back end have other namespaces on ROCm.
+
+    cub::BlockReduce   ->  hipcub::BlockReduce
+    thrust::cuda::par  ->  thrust::hip::par
+
+A file that keeps its CUDA spelling gets a namespace alias instead.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.layout import Layout
+from rocm_migrate.hipify.names import table
+from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("cub", "thrust")
+def library_namespace(source: CudaSource) -> Iterator[Report]:
+    cpp, layout = source.cpp, source.layout
+    by_torch = layout is Layout.TORCH_EXTENSION and source.is_read_by_torch
+    cub = [
+        name
+        for name in source.find("cub")
+        if cpp.after(name.end).text == "::" or any(cpp.search(r"cub\s*;", name.start, name.end + 9))
+        if cpp.after(name.end).text == "::" or cpp.before(name.start).text in ("namespace", "=")
+    ]
+    if by_torch:
+        spelled = [f"cub::{cpp.after(cpp.after(name.end).end).text}" for name in cub]
+        cub = [n for n, s in zip(cub, spelled, strict=True) if s not in table().renamed_by_torch]
+    is_own = any(any(file.cpp.search(r"\bnamespace\s+cub\s*\{")) for file in source.closure)
+    if cub and not is_own:
+        message = "CUB's namespace is hipcub on ROCm."
+        if layout is Layout.HIP:
+            yield Repair(cub[0], message, [(name.start, name.end, "hipcub") for name in cub])
+        else:
+            yield Repair(cub[0], message, shims=["cub_namespace"])
+    systems = source.search(r"\bthrust\s*::\s*(?:system\s*::\s*)?cuda(?:_cub)?\b")
+    if systems and not by_torch:
+        message = "Thrust's cuda back end is called hip on ROCm."
+        if layout is Layout.HIP:
+            names = [cpp.before(system.end) for system in systems]
+            yield Repair(systems[0], message, [(name.start, name.end, "hip") for name in names])
+        else:
+            yield Repair(systems[0], message, shims=["thrust_system"])

@@ -1,0 +1,27 @@
+"""On gfx90a, an integer `atomicMin` or `atomicMax` on managed memory is silently lost.
+
+    cudaMallocManaged(&best, sizeof(int));
+    atomicMin(best, distance);
+
+Use a compare-and-swap loop, or keep the value in device memory.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
+
+
+@kernel_rule("atomicMin", "atomicMax")
+def managed_atomic(source: CudaSource) -> Iterator[Report]:
+    users = filter(None, map(source.other, source.graph.users(source.path)))
+    if any(user.sees("cudaMallocManaged", "cuMemAllocManaged", "__managed__") for user in users):
+        calls = (call.name for call in source.calls(*_ATOMICS) if not source.is_declaration(call))
+        for name in source.first_in_each_function(calls):
+            yield Manual(
+                name,
+                f"If this {name.text} is on managed memory, gfx90a silently loses the update. Use "
+                "a compare-and-swap loop, or device memory.",
+            )

@@ -1,0 +1,25 @@
+"""HIP lacks this small CUDA function or annotation, and a few lines supply it.
+
+    __syncwarp();  __trap();  __dp4a(a, b, c);  umin(a, b);  void CUDART_CB done(void *);
+
+The definitions are written so that they give way to those of a later HIP release.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
+from rocm_migrate.hipify.shims import SHIMS, SUPPLIER
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule()
+def missing_intrinsic(source: CudaSource) -> Iterator[Report]:
+    seen = set()
+    for token in source.find_all(SUPPLIER):
+        shim = SUPPLIER[token.text]
+        is_call = source.cpp.after(token.end).text == "("
+        if SHIMS[shim].is_for_device and not (is_call and source.has_device_code):
+            continue
+        if shim not in seen and not source.defines(token.text, for_hip=True):
+            seen.add(shim)
+            yield Repair(token, f"HIP lacks {token.text}, in all or some forms.", shims=[shim])

@@ -1,0 +1,49 @@
+"""A CUDA name that HIP does not have stops the build.
+
+    cudaLaunchKernelEx(&config, kernel, data);
+
+Each name is reported at its first use in a file. Where the hipify engine knows a twin that the
+HIP release behind the name table lacks, the fix takes that twin. It is unsafe, because only a
+newer ROCm may have it.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.names import table
+from rocm_migrate.hipify.obstacles import Kind, live_obstacles
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.translator import Translator
+
+_ADVICE = {
+    r"__[df]\w+_r[udz]|__\w+2bfloat16_r[udz]": "HIP rounds only to nearest. The _rn form compiles "
+    "but changes results, so check what relies on the direction.",
+    r"__cvta_\w+": "It makes addresses for PTX: use the pointer itself under HIP.",
+    r".*[cC]luster.*": "AMD GPUs have no thread block clusters: synchronise through global memory.",
+    r"CUDA(?:RT)?_VERSION": "Use HIP_VERSION under HIP; its numbers are not CUDA's.",
+    r".*(?:EGL|Egl|D3D|VDPAU|NvSci).*": "HIP shares memory only with OpenGL and through external "
+    "memory handles: use those, or switch the feature off for HIP.",
+    r"nvtx.*|NVTX.*": "ROCTx has only plain ranges and marks: use those, or leave it out for HIP.",
+}
+
+
+@kernel_rule()
+def no_twin_name(source: CudaSource) -> Iterator[Report]:
+    if not source.may_use_cuda:
+        return
+    firsts = {}
+    for obstacle in live_obstacles(source, Kind.NAME):
+        firsts.setdefault(obstacle.token.text, obstacle.token)
+    for name, token in firsts.items():
+        advice = next(
+            (text for pattern, text in _ADVICE.items() if re.fullmatch(pattern, name)),
+            "Do its work another way under HIP, or switch the feature off there.",
+        )
+        message = f"HIP {table().hip_version} has no twin of {name}. {advice}"
+        translator = source.project.fact(Translator)
+        if twin := translator.unchecked.get(name):
+            reason = f"it takes {twin} on the word of {translator.engine}, and needs a newer ROCm"
+            yield Repair(token, message, aliases={name: twin}, unsafe_because=reason)
+        else:
+            yield Manual(token, message)

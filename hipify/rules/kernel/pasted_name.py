@@ -1,0 +1,75 @@
+"""A macro pastes a CUDA name together, so no translator sees it.
+
+    #define RT(call) check(cuda##call)
+    RT(Malloc(&p, n));  // needs cudaMalloc
+
+Each use of the macro is expanded and the name that results gets an alias, which is right for
+irregular names such as `cudaMallocHost` too.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.cpp.code import Macro
+from rocm_migrate.hipify.layout import Layout
+from rocm_migrate.hipify.names import API_NAME, table
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+Pattern = list[str | int]
+"""The parts of a pasted name: text, or the position of one of the macro's arguments."""
+
+
+@kernel_rule()
+def pasted_name(source: CudaSource) -> Iterator[Report]:
+    pasting = [file for file in source.closure if "##" in file.cpp.text]
+    if not pasting or not source.may_use_cuda:
+        return
+    patterns = _patterns(source)
+    seen: set[str] = set()
+    for call in source.calls(*patterns):
+        words = [re.split(r"\W", argument.text)[0] for argument in call.arguments]
+        for pattern in patterns[call.name.text]:
+            if any(isinstance(part, int) and part >= len(words) for part in pattern):
+                continue
+            name = "".join(part if isinstance(part, str) else words[part] for part in pattern)
+            if name in seen or not API_NAME.match(name):
+                continue
+            seen.add(name)
+            made = f"{call.name.text} pastes together {name}"
+            if twin := table().twins.get(name):
+                aliases = {_hidden(name) if source.layout is Layout.TORCH_EXTENSION else name: twin}
+                yield Repair(call.name, f"{made}, which HIP calls {twin}.", aliases=aliases)
+            elif name in table().without_twin:
+                yield Manual(call.name, f"{made}, which HIP lacks. Do its work another way there.")
+
+
+def _hidden(name: str) -> str:
+    """Split by a line splice, or PyTorch's hipify would rename the alias itself."""
+    return f"{name[:2]}\\\n{name[2:]}"
+
+
+def _patterns(source: CudaSource) -> dict[str, list[Pattern]]:
+    macros = [(file, m) for file in source.closure for m in file.cpp.macros if m.parameters]
+    patterns: dict[str, list[Pattern]] = {}
+    for _, macro in macros:
+        for chain in re.findall(r"\w+(?:\s*##\s*\w+)+", macro.body.text):
+            pattern = [_part(macro, word.strip()) for word in chain.split("##")]
+            patterns.setdefault(macro.name, []).append(pattern)
+    # A macro that hands its arguments on to a pasting macro pastes them too.
+    for file, macro in macros if patterns else ():
+        for use in file.cpp.search(r"\w+(?=\s*\()", macro.body.start, macro.body.end):
+            call = file.cpp.call(use) if use.text in patterns and use.text != macro.name else None
+            words = (
+                [re.split(r"\W", argument.text)[0] for argument in call.arguments] if call else []
+            )
+            for inner in patterns[use.text] if call else ():
+                if all(isinstance(part, str) or part < len(words) for part in inner):
+                    outer = [p if isinstance(p, str) else _part(macro, words[p]) for p in inner]
+                    patterns.setdefault(macro.name, []).append(outer)
+    return patterns
+
+
+def _part(macro: Macro, word: str) -> str | int:
+    parameters = ["__VA_ARGS__" if name == "..." else name for name in macro.parameters or ()]
+    return parameters.index(word) if word in parameters else word

@@ -1,0 +1,32 @@
+"""PTX, cubins and NVRTC options mean nothing to an AMD GPU.
+
+    cuModuleLoad(&module, "kernels.ptx");
+
+The translated call compiles, and fails when it runs. Build a code object with `hipcc --genco`, or
+give hipRTC HIP source and `--offload-arch`.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_LOADS = (
+    "cuModuleLoad",
+    "cuModuleLoadData",
+    "cuModuleLoadDataEx",
+    "cuLinkAddData",
+    "cuLinkAddFile",
+)
+
+
+@kernel_rule("cuModuleLoad", "cuLinkAdd", "nvrtcCompileProgram")
+def runtime_compilation(source: CudaSource) -> Iterator[Report]:
+    for call in source.calls(*_LOADS, "nvrtcCompileProgram"):
+        if source.is_declaration(call):
+            continue
+        if call.name.text in _LOADS:
+            advice = "loads no PTX or cubin. Give it a code object from `hipcc --genco`"
+        else:
+            advice = "takes HIP source and --offload-arch. Port the source text and the options"
+        yield Manual(call.name, f"Under HIP, {call.name.text} compiles, but {advice}.")

@@ -1,0 +1,67 @@
+"""A `case` for a status that HIP never returns, or has no separate value for, does not compile.
+
+    case CUBLAS_STATUS_LICENSE_ERROR:
+      return "licence error";
+
+The case is left out under HIP.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.cpp.code import Token
+from rocm_migrate.hipify.names import table
+from rocm_migrate.hipify.obstacles import is_status_case
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_STATEMENTS = r"(?:(?!\b(?:case|default)\b)[^;{}#])*"
+_CLOSED_CASE = re.compile(
+    rf"\s*case\s+\w+\s*:(?:{_STATEMENTS};)*?\s*(?:return\b[^;{{}}#]*|break\s*);[ \t\r]*\n"
+    r"(?=\s*(?:case\b|default\b|}|#))"
+)
+_LABEL_ALONE = re.compile(r"\s*case\s+\w+\s*:[ \t\r]*\n")
+
+
+@kernel_rule("case")
+def status_case(source: CudaSource) -> Iterator[Report]:
+    if not source.may_use_cuda:
+        return
+    cpp = source.cpp
+    runs: list[tuple[list[Token], int, int]] = []
+    for label in _orphans(source):
+        start = cpp.line_start(label.start)
+        is_fallen_into = not re.search(
+            r"(?:\{|\b(?:break|return\b[^;]*)\s*;|#\s*endif)\s*$",
+            cpp.masked[max(start - 400, 0) : start],
+        )
+        case = None if is_fallen_into else _CLOSED_CASE.match(cpp.masked, start)
+        case = case or _LABEL_ALONE.match(cpp.masked, start)
+        if not case or label.start > case.end():
+            yield Manual(label, f"HIP has no separate {label.text}. Leave this case out under HIP.")
+        elif runs and not cpp.token(runs[-1][2], start).text:
+            runs[-1] = ([*runs[-1][0], label], runs[-1][1], case.end())
+        else:
+            runs.append(([label], start, case.end()))
+    for labels, start, end in runs:
+        more = f", nor the {len(labels) - 1} that follow" if len(labels) > 1 else ""
+        message = f"HIP has no separate {labels[0].text}{more}."
+        yield Repair(labels[0], message, source.under_hip(start, end, ""))
+
+
+def _orphans(source: CudaSource) -> Iterator[Token]:
+    """The labels with no twin, and those whose twin an earlier label of the switch has."""
+    cpp, known = source.cpp, table()
+    taken: set[str] = set()
+    for keyword in source.find("switch", "case"):
+        label = cpp.after(keyword.end)
+        if keyword.text == "switch":
+            taken.clear()
+        elif is_status_case(cpp, label):
+            twin = known.twins.get(label.text)
+            if twin in taken or (
+                label.text in known.without_twin and not source.defines(label.text)
+            ):
+                yield label
+            elif twin:
+                taken.add(twin)

@@ -1,0 +1,36 @@
+"""A CUDA library or function that is named in a string is not found on ROCm.
+
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+
+Strings are never translated. Name HIP's library and functions under HIP.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_LOOKUPS = ("dlopen", "dlsym", "dlvsym", "LoadLibrary", "LoadLibraryA", "GetProcAddress")
+_LOOKUPS_BY_CUDA = ("cuGetProcAddress", "cudaGetDriverEntryPoint")
+_NVIDIAS = re.compile(
+    r'"((?:[^"\n]*/)?(?:(?:lib|nv)cuda|(?:lib)?(?:cudart|cublas|cufft|curand|cusparse|cusolver'
+    r'|cudnn|nvrtc|nccl)|cu(?:da)?[A-Z])[\w.]*)"'
+)
+
+
+@kernel_rule(*_LOOKUPS, *_LOOKUPS_BY_CUDA)
+def symbol_lookup(source: CudaSource) -> Iterator[Report]:
+    cpp = source.cpp
+    if not source.find(*_LOOKUPS, *_LOOKUPS_BY_CUDA):
+        return
+    arguments = [(c.name.end, c.close) for c in source.calls(*_LOOKUPS, *_LOOKUPS_BY_CUDA)]
+    for string in source.search(r'" *"'):
+        if name := _NVIDIAS.fullmatch(cpp.text, string.start, string.end):
+            is_library = re.search(r"\.(?:so|dll|dylib)\b", name[1])
+            if is_library or any(start < string.start < end for start, end in arguments):
+                yield Manual(
+                    string,
+                    f"{name[1]} is looked up by name at run time, and ROCm does not have it. Name "
+                    "HIP's twin under HIP.",
+                )

@@ -1,0 +1,24 @@
+"""HIP has no CUDA version, so a test of one silently selects the code for the oldest.
+
+    #if CUDART_VERSION >= 11020  ->  #if CUDART_VERSION >= 11020 || defined(USE_HIP) || ...
+
+The fix sends HIP the way of the newest release whose code it can compile. It is unsafe, because
+the test may stand for behaviour that HIP does not share.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Report, kernel_rule
+from rocm_migrate.hipify.rules.kernel._guards import guard_reports
+from rocm_migrate.hipify.sides import Test
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("_VERSION", "_VER_M")
+def version_guard(source: CudaSource) -> Iterator[Report]:
+    return guard_reports(
+        source,
+        Test.VERSION,
+        "HIP has no CUDA version, so it silently takes the side for the oldest release.",
+        unsafe_because="it sends HIP the newer way, which may rely on CUDA's behaviour",
+    )

@@ -1,0 +1,44 @@
+"""Code that relies on how NVIDIA schedules the lanes of a warp may race or hang.
+
+    volatile float *v = shared;
+    v[tid] += v[tid + 32];                  // a reduction tail with no barrier
+    while (atomicCAS(lock, 0, 1) != 0) {}   // the lanes of one wave contend for a lock
+
+Put a barrier between the steps of a tail. Let one lane at a time take a lock.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_STEP = r"\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
+_BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("
+
+
+@kernel_rule("volatile", "atomicCAS", "atomicExch")
+def warp_lockstep(source: CudaSource) -> Iterator[Report]:
+    if not source.has_device_code:
+        return
+    for function in source.functions:
+        whole = source.cpp.token(function.head.start, function.end)
+        declared = source.search(r"\bvolatile\b[^;=,()]*?\w+(?=\s*[=,)[;])", whole)
+        for name in dict.fromkeys(source.cpp.before(place.end).text for place in declared):
+            steps = source.search(rf"\b{name}\s*\[[^;]*=[^;]*\b{name}\s*{_STEP}", function.body)
+            ends = [later.start for later in steps[1:]] or [function.end]
+            for step, end in zip(steps, ends, strict=False):
+                if not any(source.cpp.search(_BARRIER, step.end, end)):
+                    yield Manual(
+                        step,
+                        f"Lanes pass values through volatile {name} with no barrier, which may "
+                        "race on AMD GPUs. Put __syncwarp() between the steps, or use shuffles.",
+                    )
+                    break
+    for loop in source.calls("while"):
+        spins = r"\batomic(?:CAS|Exch)\w*\s*\([^;]*,\s*(?:1u?|true|-1)\s*\)"
+        if loop.arguments and source.search(spins, loop.arguments[0]):
+            yield Manual(
+                loop.name,
+                "This spin lock hangs if two lanes of one wave want it, as a wave runs in "
+                "lockstep. Let one lane at a time take it, or do the work inside the loop.",
+            )

@@ -1,0 +1,35 @@
+"""Code that reads `warpSize` and also assumes 32 silently goes wrong where it is 64.
+
+    if (threadIdx.x % warpSize == 0) out[threadIdx.x / warpSize] = sum;
+    const int warps = threads / 32;
+
+Use one width throughout. The host has to ask the device for it, since one binary may serve both.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.warps import reads_warp_size
+
+_ASSUMES_32 = (
+    r"[/%]=?\s*32[uU]?\b(?!\.)|>>=?\s*5[uU]?\b|&=?\s*(?:31|0[xX]0*1[fF])[uU]?\b"
+    r"|(?i:\b\w*(?:warp|lane)\w*)(?:\s*(?:[=*<]|==)\s*|[ \t]+)(?:32|31)[uU]?\b(?!\.)"
+    r"|(?i:\b32[uU]?\s*\*\s*\w*(?:warp|lane))"
+    r"|(?i:\bwarp\w*)\s*<<\s*5\b"
+    r"|\bfor\s*\([^;]*=\s*16\s*;[^;]*;[^;)]*(?:>>=\s*1|/=\s*2)"
+)
+
+
+@kernel_rule("32", "31", "5", "1f", "1F", "16")
+def warp_size(source: CudaSource) -> Iterator[Report]:
+    if not source.may_use_cuda or not reads_warp_size(source, also_on_host=True):
+        return
+    lines = {source.line_at(place.start): place for place in source.search(_ASSUMES_32)[::-1]}
+    for _, place in sorted(lines.items()):
+        if not source.sides.is_written_for_hip(place.start):
+            yield Manual(
+                place,
+                "This assumes 32 lanes, while other code reads warpSize, which is 64 on some AMD "
+                "GPUs. Use one width throughout; on the host, ask the device for it.",
+            )

@@ -1,0 +1,38 @@
+"""A vote or ballot written for 32 lanes silently loses or mixes half of a 64-lane wave.
+
+    unsigned ready = __ballot_sync(0xffffffff, done);
+
+The fix is a shim with which each half of a wave votes by itself. It is unsafe, because it is right
+only if the code round it works in warps of 32 throughout. The other way is to go to 64-bit masks,
+`__popcll` and `__ffsll` by hand.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.warps import SHUFFLES, has_wide_mask, reads_warp_size
+
+_MASKLESS = ("__ballot", "__any", "__all")
+_VOTES = ("__ballot_sync", "__any_sync", "__all_sync", "__match_any_sync", "__activemask")
+
+
+@kernel_rule(*_MASKLESS, "__match_", "__activemask")
+def warp_vote(source: CudaSource) -> Iterator[Report]:
+    if not source.has_device_code:
+        return
+    masks = {call.arguments[0].start for call in source.calls(*SHUFFLES) if call.arguments}
+    for call in source.calls(*_MASKLESS, *_VOTES, "__match_all_sync"):
+        name = call.name.text
+        if call.name.start in masks or source.is_declaration(call) or has_wide_mask(call):
+            continue
+        if name in _MASKLESS and source.sides.is_written_for_hip(call.name.start):
+            continue
+        message = f"{name} is written for 32 lanes, and some AMD GPUs have 64."
+        if reads_warp_size(source) or name == "__match_all_sync" or source.has_macro(name):
+            yield Manual(call.name, f"{message} Use 64-bit masks, __popcll and __ffsll under HIP.")
+            continue
+        opening = source.cpp.after(call.name.end).end
+        to_sync = [(call.name.end, opening, "_sync(__activemask(), ")] if name in _MASKLESS else []
+        reason = "it lets each half of a wave vote alone, which suits only code with warps of 32"
+        yield Repair(call.name, message, to_sync, ["vote"], unsafe_because=reason)

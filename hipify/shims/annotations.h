@@ -1,0 +1,5 @@
+#define CUDART_CB
+#define CUDA_CB
+#ifndef __grid_constant__
+#define __grid_constant__
+#endif

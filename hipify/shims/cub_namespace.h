@@ -1,0 +1,2 @@
+namespace hipcub {}
+namespace cub = hipcub;

@@ -1,0 +1,26 @@
+#if !__has_include(<hip/cooperative_groups/hip_reduce.h>)
+#include <hip/hip_cooperative_groups.h>
+namespace cooperative_groups {
+template <class T> struct plus { __device__ T operator()(T a, T b) const { return a + b; } };
+template <class T> struct less { __device__ T operator()(T a, T b) const { return b < a ? b : a; } };
+template <class T> struct greater { __device__ T operator()(T a, T b) const { return a < b ? b : a; } };
+template <class T> struct bit_and { __device__ T operator()(T a, T b) const { return a & b; } };
+template <class T> struct bit_or { __device__ T operator()(T a, T b) const { return a | b; } };
+template <class T> struct bit_xor { __device__ T operator()(T a, T b) const { return a ^ b; } };
+
+template <unsigned Size, class Parent, class T, class Combine>
+__device__ inline T reduce(const thread_block_tile<Size, Parent> &tile, T value, Combine combine) {
+  for (unsigned distance = Size / 2; distance > 0; distance /= 2) {
+    unsigned words[(sizeof(T) + 3) / 4] = {};
+    __builtin_memcpy(words, (void *)&value, sizeof(T));
+    for (unsigned &word : words) word = tile.shfl_xor(word, distance);
+    T other = value;
+    __builtin_memcpy((void *)&other, words, sizeof(T));
+    value = combine(value, other);
+  }
+  return value;
+}
+}  // namespace cooperative_groups
+#else
+#include <hip/cooperative_groups/hip_reduce.h>
+#endif

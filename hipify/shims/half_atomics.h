@@ -1,0 +1,10 @@
+#include <hip/hip_fp16.h>
+// Templates, so that they give way to HIP's own where it has them.
+template <class = void>
+__device__ inline __half atomicAdd(__half *address, __half value) {
+  return cuda_to_hip_atomic_update(address, [=](__half old) { return __hadd(old, value); });
+}
+template <class = void>
+__device__ inline __half2 atomicAdd(__half2 *address, __half2 value) {
+  return cuda_to_hip_atomic_update(address, [=](__half2 old) { return __hadd2(old, value); });
+}

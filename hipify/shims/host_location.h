@@ -1,0 +1,1 @@
+#define cudaMemLocationTypeHost ((hipMemLocationType)2)  // for the overloads above

@@ -1,0 +1,3 @@
+// HIP's own return hipErrorNotSupported.
+#define hipProfilerStart() hipSuccess
+#define hipProfilerStop() hipSuccess

@@ -1,0 +1,5 @@
+#include <thrust/system/hip/execution_policy.h>
+namespace thrust {
+namespace cuda = hip;
+namespace cuda_cub = hip;
+}

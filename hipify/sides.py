@@ -1,0 +1,310 @@
+"""Which side of each `#if` the HIP build takes, and which it should take.
+
+hipcc defines none of nvcc's macros, so a test of one silently selects the code for the oldest card
+or the host. Each such test is tried with NVIDIA's values from the newest down, and HIP is sent the
+way of the first whose code it can compile.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from rocm_migrate.hipify import headers
+from rocm_migrate.hipify.cpp.conditions import Branch, Group, Macros, evaluate, groups, negated
+from rocm_migrate.hipify.source import CudaSource
+
+
+class Test(Enum):
+    """What a condition asks about. One that asks several things counts as the first."""
+
+    VERSION = auto()
+    ARCHITECTURE = auto()
+    COMPILER = auto()
+    HEADER = auto()
+
+
+class Outcome(Enum):
+    REDIRECTED = auto()
+    FALLBACK = auto()  # HIP cannot compile the code that it misses, and takes other code instead
+    NOTHING = auto()  # the same, but with nothing in its place
+
+
+class Decision(NamedTuple):
+    test: Test
+    outcome: Outcome
+    branch: Branch
+    """The first branch that tests one of NVIDIA's macros."""
+    edits: Sequence[tuple[int, int, str]] = ()
+
+
+_ARCHITECTURES = (1200, 900, 860, 800, 750, 700, 610, 600, 530, 350, 200)
+_RELEASES = (120, 118, 110, 102, 100, 92, 90, 80, 70, 60, 50)
+_VERSIONS = {
+    **dict.fromkeys(
+        ("CUDART_VERSION", "CUDA_VERSION", "__CUDART_API_VERSION"),
+        [release // 10 * 1000 + release % 10 * 10 for release in _RELEASES],
+    ),
+    **dict.fromkeys(("__CUDACC_VER_MAJOR__", "CUBLAS_VER_MAJOR"), [r // 10 for r in _RELEASES]),
+    "__CUDACC_VER_MINOR__": [release % 10 for release in _RELEASES],
+    "CUBLAS_VERSION": [release * 1000 for release in _RELEASES],
+    "CUSPARSE_VERSION": [release * 100 for release in _RELEASES],
+}
+_RUNTIME_GUARD = "HIP_INCLUDE_HIP_HIP_RUNTIME_API_H"
+HEADER_GUARDS = {
+    "__DRIVER_TYPES_H__": (headers.RUNTIME, _RUNTIME_GUARD),
+    "__CUDA_RUNTIME_H__": (headers.RUNTIME, _RUNTIME_GUARD),
+    "__CUDA_RUNTIME_API_H__": (headers.RUNTIME, _RUNTIME_GUARD),
+    "__cuda_cuda_h__": (headers.RUNTIME, _RUNTIME_GUARD),
+    "__VECTOR_TYPES_H__": (headers.RUNTIME, "HIP_INCLUDE_HIP_HIP_VECTOR_TYPES_H"),
+    "__CUDA_FP16_H__": ("hip/hip_fp16.h", "HIP_INCLUDE_HIP_HIP_FP16_H"),
+    "__CUDA_BF16_H__": ("hip/hip_bf16.h", "HIP_INCLUDE_HIP_HIP_BF16_H"),
+    "CU_COMPLEX_H_": ("hip/hip_complex.h", "HIP_INCLUDE_HIP_HIP_COMPLEX_H"),
+    "CUBLAS_API_H_": ("hipblas/hipblas.h", "HIPBLAS_H"),
+    "CUBLAS_V2_H_": ("hipblas/hipblas.h", "HIPBLAS_H"),
+    "_CUFFT_H_": ("hipfft/hipfft.h", "HIPFFT_H_"),
+    "CURAND_H_": ("hiprand/hiprand.h", "HIPRAND_H_"),
+    "CUSPARSEAPI": ("hipsparse/hipsparse.h", "HIPSPARSE_H"),
+    "CUSPARSE_H_": ("hipsparse/hipsparse.h", "HIPSPARSE_H"),
+    "CUSOLVER_COMMON_H_": ("hipsolver/hipsolver.h", "HIPSOLVER_H"),
+}
+"""The macro that each CUDA header defines, with HIP's header and the macro that it defines."""
+_TESTS = {
+    **dict.fromkeys(_VERSIONS, Test.VERSION),
+    "__CUDA_ARCH__": Test.ARCHITECTURE,
+    **dict.fromkeys(("__CUDACC__", "__NVCC__"), Test.COMPILER),
+    **dict.fromkeys(HEADER_GUARDS, Test.HEADER),
+}
+_ON_AMD: Macros = {
+    **dict.fromkeys(("USE_HIP", "USE_ROCM", "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__"), 1),
+    **dict.fromkeys(("__HIP_PLATFORM_NVIDIA__", "__HIP_PLATFORM_NVCC__", "__CUDACC_RTC__")),
+    **dict.fromkeys(("NV_NPPIDEFS_H", "NVJPEGAPI", "CUDNN_H_")),
+    **dict.fromkeys(_TESTS),
+}
+_KNOWS_HIP = re.compile(r"\b(?:USE_HIP|USE_ROCM|_*HIP[A-Z_]\w*)")
+_BY_HAND = re.compile(r"\b(?:USE_HIP|USE_ROCM|__HIP_(?:PLATFORM|NO_IMAGE)\w+|__GFX\w+|__gfx\w+)")
+_ONLY_GIVES_UP = re.compile(
+    r"\s+|[;{}]|#\s*(?:error|warning|pragma).*|return\b[\s\d.f-]*;|\(void\)\s*\w+"
+    r"|\b(?:\w*assert|printf|__trap|abort|NO_DEVICE_CODE)\s*(?:\([^;]*\))?\s*;"
+)
+
+
+class Sides:
+    def __init__(self, source: CudaSource) -> None:
+        self._source = source
+        self._macros = dict(_ON_AMD)
+        if source.path.lower().endswith((".cu", ".cuh")):
+            self._macros.update(__HIPCC__=1, __HIP__=1, __cplusplus=201703)
+        if "__CUDACC__" in source.cpp.names and source.is_read_by_torch:
+            del self._macros["__CUDACC__"]  # PyTorch's hipify renames it
+        self._dead: list[tuple[int, int]] = []
+        self._uncertain: list[Branch] = []
+        self._conditional: list[Group] = []
+        decisions = []
+        for group in reversed(groups(source.cpp)):  # inner ones first, as they may hide obstacles
+            decision, outlooks = self._decide(group)
+            self._record(group, outlooks)
+            decisions += [decision] if decision else []
+        self.decisions = [d for d in decisions[::-1] if self.is_live(d.branch.directive.start)]
+
+    def is_live(self, offset: int) -> bool:
+        """Whether the HIP build may compile this place, once the port is applied."""
+        return not any(start <= offset < end for start, end in self._dead)
+
+    def always_precedes(self, earlier: int, later: int) -> bool:
+        """Whether each HIP build that reads the later place has read the earlier one."""
+        around = (branch for branch in self._uncertain if branch.start <= earlier < branch.end)
+        return earlier <= later and all(later < branch.end for branch in around)
+
+    def is_unconditional(self, offset: int) -> bool:
+        return self.is_live(offset) and self.always_precedes(offset, len(self._source.code))
+
+    def is_outside_conditions(self, offset: int) -> bool:
+        """Whether every build reads this place, NVIDIA's too."""
+        return not any(group.start <= offset < group.end for group in self._conditional)
+
+    def is_written_for_hip(self, offset: int) -> bool:
+        """Whether it stands under a test of HIP's macros that someone wrote with AMD in mind."""
+        return any(
+            _BY_HAND.search(branch.condition) and not _TESTS.keys() & _words(branch.condition)
+            for group in self._conditional
+            if group.start <= offset < group.end
+            for branch in group.branches
+        )
+
+    def _record(self, group: Group, outlooks: list[Macros]) -> None:
+        if self._is_include_guard(group):
+            return
+        self._conditional.append(group)
+        states = [_taken(group, macros) for macros in outlooks]
+        for branch, taken in zip(group.branches, zip(*states, strict=True), strict=True):
+            if all(state is False for state in taken):
+                self._dead.append((branch.start, branch.end))
+            elif not all(taken):
+                self._uncertain.append(branch)
+
+    def _is_include_guard(self, group: Group) -> bool:
+        cpp, name = (
+            self._source.cpp,
+            re.findall(r"^!\s*defined\W*(\w+)", group.branches[0].condition),
+        )
+        first_line = cpp.directive_at(cpp.after(group.branches[0].start).start)
+        return bool(
+            first_line
+            and [first_line.keyword, *first_line.argument.text.split()[:1]] == ["define", *name]
+            and not cpp.after(group.end).text
+        )
+
+    def _decide(self, group: Group) -> tuple[Decision | None, list[Macros]]:
+        """What to do about a group, and the states of the macros in which HIP then meets it."""
+        now = self._macros
+        conditions = " ".join(branch.condition for branch in group.branches)
+        tested = {name for name in _words(conditions) if self._matters(name, group)}
+        if not tested or _KNOWS_HIP.search(conditions):
+            return None, [now]
+        test = min((_TESTS[name] for name in tested), key=lambda test: test.value)
+        first = next(b for b in group.branches if tested & set(_words(b.condition)))
+        taken_now = _taken(group, now)
+        for age in range(len(_ARCHITECTURES)):
+            wanted = {**now, **{name: _value(name, age) for name in tested}}
+            taken = _taken(group, wanted)
+            if taken == taken_now:
+                if age == 0:
+                    return None, [now]
+                break
+            gained = [
+                branch
+                for branch, state, state_now in zip(group.branches, taken, taken_now, strict=True)
+                if state is not False and not state_now
+            ]
+            is_fit = all(map(self._is_portable, gained)) and (not age or self._does_work(gained))
+            if is_fit or test in (Test.COMPILER, Test.HEADER):
+                edits = [edit for b in group.branches for edit in self._redirect(group, b, wanted)]
+                applies = test is not Test.VERSION or self._source.project.settings.unsafe_fixes
+                outlooks = [now, wanted] if applies else [now]
+                return Decision(test, Outcome.REDIRECTED, first, edits), outlooks
+        others = [
+            b for b, state in zip(group.branches, taken_now, strict=True) if state is not False
+        ]
+        is_host_code = test is Test.ARCHITECTURE and not re.search("[<>]|==", conditions)
+        has_fallback = self._does_work(others) and not is_host_code
+        is_harmless = test is Test.VERSION or not self._has_code(group)
+        outcome = Outcome.FALLBACK if has_fallback or is_harmless else Outcome.NOTHING
+        return Decision(test, outcome, first), [now]
+
+    def _matters(self, name: str, group: Group) -> bool:
+        if name not in _TESTS or name not in self._macros:
+            return False
+        if name in HEADER_GUARDS:
+            header = HEADER_GUARDS[name][0]
+            included = self._source.graph.all_headers
+            return header == headers.RUNTIME or header in map(headers.TWINS.get, included)
+        if name == "__NVCC__":  # it also guards nvcc's own pragmas and bugs
+            marks = r"__(?:host|device|global)__|<<<|\bcuda[A-Z_]"
+            return any(self._source.cpp.search(marks, group.start, group.end))
+        return name != "__CUDACC__" or any(self._code_lines(group, "pragma"))
+
+    def _code_lines(self, group: Group, *ignored: str) -> Iterator[str]:
+        skipped = rf"\s*(?:$|#\s*(?:if|el|endif|{'|'.join(ignored)}))"
+        lines = self._source.cpp.masked[group.start : group.end].splitlines()
+        return (line for line in lines if not re.match(skipped, line))
+
+    def _has_code(self, group: Group) -> bool:
+        return any(self._code_lines(group, "pragma", "include"))
+
+    def _does_work(self, branches: list[Branch]) -> bool:
+        masked = self._source.cpp.masked
+        return any(_ONLY_GIVES_UP.sub("", masked[b.start : b.end]) for b in branches)
+
+    def _is_portable(self, branch: Branch) -> bool:
+        """Whether it holds no obstacle, and calls no function of this file that holds one."""
+        source = self._source
+        places = [obstacle.token.start for obstacle in source.obstacles]
+        if any(branch.start <= place < branch.end and self.is_live(place) for place in places):
+            return False
+        holders = filter(None, (source.function_at(at) for at in places if self.is_live(at)))
+        hidden = (f for f in source.functions if not self.is_live(f.name.start))
+        names = {f.name.text for f in (*holders, *hidden) if not f.holds(branch.start)}
+        return not any(branch.start <= use.start < branch.end for use in source.cpp.find(names))
+
+    def _redirect(
+        self, group: Group, branch: Branch, wanted: Macros
+    ) -> Iterator[tuple[int, int, str]]:
+        """The edits that give a condition, under HIP, the value that it has under `wanted`."""
+        now, argument = self._macros, branch.directive.argument
+        condition, keyword = branch.condition, branch.directive.keyword
+        tests = {
+            name: self._hip_test(name, group)
+            for name in _words(condition)
+            if name in _TESTS and wanted.get(name) is not None
+        }
+        before, after = evaluate(condition, now), evaluate(condition, wanted)
+        if not tests or (before == after and after is not None):
+            return
+        parts = [(argument.start, argument.end, after, next(iter(tests.values())))]
+        is_whole = None not in (before, after) and len(set(tests.values())) == 1
+        if not is_whole:
+            name, number = f"({'|'.join(tests)})", r"\s*\d\w*\s*"
+            term = rf"defined\s*(?:\(\s*{name}\s*\)|{name})|(?:{number}[<>=!]=?\s*)?\b{name}\b"
+            parts = []
+            for part in self._source.cpp.search(
+                rf"(?:{term})(?:\s*[<>=!]=?\s*\d\w*)?", *argument[1:]
+            ):
+                value = evaluate(part.text, wanted)
+                if value != evaluate(part.text, now):
+                    tested = next(name for name in tests if name in part.text)
+                    parts.append((part.start, part.end, value, tests[tested]))
+        for start, end, value, test in parts:
+            opening, closing = "", f" || {test}" if value else f" && {negated(test)}"
+            if keyword.endswith("def"):
+                start = self._source.cpp.masked.index(keyword, branch.directive.start)
+                yield start, end, f"{keyword.removesuffix('def').rstrip('n')} {condition}{closing}"
+                continue
+            if not is_whole:
+                opening, closing = "(", f"{closing})"
+            elif not value and "||" in condition:
+                opening, closing = "(", f"){closing}"
+            yield from [(start, start, opening)] if opening else []
+            yield end, end, closing
+
+    def _hip_test(self, name: str, group: Group) -> str:
+        if name in HEADER_GUARDS:
+            return f"defined({HEADER_GUARDS[name][1]})"
+        if name in _VERSIONS:
+            return self._source.layout.condition
+        if name == "__CUDA_ARCH__" and not self._is_for_both_passes(group):
+            return "defined(__HIP_DEVICE_COMPILE__)"
+        return "defined(__HIPCC__)"
+
+    def _is_for_both_passes(self, group: Group) -> bool:
+        """clang's host pass reads device code too, so it must also miss a stand-in for old cards."""
+        source, states = self._source, _taken(group, self._macros)
+        marks = r"#\s*error" if source.function_at(group.start) else r"#\s*error|\b__device__\b"
+        return not any("defined" in branch.condition for branch in group.branches) and any(
+            state and any(source.cpp.search(marks, branch.start, branch.end))
+            for branch, state in zip(group.branches, states, strict=True)
+        )
+
+
+def _words(condition: str) -> list[str]:
+    return re.findall(r"\w+", condition)
+
+
+def _value(name: str, age: int) -> int:
+    if name == "__CUDA_ARCH__":
+        return _ARCHITECTURES[age]
+    return _VERSIONS[name][age] if name in _VERSIONS else 1
+
+
+def _taken(group: Group, macros: Macros) -> list[bool | None]:
+    """For each branch, whether it is the one that is compiled; None if that is not known."""
+    states: list[bool | None] = []
+    for branch in group.branches:
+        holds = evaluate(branch.condition, macros)
+        if holds is False:
+            states.append(False)
+        else:
+            states.append(None if None in states else holds)
+        if holds:
+            break
+    return states + [False] * (len(group.branches) - len(states))

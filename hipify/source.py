@@ -1,0 +1,207 @@
+"""A C, C++ or CUDA file as the kernel rules see it: as the HIP build would."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rocm_migrate.api import Source, UnreadableSource
+from rocm_migrate.hipify import headers
+from rocm_migrate.hipify.cpp.code import Call, Code, Include, Token
+from rocm_migrate.hipify.cpp.conditions import groups, negated
+from rocm_migrate.hipify.cpp.functions import Function, functions
+from rocm_migrate.hipify.includes import IncludeGraph
+from rocm_migrate.hipify.layout import Layout, Layouts
+
+if TYPE_CHECKING:
+    from rocm_migrate.hipify.obstacles import Obstacle
+    from rocm_migrate.hipify.sides import Sides
+
+_CUDA_WORD = re.compile(
+    rb"cu(?:da[A-Z_#:]|(?<!\wcu)[A-Z]|blas|fft|rand|sparse|solver|dnn|b::|tlass::)|CU(?<!\wCU)[a-z_]"
+    rb"|CUDA|CU(?:BLAS|FFT|RAND|SPARSE|SOLVER)|nv(?:tx|rtc|ml|jpeg)[A-Z]|nv_[bhf]|npp[is][A-Z]"
+    rb"|__(?:device__|global__|shfl|NVCC__|syncwarp|ballot)|thrust::"
+)
+_NOT_A_TYPE = frozenset(
+    "return else case do sizeof new throw const volatile struct enum class typename".split()
+)
+
+
+class CudaSource(Source):
+    """`find`, `search` and `calls` pass over code that the preprocessor hides from HIP."""
+
+    @classmethod
+    def check_rewrite(cls, before: bytes, after: bytes) -> None:
+        if _imbalance(Code(cls.code_of(before))) != _imbalance(Code(cls.code_of(after))):
+            raise UnreadableSource("its brackets or #if lines would no longer pair up")
+
+    @cached_property
+    def cpp(self) -> Code:
+        return Code(self.code)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return self.project.fact(Layouts).of(self.path)
+
+    @cached_property
+    def sides(self) -> Sides:
+        from rocm_migrate.hipify.sides import Sides
+
+        return Sides(self)
+
+    @cached_property
+    def obstacles(self) -> list[Obstacle]:
+        """What HIP cannot compile, also where the preprocessor hides it."""
+        from rocm_migrate.hipify.obstacles import obstacles
+
+        return obstacles(self)
+
+    @property
+    def is_cu(self) -> bool:
+        return self.path.lower().endswith(".cu")
+
+    @cached_property
+    def has_device_code(self) -> bool:
+        """Whether nvcc, rather than the host compiler, is what reads this file."""
+        if self.path.lower().endswith((".cu", ".cuh")):
+            return True
+        marks = ("__device__", "__global__", "__CUDA_ARCH__", "__CUDACC__", "threadIdx")
+        if not self.cpp.names.isdisjoint(marks):
+            return True
+        users = self.graph.users(self.path)
+        return all(user.lower().endswith((".cu", ".cuh")) for user in users[1:] or [""])
+
+    @cached_property
+    def may_use_cuda(self) -> bool:
+        """A quick test that spares most C++ files all further work."""
+        return any(file._mentions_cuda for file in self.closure)
+
+    @cached_property
+    def _mentions_cuda(self) -> bool:
+        if self.path.lower().endswith((".cu", ".cuh")) or _CUDA_WORD.search(self.code):
+            return True
+        return any(headers.is_nvidias(name) for name, _ in self.graph.written(self.path))
+
+    @property
+    def is_read_by_torch(self) -> bool:
+        """Whether PyTorch's hipify translates it. That goes by the suffix."""
+        suffixes = (".cu", ".cuh", ".c", ".cc", ".cpp", ".h", ".hpp")
+        return self.layout is Layout.TORCH_EXTENSION and self.path.endswith(suffixes)
+
+    @property
+    def graph(self) -> IncludeGraph:
+        return self.project.fact(IncludeGraph)
+
+    def other(self, path: str) -> CudaSource | None:
+        return self.project.source(path, CudaSource)
+
+    def included_file(self, include: Include) -> CudaSource | None:
+        """The project's own file that an include names, if it is one."""
+        path = self.graph.resolve(self.path, include.header.text, include.quoted)
+        return self.other(path) if path else None
+
+    @cached_property
+    def closure(self) -> list[CudaSource]:
+        """This file and the project's files that it includes, directly or not."""
+        return [self, *filter(None, map(self.other, self.graph.closure(self.path)[1:]))]
+
+    def sees(self, *names: str) -> bool:
+        """Whether one of these identifiers is in this file or in a file that it includes."""
+        return any(not file.cpp.names.isdisjoint(names) for file in self.closure)
+
+    def defines(self, name: str, *, for_hip: bool = False) -> bool:
+        """Whether the project itself declares this name, where this file can see it."""
+        files = (file for file in self.closure if name in file.cpp.names)
+        return any(file._declares(name, for_hip) for file in files)
+
+    def has_macro(self, name: str) -> bool:
+        """Whether the project makes a macro of this name in the HIP build."""
+        return any(
+            macro.name == name and file.sides.is_live(macro.body.start)
+            for file in self.closure
+            if name in file.cpp.names
+            for macro in file.cpp.macros
+        )
+
+    def is_declaration(self, call: Call) -> bool:
+        before = self.cpp.before(call.name.start).text
+        if self.cpp.directive_at(call.name.start):
+            return before == "define"
+        return before.isidentifier() and before not in _NOT_A_TYPE
+
+    def _declares(self, name: str, for_hip: bool) -> bool:
+        cpp = self.cpp
+        for token in self.live(cpp.find([name])) if for_hip else cpp.find([name]):
+            before, after = cpp.before(token.start).text, cpp.after(token.end).text
+            if cpp.directive_at(token.start):
+                if before == "define":
+                    return True
+            elif before in ("struct", "class", "enum") and after == "{":
+                return True
+            elif before.isidentifier() and before not in _NOT_A_TYPE and after in "(;=,)[":
+                return True
+        return False
+
+    def live(self, tokens: Iterable[Token]) -> list[Token]:
+        return [token for token in tokens if self.sides.is_live(token.start)]
+
+    def find(self, *names: str) -> list[Token]:
+        """The uses of these identifiers, other than as members."""
+        return self.find_all(names)
+
+    def find_all(self, names: Collection[str]) -> list[Token]:
+        return self.live(token for token in self.cpp.find(names) if not self.cpp.is_member(token))
+
+    def search(self, pattern: str, within: Token | None = None) -> list[Token]:
+        start, end = (within.start, within.end) if within else (0, None)
+        return self.live(self.cpp.search(pattern, start, end))
+
+    def calls(self, *names: str) -> Iterator[Call]:
+        return filter(None, map(self.cpp.call, self.find_all(names)))
+
+    @cached_property
+    def launches(self) -> list[tuple[Token, Token]]:
+        """The opening and closing brackets of each kernel launch."""
+        found = []
+        for opening in self.search(r"<\s*<\s*<"):
+            if self.cpp.before(opening.start).text != "operator":
+                end = self.cpp.masked.find(";", opening.end) + 1 or None
+                closings = self.cpp.search(r">\s*>\s*>(?=\s*\()", opening.end, end)
+                found += [(opening, closing) for closing in closings][:1]
+        return found
+
+    def under_hip(self, start: int, end: int, lines: str) -> list[tuple[int, int, str]]:
+        """The changes by which the HIP build reads `lines` in place of some whole lines."""
+        if self.layout is Layout.HIP:
+            return [(start, end, lines)]
+        condition = self.layout.condition
+        opening = f"#if {condition}\n{lines}#else\n" if lines else f"#if {negated(condition)}\n"
+        is_ended = self.cpp.text[end - 1] in "\r\n"
+        return [(start, start, opening), (end, end, "#endif\n" if is_ended else "\n#endif")]
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        return functions(self.cpp)
+
+    def function_at(self, offset: int) -> Function | None:
+        index = bisect_right(self.functions, offset, key=lambda function: function.head.start)
+        return (
+            self.functions[index - 1] if index and self.functions[index - 1].holds(offset) else None
+        )
+
+    def first_in_each_function(self, tokens: Iterable[Token]) -> list[Token]:
+        """One place for each function, so that one piece of work is one finding."""
+        firsts: dict[int, Token] = {}
+        for token in tokens:
+            function = self.function_at(token.start)
+            firsts.setdefault(function.end if function else -token.start, token)
+        return list(firsts.values())
+
+
+def _imbalance(code: Code) -> tuple[int, ...]:
+    count = code.masked.count
+    unclosed = sum(group.branches[-1].end == len(code.text) for group in groups(code))
+    return count("(") - count(")"), count("{") - count("}"), unclosed

@@ -1,0 +1,46 @@
+"""The renames for one project: the built-in table, with what the chosen engine adds to it."""
+
+import re
+from collections.abc import Iterable
+
+from rocm_migrate.api import Project, Source
+from rocm_migrate.hipify import engines
+from rocm_migrate.hipify.includes import SOURCES
+from rocm_migrate.hipify.names import API_NAME, table
+
+_CANDIDATE = re.compile(rb"(?:cu|CU|nv|NV|make_cu|__nv|__NV)\w+")
+
+
+class Translator:
+    """Get it with `project.fact(Translator)`; that runs the engine.
+
+    The table has the last word on the names that it knows, because each of its twins was checked
+    against real headers and the engines' were not.
+    """
+
+    def __init__(self, project: Project) -> None:
+        engine = engines.choose(project.settings.hipify)
+        known = table()
+        offered = engine.rename(_api_names(project)) if engine.command else {}
+        offered = {old: new for old, new in offered.items() if _is_hip_name(new)}
+        self.engine = engine.name
+        self.unchecked = {old: new for old, new in offered.items() if old in known.without_twin}
+        """Twins that the engine offers and the table's HIP release lacks."""
+        added = {old: new for old, new in offered.items() if old not in known.without_twin}
+        self.twins = added | known.twins
+
+
+def has_api_name(names: Iterable[str]) -> bool:
+    return any(map(API_NAME.match, names))
+
+
+def _api_names(project: Project) -> set[str]:
+    words: set[bytes] = set()
+    for path in project.glob(*SOURCES):
+        words.update(_CANDIDATE.findall(Source.code_of(project.read(path) or b"")))
+    return set(filter(API_NAME.match, map(bytes.decode, words)))
+
+
+def _is_hip_name(name: str) -> bool:
+    """The engines also rename to hipDNN, which ROCm dropped, and to PyTorch's own names."""
+    return bool(re.match(r"(?i)(?:make_|_+)?(?:hip(?!dnn)|roctx)", name))
