@@ -1,17 +1,32 @@
 """The report for programs. Fields may be added, and none is ever taken away."""
 
+import json
 from typing import Any
 
+from rocm_migrate import __version__
 from rocm_migrate.engine.analysis import Analysis
 from rocm_migrate.engine.findings import Category, Finding
+from rocm_migrate.reports.report import Survey
 
 SCHEMA_VERSION = 1
 
 
-def json_report(analysis: Analysis) -> dict[str, Any]:
+def json_report(survey: Survey) -> str:
+    document: dict[str, Any] = {"schema_version": SCHEMA_VERSION, "tool_version": __version__}
+    if survey.only:
+        document |= _project(survey.only.analysis)
+    else:
+        document["projects"] = [
+            {"name": r.name, "url": r.url, "commit": r.commit, **_project(r.analysis)}
+            for r in survey.ranked
+        ]
+        document["failed"] = [failure._asdict() for failure in survey.failures]
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _project(analysis: Analysis) -> dict[str, Any]:
     counts = {category.value: analysis.counts[category] for category in Category}
     return {
-        "schema_version": SCHEMA_VERSION,
         "score": analysis.score,
         "verdict": analysis.verdict,
         "summary": {**counts, "files_scanned": analysis.files_scanned},

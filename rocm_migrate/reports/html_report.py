@@ -1,0 +1,163 @@
+"""One self-contained page. The summary is plain HTML; a script draws the files on demand."""
+
+import base64
+import codecs
+import hashlib
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+from markupsafe import Markup
+
+from rocm_migrate import __version__
+from rocm_migrate.engine.findings import Category, Finding
+from rocm_migrate.engine.patch import render_patch
+from rocm_migrate.engine.plan import FileChange, build_plan, fixable
+from rocm_migrate.reports.folding import fold, fold_skipped, grouped, rules_by_name
+from rocm_migrate.reports.plain_text import counted, shortened, visible
+from rocm_migrate.reports.report import (
+    RANKING_HEADER,
+    RANKING_NUMBERS,
+    TITLES,
+    WORST_FIRST,
+    Report,
+    Survey,
+    location,
+)
+
+_CONTEXT = dict(zip(WORST_FIRST, (2, 0, 0), strict=True))
+_WIDEST_DIFF_LINE = 1000  # a notebook's outputs hold whole pictures on a line
+
+
+def html_report(survey: Survey) -> str:
+    environment = Environment(
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    environment.filters.update(prose=_prose, manual=_manual, counted=counted, location=location)
+    style, script = _asset("page.css"), _asset("page.js")
+    return environment.from_string(_asset("page.html")).render(
+        survey=survey,
+        projects=[_Project(report) for report in survey.ranked],
+        categories=WORST_FIRST,
+        titles=TITLES,
+        ranking_header=RANKING_HEADER,
+        ranking_numbers=RANKING_NUMBERS,
+        version=__version__,
+        style=Markup(style),
+        script=Markup(script),
+        policy=f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}",
+    )
+
+
+def _asset(name: str) -> str:
+    return (files("rocm_migrate.reports") / "page" / name).read_text("utf-8")
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+
+
+def _prose(text: str) -> Markup:
+    """Backticks mark code."""
+    parts = enumerate(re.split("`([^`]+)`", visible(text)))
+    return Markup().join(Markup("<code>%s</code>") % part if at % 2 else part for at, part in parts)
+
+
+def _manual(doc: str) -> Markup:
+    """A rule's docstring after its first paragraph. Examples, lists and tables keep their lines."""
+    return Markup().join(
+        Markup("<pre>%s</pre>") % re.sub("(?m)^    ", "", block)
+        if block.startswith(("    ", "- ", "|"))
+        else Markup("<p>%s</p>") % _prose(" ".join(block.split()))
+        for block in doc.split("\n\n")[1:]
+    )
+
+
+class _Project:
+    """What the template shows of one project."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        project, findings = report.analysis.project, report.analysis.findings
+        self.blockers = fold(report.findings(Category.MANUAL))
+        self.skipped = fold_skipped(report.analysis.skipped)
+        accepted = fixable(findings, project.settings)
+        self.plan = build_plan(project, accepted)
+        self.diffs = {change.path: _diff(change) for change in self.plan.changes}
+        self.edited = [self.diffs[c.path] for c in self.plan.changes if c.before is not None]
+        self.created = [self.diffs[c.path] for c in self.plan.changes if c.before is None]
+        bolder = fixable(findings, replace(project.settings, unsafe_fixes=True))
+        self.unsafe_fixes = len(bolder) - len(accepted)
+        self._unsafe_changes = build_plan(project, bolder).changes if self.unsafe_fixes else ()
+
+    @cached_property
+    def rules(self) -> list[dict[str, Any]]:
+        known = rules_by_name()
+        rows: list[dict[str, Any]] = [
+            {
+                "rule": known[name],
+                "counts": [sum(f.category is category for f in found) for category in WORST_FIRST],
+            }
+            for name, found in grouped(self.report.analysis.findings, lambda f: f.rule).items()
+        ]
+        return sorted(rows, key=lambda row: [-count for count in row["counts"]])
+
+    def data(self) -> dict[str, Any]:
+        """For page.js. Findings that say the same share a topic, which keeps the page small."""
+        fixed = set(map(id, self.plan.fixed))
+        topics: dict[tuple[str, ...], int] = {}
+        places = defaultdict(list)
+        for category in WORST_FIRST:
+            for finding in self.report.findings(category):
+                fix = _fix_state(finding, id(finding) in fixed)
+                topic = category.value, finding.rule, visible(finding.message), fix
+                lines = self.report.excerpts.lines(finding, _CONTEXT[category])
+                number = topics.setdefault(topic, len(topics))
+                places[finding.path].append([number, finding.line, finding.cell, lines])
+        safe = {change.path: change.after for change in self.plan.changes}
+        unsafe = {c.path: _diff(c) for c in self._unsafe_changes if c.after != safe.get(c.path)}
+        entries = [
+            {
+                "path": visible(path),
+                "places": places.get(path, []),
+                "diff": self.diffs.get(path),
+                "unsafeDiff": unsafe.get(path),
+            }
+            for path in sorted({*places, *self.diffs, *unsafe})
+        ]
+        return {"topics": list(topics), "files": entries}
+
+
+def _fix_state(finding: Finding, is_in_patch: bool) -> str:
+    if is_in_patch:
+        return "in the patch"
+    if finding.fix is None:
+        return ""
+    return "unsafe fix" if finding.fix.unsafe_because else "not in the patch"
+
+
+def _diff(change: FileChange) -> dict[str, Any]:
+    """The file's hunks, as `apply --dry-run` prints them."""
+    rows: Sequence[bytes] = render_patch([change]).partition(b"\n@@")[2].split(b"\n")[:-1]
+    if change.after.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        rows = [row.replace(b"\0", b"") for row in rows]
+    texts = (row.removesuffix(b"\r").decode("utf-8", "surrogateescape") for row in rows)
+    lines = [visible(shortened(text, _WIDEST_DIFF_LINE)) for text in texts]
+    lines[:1] = [f"@@{line}" for line in lines[:1]]
+    return {
+        "lines": lines,
+        "added": sum(line.startswith("+") for line in lines),
+        "removed": sum(line.startswith("-") for line in lines),
+        "isNew": change.before is None,
+    }

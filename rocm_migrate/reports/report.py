@@ -1,0 +1,173 @@
+"""What every format says about a project, and how projects are ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from rocm_migrate.engine import git
+from rocm_migrate.engine.analysis import Analysis
+from rocm_migrate.engine.findings import Category, Finding, Skipped
+from rocm_migrate.reports.excerpts import Excerpts
+from rocm_migrate.reports.plain_text import counted
+
+WORST_FIRST = (Category.MANUAL, Category.MECHANICAL, Category.WORKS)
+TITLES = {
+    Category.MANUAL: "Blockers",
+    Category.MECHANICAL: "Fixed by the patch",
+    Category.WORKS: "Works as it is",
+}
+RANKING_HEADER = (
+    "#",
+    "Project",
+    "Verdict",
+    "Blockers",
+    "Fixable",
+    "Works",
+    "Score",
+    "Not analysed",
+)
+RANKING_NUMBERS = (0, 3, 4, 5, 6, 7)
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    analysis: Analysis
+    url: str | None = None
+
+    @cached_property
+    def excerpts(self) -> Excerpts:
+        return Excerpts(self.analysis.project)
+
+    @cached_property
+    def commit(self) -> str | None:
+        root = self.analysis.project.root
+        if not (root / ".git").exists():
+            return None
+        answer = git.ask(root, "rev-parse", "--verify", "--quiet", "HEAD")
+        return answer[0].strip() if answer else None
+
+    @property
+    def verdict(self) -> str:
+        return self.analysis.verdict.replace("-", " ")
+
+    @cached_property
+    def gaps(self) -> list[Skipped]:
+        """What was not analysed, and may hide a blocker."""
+        return [entry for entry in self.analysis.skipped if not entry.routine]
+
+    def count(self, category: Category) -> int:
+        return self.analysis.counts[category]
+
+    def findings(self, category: Category) -> list[Finding]:
+        return [finding for finding in self.analysis.findings if finding.category is category]
+
+    @property
+    def headline(self) -> str:
+        """The verdict in words, with backticks round code."""
+        manual, mechanical, works = map(self.count, WORST_FIRST)
+        if manual:
+            more = f" `rocm-migrate apply` fixes {mechanical:,} more." if mechanical else ""
+            return f"{counted(manual, 'place needs', 'places need')} a person.{more}"
+        if mechanical:
+            fail = counted(mechanical, "place fails", "places fail")
+            them = "it" if mechanical == 1 else "them all"
+            return f"{fail} on ROCm, and `rocm-migrate apply` fixes {them}."
+        if works:
+            return "Nothing that was found stops it from running on ROCm."
+        if self.analysis.files_scanned:
+            return "No GPU-specific code was found."
+        return "No file that a rule reads was found."
+
+    @property
+    def score_basis(self) -> str:
+        files = counted(self.analysis.files_scanned, "file")
+        if not self.analysis.findings:
+            return f"{files} scanned."
+        places = counted(len(self.analysis.findings), "GPU-specific place")
+        return f"{self.count(Category.WORKS):,} of {places} work as written, in {files} scanned."
+
+    @property
+    def caveats(self) -> list[str]:
+        """Why the verdict may be better than the truth."""
+        settings = self.analysis.project.settings
+        notes = []
+        if self.gaps:
+            paths = counted(len(self.gaps), "path was", "paths were")
+            notes.append(f"{paths} not analysed, and may hold blockers.")
+        limits = {
+            "Only these rules ran": settings.select,
+            "These rules did not run": settings.ignore,
+            "These files were excluded": settings.exclude,
+        }
+        for words, names in limits.items():
+            if names:
+                notes.append(f"{words}: {', '.join(f'`{name}`' for name in names)}.")
+        return notes
+
+    @property
+    def portability_note(self) -> str | None:
+        """What `apply` does to code that works already."""
+        works = self.findings(Category.WORKS)
+        fixes = sum(1 for finding in works if finding.fix and not finding.fix.unsafe_because)
+        if not fixes or self.analysis.project.settings.profile == "minimal":
+            return None
+        return (
+            f"`rocm-migrate apply` also makes {counted(fixes, 'working place')} portable, "
+            "unless `--profile minimal` is given."
+        )
+
+    def reaches(self, threshold: str | None) -> bool:
+        """Whether a finding is of this category, or a worse one."""
+        if threshold is None:
+            return False
+        return any(map(self.count, WORST_FIRST[: WORST_FIRST.index(Category(threshold)) + 1]))
+
+
+class Failure(NamedTuple):
+    """One of several projects, which could not be scanned."""
+
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Survey:
+    """All that one run of `scan` has to say."""
+
+    reports: Sequence[Report]
+    failures: Sequence[Failure] = ()
+
+    @property
+    def only(self) -> Report | None:
+        return self.reports[0] if len(self.reports) == 1 and not self.failures else None
+
+    @cached_property
+    def ranked(self) -> list[Report]:
+        return sorted(self.reports, key=_work_left)
+
+    @property
+    def headline(self) -> str:
+        verdicts = [report.verdict for report in self.ranked]
+        parts = [f"{verdicts.count(verdict):,} {verdict}" for verdict in dict.fromkeys(verdicts)]
+        parts += [f"{len(self.failures):,} not scanned"] if self.failures else []
+        return f"{counted(len(verdicts) + len(self.failures), 'project')}: {', '.join(parts)}"
+
+    def ranking(self) -> list[list[str]]:
+        """The rows under RANKING_HEADER."""
+        rows = []
+        for rank, report in enumerate(self.ranked, 1):
+            numbers = (*map(report.count, WORST_FIRST), report.analysis.score, len(report.gaps))
+            rows.append([str(rank), report.name, report.verdict, *(f"{n:,}" for n in numbers)])
+        return rows
+
+
+def _work_left(report: Report) -> tuple[int, int, int, str]:
+    manual, mechanical, _ = map(report.count, WORST_FIRST)
+    return manual, mechanical, len(report.gaps), report.name
+
+
+def location(finding: Finding) -> str:
+    cell = f" (cell {finding.cell})" if finding.cell else ""
+    return f"{finding.path}:{finding.line}:{finding.column}{cell}"
