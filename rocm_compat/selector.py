@@ -10,17 +10,11 @@ _NVML_CHECK = "PYTORCH_NVML_BASED_CUDA_CHECK"
 _VISIBLE_DEVICES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 _probes: Dict[Tuple[Any, ...], bool] = {}
 _this = sys.modules[__name__]
-if not hasattr(torch.jit, "is_scripting"):  # older than TorchScript's support for this module
-    _is_scripting: Any = bool
-else:
-    _is_scripting = torch.jit.is_scripting
+_is_scripting = getattr(torch.jit, "is_scripting", lambda: False)  # absent from old releases
 
 
 def device(index: Union[int, str, torch.device, None] = None) -> torch.device:
     """The GPU, else the CPU. With no index, the GPU is whichever `set_device` has chosen."""
-    if _is_scripting():
-        if isinstance(index, torch.device) and _this.scripted_type == "cuda":
-            return index
     return torch.device(device_name(index))
 
 
@@ -45,9 +39,19 @@ def to_device(value: Any, *args: Any, **kwargs: Any) -> Any:
     inherited = getattr(getattr(type(value), "cuda", None), "__module__", None) or "torch"
     if device_type() == "cuda" or inherited.partition(".")[0] != "torch":
         return value.cuda(*args, **kwargs)
-    if not hasattr(value, "to"):
-        return value.cuda(*args, **kwargs)
-    return value.to(device=device())
+    if isinstance(value, torch.nn.Module):
+        return torch.nn.Module.to(value, device())  # as `cuda()` does, skip a `to` of its own
+    return value.to(device=device()) if hasattr(value, "to") else value.cuda(*args, **kwargs)
+
+
+def _tensor_to_device(
+    value: torch.Tensor, index: Union[int, str, torch.device, None] = None
+) -> torch.Tensor:
+    return value.to(device(index))
+
+
+# TorchScript takes no *args, and what it moves is always a tensor.
+to_device.__prepare_scriptable__ = lambda: _tensor_to_device  # type: ignore[attr-defined]
 
 
 def device_type() -> str:

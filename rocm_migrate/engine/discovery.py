@@ -19,6 +19,7 @@ from rocm_migrate.settings import Settings, load_settings
 
 _ENVIRONMENT = "a Python or Node environment"
 _BUILD_OUTPUT = "build output"
+_LINK = "a symbolic link, which is never followed"
 _REPOSITORY = "a submodule or nested repository; run rocm-migrate inside it"
 _NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".ipynb_checkpoints"}
 _FOLDER_NAMES = {
@@ -146,7 +147,7 @@ class _Listing:
         if _SETUPTOOLS_OUTPUT.search(folder):
             reason = _BUILD_OUTPUT
         if os.path.islink(full):
-            reason = "a symbolic link, which is never followed"
+            reason = _LINK
         if reason:
             self.skipped.append(Skipped(f"{folder}/", reason, routine=reason != _REPOSITORY))
         return not reason
@@ -162,7 +163,9 @@ class _Listing:
         if stat.S_ISDIR(mode):
             self.skipped.append(Skipped(f"{path.rstrip('/')}/", _REPOSITORY))
         elif stat.S_ISLNK(mode):
-            self.skipped.append(Skipped(path, "a symbolic link, which is never followed"))
+            # What a link inside the project leads to is analysed under its own name.
+            inside = Path(os.path.realpath(self.root / path)).is_relative_to(self.root / self.base)
+            self.skipped.append(Skipped(path, _LINK, routine=inside and path not in self.wanted))
         elif not stat.S_ISREG(mode):
             self.skipped.append(Skipped(path, "not a regular file"))
         return stat.S_ISREG(mode)

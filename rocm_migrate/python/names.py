@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from rocm_migrate.python.syntax import FUNCTIONS, Syntax
 
+MASKED_ASYNC = "asyn_"  # what `async` is called in the tree, where old code uses it as a name
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.python.names import MASKED_ASYNC
 
-MASKED_ASYNC = "asyn_"
 _NAMES = {"async": MASKED_ASYNC, "await": "awai_"}
 # A Python 2 statement becomes a tuple, so that what it holds is still seen.
 _PYTHON2_TOKENS = {
@@ -40,7 +40,7 @@ def mask_older_syntax(utf8: bytes) -> Iterator[tuple[bytes, bool]]:
         for masks, is_python2 in ((_mask_name, False), (_mask_python2, True)):
             masked = "".join(leaf.prefix + masks(leaf) for leaf in leaves).encode("latin-1")
             yield masked, is_python2
-        # Tabs mixed with spaces. Columns shift, which is harmless where nothing is edited.
+        # Tabs mixed with spaces, which no mask of equal length can mend.
         yield _INDENT.sub(lambda indent: indent[0].expandtabs(), masked), True
 
 

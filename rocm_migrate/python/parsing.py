@@ -20,6 +20,7 @@ _MOST_BYTES_MASKED = 1 << 20  # the other parsers are a hundred times slower
 class Parsed(NamedTuple):
     tree: ast.Module
     is_python2: bool = False
+    tabs_expanded: bool = False
 
 
 def declared_encoding(data: bytes) -> str:
@@ -85,7 +86,7 @@ def _parse_masked(utf8: bytes) -> Parsed | None:
             return Parsed(tree)
     for older, is_python2 in mask_older_syntax(utf8):
         if tree := _tree_or_none(older):
-            return Parsed(tree, is_python2)
+            return Parsed(tree, is_python2, tabs_expanded=len(older) > len(utf8) + 1)
     return None
 
 

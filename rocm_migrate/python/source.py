@@ -165,6 +165,9 @@ class PythonSource(Source):
 
     def _offset(self, line: int, utf8_column: int) -> int:
         start, end = self.line_span(min(line, self.line_at(len(self.code))))
+        if self._parsed.tabs_expanded:
+            indent = self.code[start:end].removesuffix(self.code[start:end].lstrip(b" \t"))
+            utf8_column = max(utf8_column - len(indent.expandtabs()) + len(indent), 0)
         if self.encoding != "utf-8":
             text = self.code[start:end].decode(self.encoding)
             utf8_column = len(text.encode()[:utf8_column].decode().encode(self.encoding))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rocm_migrate.engine.paths import folders_above, is_within, join, last_part, parent
 from rocm_migrate.engine.project import Project
+from rocm_migrate.python.import_survey import modules_imported_by
 from rocm_migrate.python.source import PythonSource
 from rocm_migrate.runtime.distributions import Distribution, distribution_of
 
@@ -53,7 +54,10 @@ def _in_distribution(source: PythonSource, distribution: Distribution) -> Placem
         for item in source.names.imports
         if source.parent(item.statement) is source.tree
     }
-    package = own or next((p for p in packages if last_part(p) in loaded), packages[0])
+    main = packages[0]
+    if own and own != main and _can_lean_on(source, main, loaded):
+        return Placement(join(main, HELPER), (last_part(main),))
+    package = own or next((p for p in packages if last_part(p) in loaded), main)
     home, name = join(package, HELPER), last_part(package)
     is_shadowed = source.project.has(join(source.folder, f"{name}.py")) and _is_script(source)
     if own and _has_relative_import(source):
@@ -71,6 +75,16 @@ def _in_distribution(source: PythonSource, distribution: Distribution) -> Placem
         return Placement(home, (_dots_to(source, own), ""), roots)
     is_nested = distribution.folder != source.project.base  # it may be imported under any name
     return Placement(home, (_dots_to(source, own) if is_nested else name,))
+
+
+def _can_lean_on(source: PythonSource, package: str, loaded: set[str]) -> bool:
+    """Whether a file in another package can use this one's copy, with no new import cycle."""
+    if last_part(package) in loaded:
+        return True
+    is_inert = not modules_imported_by(source.project, f"{package}/__init__.py")
+    return is_inert and not any(
+        source.project.has(join(root, "__init__.py")) for root in _import_roots(source)
+    )
 
 
 def _import_roots(source: PythonSource) -> tuple[str, ...]:
@@ -120,20 +134,13 @@ def _python_files(project: Project) -> dict[str, list[str]]:
     return dict(by_folder)
 
 
-def _imported_names(data: bytes) -> set[str]:
-    names = set()
-    for statement in re.finditer(rb"import[ \t]+(\w[\w., \t]*|[(*])", data):
-        line_start = data.rfind(b"\n", max(statement.start() - 300, 0), statement.start()) + 1
-        before = data[max(line_start, statement.start() - 300) : statement.start()]
-        origin = re.search(rb"from[ \t]+([\w.]+)[ \t]+$", before)
-        for module in [origin[1]] if origin else statement[1].split(b","):
-            names.update(re.split(r"[.\s]", module.strip().decode())[:1])
-    return names
+def _top_level_imports(project: Project, path: str) -> set[str]:
+    return {module.partition(".")[0] for module in modules_imported_by(project, path)}
 
 
 def _imports_of_folder(project: Project, folder: str) -> set[str]:
     paths = project.fact(_python_files).get(folder, ())
-    return {name for p in paths for name in _imported_names(project.read(p, keep=False) or b"")}
+    return {name for path in paths for name in _top_level_imports(project, path)}
 
 
 def _imports_after_path_edits(project: Project) -> dict[str, set[str]]:
@@ -143,7 +150,7 @@ def _imports_after_path_edits(project: Project) -> dict[str, set[str]]:
         data = project.read(path, keep=False) or b""
         edits = re.findall(rb"sys\.path\b([^\n]{0,300})", data)
         for word in set(re.findall(rb"[\w-]+", b" ".join(edits))):
-            by_word[word.decode()] |= _imported_names(data)
+            by_word[word.decode()] |= _top_level_imports(project, path)
     return by_word
 
 

@@ -1,0 +1,173 @@
+"""Where a value goes: to PyTorch as a device, into a setting that names one, or elsewhere."""
+
+import ast
+import re
+from enum import Enum
+
+from rocm_migrate.api import PythonSource, dotted_name
+
+from ._receivers import Receiver, receiver_kind
+
+
+class Use(Enum):
+    DEVICE = "PyTorch takes it as a device at once"
+    SETTING = "it is kept or passed on as a device's name, and must stay a string"
+
+
+_DEVICE_NAME = re.compile(
+    r"(?i)(^|[-_.])(device|dev|map_location|device_map)([-_]?(name|str|id|\d))?$|^(train|eval)?device$"
+)
+_DEVICE_POSITIONS = {
+    "torch.Generator": 0,
+    "torch.set_default_device": 0,
+    "torch.load": 1,
+    "torch.jit.load": 1,
+}
+# On the CPU these either switch off by themselves, or change the numbers when told "cpu".
+_WANTS_THE_WORD = re.compile(
+    r"^torch\.(cuda|amp|profiler|backends)\.|autocast$|GradScaler$|\.cuda$"
+)
+_LOOKUPS = ("get", "getenv", "getattr", "setdefault", "pop", "DEFINE_string")
+_OPTIONS = ("add_argument", "add_option", "option")
+_FIELDS = ("field", "Field", "Option", "Argument", "str")
+_DEEPEST_FOLLOW = 3
+
+
+def is_device_name(word: str | None) -> bool:
+    return bool(word and _DEVICE_NAME.search(word))
+
+
+def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
+    above = source.parent(node)
+    if isinstance(above, ast.keyword):
+        call = source.parent(above)
+        return _as_keyword(call, above.arg, source, depth) if isinstance(call, ast.Call) else None
+    if isinstance(above, ast.Call):
+        return _as_argument(above, node, source, depth) if node is not above.func else None
+    if isinstance(above, ast.BoolOp | ast.IfExp) and node is not getattr(above, "test", None):
+        return _setting_if(use_of(above, source, depth))
+    if isinstance(above, ast.Dict) and node in above.values:
+        key = above.keys[above.values.index(node)]
+        is_named = isinstance(key, ast.Constant) and is_device_name(str(key.value))
+        is_mapping = getattr(source.parent(above), "arg", "") in ("map_location", "device_map")
+        return _setting_if(is_named or is_mapping)
+    if isinstance(above, ast.Return):
+        function = source.syntax.function_of(above)
+        return _setting_if(function and is_device_name(function.name))
+    holder = holder_of(node, source)
+    if holder is None or _is_enum_member(holder, source):
+        return None
+    if is_device_name(name_of(holder)):
+        return Use.SETTING
+    uses = reads_of(holder, source) if depth < _DEEPEST_FOLLOW else []
+    return _setting_if(any(use_of(use, source, depth + 1) for use in uses))
+
+
+def holder_of(node: ast.expr, source: PythonSource) -> ast.AST | None:
+    """The variable, attribute, item or parameter that is given this value."""
+    above = source.parent(node)
+    if isinstance(above, ast.Assign) and node is above.value:
+        return above.targets[0]
+    if isinstance(above, ast.AnnAssign | ast.NamedExpr) and node is above.value:
+        return above.target
+    if isinstance(above, ast.Tuple) and isinstance(whole := holder_of(above, source), ast.Tuple):
+        return whole.elts[above.elts.index(node)] if len(whole.elts) == len(above.elts) else None
+    if isinstance(above, ast.arguments):
+        parameters = [*above.posonlyargs, *above.args, *above.kwonlyargs]
+        defaults = [*above.defaults, *above.kw_defaults]
+        return parameters[defaults.index(node) - len(defaults)]
+    return None
+
+
+def name_of(holder: ast.AST) -> str | None:
+    if isinstance(holder, ast.Subscript):
+        return str(holder.slice.value) if isinstance(holder.slice, ast.Constant) else None
+    return next(filter(None, (getattr(holder, key, None) for key in ("id", "attr", "arg"))), None)
+
+
+def reads_of(holder: ast.AST, source: PythonSource, most: int = 200) -> list[ast.expr]:
+    """Where this file reads the variable, attribute or parameter."""
+    word = name_of(holder) or ""
+    if isinstance(holder, ast.Subscript) or not word:
+        return []
+    reads = []
+    for node in source.names.mentions(word)[:most]:
+        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+            if isinstance(holder, ast.Attribute):
+                is_same = dotted_name(node) == dotted_name(holder)
+            else:
+                is_same = isinstance(node, ast.Name) and holder in source.names.bindings(word, node)
+            if is_same:
+                reads.append(node)
+    return reads
+
+
+def option_name(node: ast.expr, source: PythonSource) -> str | None:
+    """The attribute that a command-line option sets, if this is that option's default."""
+    keyword = source.parent(node)
+    call = keyword and source.parent(keyword)
+    if not isinstance(call, ast.Call) or _last_name(call) not in _OPTIONS:
+        return None
+    flags = [str(flag.value) for flag in call.args if isinstance(flag, ast.Constant)]
+    return max(flags, key=len, default="").lstrip("-").replace("-", "_")
+
+
+def _setting_if(condition: object) -> Use | None:
+    return Use.SETTING if condition else None
+
+
+def _last_name(call: ast.Call) -> str:
+    return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
+
+
+def _is_enum_member(holder: ast.AST, source: PythonSource) -> bool:
+    owner = source.parent(source.syntax.statement_of(holder))
+    bases = owner.bases if isinstance(owner, ast.ClassDef) else []
+    return any((dotted_name(base) or "").endswith("Enum") for base in bases)
+
+
+def _as_keyword(call: ast.Call, word: str | None, source: PythonSource, depth: int) -> Use | None:
+    last = _last_name(call)
+    if word == "default" and last in _OPTIONS:
+        named = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg == "dest")]
+        flags = (str(flag.value) for flag in named if isinstance(flag, ast.Constant))
+        return _setting_if(any(map(is_device_name, flags)))
+    if word == "default" and last in (*_FIELDS, *_LOOKUPS):
+        return _setting_if(use_of(call, source, depth))
+    name = source.called(call) or f".{last}"
+    if not is_device_name(word) or _WANTS_THE_WORD.search(name):
+        return None
+    if name.startswith("torch.") or last == "to" or last.startswith("new_"):
+        return Use.DEVICE if word in ("device", "map_location") else Use.SETTING
+    return Use.SETTING
+
+
+def _as_argument(call: ast.Call, node: ast.expr, source: PythonSource, depth: int) -> Use | None:
+    position = call.args.index(node)
+    name, last = source.called(call) or "", _last_name(call)
+    if _DEVICE_POSITIONS.get(name) == position:
+        return Use.DEVICE
+    if last == "to" and position == 0 and isinstance(call.func, ast.Attribute):
+        kind = receiver_kind(call.func.value, source)
+        return {Receiver.FOREIGN: None, Receiver.OWN: Use.SETTING}.get(kind, Use.DEVICE)
+    if name == "torch.device" or (last in _FIELDS and position == 0):
+        return _setting_if(name == "torch.device" or use_of(call, source, depth))
+    if last in _LOOKUPS and position > 0:
+        key = call.args[position - 1]
+        is_named = isinstance(key, ast.Constant) and is_device_name(str(key.value))
+        return _setting_if(is_named or use_of(call, source, depth))
+    return _setting_if(is_device_name(_parameter_at(call, position, source)))
+
+
+def _parameter_at(call: ast.Call, position: int, source: PythonSource) -> str | None:
+    """The name of the parameter, where this file defines the function or class."""
+    if not isinstance(call.func, ast.Name):
+        return None
+    for definition in source.names.bindings(call.func.id, call):
+        if isinstance(definition, ast.ClassDef):
+            methods = (node for node in definition.body if getattr(node, "name", "") == "__init__")
+            definition, position = next(methods, definition), position + 1
+        if isinstance(definition, ast.FunctionDef):
+            parameters = [*definition.args.posonlyargs, *definition.args.args]
+            return parameters[position].arg if position < len(parameters) else None
+    return None

@@ -1,0 +1,35 @@
+"""`async=True` has been a syntax error since Python 3.7.
+
+    x.cuda(async=True)  ->  x.cuda(non_blocking=True)
+
+PyTorch renamed the argument in 0.4. No Python that a ROCm build supports can read such a file. Where
+`async` is a name of the project's own, a person has to choose the new one.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from rocm_migrate.api import MASKED_ASYNC, Edit, Finding, Fix, PythonSource, python_rule
+
+_TORCH_METHODS = ("cuda", "copy_", "type", "to")
+
+
+def is_async(keyword: ast.keyword) -> bool:
+    return keyword.arg == MASKED_ASYNC
+
+
+def rename_async(keyword: ast.keyword, source: PythonSource) -> Edit:
+    start = source.span(keyword)[0]
+    return source.edit((start, start + len("async")), "non_blocking")
+
+
+@python_rule(ast.keyword, ast.arg, trigger="async", narrow=r"(?<![\w.-])async\s*=(?!=)")
+def async_keyword(node: ast.keyword | ast.arg, source: PythonSource) -> Iterator[Finding]:
+    if node.arg != MASKED_ASYNC or not source.text(node).startswith("async"):
+        return
+    message = "`async` is a keyword since Python 3.7, so this file does not compile."
+    method = getattr(getattr(source.parent(node), "func", None), "attr", None)
+    if isinstance(node, ast.keyword) and method in _TORCH_METHODS:
+        yield source.mechanical(node, message, Fix([rename_async(node, source)]))
+    else:
+        yield source.manual(node, f"{message} Rename it, here and wherever it is used.")

@@ -1,0 +1,18 @@
+"""A file in Python 2 cannot run with any ROCm build of PyTorch.
+
+Its findings are reported, and it is not edited. Port it to Python 3, for example with
+`python -m fissix`, and run rocm-migrate again.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
+
+
+@file_rule(
+    PYTHON_FILES, model=PythonSource, trigger="cuda", narrow=r"\.cuda\(|torch\.cuda\.\w+Tensor"
+)
+def python2_file(source: PythonSource) -> Iterator[Finding]:
+    if source.is_python2:
+        message = "This file is Python 2, which ROCm's PyTorch lacks. Port it, and run again."
+        yield source.manual(source.line_span(1), message)
