@@ -21,6 +21,7 @@ _MODULES = {
         "reset_peak_memory_stats set_device synchronize"
     ),
     "streams": "Event Stream current_stream default_stream stream",
+    "trtexec": "trtexec_command",
     "tensor_types": (
         "BFloat16Tensor BoolTensor ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor "
         "IntTensor LongTensor ShortTensor"

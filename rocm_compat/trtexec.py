@@ -3,14 +3,20 @@
 from __future__ import annotations
 
 import argparse
+import importlib
 import json
 import os
+import shlex
 import shutil
 import statistics
 import subprocess
 import sys
 import time
 from typing import TYPE_CHECKING, Any, Sequence
+
+if not __package__:  # run by its path: this folder must not hide the real `cuda` or `tensorrt`
+    sys.path[0] = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+    sys.exit(importlib.import_module("rocm_compat.trtexec").main())
 
 from . import _shims, _unsupported
 from ._packages import np
@@ -45,6 +51,17 @@ _NVIDIA_FOLDER = "/usr/src/tensorrt/bin"
 
 class _Failure(Exception):
     pass
+
+
+def trtexec_command(command: Any) -> Any:
+    """A trtexec command, as a list or a string, that runs this module unless on NVIDIA."""
+    if _shims.uses_nvidia():
+        return command
+    program = [sys.executable, os.path.abspath(__file__)]
+    if not isinstance(command, str):
+        return type(command)([*program, *command[1:]])
+    quoted = subprocess.list2cmdline(program) if os.name == "nt" else shlex.join(program)
+    return quoted + command.lstrip()[len(command.split()[0]) :]
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -109,5 +109,8 @@ def cuStreamDestroy(hStream: int) -> None:
     current().destroy_stream(int(hStream))
 
 
+__all__ = [name for name in dir() if name.lower().startswith("cu") and name != "current"]
+
+
 def __getattr__(name: str) -> Any:
     refuse("cuda", name)

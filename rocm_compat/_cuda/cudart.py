@@ -220,5 +220,8 @@ def cudaEventElapsedTime(start: int, end: int) -> float:
     return current().milliseconds_between(int(start), int(end))
 
 
+__all__ = [name for name in dir() if name.startswith("cuda")]
+
+
 def __getattr__(name: str) -> Any:
     refuse("cudart", name)

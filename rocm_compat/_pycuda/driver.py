@@ -290,5 +290,12 @@ def from_device(devptr: Any, shape: Any, dtype: Any, order: str = "C") -> Array:
     return array
 
 
+__all__ = [
+    name
+    for name, value in list(globals().items())
+    if value is DeviceError or (getattr(value, "__module__", "") == __name__ and name[0] != "_")
+]
+
+
 def __getattr__(name: str) -> Any:
     refuse("pycuda.driver", name)

@@ -87,8 +87,15 @@ __version__ = VERSION
 
 float32, float16, int8, int32, bool, uint8, fp8, bfloat16, int64 = DataType
 
+# Programs also name classes as they print: tensorrt.tensorrt.Logger.
+tensorrt = sys.modules[__name__ + ".tensorrt"] = sys.modules[__name__]
+
+__all__ = [
+    name
+    for name, value in list(globals().items())
+    if getattr(value, "__module__", "").startswith(__name__) and name != "Enumeration"
+]
+
 
 def __getattr__(name: str) -> Any:
-    if name != "tensorrt":  # programs name classes as they print: tensorrt.tensorrt.Logger
-        refuse("tensorrt", name)
-    return sys.modules[__name__]
+    refuse("tensorrt", name)

@@ -1,0 +1,168 @@
+"""Asks the adapter itself what it covers, so that `scan` and the adapter cannot disagree."""
+
+import ast
+import importlib
+import re
+from collections.abc import Iterator
+from functools import cache
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from rocm_migrate.api import Imported, PythonSource, dotted_name, imported_by, paths
+
+PACKAGES = ("tensorrt", "pycuda", "cuda")
+# Matches a line that may import one of them, before or after `apply`.
+IMPORT_LINE = r"(?:import|from)\s[^#]*\b(?<!torch\.)(?:tensorrt|pycuda|cuda)\b"
+
+_CUDA_PYTHON = {"bindings", "core", "cuda", "cudart", "nvrtc"}
+_THROUGH_HELPER = re.compile(r"^[\w.]*\brocm_compat\.(?:optional\.)?")
+_STARTS_A_DEVICE = ("autoinit", "autoprimaryctx")
+
+
+class Gap(NamedTuple):
+    node: ast.stmt | ast.expr
+    name: str
+    advice: str
+
+    @property
+    def message(self) -> str:
+        return f"rocm_compat does not provide `{self.name}`: {self.advice}."
+
+
+def helper(name: str) -> Any:
+    """A module of rocm_compat. None of them needs more than the standard library to import."""
+    return importlib.import_module(f"rocm_migrate.rocm_compat.{name}")
+
+
+def advice_for(name: str) -> str:
+    table = helper("_unsupported")
+    parts = reversed(name.split("."))
+    return str(next((table.ADVICE[p] for p in parts if p in table.ADVICE), table.DEFAULT_ADVICE))
+
+
+def original_name(dotted: str) -> str:
+    """A name as it was before `apply` sent it through the helper."""
+    return _THROUGH_HELPER.sub("", dotted)
+
+
+def full_name(item: Imported) -> str:
+    return item.module if isinstance(item.statement, ast.Import) else item.target
+
+
+def is_nvidias(name: str, source: PythonSource) -> bool:
+    """Whether an absolute name is in one of NVIDIA's packages, and not in the project's own."""
+    package, _, rest = name.partition(".")
+    if package == "cuda" and not rest:
+        return any(is_nvidias(n, source) for n in _imported_names(source) if "." in n)
+    if package not in PACKAGES or (package == "cuda" and rest.split(".")[0] not in _CUDA_PYTHON):
+        return False
+    return not is_projects_own(package, source)
+
+
+def is_projects_own(package: str, source: PythonSource) -> bool:
+    project = source.project
+    folders = [project.base, paths.join(project.base, "src")]
+    if not project.has(paths.join(source.folder, "__init__.py")):
+        folders.append(source.folder)
+    files = (paths.join(f, package + end) for f in folders for end in (".py", "/__init__.py"))
+    return any(
+        project.has(path) and (path != source.path or package not in PACKAGES) for path in files
+    )
+
+
+def _imported_names(source: PythonSource) -> list[str]:
+    return [original_name(full_name(item)) for item in source.names.imports]
+
+
+def uses_adapter(source: PythonSource) -> bool:
+    return any(is_nvidias(name, source) for name in _imported_names(source))
+
+
+@cache
+def look_up(name: str) -> tuple[object, str | None]:
+    """The adapter's object for a dotted name, or else the start of the name that it lacks."""
+    parts = name.split(".")
+    found: object = helper("_" + parts[0])
+    for index, part in enumerate(parts[1:], 2):
+        if part in ("*", *_STARTS_A_DEVICE) or not isinstance(found, ModuleType | type):
+            return None, None
+        is_hidden = part not in getattr(found, "__all__", [part]) and part != "tensorrt"
+        if not hasattr(found, part) or (is_hidden and part[0] != "_" and not part.isupper()):
+            return None, ".".join(parts[:index])
+        found = getattr(found, part)
+    return found, None
+
+
+def gaps(source: PythonSource) -> Iterator[Gap]:
+    """Each import, name and method in a file that the adapter lacks."""
+    imports_it = uses_adapter(source)
+    for node in all_nodes(source):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for item in imported_by(node):
+                if lacking := _lacking(full_name(item), source):
+                    yield Gap(node, lacking, advice_for(original_name(full_name(item))))
+        elif isinstance(node, ast.Attribute):
+            name = _lacking_attribute(node, source) if imports_it else None
+            if name := name or _lacking_method(node, imports_it):
+                yield Gap(node, name, advice_for(name))
+
+
+def all_nodes(source: PythonSource) -> Iterator[ast.AST]:
+    for statement in source.syntax.statements:
+        yield from source.syntax.own_nodes(statement)
+
+
+def _lacking(name: str | None, source: PythonSource) -> str | None:
+    name = original_name(name or "")
+    return look_up(name)[1] if is_nvidias(name, source) else None
+
+
+def _lacking_attribute(node: ast.Attribute, source: PythonSource) -> str | None:
+    if lacking := _lacking(source.qualified(node), source):
+        return None if _lacking(source.qualified(node.value), source) else lacking
+    kind = _class_of(node.value, source)
+    return f"{kind.__name__}.{node.attr}" if kind and not hasattr(kind, node.attr) else None
+
+
+def _lacking_method(node: ast.Attribute, imports_it: bool) -> str | None:
+    """Where the object's class cannot be seen, only a name that is TensorRT's alone counts."""
+    if "_" not in node.attr or node.attr not in helper("_unsupported").ADVICE:
+        return None
+    receiver = (dotted_name(node.value) or "").lower()
+    if node.attr == "load_library":
+        return node.attr if receiver.endswith("registry") else None
+    return node.attr if imports_it or receiver.endswith("network") else None
+
+
+def _class_of(node: ast.AST | None, source: PythonSource, depth: int = 0) -> type | None:
+    """The adapter's class for an expression, by its methods' annotations, where that is sure."""
+    if depth > 8:
+        return None
+    if isinstance(node, ast.Call):
+        name = original_name(source.qualified(node.func) or "")
+        made = look_up(name)[0] if is_nvidias(name, source) else None
+        if made is None and isinstance(node.func, ast.Attribute):
+            made = getattr(_class_of(node.func.value, source, depth + 1), node.func.attr, None)
+        if not isinstance(made, type):
+            returned = str(getattr(made, "__annotations__", {}).get("return", ""))
+            made = vars(helper("_tensorrt")).get(returned.split(" | ")[0].rpartition(".")[2])
+        return made if isinstance(made, type) and hasattr(made, "__getattr__") else None
+    if isinstance(node, ast.Name):
+        targets = source.names.bindings(node.id, node)
+    elif isinstance(node, ast.Attribute) and dotted_name(node):
+        same = (n for n in source.names.mentions(node.attr) if dotted_name(n) == dotted_name(node))
+        targets = [n for n in same if isinstance(getattr(n, "ctx", None), ast.Store)]
+    else:
+        return None
+    values = [_value_of(target, source) for target in targets]
+    # `x = x.f()` would go round for ever, and a name with many values seldom has one class.
+    values = [v for v in values if not (isinstance(v, ast.Constant) and v.value is None)]
+    kinds = {_class_of(value, source, depth + len(values)) for value in values}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _value_of(target: ast.AST, source: PythonSource) -> ast.expr | None:
+    above = source.parent(target)
+    if isinstance(above, ast.withitem):
+        return above.context_expr
+    return source.names.value_bound_to(target)
