@@ -1,0 +1,1 @@
+"""A plan, laid out for the person who has to accept it."""

@@ -1,0 +1,183 @@
+"""The Markdown that introduces a series: its cover letter, and the body of its pull request."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+
+from rocm_migrate.engine.findings import Concern, Finding
+from rocm_migrate.engine.patch import statistics
+from rocm_migrate.reports.markdown_text import code, fence, prose
+from rocm_migrate.reports.plain_text import counted, shortened
+from rocm_migrate.review.port import Port
+from rocm_migrate.review.series import Step, describe_requirement
+
+Linker = Callable[[str, int], str | None]
+"""The address of a line of a file, if there is one."""
+
+_MOST_PLACES = 12
+_MOST_NOTES = 12
+_LONGEST_TEXT = 1000
+_HOW_TO_APPLY = """\
+## How to apply it
+
+In the repository's top folder, with `SERIES` for the folder that holds this letter:
+
+```sh
+git am --keep-cr SERIES/*.patch
+```"""
+
+
+def title(port: Port) -> str:
+    folder = port.project.base
+    plain = re.fullmatch(r"[\w./-]{1,80}", folder, re.ASCII)
+    return "Add support for AMD GPUs (ROCm)" + (f" in {folder}" if plain else "")
+
+
+def cover_letter(port: Port, steps: Sequence[Step]) -> str:
+    parts = [f"# {title(port)}", what_changed(port, steps), what_is_left(port), _HOW_TO_APPLY]
+    return "\n\n".join(parts) + "\n"
+
+
+def what_changed(port: Port, steps: Sequence[Step]) -> str:
+    blockers = len(port.blockers)
+    state = (
+        f"**It is not the whole port:** {counted(blockers, 'place')} that may fail on ROCm "
+        f"{'is' if blockers == 1 else 'are'} left, in the checklist below."
+        if blockers
+        else "It found nothing else that stops the project on ROCm."
+    )
+    paragraphs = [
+        "These changes port the project to AMD GPUs, and are meant to leave its behaviour on "
+        "NVIDIA GPUs as it is. They were made by rocm-migrate, a tool that finds code which "
+        f"counts on CUDA and rewrites it by fixed rules. {state}",
+        "## What changed",
+        "There is one commit for each concern, and each needs only those before it.",
+        *(_step(number, step) for number, step in enumerate(steps, 1)),
+        "## What was checked",
+        _bullets(_checks(port)),
+        "## How to try it on ROCm",
+        *_trial(port, steps),
+    ]
+    return "\n\n".join(paragraphs)
+
+
+def _text(text: str) -> str:
+    return prose(shortened(text, _LONGEST_TEXT))
+
+
+def _bullets(items: Iterator[str] | Sequence[str]) -> str:
+    return "\n".join(f"- {item}" for item in items)
+
+
+def _step(number: int, step: Step) -> str:
+    files, added, removed = statistics(step.patch)
+    cautions = (f"**May change behaviour:** {_text(why)}" for why in step.cautions[:_MOST_NOTES])
+    parts = [
+        f"### {number}. {step.subject}",
+        f"{prose(step.why)} ({counted(files, 'file')}, +{added:,} -{removed:,})",
+        _bullets([*map(_text, step.reasons), *cautions]),
+    ]
+    return "\n\n".join(filter(None, parts))
+
+
+def _checks(port: Port) -> Iterator[str]:
+    settings = port.project.settings
+    yield f"**Read:** {counted(port.analysis.files_scanned, 'file')}, without running any of them."
+    if any(c.edits and c.path.endswith((".py", ".ipynb")) for c in port.plan.changes):
+        yield "**Parsed again:** the rewritten Python code."
+    for label, names in (
+        ("Only these rules ran", settings.select),
+        ("These rules did not run", settings.ignore),
+        ("These files were left out", tuple(dict.fromkeys(settings.exclude))),
+    ):
+        if names:
+            yield f"**{label}:** {', '.join(map(code, names[:_MOST_PLACES]))}{_more(len(names))}."
+    yield (
+        "**Not verified:** nothing was built, no test was run, and nothing ran on an AMD or an "
+        "NVIDIA GPU. Speed and numerical results were not compared."
+    )
+
+
+def _trial(port: Port, steps: Sequence[Step]) -> Iterator[str]:
+    yield "On a machine with an AMD GPU, with these commits checked out:"
+    commands = ["rocm-migrate doctor    # checks the machine, and says what to install"]
+    if any(step.concern in (Concern.KERNELS, Concern.BUILD) for step in steps):
+        commands.append("rocm-migrate verify    # compiles the GPU code; needs no GPU")
+    yield fence("\n".join(commands), "sh")
+    advice = [*map(_text, port.notes[:_MOST_NOTES])]
+    advice += (f"Install {_text(describe_requirement(r))}." for r in port.plan.requirements)
+    uses_selector = any(change.path.endswith("/selector.py") for change in port.plan.changes)
+    advice.append(
+        "Run the project as usual with `ROCM_COMPAT_DEVICE=rocm` set, which makes it fail if it "
+        "has no AMD GPU, instead of falling back to the CPU."
+        if uses_selector
+        else "Build and run the project, and compare its results with those on NVIDIA."
+    )
+    yield _bullets(advice)
+
+
+def what_is_left(port: Port, link: Linker | None = None, limit: int | None = None) -> str:
+    """The checklist, in at most `limit` bytes. Places are cut first, and then whole tasks."""
+    tasks: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    for finding in port.blockers:
+        tasks[finding.rule, finding.message].append(finding)
+    head = "## What is left for a person"
+    tail = _remarks(port)
+    if not tasks:
+        return "\n\n".join([head, "The rules found nothing more to do.", *tail])
+
+    def whole(items: list[str]) -> str:
+        cut = sum(map(len, list(tasks.values())[len(items) :]))
+        more = f"There is no room here for {counted(cut, 'more place')}. " if cut else ""
+        command = f"{more}`rocm-migrate scan` lists every place, with its code."
+        return "\n\n".join([head, "\n".join(items), command, *tail])
+
+    for linker, most in ((link, _MOST_PLACES), (None, _MOST_PLACES), (None, 2)):
+        items = [_task(findings, linker, most) for findings in tasks.values()]
+        if limit is None or len(whole(items).encode()) <= limit:
+            return whole(items)
+    assert limit is not None
+    room = limit - len(whole([]).encode())
+    return whole([item for item in items if (room := room - len(item.encode()) - 1) >= 0])
+
+
+def _task(findings: Sequence[Finding], link: Linker | None, most: int) -> str:
+    places = list(dict.fromkeys(_place(finding, link) for finding in findings))
+    first = findings[0]
+    unsafe = first.fix.unsafe_because if first.fix else None
+    offer = (
+        f" `--unsafe-fixes` has a fix, which is unsafe because {_text(unsafe)}" if unsafe else ""
+    )
+    return (
+        f"- [ ] {_text(first.message)}{offer} ({counted(len(findings), 'place')})\n"
+        f"  - {', '.join(places[:most])}{_more(len(places), most)}"
+    )
+
+
+def _place(finding: Finding, link: Linker | None) -> str:
+    if finding.cell:
+        return f"{code(finding.path)} (cell {finding.cell})"
+    text = code(f"{finding.path}:{finding.line}")
+    address = link and link(finding.path, finding.line)
+    return f"[{text}]({address})" if address else text
+
+
+def _more(count: int, shown: int = _MOST_PLACES) -> str:
+    return f" and {count - shown:,} more" if count > shown else ""
+
+
+def _remarks(port: Port) -> list[str]:
+    remarks = []
+    if port.unsafe_fixes_left:
+        remarks.append(
+            f"Left out because they may change behaviour: "
+            f"{counted(port.unsafe_fixes_left, 'fix', 'fixes')}, which `--unsafe-fixes` makes."
+        )
+    if skipped := [*port.not_analysed, *port.plan.skipped]:
+        rows = [
+            f"{code(shortened(entry.path, 200))}: {prose(shortened(entry.reason, 200))}"
+            for entry in skipped[:_MOST_PLACES]
+        ]
+        rows += filter(None, [_more(len(skipped)).strip()])
+        remarks += ["Not analysed, or left unchanged:", _bullets(rows)]
+    return remarks

@@ -1,0 +1,72 @@
+"""A plan with what it leaves undone: the facts that every account of a port gives."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+
+from rocm_migrate.engine.analysis import Analysis
+from rocm_migrate.engine.findings import Category, Finding, Skipped
+from rocm_migrate.engine.notes import notes_of
+from rocm_migrate.engine.plan import FileChange, Plan, build_plan, fixable
+from rocm_migrate.engine.project import Project
+
+
+@dataclass(frozen=True)
+class Port:
+    analysis: Analysis
+    plan: Plan
+
+    @classmethod
+    def of(cls, analysis: Analysis, accepted: Sequence[Finding] | None = None) -> "Port":
+        """The port with these fixes, or with all that the settings accept."""
+        if accepted is None:
+            accepted = fixable(analysis.findings, analysis.project.settings)
+        return cls(analysis, build_plan(analysis.project, accepted))
+
+    @property
+    def project(self) -> Project:
+        return self.analysis.project
+
+    @cached_property
+    def notes(self) -> list[str]:
+        return notes_of(self.plan.fixed)
+
+    @cached_property
+    def _unfixed(self) -> list[Finding]:
+        fixed = set(map(id, self.plan.fixed))
+        return [finding for finding in self.analysis.findings if id(finding) not in fixed]
+
+    @cached_property
+    def blockers(self) -> list[Finding]:
+        """What still fails on ROCm afterwards, each on its line in the ported file."""
+        left = [finding for finding in self._unfixed if finding.category is not Category.WORKS]
+        paths = {finding.path for finding in left}
+        shifts = {c.path: _LineShift(c) for c in self.plan.changes if c.path in paths}
+        return [f._replace(line=shifts[f.path](f.line)) if f.path in shifts else f for f in left]
+
+    @cached_property
+    def unsafe_fixes_left(self) -> int:
+        """How many more fixes `--unsafe-fixes` would make."""
+        settings = self.project.settings
+        more = fixable(self._unfixed, replace(settings, unsafe_fixes=True))
+        return len(more) - len(fixable(self._unfixed, settings))
+
+    @cached_property
+    def not_analysed(self) -> list[Skipped]:
+        return [entry for entry in self.analysis.skipped if not entry.routine]
+
+
+class _LineShift:
+    def __init__(self, change: FileChange) -> None:
+        before = change.before or b""
+        ending = b"\n" if b"\n" in before else b"\r"
+        self._starts = [0, *accumulate(len(line) + 1 for line in before.split(ending))]
+        self._ends = [edit.end for edit in change.edits]
+        growth = (e.text.count(ending) - before.count(ending, e.start, e.end) for e in change.edits)
+        self._growth = [0, *accumulate(growth)]
+
+    def __call__(self, line: int) -> int:
+        start = self._starts[min(line, len(self._starts)) - 1]
+        return line + self._growth[bisect_right(self._ends, start)]

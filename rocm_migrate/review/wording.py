@@ -1,0 +1,59 @@
+"""What each concern's commit says, for a reader who knows nothing of this tool."""
+
+from typing import NamedTuple
+
+from rocm_migrate.engine.findings import Concern
+
+
+class Wording(NamedTuple):
+    label: str
+    subject: str
+    why: str
+
+
+WORDING = {
+    Concern.HELPER: Wording(
+        "helper",
+        "Add rocm_compat, a helper for NVIDIA and AMD GPUs",
+        "The port needs one place that knows which GPU the machine has. `rocm_compat` is plain "
+        "Python that lives in the project, and holds only the modules that the project uses. "
+        "This commit is generated files alone, apart from the edits to the project's own code. "
+        "Running rocm-migrate again updates them, unless they have been edited.",
+    ),
+    Concern.DEVICES: Wording(
+        "devices",
+        "Make the Python code independent of the GPU vendor",
+        'ROCm builds of PyTorch call an AMD GPU "cuda" too, so most device code works there as '
+        "it is. What it cannot do is run where there is no GPU, or count on NVIDIA's own tools. "
+        "These places now adapt to the machine; on an NVIDIA GPU they are meant to do what they "
+        "did before.",
+    ),
+    Concern.TENSORRT: Wording(
+        "TensorRT",
+        "Run the TensorRT code on AMD GPUs too",
+        "TensorRT and CUDA's Python bindings exist only for NVIDIA GPUs. They are now imported "
+        "through `rocm_compat`, which gives the real packages on an NVIDIA machine, and elsewhere "
+        "an adapter with their interface, on AMD's MIGraphX or on ONNX Runtime. An engine that "
+        "TensorRT built has to be built again there.",
+    ),
+    Concern.KERNELS: Wording(
+        "kernels",
+        "Port the CUDA C++ sources to HIP",
+        "AMD GPUs are programmed in HIP, which is CUDA C++ under other names, with a few real "
+        "differences, such as warps of 64 threads. What HIP needs is behind a preprocessor guard "
+        "or in a file of its own, so the build for NVIDIA is meant to stay as it was.",
+    ),
+    Concern.BUILD: Wording(
+        "build",
+        "Let the project build for ROCm",
+        "The build counts on NVIDIA's compiler, its flags or its libraries, and ROCm has its own. "
+        "They are used only in a build for ROCm; the build for NVIDIA keeps its settings.",
+    ),
+    Concern.DEPENDENCIES: Wording(
+        "dependencies",
+        "Describe the project's set-up on ROCm",
+        "CUDA wheels, NVIDIA's images and its command-line tools are of no use on a machine with "
+        "an AMD GPU. This adds their ROCm counterparts, and keeps the set-up for NVIDIA.",
+    ),
+}
+HELPER_UPDATE_SUBJECT = "Update rocm_compat, the helper for NVIDIA and AMD GPUs"
