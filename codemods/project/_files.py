@@ -1,0 +1,22 @@
+"""Which files are of which kind."""
+
+REQUIREMENTS = (
+    *(f"{stem}.{suffix}" for stem in ("*requirement*", "requirements/*") for suffix in ("txt", "in")),
+    *("*requirements*.pip", "req.txt", "req[-_]*.txt", "*reqs*.txt", "*constraints*.txt"),
+)
+MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "pipfile")
+YAML = ("*.yml", "*.yaml")
+COMPOSE = ("*compose*.yml", "*compose*.yaml")
+DOCKERFILES = tuple(
+    glob.format(name)
+    for name in ("dockerfile", "containerfile")
+    for glob in ("{}", "{}[-_.]*", "*[-_.]{}")
+)
+SHELL_SCRIPTS = tuple(f"*.{suffix}" for suffix in "sh bash zsh slurm sbatch job pbs sub".split())
+# Files that hold commands to run.
+SCRIPTS = (
+    *SHELL_SCRIPTS,
+    *YAML,
+    *("*.bat", "*.cmd", "*.ps1", "makefile", "justfile", "jenkinsfile", "*devcontainer.json"),
+    "*.ipynb",
+)

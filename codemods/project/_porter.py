@@ -1,0 +1,231 @@
+"""Decides what a set of dependencies becomes on ROCm, whatever kind of file lists them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rocm_migrate.api import Span
+from rocm_migrate.facts import load_table
+from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named
+from rocm_migrate.facts.wheels import TorchBuild, builds_matching, migraphx_wheels, version_key
+
+from ._dependency import OTHER_INDEX, ROCM_INDEX, Dependency
+from ._text import one_line
+from ._twins import Place, comment, reminder
+
+CUDA_INDEX_MESSAGE = "This index has wheels for CUDA."
+_TORCH = Dependency("torch", "torch")
+
+
+class Outcome(NamedTuple):
+    """What takes a dependency's place, and why."""
+
+    dependency: Dependency
+    requirements: Sequence[str]
+    message: str
+    by_hand: bool = False
+
+    @property
+    def subject(self) -> str:
+        return self.dependency.text if self.by_hand else ""
+
+    def place(self, span: Span) -> Place:
+        return Place(span, self.message, self.by_hand, self.subject)
+
+    def reminder(self, indent: str = "") -> str:
+        return reminder(self.subject, self.message, indent) if self.by_hand else ""
+
+
+class Porter:
+    """Call `port` for each dependency; then `indexes` and `additions` complete the list."""
+
+    def __init__(
+        self,
+        dependencies: Iterable[Dependency],
+        *,
+        indexes: Iterable[str] = (),
+        python: str | None = None,
+        locked_torch: str | None = None,
+        implies_torch: bool = False,
+    ) -> None:
+        self._dependencies = [each for each in dependencies if each.applies_on_linux]
+        self._python = python
+        self._indexes: dict[str, None] = {}
+        self._additions: dict[str, None] = {}
+        self._caveats: dict[str, None] = {}
+        self._needs_adapter = False
+        self._has_onnxruntime = False
+        self.unsafe_because: str | None = None
+
+        family = [each for each in self._dependencies if each.is_torch]
+        elsewhere = any(OTHER_INDEX.search(url) or ROCM_INDEX.search(url) for url in indexes)
+        tags = {each.local_tag for each in family} - {""}
+        self._is_cuda = any(tag.startswith("cu") for tag in tags) or not (tags or elsewhere)
+        self.build: TorchBuild | None = None
+        if self._is_cuda and (family or implies_torch):
+            self.build = self._choose(family, locked_torch)
+            if all(each.name != "torch" for each in family):
+                self._additions[self._pin(_TORCH, self.build)] = None
+
+    def _best(self, dependencies: Iterable[Dependency]) -> TorchBuild | None:
+        pins: dict[str, str] = {}
+        for each in dependencies:
+            pins[each.name] = ",".join(filter(None, [pins.get(each.name), each.specifier]))
+        builds = builds_matching(pins)
+        fitting = [b for b in builds if self._python and has_wheels_for(b, self._python)]
+        return next(iter(fitting or builds), None)
+
+    def _choose(self, family: list[Dependency], locked: str | None) -> TorchBuild:
+        """The build that meets most of the pins; the project's own PyTorch version comes first."""
+        torch = [each for each in family if each.name == "torch"]
+        lock = [_TORCH._replace(specifier=f"=={locked}")] if locked else []
+        names = [each._replace(specifier="") for each in family]
+        attempts = [family + lock, family]
+        attempts += [torch + names, torch] if any(each.specifier for each in torch) else []
+        attempts += [[each] for each in torch if each.marker and each.specifier]
+        for attempt in attempts:
+            build = self._best(attempt)
+            if build:
+                return build
+        wanted = next((each for each in torch + family if each.specifier), _TORCH)
+        nearest = self._nearest(wanted)
+        self.unsafe_because = f"it moves the project to PyTorch {nearest.torch}"
+        return nearest
+
+    def _nearest(self, wanted: Dependency) -> TorchBuild:
+        builds = builds_matching({wanted.name: ""})
+        builds = [b for b in builds if self._python and has_wheels_for(b, self._python)] or builds
+        numbers = [version_key(found) for found in re.findall(r"\d[\d.]*", wanted.public_specifier)]
+        later = [b for b in builds if version_key(b.versions[wanted.name]) >= max([(), *numbers])]
+        if not later:
+            return builds[0]
+        series = min(later, key=lambda build: version_key(build.torch)).torch.rpartition(".")[0]
+        return next(build for build in later if build.torch.startswith(f"{series}."))
+
+    def port(self, dependency: Dependency) -> Outcome | None:
+        """None if the dependency stays as it is."""
+        is_cuda_wheel = dependency.local_tag.startswith("cu")
+        if not dependency.applies_on_linux:
+            return None
+        if dependency.is_torch:
+            return self._port_torch(dependency, self.build) if self.build else None
+        row = package_named(dependency.name, dependency.extras)
+        if row and not ROCM_INDEX.search(dependency.text):
+            return self._port_listed(dependency, row)
+        if is_cuda_wheel:
+            message = f"`{dependency.name}` is pinned to a wheel for CUDA. Build it from source."
+            return Outcome(dependency, (), message, by_hand=True)
+        return None
+
+    def _pin(self, dependency: Dependency, build: TorchBuild) -> str:
+        self._indexes[build.index_url] = None
+        return dependency.under_marker(build.requirement(dependency.name))
+
+    def _port_torch(self, dependency: Dependency, build: TorchBuild) -> Outcome:
+        name, shown = dependency.name, f"`{dependency.name}{dependency.specifier}`"
+
+        def is_met() -> bool:
+            return name in build.versions and dependency.allows(build.versions[name])
+
+        if dependency.marker and not is_met():
+            build = self._best([dependency]) or build
+        if name not in build.versions:
+            message = (
+                f"No ROCm build of {shown} is known for PyTorch {build.torch}. "
+                "Build it from source, or choose another PyTorch version."
+            )
+            return Outcome(dependency, (), message, by_hand=True)
+        pin = build.requirement(name)
+        if is_met():
+            message = f"{shown} installs the CUDA build. The ROCm build is `{pin}`."
+        else:
+            message = f"No ROCm build of {shown} is known. The nearest is `{pin}`."
+            if self._best([dependency]):
+                message = f"{shown} does not go with the other pins on ROCm; `{pin}` does."
+            self._caveats[message] = None
+        return Outcome(dependency, [self._pin(dependency, build)], message)
+
+    def _port_listed(self, dependency: Dependency, row: NvidiaPackage) -> Outcome | None:
+        message = f"`{dependency.name}` {row.advice}"
+        if row.action == "raise":
+            pinned = re.findall(r"\d[\d.]*", dependency.public_specifier)
+            later = [v.strip(".") for v in pinned if version_key(v) >= version_key(row.version)]
+            if any(map(dependency.allows, [row.version, "9999", *later])):
+                return None
+        elif row.action == "review":
+            return Outcome(dependency, [dependency.text], message, by_hand=True)
+        elif row.action == "manual" or (row.version and not dependency.allows(row.version)):
+            return Outcome(dependency, (), message, by_hand=True)
+        self._needs_adapter |= row.action == "adapter"
+        if not row.replacement:
+            return Outcome(dependency, (), message)
+        if dependency.name == "onnxruntime-gpu":
+            self._has_onnxruntime = True
+            if self._add_onnxruntime_plugin():
+                return Outcome(dependency, [dependency.under_marker("onnxruntime")], message)
+        if row.index:
+            self._indexes[row.index] = None
+        if row.needs:
+            self._caveats[f"`{row.replacement}` needs {row.needs}."] = None
+        return Outcome(dependency, [dependency.under_marker(row.replacement)], message)
+
+    def _add_onnxruntime_plugin(self) -> bool:
+        table = load_table("packages")["onnxruntime_plugin"]
+        plugin = table["requirements"].get(self.build.rocm) if self.build else None
+        if plugin:
+            self._indexes[table["index"]] = None
+            self._add_migraphx(plugin)
+        return bool(plugin)
+
+    def _add_migraphx(self, *others: str) -> bool:
+        is_amd = self.build is not None and self.build.publisher == "amd"
+        wheels = migraphx_wheels(self.build.rocm) if self.build and is_amd else None
+        if wheels is None:
+            return False
+        self._indexes[wheels.index_url] = None
+        pythons = " ".join(wheels.pythons)
+        test = f'== "{pythons}"' if len(wheels.pythons) == 1 else f'in "{pythons}"'
+        for requirement in (*wheels.requirements, *others):
+            gap = " " if "://" in requirement else ""
+            marker = f'sys_platform == "linux" and python_version {test}'
+            self._additions[f"{requirement}{gap}; {marker}"] = None
+        self._caveats[f"MIGraphX has wheels only for Linux and Python {pythons}."] = None
+        return True
+
+    def add_adapter(self, *, is_imported: bool = False) -> None:
+        """Add what the TensorRT adapter needs, if TensorRT was listed or the code imports it."""
+        if not (self._needs_adapter or is_imported):
+            return
+        present = {each.name for each in self._dependencies}
+        if self._has_onnxruntime or any(name.startswith("onnxruntime-") for name in present):
+            present.add("onnxruntime")
+        for name in load_table("packages")["adapter"]["requirements"]:
+            if name not in present:
+                self._additions[name] = None
+        if not self._add_migraphx():
+            caveat = "The TensorRT adapter needs ROCm's MIGraphX to use the GPU; else it uses the CPU."
+            self._caveats[caveat] = None
+
+    @property
+    def indexes(self) -> list[str]:
+        return list(self._indexes)
+
+    @property
+    def additions(self) -> list[str]:
+        return list(self._additions)
+
+    def caveats(self) -> str:
+        """Comment lines on what the wheels need, and on pins that could not be kept."""
+        lines = list(self._caveats)
+        if self.build and self.build.pythons:
+            first, *_, last = self.build.pythons
+            lines.insert(
+                0,
+                f"AMD's wheels need Python {first} to {last}. To download less, replace "
+                "`device-all` with your GPU's target, such as `device-gfx1100`.",
+            )
+        if self.build and self._python and not has_wheels_for(self.build, self._python):
+            lines.append(f"PyTorch {self.build.torch} has no wheels for Python {self._python}.")
+        return "".join(comment(one_line(line)) for line in lines)

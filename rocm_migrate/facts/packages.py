@@ -1,0 +1,63 @@
+"""Which Python packages are tied to NVIDIA, and what to use on ROCm."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import Literal
+
+from rocm_migrate.facts import load_table
+from rocm_migrate.facts.wheels import TorchBuild, version_key
+
+
+@dataclass(frozen=True)
+class NvidiaPackage:
+    """A row of `packages.toml`, which explains the fields."""
+
+    names: Sequence[str]
+    action: Literal["drop", "adapter", "replace", "raise", "review", "manual"]
+    advice: str
+    modules: Sequence[str] = ()
+    extras: Mapping[str, str] = field(default_factory=dict)
+    replacement: str = ""
+    version: str = ""
+    index: str = ""
+    needs: str = ""
+
+
+def matches_any(name: str, patterns: Iterable[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)
+
+
+@cache
+def nvidia_packages() -> tuple[NvidiaPackage, ...]:
+    return tuple(NvidiaPackage(**row) for row in load_table("packages")["package"])
+
+
+def package_named(name: str, extras: Iterable[str] = ()) -> NvidiaPackage | None:
+    """The row for a normalised distribution name."""
+    for row in nvidia_packages():
+        if matches_any(name, row.names):
+            needed = row.extras.get(name)
+            if needed is None or any(fnmatchcase(extra, needed) for extra in extras):
+                return row
+    return None
+
+
+def package_importing(dotted: str) -> tuple[str, NvidiaPackage] | None:
+    """The import name and the row of the package that holds this module."""
+    for row in nvidia_packages():
+        for module in row.modules:
+            if f"{dotted}.".startswith(f"{module}."):
+                return module, row
+    return None
+
+
+def has_wheels_for(build: TorchBuild, python: str) -> bool:
+    """Whether the build installs on a Python such as "3.10"."""
+    if build.pythons:
+        return python in build.pythons
+    ranges = load_table("packages")["torch_pythons"]
+    since = max((r for r in ranges if version_key(r) <= version_key(build.torch)), key=version_key)
+    oldest, newest = map(version_key, ranges[since])
+    return oldest <= version_key(python) <= newest
