@@ -106,7 +106,7 @@ runs:
         for form in md html json sarif; do flags+=(-o "$REPORT.$form"); done
 
         # The log quotes the project's code, which must not be read as workflow commands.
-        resume=$("$PYTHON" -I -c 'import secrets; print(secrets.token_hex())')
+        resume=$("$PYTHON" -I -c 'import secrets; print(end=secrets.token_hex())')
         echo "::stop-commands::$resume"
         status=0
         "$PYTHON" -I -m rocm_migrate scan "${flags[@]}" -o - -- "$PROJECT" 2>&1 || status=$?

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from rocm_migrate.errors import MigrateError
 
-_URL = re.compile(r"(?:git\+)?((?:(?:https?|ssh|git|file)://|\w[\w.-]*@\w[\w.-]*:)[^#]+)(?:#(.*))?")
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_START = r"(?:https?|ssh|git|file)://(?:[^/]*@)?|\w[\w.-]*@\w[\w.-]*:"
+_URL = re.compile(rf"(?:git\+)?((?:{_START})[^#]+)(?:#(.*))?")
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",

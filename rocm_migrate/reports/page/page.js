@@ -46,14 +46,14 @@ function row(className, numbers, ...text) {
 function markedAgainst(text, other) {
   if (other === undefined) return [text];
   const most = Math.min(text.length, other.length) - 1;
-  const inWord = (at) => /^[\w\ud800-\udfff]{2}$/.test(text.slice(at - 1, at + 1));
+  const inWord = (line, at) => /^[\w\ud800-\udfff]{2}$/.test(line.slice(at - 1, at + 1));
   let start = 1;
   let tail = 0;
   while (start <= most && text[start] === other[start]) start++;
   while (tail <= most - start && text.at(-1 - tail) === other.at(-1 - tail)) tail++;
-  let end = text.length - tail;
-  while (inWord(start)) start--;
-  while (inWord(end)) end++;
+  while ([text, other].some((line) => inWord(line, start))) start--;
+  while ([text, other].some((line) => inWord(line, line.length - tail))) tail--;
+  const end = text.length - tail;
   return [text.slice(0, start), element("mark", "", text.slice(start, end)), text.slice(end)];
 }
 
