@@ -2,12 +2,13 @@
 
 import ast
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 _LITERAL = re.compile(r"cuda(?::(\d+))?")
 
 
-class DeviceText(NamedTuple):
+@dataclass(frozen=True)
+class DeviceText:
     index: ast.expr | str  # an expression, the digits of a literal, or "" for no index
 
 

@@ -90,7 +90,7 @@ def reads_of(holder: ast.AST, source: PythonSource, most: int = 200) -> list[ast
     word = name_of(holder) or ""
     if isinstance(holder, ast.Subscript) or not word:
         return []
-    reads = []
+    reads: list[ast.expr] = []
     for node in source.names.mentions(word)[:most]:
         if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
             if isinstance(holder, ast.Attribute):

@@ -2,8 +2,8 @@
 
     x.cuda(async=True)  ->  x.cuda(non_blocking=True)
 
-PyTorch renamed the argument in 0.4. No Python that a ROCm build supports can read such a file. Where
-`async` is a name of the project's own, a person has to choose the new one.
+PyTorch renamed the argument in 0.4. No Python that a ROCm build supports can read such a file.
+Where `async` is a name of the project's own, a person has to choose the new one.
 """
 
 import ast

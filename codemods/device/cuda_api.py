@@ -6,8 +6,8 @@
 
 On a GPU each helper is PyTorch's own call. On the CPU it does nothing, or gives an honest answer:
 events measure time by the clock. Calls that are harmless with no GPU, such as `empty_cache` and
-`manual_seed`, and those with no CPU answer, such as `mem_get_info`, are left alone. The fix is unsafe
-where that of `cuda-call` is.
+`manual_seed`, and those with no CPU answer, such as `mem_get_info`, are left alone. The fix is
+unsafe where that of `cuda-call` is.
 """
 
 import ast
@@ -30,8 +30,9 @@ _HELPER_MODULES = {
     ),
 }
 _NO_CPU_ANSWER = frozenset(
-    "CUDAGraph ExternalStream get_device_properties get_rng_state graph init make_graphed_callables "
-    "mem_get_info memory_summary set_per_process_memory_fraction set_stream utilization".split()
+    "CUDAGraph ExternalStream get_device_properties get_rng_state graph init mem_get_info "
+    "make_graphed_callables memory_summary set_per_process_memory_fraction set_stream "
+    "utilization".split()
 )
 _REPORTED_ELSEWHERE = ("get_device_capability",)
 

@@ -4,12 +4,13 @@
     x.cuda(rank, non_blocking=True)  ->  x.to(rocm_compat.device(rank), non_blocking=True)
     batch.cuda(*args)                ->  rocm_compat.to_device(batch, *args)
 
-`to_device` calls `.cuda` just as before on a GPU. It is used where `.to` might differ: on a storage,
-with hidden arguments, or on an object that may be of a class of the project that defines `cuda()` or
-overrides `to()`. A call that runs only when there is a GPU is left alone.
+`to_device` calls `.cuda` just as before on a GPU. It is used where `.to` might differ: on a
+storage, with hidden arguments, or on an object that may be of a class of the project that defines
+`cuda()` or overrides `to()`. A call that runs only when there is a GPU is left alone.
 
 The fix is unsafe behind a flag such as `args.cuda`, where the CPU would hide a missing GPU; in a
-short `try` that may be testing for one; in code that always starts NCCL, FSDP or DDP; and with no PyTorch in sight.
+short `try` that may be testing for one; in code that always starts NCCL, FSDP or DDP; and with no
+PyTorch in sight.
 """
 
 import ast

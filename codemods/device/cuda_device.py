@@ -7,9 +7,9 @@
 A string that is kept or handed to another library stays a string. Comparisons, keys, `choices`,
 `autocast("cuda")` and code with a CPU fallback of its own are left alone.
 
-The fix is unsafe where that of `cuda-call` is; where it would look for a GPU before the program sets
-`CUDA_VISIBLE_DEVICES`; and where the name also reaches `autocast`, which computes in bfloat16 when
-it is told "cpu".
+The fix is unsafe where that of `cuda-call` is; where it would look for a GPU before the program
+sets `CUDA_VISIBLE_DEVICES`; and where the name also reaches `autocast`, which computes in bfloat16
+when it is told "cpu".
 """
 
 import ast
@@ -104,11 +104,9 @@ def _has_fallback(node: ast.expr, source: PythonSource) -> bool:
     if isinstance(holder, ast.arg):
         scope = source.syntax.statement_of(node)  # type: ignore[assignment]
     for mention in source.names.mentions(word)[:200] if word else ():
-        if holder and not isinstance(holder, ast.Attribute):
-            if source.syntax.function_of(mention) is not scope or isinstance(
-                mention, ast.Attribute
-            ):
-                continue
+        is_other = source.syntax.function_of(mention) is not scope or hasattr(mention, "attr")
+        if holder and not isinstance(holder, ast.Attribute) and is_other:
+            continue
         statement = source.syntax.statement_of(mention)
         if not isinstance(statement, ast.Assign) or not _CPU.search(source.text(statement)):
             continue

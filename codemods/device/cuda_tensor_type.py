@@ -3,9 +3,9 @@
     torch.cuda.FloatTensor(n, 1)     ->  rocm_compat.FloatTensor(n, 1)
     x.type("torch.cuda.LongTensor")  ->  x.type(rocm_compat.LongTensor)
 
-The helper gives PyTorch's own CUDA class on a GPU, and its CPU class otherwise. `torch.tensor` would
-be no substitute, since `FloatTensor(3)` is a size. Annotations and `isinstance` checks are left
-alone. The fix is unsafe where that of `cuda-device` is.
+The helper gives PyTorch's own CUDA class on a GPU, and its CPU class otherwise. `torch.tensor`
+would be no substitute, since `FloatTensor(3)` is a size. Annotations and `isinstance` checks are
+left alone. The fix is unsafe where that of `cuda-device` is.
 """
 
 import ast

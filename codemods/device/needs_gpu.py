@@ -29,6 +29,9 @@ def needs_gpu(node: ast.Call | ast.Attribute, source: PythonSource) -> Iterator[
     elif starts_nccl(node):
         cure = 'On the CPU and on Windows, use "gloo" and no `device_ids`.'
         yield advice(node, source, 'The "nccl" back end', cure)
-    elif getattr(node.func, "attr", "") == "get_device" and not node.args:
-        if getattr(getattr(source.parent(node), "func", None), "attr", "") == "to":
-            yield advice(node, source, "`.to(x.get_device())`", "Use `x.device`.")
+    elif _method(node) == "get_device" and not node.args and _method(source.parent(node)) == "to":
+        yield advice(node, source, "`.to(x.get_device())`", "Use `x.device`.")
+
+
+def _method(node: ast.AST | None) -> str:
+    return getattr(node.func, "attr", "") if isinstance(node, ast.Call) else ""

@@ -22,7 +22,8 @@ _WHAT = "Pinned memory"
 )
 def pin_memory(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
     name = source.called(call) or ""
-    if getattr(call.func, "attr", "") == "pin_memory" and not name.startswith("torch."):
+    is_function = name.startswith("torch.") or name.endswith("rocm_compat.pin_memory")
+    if getattr(call.func, "attr", "") == "pin_memory" and not is_function:
         function = source.syntax.function_of(call)
         if function and function.name == "pin_memory":
             return  # a DataLoader calls this method only when there is a GPU

@@ -68,7 +68,7 @@ class _LazyGroup(click.Group):
                 "it, with the output of the same command under ROCM_MIGRATE_DEBUG=1.",
                 err=True,
             )
-        ctx.exit(_CANNOT_DO_THE_JOB)
+        raise click.exceptions.Exit(_CANNOT_DO_THE_JOB)
 
 
 def _discard_stdout() -> None:

@@ -18,11 +18,11 @@ from rocm_migrate.errors import MigrateError, UnreadableSource
 _SHEBANG = re.compile(rb"#![^\n]*\b(?:(python)[\d.]*|(?:ba|z|da|k)?sh)\b")
 _CONFLICT = re.compile(rb"^<{7} .*?^={7}\r?$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
-_OTHER_CODE = tuple(
-    f"*.{suffix}"
-    for suffix in "pyx pxd rs go jl lua m mm f f90 cuf java kt scala cs r js ts bzl bazel ptx "
-    "gradle meson vcxproj props nix am ac j2 jinja tmpl".split()
-) + ("meson.build", "build")
+_OTHER_SUFFIXES = (
+    "pyx pxd rs go jl lua m mm f f90 cuf java kt scala cs r js ts bzl bazel ptx gradle meson "
+    "vcxproj props nix am ac j2 jinja tmpl"
+)
+_OTHER_CODE = ("meson.build", "build", *(f"*.{suffix}" for suffix in _OTHER_SUFFIXES.split()))
 _MENTIONS_CUDA = re.compile(rb"(?i)(?<![a-z])(?:cuda|nvcc|cudnn|cublas|tensorrt)")
 
 
@@ -85,7 +85,7 @@ class Inspector:
             return []
         if b"<<<<<<< " in data and _CONFLICT.search(data):
             raise UnreadableSource("holds merge conflict markers; resolve the conflict")
-        findings = []
+        findings: list[Finding] = []
         rule = rules[0]
         try:
             source = model(self._project, path, data)

@@ -35,7 +35,7 @@ def render_patch(changes: Iterable[FileChange]) -> bytes:
 
 
 def statistics(patch: bytes) -> PatchStatistics:
-    from unidiff import PatchSet
+    from unidiff.patch import PatchSet
 
     # Only the counts matter, and unidiff cannot read every name that git can.
     rows = (

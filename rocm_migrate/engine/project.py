@@ -48,7 +48,7 @@ class Project:
         """The files that match, in the way that a rule's `files` do."""
         return self.fact(_matching_files, globs)
 
-    def fact(self, compute: Callable[..., Answer], *arguments: Hashable) -> Answer:
+    def fact(self, compute: Callable[..., Answer], *arguments: object) -> Answer:
         """`compute(project, *arguments)`, worked out once in each process."""
         key = (compute, *arguments)
         if key not in self._facts:

@@ -100,12 +100,13 @@ class Names:
     def bindings(self, name: str, seen_from: ast.AST) -> list[ast.AST]:
         """What binds a name in the nearest scope that has it: targets, parameters, statements."""
         if name not in self._bindings:
-            by_scope = self._bindings[name] = defaultdict(list)
+            self._bindings[name] = {}
             mentions = self.mentions(name)
             shared = {self._scope(n) for n in mentions if isinstance(n, ast.Global)}
             for node in filter(_binds, mentions):
                 scope = self._scope(node)
-                by_scope[self._syntax.tree if scope in shared else scope].append(node)
+                owner = self._syntax.tree if scope in shared else scope
+                self._bindings[name].setdefault(owner, []).append(node)
         by_scope = self._bindings[name]
         scope = first = self._scope(seen_from)
         while scope is not self._syntax.tree:

@@ -61,7 +61,7 @@ class RuntimeAccess:
         modules: Iterable[str] = ("selector",),
         unsafe_because: str | None = None,
     ) -> Fix:
-        """A fix whose edits mention `name`. It brings the import, and these modules of the helper."""
+        """A fix whose edits mention `name`. It brings the import, and these helper modules."""
         needs = self.needs(modules)
         top = self._source.syntax.top_statement_of(use)
         if not self._existing or first_line(top) < self._existing[1]:
@@ -164,7 +164,7 @@ class RuntimeAccess:
         source = self._source
         package = self._placement.parents[0]
         body = source.tree.body
-        runs = []
+        runs: list[tuple[ast.stmt, int]] = []
         rank = 0
         for statement, following in zip(body, [*body[1:], None], strict=True):
             if not isinstance(statement, _IMPORTS):

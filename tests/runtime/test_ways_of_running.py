@@ -56,7 +56,8 @@ def test_a_module_imported_by_a_script_that_needed_no_edit(project, prints):
             "exp/models/net.py": USES_DEVICE,
             "exp/run.py": "from models.net import DEVICE\nprint(DEVICE)\n",
             "lib/layers/conv.py": USES_DEVICE,
-            "bin/go.py": "import sys\nsys.path.append('lib')\nfrom layers import conv\nprint(conv.DEVICE)",
+            "bin/go.py": "import sys\nsys.path.append('lib')\n"
+            "from layers import conv\nprint(conv.DEVICE)",
         }
     ).apply()
     assert prints("exp/run.py") == prints("bin/go.py") == "cpu"
@@ -130,7 +131,8 @@ def test_installed_from_a_wheel(project, prints, tmp_path, kind):
     [
         '#!/usr/bin/env python\n"""Doc."""\nfrom __future__ import annotations\n'
         "DEVICE = 'cuda'\nimport torch\nassert __doc__\n",
-        "def keep(f): return f\n@keep\ndef f():\n    import torch\n    return torch.device('cuda')\n"
+        "def keep(f): return f\n"
+        "@keep\ndef f():\n    import torch\n    return torch.device('cuda')\n"
         "DEVICE = f()\n",
         "import torch; DEVICE = torch.device('cuda')",
         "rocm_compat = 1\n" + USES_DEVICE + "assert rocm_compat == 1\n",
