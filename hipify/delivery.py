@@ -20,8 +20,7 @@ def deliver(source: CudaSource, rule: str, repair: Repair) -> Iterator[Finding]:
     needs: list[Need] = []
     if source.layout is Layout.TORCH_EXTENSION or any(SHIMS[s].is_heavy for s in support.shims):
         home = "the file"
-        present = frozenset(macro.name for macro in source.cpp.macros)
-        if missing := support.missing_from(present):
+        if missing := support.missing_from(project.fact(macros_in, source.path)):
             needs.append(InFile(source.path, missing))
     else:
         home = project.fact(Layouts).alias_header(source.path)

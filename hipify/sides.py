@@ -8,10 +8,12 @@ way of the first whose code it can compile.
 import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
+from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.cpp.conditions import Branch, Group, Macros, evaluate, groups, negated
+from rocm_migrate.hipify.cpp.spans import Nest, between
 from rocm_migrate.hipify.source import CudaSource
 
 
@@ -97,57 +99,53 @@ class Sides:
             self._macros.update(__HIPCC__=1, __HIP__=1, __cplusplus=201703)
         if "__CUDACC__" in source.cpp.names and source.is_read_by_torch:
             del self._macros["__CUDACC__"]  # PyTorch's hipify renames it
-        self._dead: list[tuple[int, int]] = []
-        self._uncertain: list[Branch] = []
-        self._conditional: list[Group] = []
-        decisions = []
-        for group in reversed(groups(source.cpp)):  # inner ones first, as they may hide obstacles
+        self._dead = bytearray(len(source.code) + 1)
+        conditional = [group for group in groups(source.cpp) if not self._is_include_guard(group)]
+        decisions, uncertain = [], []
+        # Inner and earlier groups first, as they may hide obstacles from the later ones.
+        for group in sorted(conditional, key=lambda group: (group.end, -group.start)):
             decision, outlooks = self._decide(group)
-            self._record(group, outlooks)
             decisions += [decision] if decision else []
-        self.decisions = [d for d in decisions[::-1] if self.is_live(d.branch.directive.start)]
+            states = zip(*(_taken(group, macros) for macros in outlooks), strict=True)
+            for branch, taken in zip(group.branches, states, strict=True):
+                if all(state is False for state in taken):
+                    self._dead[branch.start : branch.end] = b"\1" * (branch.end - branch.start)
+                elif not all(taken):
+                    uncertain.append(branch)
+        self._uncertain, self._conditional = Nest(uncertain), Nest(conditional)
+        self.decisions = [d for d in decisions if self.is_live(d.branch.directive.start)]
 
     def is_live(self, offset: int) -> bool:
         """Whether the HIP build may compile this place, once the port is applied."""
-        return not any(start <= offset < end for start, end in self._dead)
+        return not self._dead[offset]
 
     def always_precedes(self, earlier: int, later: int) -> bool:
         """Whether each HIP build that reads the later place has read the earlier one."""
-        around = (branch for branch in self._uncertain if branch.start <= earlier < branch.end)
-        return earlier <= later and all(later < branch.end for branch in around)
+        return earlier <= later < self.reach(earlier)
+
+    def reach(self, offset: int) -> int:
+        """How far the code goes that no HIP build reads without having read this place."""
+        branch = next(self._uncertain.around(offset), None)
+        return branch.end if branch else len(self._dead)
 
     def is_unconditional(self, offset: int) -> bool:
         return self.is_live(offset) and self.always_precedes(offset, len(self._source.code))
 
     def is_outside_conditions(self, offset: int) -> bool:
         """Whether every build reads this place, NVIDIA's too."""
-        return not any(group.start <= offset < group.end for group in self._conditional)
+        return not self._conditional.holds(offset)
 
     def is_written_for_hip(self, offset: int) -> bool:
         """Whether it stands under a test of HIP's macros that someone wrote with AMD in mind."""
         return any(
             _BY_HAND.search(branch.condition) and not _TESTS.keys() & _words(branch.condition)
-            for group in self._conditional
-            if group.start <= offset < group.end
+            for group in self._conditional.around(offset)
             for branch in group.branches
         )
 
-    def _record(self, group: Group, outlooks: list[Macros]) -> None:
-        if self._is_include_guard(group):
-            return
-        self._conditional.append(group)
-        states = [_taken(group, macros) for macros in outlooks]
-        for branch, taken in zip(group.branches, zip(*states, strict=True), strict=True):
-            if all(state is False for state in taken):
-                self._dead.append((branch.start, branch.end))
-            elif not all(taken):
-                self._uncertain.append(branch)
-
     def _is_include_guard(self, group: Group) -> bool:
-        cpp, name = (
-            self._source.cpp,
-            re.findall(r"^!\s*defined\W*(\w+)", group.branches[0].condition),
-        )
+        cpp = self._source.cpp
+        name = re.findall(r"^!\s*defined\W*(\w+)", group.branches[0].condition)
         first_line = cpp.directive_at(cpp.after(group.branches[0].start).start)
         return bool(
             first_line
@@ -219,13 +217,21 @@ class Sides:
     def _is_portable(self, branch: Branch) -> bool:
         """Whether it holds no obstacle, and calls no function of this file that holds one."""
         source = self._source
-        places = [obstacle.token.start for obstacle in source.obstacles]
-        if any(branch.start <= place < branch.end and self.is_live(place) for place in places):
+        if self._is_obstructed(branch.start, branch.end):
             return False
-        holders = filter(None, (source.function_at(at) for at in places if self.is_live(at)))
-        hidden = (f for f in source.functions if not self.is_live(f.name.start))
-        names = {f.name.text for f in (*holders, *hidden) if not f.holds(branch.start)}
-        return not any(branch.start <= use.start < branch.end for use in source.cpp.find(names))
+        for name in set(_words(source.cpp.masked[branch.start : branch.end])):
+            called = [f for f in source.functions_named(name) if not f.holds(branch.start)]
+            live = [function for function in called if self.is_live(function.name.start)]
+            if called and all(self._is_obstructed(f.head.start, f.end) for f in live):
+                return False
+        return True
+
+    def _is_obstructed(self, start: int, end: int) -> bool:
+        return any(map(self.is_live, between(self._obstacles, start, end)))
+
+    @cached_property
+    def _obstacles(self) -> list[int]:
+        return [obstacle.token.start for obstacle in self._source.obstacles]
 
     def _redirect(
         self, group: Group, branch: Branch, wanted: Macros

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from rocm_migrate.api import Source, UnreadableSource
+from rocm_migrate.api import Project, Source, UnreadableSource
 from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.cpp.code import Call, Code, Include, Token
 from rocm_migrate.hipify.cpp.conditions import groups, negated
@@ -108,6 +108,11 @@ class CudaSource(Source):
         """This file and the project's files that it includes, directly or not."""
         return [self, *filter(None, map(self.other, self.graph.closure(self.path)[1:]))]
 
+    @cached_property
+    def users(self) -> list[CudaSource]:
+        """This file and the project's files that include it, directly or not."""
+        return [self, *filter(None, map(self.other, self.graph.users(self.path)[1:]))]
+
     def sees(self, *names: str) -> bool:
         """Whether one of these identifiers is in this file or in a file that it includes."""
         return any(not file.cpp.names.isdisjoint(names) for file in self.closure)
@@ -115,35 +120,21 @@ class CudaSource(Source):
     def defines(self, name: str, *, for_hip: bool = False) -> bool:
         """Whether the project itself declares this name, where this file can see it."""
         files = (file for file in self.closure if name in file.cpp.names)
-        return any(file._declares(name, for_hip) for file in files)
+        return any(self.project.fact(_declares, file, name, for_hip) for file in files)
 
     def has_macro(self, name: str) -> bool:
         """Whether the project makes a macro of this name in the HIP build."""
-        return any(
-            macro.name == name and file.sides.is_live(macro.body.start)
-            for file in self.closure
-            if name in file.cpp.names
-            for macro in file.cpp.macros
-        )
+        return any(name in file._live_macros for file in self.closure if name in file.cpp.names)
+
+    @cached_property
+    def _live_macros(self) -> frozenset[str]:
+        return frozenset(m.name for m in self.cpp.macros if self.sides.is_live(m.body.start))
 
     def is_declaration(self, call: Call) -> bool:
         before = self.cpp.before(call.name.start).text
         if self.cpp.directive_at(call.name.start):
             return before == "define"
         return before.isidentifier() and before not in _NOT_A_TYPE
-
-    def _declares(self, name: str, for_hip: bool) -> bool:
-        cpp = self.cpp
-        for token in self.live(cpp.find([name])) if for_hip else cpp.find([name]):
-            before, after = cpp.before(token.start).text, cpp.after(token.end).text
-            if cpp.directive_at(token.start):
-                if before == "define":
-                    return True
-            elif before in ("struct", "class", "enum") and after == "{":
-                return True
-            elif before.isidentifier() and before not in _NOT_A_TYPE and after in "(;=,)[":
-                return True
-        return False
 
     def live(self, tokens: Iterable[Token]) -> list[Token]:
         return [token for token in tokens if self.sides.is_live(token.start)]
@@ -186,6 +177,16 @@ class CudaSource(Source):
     def functions(self) -> list[Function]:
         return functions(self.cpp)
 
+    def functions_named(self, name: str) -> list[Function]:
+        return self._functions_by_name.get(name, [])
+
+    @cached_property
+    def _functions_by_name(self) -> dict[str, list[Function]]:
+        by_name: dict[str, list[Function]] = {}
+        for function in self.functions:
+            by_name.setdefault(function.name.text, []).append(function)
+        return by_name
+
     def function_at(self, offset: int) -> Function | None:
         index = bisect_right(self.functions, offset, key=lambda function: function.head.start)
         return (
@@ -199,6 +200,21 @@ class CudaSource(Source):
             function = self.function_at(token.start)
             firsts.setdefault(function.end if function else -token.start, token)
         return list(firsts.values())
+
+
+def _declares(_: Project, source: CudaSource, name: str, for_hip: bool) -> bool:
+    cpp = source.cpp
+    for token in source.live(cpp.find([name])) if for_hip else cpp.find([name]):
+        before, after = cpp.before(token.start).text, cpp.after(token.end).text
+        if cpp.directive_at(token.start):
+            if before == "define":
+                return True
+        elif before in ("struct", "class", "enum"):
+            if after == "{":
+                return True
+        elif before.isidentifier() and before not in _NOT_A_TYPE and after in "(;=,)[":
+            return True
+    return False
 
 
 def _imbalance(code: Code) -> tuple[int, ...]:

@@ -23,7 +23,8 @@ from rocm_migrate.api import (
     twin_state,
 )
 from rocm_migrate.hipify import headers
-from rocm_migrate.hipify.cpp.code import Include
+from rocm_migrate.hipify.cpp.code import Include, Token
+from rocm_migrate.hipify.cpp.spans import Nest
 from rocm_migrate.hipify.entry import entry_of
 from rocm_migrate.hipify.layout import Layout, twin_of
 from rocm_migrate.hipify.repairs import TRANSLATION, Change, Repair, repairs
@@ -55,9 +56,10 @@ class InTwin(Need):
         project = plan.project
         asked = filter(None, (project.source(path, CudaSource) for path in accepted))
         for source in dict.fromkeys(file for source in asked for file in source.closure):
-            state = _state(source) if needs_twin(source) else Twin.FOREIGN
+            state = _state(project, source) if needs_twin(source) else Twin.FOREIGN
             if source.path in accepted:
-                keys = accepted[source.path] | (_made(source) if state is Twin.CURRENT else set())
+                made = _made(project, source) if state is Twin.CURRENT else set()
+                keys = accepted[source.path] | made
             elif state in (Twin.MISSING, Twin.STALE):  # a header that a new twin includes
                 keys = {key for key, repair in _repairs(source) if not repair.unsafe_because}
             else:
@@ -67,11 +69,12 @@ class InTwin(Need):
 
 def deliver(source: CudaSource, rule: str, repair: Repair) -> Iterator[Finding]:
     where, key = (repair.where.start, repair.where.end), _key(source, rule, repair)
-    twin, state = twin_of(source.path), _state(source)
+    project = source.project
+    twin, state = twin_of(source.path), project.fact(_state, source)
     name = posixpath.basename(twin)
-    if state is Twin.CURRENT and key in _made(source):
+    if state is Twin.CURRENT and key in project.fact(_made, source):
         yield source.works(where, f"Ported already, in {name}.")
-    elif state is Twin.CURRENT and is_edited(source.project.read(twin) or b""):
+    elif state is Twin.CURRENT and project.fact(_is_edited, twin):
         yield source.manual(where, f"{repair.message} {name} has been edited: do this by hand.")
     elif state not in (Twin.EDITED, Twin.FOREIGN):
         fix = Fix(needs=[InTwin(source.path, key)], unsafe_because=repair.unsafe_because)
@@ -119,13 +122,17 @@ def _origin(source: CudaSource) -> bytes:
     return names.encode() + b"\n" + source.code[source.start :]
 
 
-def _state(source: CudaSource) -> Twin:
-    return source.project.fact(twin_state, twin_of(source.path), _origin(source))
+def _state(project: Project, source: CudaSource) -> Twin:
+    return twin_state(project, twin_of(source.path), _origin(source))
 
 
-def _made(source: CudaSource) -> set[str]:
+def _is_edited(project: Project, twin: str) -> bool:
+    return is_edited(project.read(twin) or b"")
+
+
+def _made(project: Project, source: CudaSource) -> set[str]:
     """The repairs that a current twin has."""
-    twin = (source.project.read(twin_of(source.path)) or b"").decode("latin-1")
+    twin = (project.read(twin_of(source.path)) or b"").decode("latin-1")
     left_out = " ".join(re.findall(re.escape(_LEFT_OUT) + r"([^\r\n]*)", twin)).split()
     return {key for key, _ in _repairs(source)}.difference(left_out)
 
@@ -136,7 +143,8 @@ def _translate(source: CudaSource, keys: set[str]) -> bytes:
     made = [repair for key, repair in every if key in keys]
     support = Support.merged(Support.of(repair.aliases, repair.shims) for repair in made)
     changes = [change for repair in made for change in repair.changes]
-    renames = [rename for rename in _renames(source) if not _is_inside(rename, changes)]
+    replaced = Nest(Token("", start, end) for start, end, _ in changes)
+    renames = [rename for rename in _renames(source) if not replaced.holds(rename[0])]
     changes = [*_includes(source, support), *changes, *renames]
     if left_out := sorted({key for key, _ in every} - keys):
         changes.insert(0, (source.start, source.start, f"{_LEFT_OUT}{' '.join(left_out)}\n"))
@@ -145,10 +153,6 @@ def _translate(source: CudaSource, keys: set[str]) -> bytes:
     origin = f"{source.name} (engine: {source.project.fact(Translator).engine})"
     body = apply_edits(source.code, edits)
     return stamp(body, origin=origin, source=_origin(source), comment="//")
-
-
-def _is_inside(rename: Change, changes: list[Change]) -> bool:
-    return any(start < rename[1] and rename[0] < end for start, end, _ in changes)
 
 
 def _renames(source: CudaSource) -> Iterator[Change]:

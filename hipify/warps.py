@@ -2,7 +2,9 @@
 
 import re
 
+from rocm_migrate.api import Project
 from rocm_migrate.hipify.cpp.code import Call
+from rocm_migrate.hipify.cpp.spans import Nest
 from rocm_migrate.hipify.source import CudaSource
 
 SHUFFLES = [f"__shfl{way}{sync}" for way in ("", "_up", "_down", "_xor") for sync in ("", "_sync")]
@@ -14,12 +16,8 @@ def reads_warp_size(source: CudaSource, *, also_on_host: bool = False) -> bool:
 
     `also_on_host` counts the device's properties too, if this file is the one that reads them.
     """
-    users = filter(None, map(source.other, source.graph.users(source.path)))
-    # A header with no device code, such as a library of helpers, has no part in its users' warps.
-    files = [*source.closure, *(users if source.has_device_code else ())]
-    if any(_reads(file, on_host=False) for file in files):
-        return True
-    return also_on_host and _reads(source, on_host=True)
+    fact = source.project.fact
+    return fact(_is_compiled_with_a_reader, source) or (also_on_host and _reads_on_host(source))
 
 
 def has_wide_mask(call: Call) -> bool:
@@ -28,10 +26,17 @@ def has_wide_mask(call: Call) -> bool:
     return bool(re.fullmatch(r"(?i)0x[0-9a-f]{9,16}u?l*|[~-][01]u?ll", mask))
 
 
-def _reads(source: CudaSource, *, on_host: bool) -> bool:
-    cpp = source.cpp
-    uses = source.live(cpp.find(_WARP_SIZE))
-    if on_host:
-        printed = [(c.name.end, c.close) for c in source.calls("printf", "fprintf")] if uses else []
-        return any(all(not a < use.start < b for a, b in printed) for use in uses)
-    return any(not cpp.is_member(use) and not source.defines(use.text) for use in uses)
+def _is_compiled_with_a_reader(project: Project, source: CudaSource) -> bool:
+    # A header with no device code, such as a library of helpers, has no part in its users' warps.
+    files = [*source.closure, *(source.users if source.has_device_code else ())]
+    return any(project.fact(_reads_on_device, file) for file in files)
+
+
+def _reads_on_device(_: Project, source: CudaSource) -> bool:
+    return any(not source.defines(use.text) for use in source.find(*_WARP_SIZE))
+
+
+def _reads_on_host(source: CudaSource) -> bool:
+    uses = source.live(source.cpp.find(_WARP_SIZE))
+    printed = Nest(call.inside for call in source.calls("printf", "fprintf") if uses)
+    return not all(printed.holds(use.start) for use in uses)

@@ -46,6 +46,11 @@ class Call(NamedTuple):
     close: int
     """The offset of the closing parenthesis."""
 
+    @property
+    def inside(self) -> Token:
+        """The stretch from the name to the closing parenthesis, without its text."""
+        return Token("", self.name.end, self.close)
+
 
 class Directive(NamedTuple):
     """A preprocessor line, from its indentation to past its line end."""
@@ -178,9 +183,6 @@ class Code:
     def line_end(self, offset: int) -> int:
         """The offset past the end of the logical line."""
         return self.masked.find("\n", offset) + 1 or len(self.masked)
-
-    def line_number(self, offset: int) -> int:
-        return self.text.count(self.newline[-1], 0, offset) + 1
 
     @cached_property
     def directives(self) -> list[Directive]:

@@ -19,9 +19,8 @@ _TYPES = {
 @kernel_rule("atomicAdd")
 def half_atomic(source: CudaSource) -> Iterator[Report]:
     # The call may be in a template, whose types are named by a file that includes this one.
-    users = [user for user in map(source.other, source.graph.users(source.path)) if user]
     for shim, types in _TYPES.items():
-        if any(_names_type(file, types) for file in (*source.closure, *users)):
+        if any(_names_type(file, types) for file in (*source.closure, *source.users)):
             for name in source.find("atomicAdd")[:1]:
                 message = f"HIP has no atomicAdd for {types[0]} values, which this code may add."
                 yield Repair(name, message, shims=[shim])

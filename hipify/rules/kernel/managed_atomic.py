@@ -12,12 +12,12 @@ from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
 _ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
+_MANAGED = ("cudaMallocManaged", "cuMemAllocManaged", "__managed__")
 
 
 @kernel_rule("atomicMin", "atomicMax")
 def managed_atomic(source: CudaSource) -> Iterator[Report]:
-    users = filter(None, map(source.other, source.graph.users(source.path)))
-    if any(user.sees("cudaMallocManaged", "cuMemAllocManaged", "__managed__") for user in users):
+    if any(user.sees(*_MANAGED) for user in source.users):
         calls = (call.name for call in source.calls(*_ATOMICS) if not source.is_declaration(call))
         for name in source.first_in_each_function(calls):
             yield Manual(

@@ -8,6 +8,7 @@ Strings are never translated. Name HIP's library and functions under HIP.
 import re
 from collections.abc import Iterator
 
+from rocm_migrate.hipify.cpp.spans import Nest
 from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
@@ -24,11 +25,11 @@ def symbol_lookup(source: CudaSource) -> Iterator[Report]:
     cpp = source.cpp
     if not source.find(*_LOOKUPS, *_LOOKUPS_BY_CUDA):
         return
-    arguments = [(c.name.end, c.close) for c in source.calls(*_LOOKUPS, *_LOOKUPS_BY_CUDA)]
+    arguments = Nest(call.inside for call in source.calls(*_LOOKUPS, *_LOOKUPS_BY_CUDA))
     for string in source.search(r'" *"'):
         if name := _NVIDIAS.fullmatch(cpp.text, string.start, string.end):
             is_library = re.search(r"\.(?:so|dll|dylib)\b", name[1])
-            if is_library or any(start < string.start < end for start, end in arguments):
+            if is_library or arguments.holds(string.start):
                 yield Manual(
                     string,
                     f"{name[1]} is looked up by name at run time, and ROCm does not have it. Name "
