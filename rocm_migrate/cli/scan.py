@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -93,8 +93,20 @@ def _survey(subjects: Sequence[Subject], flags: Mapping[str, Any], clones: ExitS
             if len(subjects) == 1:
                 raise
         else:
-            reports.append(Report(name, analysis, remote.shown if remote else None))
+            url = remote.shown if remote else None
+            reports.append(Report(name, analysis, url, paths, list(_selection_words(flags))))
     return Survey(reports, failures)
+
+
+def _selection_words(flags: Mapping[str, Any]) -> Iterator[str]:
+    """The flags that another command needs in order to find the same."""
+    for name, value in flags.items():
+        flag = name.replace("_", "-")
+        if isinstance(value, bool):
+            yield f"--{flag}" if value else f"--no-{flag}"
+        elif value and name not in ("fail_on", "jobs"):
+            for word in value if isinstance(value, tuple) else [value]:
+                yield from (f"--{flag}", word)
 
 
 def _format_of(output: str) -> str:

@@ -1,5 +1,6 @@
 """Alike findings, told once: by rule, then by message, with a few places for each."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
@@ -24,6 +25,8 @@ _LIMITS = {
     Category.WORKS: Limits(unfolded=0, messages=0, places=0),
 }
 _MOST_PATHS = 10
+# What was found, up to a stop or colon outside code and brackets, and then lengthy advice.
+_FACT_AND_ADVICE = re.compile(r"((?:[^`(]|`[^`]*`|\([^)]*\))*?[.:]) (.{50,})")
 
 
 class Topic(NamedTuple):
@@ -39,10 +42,11 @@ class RuleGroup(NamedTuple):
     extent: str
     topics: Sequence[Topic]
     rest: str
+    example: Finding
 
     @property
     def is_folded(self) -> bool:
-        return bool(self.rest) or any(topic.rest for topic in self.topics)
+        return bool(self.rest) or not self.topics or any(topic.rest for topic in self.topics)
 
 
 class SkippedGroup(NamedTuple):
@@ -78,10 +82,10 @@ def fold(findings: Sequence[Finding], *, everything: bool = False) -> list[RuleG
     groups = []
     for name, of_rule in grouped(findings, lambda finding: finding.rule).items():
         alike = list(grouped(of_rule, lambda finding: finding.message).values())
-        topics = [_topic(same, limits.places) for same in alike[: limits.messages]]
+        topics = _advised_once(_topic(same, limits.places) for same in alike[: limits.messages])
         others = [finding for same in alike[limits.messages :] for finding in same]
         rest = f"and {extent(others, 'other place')}" if others and topics else ""
-        groups.append(RuleGroup(rules[name], extent(of_rule), topics, rest))
+        groups.append(RuleGroup(rules[name], extent(of_rule), topics, rest, alike[0][0]))
     return groups
 
 
@@ -91,6 +95,19 @@ def _topic(findings: Sequence[Finding], most: int) -> Topic:
     return Topic(
         findings[0].message, findings[:most], f"and {extent(findings[most:], 'more place')}"
     )
+
+
+def _advised_once(topics: Iterable[Topic]) -> list[Topic]:
+    """Topics that end in the same advice go together, and only the first spells it out."""
+    by_advice: dict[str, list[Topic]] = defaultdict(list)
+    for topic in topics:
+        match = _FACT_AND_ADVICE.fullmatch(topic.message)
+        same = by_advice[match[2] if match else topic.message]
+        if match and same:
+            again = "As above." if match[1].endswith(".") else "as above."
+            topic = topic._replace(message=f"{match[1]} {again}")
+        same.append(topic)
+    return [topic for same in by_advice.values() for topic in same]
 
 
 def fold_skipped(skipped: Sequence[Skipped], *, everything: bool = False) -> list[SkippedGroup]:

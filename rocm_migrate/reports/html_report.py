@@ -31,6 +31,7 @@ from rocm_migrate.reports.report import (
 )
 
 _CONTEXT = dict(zip(WORST_FIRST, (2, 0, 0), strict=True))
+_FEW_BLOCKERS = 15
 _WIDEST_DIFF_LINE = 1000  # a notebook's outputs hold whole pictures on a line
 
 
@@ -91,12 +92,15 @@ class _Project:
         self.report = report
         project, findings = report.analysis.project, report.analysis.findings
         self.blockers = fold(report.findings(Category.MANUAL))
+        self.has_few_blockers = report.count(Category.MANUAL) <= _FEW_BLOCKERS
         self.skipped = fold_skipped(report.analysis.skipped)
         accepted = fixable(findings, project.settings)
         self.plan = build_plan(project, accepted)
         self.diffs = {change.path: _diff(change) for change in self.plan.changes}
         self.edited = [self.diffs[c.path] for c in self.plan.changes if c.before is not None]
         self.created = [self.diffs[c.path] for c in self.plan.changes if c.before is None]
+        added = (change.path for change in self.plan.changes if change.before is None)
+        self.helper = [path for path in added if "rocm_compat" in re.split("[/.]", path)]
         bolder = fixable(findings, replace(project.settings, unsafe_fixes=True))
         self.unsafe_fixes = len(bolder) - len(accepted)
         self._unsafe_changes = build_plan(project, bolder).changes if self.unsafe_fixes else ()

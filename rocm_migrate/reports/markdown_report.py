@@ -6,7 +6,6 @@ from rocm_migrate import __version__
 from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.reports.folding import RuleGroup, fold, fold_skipped
 from rocm_migrate.reports.markdown_text import code, inline, prose, table
-from rocm_migrate.reports.plain_text import shortened
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
@@ -50,7 +49,7 @@ def _projects(survey: Survey, verbose: bool) -> Iterator[str]:
 
 def _project(report: Report, heading: str, verbose: bool) -> Iterator[str]:
     yield f"{heading} {inline(report.name)} on ROCm: {report.verdict}"
-    yield f"{prose(report.headline)} **Score {report.analysis.score}**: {report.score_basis}"
+    yield f"{prose(report.headline)} **Score {report.analysis.score}/100**: {report.score_basis}"
     yield from (f"> {prose(caveat)}" for caveat in report.caveats)
     for category in WORST_FIRST:
         groups = fold(report.findings(category), everything=verbose)
@@ -83,5 +82,5 @@ def _findings(report: Report, group: RuleGroup) -> Iterator[str]:
 
 
 def _place(report: Report, finding: Finding) -> str:
-    line = shortened(report.excerpts.first_line(finding), 100)
+    line = report.excerpts.first_line(finding)
     return code(location(finding)) + (f": {code(line)}" if line else "")

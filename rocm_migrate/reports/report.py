@@ -14,7 +14,7 @@ from rocm_migrate.reports.plain_text import counted
 WORST_FIRST = (Category.MANUAL, Category.MECHANICAL, Category.WORKS)
 TITLES = {
     Category.MANUAL: "Blockers",
-    Category.MECHANICAL: "Fixed by the patch",
+    Category.MECHANICAL: "Fixable automatically",
     Category.WORKS: "Works as it is",
 }
 RANKING_HEADER = (
@@ -35,6 +35,9 @@ class Report:
     name: str
     analysis: Analysis
     url: str | None = None
+    # What was typed, for the commands that a report suggests.
+    paths: Sequence[str] = ()
+    flags: Sequence[str] = ()
 
     @cached_property
     def excerpts(self) -> Excerpts:
@@ -69,7 +72,7 @@ class Report:
         manual, mechanical, works = map(self.count, WORST_FIRST)
         if manual:
             more = f" `rocm-migrate apply` fixes {mechanical:,} more." if mechanical else ""
-            return f"{counted(manual, 'place needs', 'places need')} a person.{more}"
+            return f"{counted(manual, 'place needs', 'places need')} manual work.{more}"
         if mechanical:
             fail = counted(mechanical, "place fails", "places fail")
             them = "it" if mechanical == 1 else "them all"
@@ -114,8 +117,8 @@ class Report:
         if not fixes or self.analysis.project.settings.profile == "minimal":
             return None
         return (
-            f"`rocm-migrate apply` also makes {counted(fixes, 'working place')} portable, "
-            "unless `--profile minimal` is given."
+            f"`rocm-migrate apply` rewrites {counted(fixes, 'working place')} for portability; "
+            "`--profile minimal` leaves working code alone."
         )
 
     def reaches(self, threshold: str | None) -> bool:

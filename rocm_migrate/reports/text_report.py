@@ -1,13 +1,15 @@
 """The report for a terminal, in colours that `click.echo` strips where they are unwanted."""
 
+import shlex
 import textwrap
 from collections.abc import Iterator
 
 from click import style
 
 from rocm_migrate.engine.findings import Category, Finding
+from rocm_migrate.engine.plan import fixable
 from rocm_migrate.reports.folding import RuleGroup, fold, fold_skipped
-from rocm_migrate.reports.plain_text import shortened, visible
+from rocm_migrate.reports.plain_text import counted, visible
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
@@ -20,6 +22,8 @@ from rocm_migrate.reports.report import (
 
 _CATEGORY_COLOURS = dict(zip(WORST_FIRST, ("red", "yellow", "green"), strict=True))
 _VERDICT_COLOURS = {"blocked": "red", "ready after apply": "yellow", "ready": "green"}
+_MOST_PATHS = 3  # in a suggested command
+_LEAST_CODE = 36  # columns, below which a piece of a line tells nothing
 
 
 def text_report(survey: Survey, *, width: int = 100, verbose: bool = False) -> str:
@@ -54,6 +58,33 @@ def _ranking(survey: Survey) -> Iterator[str]:
         yield from (f"  {visible(failure.reason)}" for failure in survey.failures)
 
 
+def _next_steps(report: Report, is_folded: bool) -> Iterator[tuple[list[str], str]]:
+    """Commands to paste, and what each does. Without the paths, they would act on this folder."""
+    settings = report.analysis.project.settings
+    paths = [f"./{path}" if path.startswith("-") else path for path in report.paths]
+    if paths == ["."]:
+        paths = []
+    elif len(paths) > _MOST_PATHS:
+        paths = ["PATH..."]
+    apply = ["apply", *paths, *report.flags, "--dry-run"]
+    where = "in a clone: " if report.url else ""
+    if fixable(report.analysis.findings, settings):
+        yield apply, f"{where}print the patch"
+    blockers = report.findings(Category.MANUAL)
+    unsafe = sum(1 for finding in blockers if finding.fix)
+    if unsafe and not settings.unsafe_fixes:
+        yield (
+            [*apply, "--unsafe-fixes"],
+            f"{where}with risky fixes for {counted(unsafe, 'blocker')}",
+        )
+    if blockers:
+        yield ["explain", fold(blockers)[0].rule.name], "read about a rule"
+    if is_folded:
+        scan = ["scan", *([report.url] if report.url else paths), *report.flags]
+        yield [*scan, "--verbose"], "list every place"
+        yield [*scan, "-o", "report.html"], "write a page to send on"
+
+
 class _Writer:
     def __init__(self, report: Report, width: int, verbose: bool) -> None:
         self._report = report
@@ -64,7 +95,7 @@ class _Writer:
         report = self._report
         verdict = style(report.verdict, fg=_VERDICT_COLOURS[report.verdict], bold=True)
         yield f"{style(visible(report.name), bold=True)}: {verdict}"
-        score = f"Score {report.analysis.score}: {report.score_basis}"
+        score = f"Score {report.analysis.score}/100: {report.score_basis}"
         for sentence in (report.headline, score, *report.caveats):
             yield from self._wrapped(sentence)
         is_folded = False
@@ -78,13 +109,12 @@ class _Writer:
             if category is Category.WORKS and report.portability_note:
                 yield from self._wrapped(report.portability_note, 2)
         yield from self._skipped()
-        hints = ["--verbose lists every place."] if is_folded else []
-        if report.count(Category.MANUAL):
-            hints.append("`rocm-migrate explain RULE` says more about a rule.")
-        if any(finding.fix for finding in report.analysis.findings):
-            hints.append("`rocm-migrate apply --dry-run` prints the patch.")
-        if hints:
-            yield from ("", *(style(hint, dim=True) for hint in hints))
+        steps = {visible(shlex.join(words)): why for words, why in _next_steps(report, is_folded)}
+        if steps:
+            yield from ("", style("Next", bold=True))
+            widest = max(map(len, steps))
+            for command, why in steps.items():
+                yield f"  rocm-migrate {command:{widest}}  {style(f'# {why}', dim=True)}"
 
     def _findings(self, groups: list[RuleGroup]) -> Iterator[str]:
         for group in groups:
@@ -101,28 +131,33 @@ class _Writer:
     def _place(self, finding: Finding) -> Iterator[str]:
         place = visible(location(finding))
         line = f"      {style(place, fg='cyan')}"
-        code = self._report.excerpts.first_line(finding)
+        code = self._report.excerpts.first_line(finding, self._width - 8)
         room = self._width - len(place) - 8
         if not code:
             yield line
-        elif room >= min(len(code), 30):
-            yield f"{line}  {style(shortened(code, room), dim=True)}"
+        elif room >= min(len(code), _LEAST_CODE):
+            yield f"{line}  {style(self._report.excerpts.first_line(finding, room), dim=True)}"
         else:
-            yield from (line, f"        {style(shortened(code, self._width - 8), dim=True)}")
+            yield from (line, f"        {style(code, dim=True)}")
 
     def _counts(self, groups: list[RuleGroup]) -> Iterator[str]:
-        width = max(len(group.rule.name) for group in groups)
-        return (f"  {group.rule.name:{width}}  {group.extent}" for group in groups)
+        names = max(len(group.rule.name) for group in groups)
+        rows = [f"  {group.rule.name:{names}}  {group.extent}" for group in groups]
+        widest = max(map(len, rows))
+        room = self._width - widest - len("  e.g. ")
+        for row, group in zip(rows, groups, strict=True):
+            code = room >= _LEAST_CODE and self._report.excerpts.first_line(group.example, room)
+            yield f"{row:{widest}}  {style(f'e.g. {code}', dim=True)}" if code else row
 
     def _skipped(self) -> Iterator[str]:
         skipped = self._report.analysis.skipped
         if skipped:
             yield from ("", style(f"Not analysed ({len(skipped):,})", bold=True))
         for reason, paths, rest in fold_skipped(skipped, everything=self._verbose):
-            yield from (f"  {style(visible(path), fg='cyan')}" for path in paths)
+            yield from self._wrapped(f"{reason.removesuffix('.')}:", 2)
+            yield from (f"    {style(visible(path), fg='cyan')}" for path in paths)
             if rest:
-                yield style(f"  {rest}", dim=True)
-            yield from self._wrapped(reason, 4)
+                yield style(f"    {rest}", dim=True)
 
     def _wrapped(self, text: str, indent: int = 0) -> list[str]:
         lines = textwrap.wrap(

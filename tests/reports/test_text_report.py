@@ -1,4 +1,5 @@
 import json
+import shlex
 
 import pytest
 
@@ -9,8 +10,8 @@ def test_the_verdict_and_the_blockers_come_first(mixed):
     text = mixed.cli("scan").stdout
     assert text.splitlines()[:4] == [
         "project: blocked",
-        "3 places need a person. `rocm-migrate apply` fixes 1 more.",
-        "Score 33: 2 of 6 GPU-specific places work as written, in 3 files scanned.",
+        "3 places need manual work. `rocm-migrate apply` fixes 1 more.",
+        "Score 33/100: 2 of 6 GPU-specific places work as written, in 3 files scanned.",
         "1 path was not analysed, and may hold blockers.",
     ]
     order = ["Blockers (3)", "model.py:3:5  x = block()", "model.py:2:1  swap()", "broken.py"]
@@ -20,7 +21,7 @@ def test_the_verdict_and_the_blockers_come_first(mixed):
 
 def test_what_works_is_a_count_until_asked_for(mixed):
     text = mixed.cli("scan").stdout
-    assert "sample-works  2 places in 1 file" in text and "a_good.py" not in text
+    assert "sample-works  2 places in 1 file  e.g. fine()" in text and "a_good.py" not in text
     assert "a_good.py:2:1  tidy()" in mixed.cli("scan", "--verbose").stdout
 
 
@@ -81,3 +82,33 @@ def test_a_narrowed_scan_says_so(mixed):
     text = mixed.cli("scan", "--ignore", "sample-blocker", "--exclude", "model.py").stdout
     assert "These rules did not run: `sample-blocker`." in text
     assert "These files were excluded: `model.py`." in text
+
+
+def test_the_suggested_commands_act_on_what_was_scanned(project):
+    code = "swap()\ntidy()\nrisk()\n"
+    project.write({"-my net/a.py": code, "-my net/b.py": code, "other.py": code})
+    text = project.cli("scan", "--profile", "minimal", "--exclude", "b*", "--", "-my net").stdout
+    commands = [shlex.split(line, comments=True) for line in text.split("Next\n")[1].splitlines()]
+    safe, risky, manual, verbose, _ = (project.cli(*words[1:]).stdout for words in commands)
+    assert [line for line in safe.splitlines() if line[0] == "+"] == ["+++ b/a.py", "+swapped()"]
+    assert "+dared()" in risky and "sample-risk" in manual
+    assert verbose.count(".py:") == 3
+    assert (project.root / "report.html").exists()
+
+
+def test_a_long_line_is_cut_around_the_finding(project):
+    project.write({"a.py": f"\f{'before = ' * 40}block() + {'after + ' * 40}1\n"})
+    [line] = [line for line in project.cli("scan").stdout.splitlines() if "a.py" in line]
+    assert "  ...= before = block() + after" in line and line.endswith("...") and len(line) <= 100
+
+
+@pytest.mark.parametrize(
+    ("fact", "short"),
+    [("No {}.", "No c. As above."), ("No `x: {}` (see: y):", "No `x: c` (see: y): as above.")],
+)
+def test_long_advice_is_given_once(project, fact, short):
+    advice = "Write this again on the library that ROCm has for the same job."
+    messages = f"{fact.format('a')} {advice}", "Something else.", f"{fact.format('c')} {advice}"
+    text = project.write({"a.py": "".join(f"block({m!r})\n" for m in messages)}).cli("scan").stdout
+    shown = [line.strip() for line in text.splitlines() if line[:4] == "    " and line[4] != " "]
+    assert shown == [messages[0], short, messages[1]]

@@ -7,7 +7,7 @@ const TOPICS_AT_ONCE = 40;
 const DIFF_LINES_AT_ONCE = 300;
 const CATEGORIES = {
   manual: { title: "Blocker", count: "blocking" },
-  mechanical: { title: "Fails on ROCm", count: "fixed" },
+  mechanical: { title: "Fails on ROCm", count: "fixable" },
   works: { title: "Works as it is", count: "working" },
 };
 
