@@ -75,8 +75,8 @@ class Entry:
         if source.is_cu and source.layout is Layout.HIP:
             needs.append(len(source.code))
         starts = self._present + [run[0].directive.start for run in self.runs]
-        unmet = [need for need in needs if not self._is_met(need, starts)]
-        return self.after_includes(min(unmet)) if unmet else None
+        unmet = self._first_unmet(needs, starts)
+        return None if unmet is None else self.after_includes(unmet)
 
     def inserted(self, lines: str) -> Change:
         """These lines at `insertion`, set apart from code that follows."""
@@ -86,14 +86,16 @@ class Entry:
         return place, place, "\n" * is_open_line + lines + "\n" * bool(touches_code)
 
     @cached_property
-    def carriers(self) -> list[int]:
+    def carriers(self) -> frozenset[int]:
         """The starts of the runs that bring in the runtime, since nothing before them has."""
         met = self._present + ([] if self.insertion is None else [self.insertion])
-        carriers: list[int] = []
-        for run in self.runs:
-            if not self._is_met(run[0].directive.start, met + carriers):
-                carriers.append(run[0].directive.start)
-        return carriers
+        starts = {run[0].directive.start for run in self.runs}.difference(met)
+        carriers, reach = set(), 0
+        for place in sorted([*met, *starts]):
+            if place in starts and place >= reach:
+                carriers.add(place)
+            reach = max(reach, self._source.sides.reach(place))
+        return frozenset(carriers)
 
     @cached_property
     def alias_include(self) -> str:
@@ -184,7 +186,7 @@ class Entry:
         """Where the runtime comes in once the file is ported."""
         if self._source.path not in self._project.fact(_targets):
             return self._present
-        return self._present + self.carriers + ([] if self.insertion is None else [self.insertion])
+        return [*self._present, *self.carriers, *([] if self.insertion is None else [self.insertion])]
 
     @cached_property
     def _provides(self) -> bool:
@@ -196,10 +198,17 @@ class Entry:
     def _leans_on_includer(self) -> bool:
         if self._source.layout is Layout.HIP:  # a twin sets HIP's switches before any header
             return self.first_need is not None or bool(self._implicit_needs)
-        return not all(self._is_met(need, self._brought_in) for need in self._implicit_needs)
+        return self._first_unmet(self._implicit_needs, self._brought_in) is not None
 
-    def _is_met(self, need: int, starts: list[int]) -> bool:
-        return any(self._source.sides.always_precedes(start, need) for start in starts)
+    def _first_unmet(self, needs: list[int], starts: list[int]) -> int | None:
+        """The first need that some HIP build reaches without passing one of `starts`."""
+        reach = 0
+        for place, is_need in sorted([*((at, False) for at in starts), *((n, True) for n in needs)]):
+            if not is_need:
+                reach = max(reach, self._source.sides.reach(place))
+            elif place >= reach:
+                return place
+        return None
 
     def _header(self, include: Include) -> "Entry | None":
         """None for a header that includes this file back, so that no answer rests on itself."""

@@ -119,17 +119,13 @@ class Sides:
         """Whether the HIP build may compile this place, once the port is applied."""
         return not self._dead[offset]
 
-    def always_precedes(self, earlier: int, later: int) -> bool:
-        """Whether each HIP build that reads the later place has read the earlier one."""
-        return earlier <= later < self.reach(earlier)
-
     def reach(self, offset: int) -> int:
         """How far the code goes that no HIP build reads without having read this place."""
         branch = next(self._uncertain.around(offset), None)
         return branch.end if branch else len(self._dead)
 
     def is_unconditional(self, offset: int) -> bool:
-        return self.is_live(offset) and self.always_precedes(offset, len(self._source.code))
+        return self.is_live(offset) and not self._uncertain.holds(offset)
 
     def is_outside_conditions(self, offset: int) -> bool:
         """Whether every build reads this place, NVIDIA's too."""

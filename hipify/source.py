@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from rocm_migrate.api import Project, Source, UnreadableSource
 from rocm_migrate.hipify import headers
-from rocm_migrate.hipify.cpp.code import Call, Code, Include, Token
+from rocm_migrate.hipify.cpp.code import LONGEST_CALL, Call, Code, Include, Token
 from rocm_migrate.hipify.cpp.conditions import groups, negated
 from rocm_migrate.hipify.cpp.functions import Function, functions
 from rocm_migrate.hipify.includes import IncludeGraph
@@ -159,9 +159,9 @@ class CudaSource(Source):
         found = []
         for opening in self.search(r"<\s*<\s*<"):
             if self.cpp.before(opening.start).text != "operator":
-                end = self.cpp.masked.find(";", opening.end) + 1 or None
-                closings = self.cpp.search(r">\s*>\s*>(?=\s*\()", opening.end, end)
-                found += [(opening, closing) for closing in closings][:1]
+                limit = opening.end + LONGEST_CALL
+                closing = next(self.cpp.search(r">\s*>\s*>(?=\s*\()|;", opening.end, limit), None)
+                found += [(opening, closing)] if closing and closing.text != ";" else []
         return found
 
     def under_hip(self, start: int, end: int, lines: str) -> list[tuple[int, int, str]]:

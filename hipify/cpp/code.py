@@ -10,7 +10,7 @@ _NOT_CODE = re.compile(
     r"""
       //(?:[^\\\r\n]+|\\\r?\n|\\)*
     | /\*.*?(?:\*/|\Z)
-    | "(?<=R")([^\s()\\"]{0,16})\(.*?\)\1"
+    | "(?<=R")([^\s()\\"]{0,16})\(.*?(?:\)\1"|\Z)
     | "[^"\\\n]*(?:\\(?:\r\n|.)[^"\\\n]*)*"
     | '(?:(?<![0-9a-fA-F]')|(?<=u8')|(?<=case'))(?:[^'\\\n]|\\.){1,10}'  # not 1'000'000
     | \\[ \t]*\r?\n
@@ -27,6 +27,10 @@ _BRACKET_OR_COMMA = re.compile(r"[][(){},<]")
 _TEMPLATE_ARGUMENTS = re.compile(
     r"<(?:[^<>;&|]|&(?!&)|<(?:[^<>;]|<[^<>;]*>)*>)*>(?=\s*(?:[(),{]|::|<\s*<\s*<))"
 )
+_WORD = re.compile(r"\w+", re.ASCII)
+_SEARCHES_WORTH_AN_INDEX = 200
+LONGEST_CALL = 8000
+"""Where a search for a closing bracket gives up, so that unclosed ones cannot make it quadratic."""
 _SPACE = re.compile(r"\s*", re.ASCII)
 _NEXT_TOKEN = re.compile(r"\s*(\w+|::|->|##|\S|)", re.ASCII)
 _LAST_TOKEN = re.compile(r"(\w+|::|->|##|\S)$", re.ASCII)
@@ -81,6 +85,7 @@ class Code:
         self.text = data.decode("latin-1")
         self.start = len(_BOM) if self.text.startswith(_BOM) else 0
         self.newline = first.group() if (first := re.search(r"\r\n?|\n", self.text)) else "\n"
+        self._searches = 0
 
     @cached_property
     def masked(self) -> str:
@@ -105,15 +110,29 @@ class Code:
 
     def find(self, names: Collection[str]) -> list[Token]:
         """Each use of these identifiers, in the order of the file."""
-        masked, found = self.masked, []
-        for name in self.names.intersection(names):
-            start = masked.find(name)
-            while start >= 0:
-                end = start + len(name)
-                if not _in_name(masked[start - 1 : start]) and not _in_name(masked[end : end + 1]):
-                    found.append(Token(name, start, end))
-                start = masked.find(name, end)
+        present = self.names.intersection(names)
+        found = (Token(name, at, at + len(name)) for name in present for at in self._starts(name))
         return sorted(found, key=lambda token: token.start)
+
+    def _starts(self, name: str) -> Iterator[int]:
+        self._searches += 1
+        if self._searches > _SEARCHES_WORTH_AN_INDEX:
+            yield from self._index[name]
+            return
+        masked = self.masked
+        start = masked.find(name)
+        while start >= 0:
+            end = start + len(name)
+            if not _in_name(masked[start - 1 : start]) and not _in_name(masked[end : end + 1]):
+                yield start
+            start = masked.find(name, end)
+
+    @cached_property
+    def _index(self) -> dict[str, list[int]]:
+        starts: dict[str, list[int]] = {}
+        for word in _WORD.finditer(self.masked):
+            starts.setdefault(word[0], []).append(word.start())
+        return starts
 
     def search(self, pattern: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
         """Each match of a regular expression in the code."""
@@ -158,7 +177,7 @@ class Code:
             return None
         arguments: list[Token] = []
         depth, start, position = 0, opening.end, opening.end
-        while match := _BRACKET_OR_COMMA.search(self.masked, position):
+        while match := _BRACKET_OR_COMMA.search(self.masked, position, opening.end + LONGEST_CALL):
             mark, position = match.group(), match.end()
             if mark == "<":
                 if _in_name(self.masked[match.start() - 1]):

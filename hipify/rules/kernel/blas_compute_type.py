@@ -16,6 +16,8 @@ _CALLS = ("cublasGemmEx", "cublasGemmBatchedEx", "cublasGemmStridedBatchedEx")
 
 @kernel_rule(*_CALLS)
 def blas_compute_type(source: CudaSource) -> Iterator[Report]:
+    declared = source.search(r"\bcudaDataType(?:_t)?\s+\w+")
+    data_types = {declaration.text.split()[-1] for declaration in declared}
     for call in source.calls(*_CALLS):
         for given in call.arguments[-2:-1]:
             message = "hipBLAS needs a CUBLAS_COMPUTE_* value here, and not a data type."
@@ -28,7 +30,5 @@ def blas_compute_type(source: CudaSource) -> Iterator[Report]:
                     aliases={name: f"HIP{name[2:]}"},
                     unsafe_because="it needs CUDA 11, and ignores the handle's pedantic math mode",
                 )
-            elif given.text.isidentifier() and source.search(
-                rf"\bcudaDataType(?:_t)?\s+{given.text}\b"
-            ):
+            elif given.text in data_types:
                 yield Manual(given, f"{message} Make {given.text} a cublasComputeType_t.")

@@ -45,9 +45,14 @@ def compute_capability(source: CudaSource) -> Iterator[Report]:
 def _majors(source: CudaSource) -> list[Token]:
     """The `major` of device properties, and the variables that receive the attribute."""
     places = source.search(r"(?:\.|->)\s*major\b") if source.sees(*_PROPERTIES) else []
+    set_at: dict[tuple[str, int], int] = {}
     for call in source.calls("cudaDeviceGetAttribute", "cuDeviceGetAttribute"):
         target = re.fullmatch(r"&\s*(\w+)", call.arguments[0].text) if call.arguments else None
         function = source.function_at(call.close)
         if target and function and any(a.text in _ATTRIBUTES for a in call.arguments):
-            places += source.search(rf"\b{target[1]}\b", source.cpp.token(call.close, function.end))
+            set_at.setdefault((target[1], function.end), call.close)
+    for use in source.find_all({name for name, _ in set_at}):
+        function = source.function_at(use.start)
+        if function and use.start > set_at.get((use.text, function.end), function.end):
+            places.append(use)
     return sorted(places, key=lambda place: place.start)

@@ -7,12 +7,13 @@
 Put a barrier between the steps of a tail. Let one lane at a time take a lock.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
-_STEP = r"\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
+_STEP = r"\b(\w+)\s*\[[^;=]*=[^;]*\b\1\s*\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
 _BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("
 
 
@@ -23,8 +24,12 @@ def warp_lockstep(source: CudaSource) -> Iterator[Report]:
     for function in source.functions:
         whole = source.cpp.token(function.head.start, function.end)
         declared = source.search(r"\bvolatile\b[^;=,()]*?\w+(?=\s*[=,)[;])", whole)
-        for name in dict.fromkeys(source.cpp.before(place.end).text for place in declared):
-            steps = source.search(rf"\b{name}\s*\[[^;]*=[^;]*\b{name}\s*{_STEP}", function.body)
+        names = {source.cpp.before(place.end).text for place in declared}
+        steps_by_name = defaultdict(list)
+        for step in source.search(_STEP, function.body) if names else ():
+            steps_by_name[source.cpp.after(step.start).text].append(step)
+        for name in sorted(names & steps_by_name.keys()):
+            steps = steps_by_name[name]
             ends = [later.start for later in steps[1:]] or [function.end]
             for step, end in zip(steps, ends, strict=False):
                 if not any(source.cpp.search(_BARRIER, step.end, end)):
