@@ -81,7 +81,9 @@ class Planner:
             before = self.project.read(path) or b""
             edits = self.edits_of(path)
             changes.append(FileChange(path, before, apply_edits(before, edits), edits))
-        return sorted((c for c in changes if c.before != c.after), key=lambda c: c.path)
+        # The helper goes last, so that a reviewer meets the project's own code first.
+        changes.sort(key=lambda change: (change.generated_for is Concern.HELPER, change.path))
+        return [change for change in changes if change.before != change.after]
 
 
 def fixable(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
