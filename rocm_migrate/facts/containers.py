@@ -20,7 +20,7 @@ class RocmImage(NamedTuple):
         ubuntu = _find(r"ubuntu-?(\d\d\.\d\d)", name)
         python = _find(r"_py([\d.]+)", name) or _table()["ubuntu_python"][ubuntu]
         rocm = _find(r":(?:rocm)?([\d.]+)", name)
-        return cls(name, rocm, ubuntu, python, _find(r"release_([\d.]+)", name))
+        return cls(name, rocm, ubuntu, python, _find(r"pytorch_(?:release_)?([\d.]+)", name))
 
 
 class NvidiaImage(NamedTuple):
@@ -34,11 +34,20 @@ class NvidiaImage(NamedTuple):
         return _find(r"^pytorch/pytorch:(\d+\.\d+(?:\.\d+)?)", self.name)
 
     @property
+    def _monthly(self) -> tuple[int, ...]:
+        return version_key(_find(r"^nvcr\.io/nvidia/\w+:(\d\d\.\d\d)-", self.name))
+
+    @property
+    def _torch_series(self) -> str:
+        table = _table()["monthly_torch"] if self._monthly else {}
+        since = [torch for month, torch in table.items() if version_key(month) <= self._monthly]
+        return since[-1] if since else self.torch
+
+    @property
     def ubuntu(self) -> str:
         """The Ubuntu release; empty for another distribution, or if the tag does not say."""
-        monthly = version_key(_find(r"^nvcr\.io/nvidia/\w+:(\d\d\.\d\d)-", self.name))
-        if monthly:
-            return "24.04" if monthly >= (24, 11) else "22.04"
+        if self._monthly:
+            return "24.04" if self._monthly >= (24, 11) else "22.04"
         return _find(r"ubuntu(\d\d\.\d\d)", self.name)
 
     def counterpart(self, wheel: TorchBuild | None = None) -> RocmImage | None:
@@ -58,7 +67,7 @@ class NvidiaImage(NamedTuple):
     def _with_pytorch(self, images: list[RocmImage], wheel: TorchBuild | None) -> RocmImage:
         if wheel:
             images = [image for image in images if has_wheels_for(wheel, image.python)] or images
-        wanted = minor_version(wheel.torch if wheel else self.torch or images[0].torch)
+        wanted = minor_version(wheel.torch if wheel else self._torch_series or images[0].torch)
         later = [minor_version(i.torch) for i in images if minor_version(i.torch) >= wanted]
         nearest = min(later, default=minor_version(images[0].torch))
         alike = [image for image in images if minor_version(image.torch) == nearest]
