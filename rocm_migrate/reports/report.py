@@ -14,7 +14,7 @@ from rocm_migrate.reports.plain_text import counted
 WORST_FIRST = (Category.MANUAL, Category.MECHANICAL, Category.WORKS)
 TITLES = {
     Category.MANUAL: "Blockers",
-    Category.MECHANICAL: "Fixable automatically",
+    Category.MECHANICAL: "Automatic fixes",
     Category.WORKS: "Works as it is",
 }
 RANKING_HEADER = (

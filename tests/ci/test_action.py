@@ -53,6 +53,11 @@ def test_actionlint_does_read_the_inputs_and_the_scripts(project):
     assert 'input "mood" is not defined' in faults and "SC2086" in faults
 
 
+def test_the_action_follows_the_schema_of_actions():
+    command = require_tool("check-jsonschema"), "--builtin-schema", "github-actions"
+    assert "ok" in run(*command, CHECKOUT / "action.yml").stdout
+
+
 def test_the_docs_name_every_input_and_output():
     tables = (CHECKOUT / "docs/ci.md").read_text().partition("### Inputs and outputs")[2]
     names = re.findall("`(.*?)`", "".join(re.findall(r"(?m)^\|.*?\|", tables)))

@@ -16,7 +16,7 @@ def test_sections_go_from_the_verdict_to_what_was_not_analysed(mixed):
     assert [tokens[at + 1].content for at, t in enumerate(tokens) if t.type == "heading_open"] == [
         "project on ROCm: blocked",
         "Blockers (3)",
-        "Fixable automatically (1)",
+        "Automatic fixes (1)",
         "Works as it is (2)",
         "Not analysed (1)",
     ]
