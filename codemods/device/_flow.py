@@ -17,6 +17,7 @@ class Use(Enum):
 _DEVICE_NAME = re.compile(
     r"(?i)(^|[-_.])(device|dev|map_location|device_map)([-_]?(name|str|id|\d))?$|^(train|eval)?device$"
 )
+_DEVICE_TYPE = re.compile(r"(cuda|cpu|mps|xpu|npu|hpu|mlu|musa|xla|meta|auto|)(:\d+)?")
 _DEVICE_POSITIONS = {
     "torch.Generator": 0,
     "torch.set_default_device": 0,
@@ -45,7 +46,7 @@ def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
     if isinstance(above, ast.Call):
         return _as_argument(above, node, source, depth) if node is not above.func else None
     if isinstance(above, ast.BoolOp | ast.IfExp) and node is not getattr(above, "test", None):
-        return _setting_if(use_of(above, source, depth))
+        return _setting_if(not _offers_another_word(above) and use_of(above, source, depth))
     if isinstance(above, ast.Dict) and node in above.values:
         key = above.keys[above.values.index(node)]
         is_named = isinstance(key, ast.Constant) and is_device_name(str(key.value))
@@ -110,6 +111,13 @@ def option_name(node: ast.expr, source: PythonSource) -> str | None:
         return None
     flags = [str(flag.value) for flag in call.args if isinstance(flag, ast.Constant)]
     return max(flags, key=len, default="").lstrip("-").replace("-", "_")
+
+
+def _offers_another_word(choice: ast.expr) -> bool:
+    """`"device" if new else "cuda"` picks a word, and no device."""
+    branches = [choice.body, choice.orelse] if isinstance(choice, ast.IfExp) else []
+    words = (node.value for node in branches if isinstance(node, ast.Constant))
+    return any(isinstance(word, str) and not _DEVICE_TYPE.fullmatch(word) for word in words)
 
 
 def _setting_if(condition: object) -> Use | None:

@@ -147,12 +147,12 @@ class _Guards:
             for node in [side, *getattr(side, "elts", ()), *getattr(side, "args", ())]
             if isinstance(node, ast.Constant) and isinstance(node.value, str)
         }
-        if words & {"cuda", "gpu", "nccl", "cpu"}:
+        if words & {"cuda", "gpu", "hip", "rocm", "nccl", "cpu"}:
             return Guard.GPU if is_equal != ("cpu" in words) else Guard.NONE
         try:
             bound = ast.literal_eval(right)
         except (ValueError, TypeError):
-            return Guard.NONE
+            return Guard.GPU if self._has_more_gpus_than(test, truth) else Guard.NONE
         if isinstance(operator, ast.Gt | ast.GtE | ast.Lt | ast.LtE):
             is_some = truth == isinstance(operator, ast.Gt | ast.GtE)
         else:
@@ -160,6 +160,14 @@ class _Guards:
         if isinstance(bound, bool):
             return self._implies(test.left, is_some, depth)
         return self._implies(test.left, True, depth) if is_some else Guard.NONE
+
+    def _has_more_gpus_than(self, test: ast.Compare, truth: bool) -> bool:
+        """As in `device_count() > rank`, or where `rank >= device_count()` is false."""
+        sides = [test.left, test.comparators[0]]
+        if isinstance(test.ops[0], ast.Lt | ast.GtE):
+            sides.reverse()
+        is_strict = isinstance(test.ops[0], (ast.Gt | ast.Lt) if truth else (ast.GtE | ast.LtE))
+        return is_strict and self._source.called(sides[0]) in _GPU_QUESTIONS
 
     def _called(self, call: ast.Call, truth: bool, depth: int) -> Guard:
         name = self._source.called(call) or dotted_name(call.func) or ""

@@ -100,6 +100,8 @@ def _has_fallback(node: ast.expr, source: PythonSource) -> bool:
         return not isinstance(holder_of(above, source), ast.Tuple)
     holder = holder_of(node, source)
     word = name_of(holder) if holder else option_name(node, source)
+    if word == "cuda" and source.names.bindings("cpu", node):
+        return True  # one of a pair of devices, which the code chooses between
     scope = source.syntax.function_of(source.syntax.statement_of(node))
     if isinstance(holder, ast.arg):
         scope = source.syntax.statement_of(node)  # type: ignore[assignment]

@@ -15,7 +15,9 @@ from rocm_migrate.engine.findings import Fix, Need, Requirement
 from rocm_migrate.engine.paths import parent
 from rocm_migrate.python.source import PythonSource
 from rocm_migrate.python.syntax import first_line
+from rocm_migrate.runtime.distributions import PACKAGING_FILES
 from rocm_migrate.runtime.embedding import HelperCopy
+from rocm_migrate.runtime.import_order import insert_in_order
 from rocm_migrate.runtime.placement import HELPER, Placement, place
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ class _ImportLine(Need):
 class RuntimeAccess:
     def __init__(self, source: PythonSource) -> None:
         self._source = source
+        self._import_edits: dict[ast.stmt, Edit] = {}
 
     @cached_property
     def name(self) -> str:
@@ -108,7 +111,9 @@ class RuntimeAccess:
 
     @property
     def _is_setup_script(self) -> bool:
-        return self._source.name == "setup.py" and b"setup(" in self._source.code
+        return self._source.name == "setup.py" and bool(
+            PACKAGING_FILES["setup.py"].search(self._source.code)
+        )
 
     @cached_property
     def _preamble(self) -> list[str]:
@@ -155,8 +160,8 @@ class RuntimeAccess:
         return "\n".join(self._preamble + self._either(forms))
 
     @cached_property
-    def _import_runs(self) -> list[tuple[ast.stmt, int]]:
-        """The last statement of each run of top-level imports, and how good a place it is.
+    def _import_runs(self) -> list[tuple[list[ast.Import | ast.ImportFrom], int]]:
+        """Each run of top-level imports, and how good a place it is.
 
         Importing the helper loads nothing else, so any place before its first use is correct,
         except that an edit of `sys.path` may be what exposes its package.
@@ -164,26 +169,35 @@ class RuntimeAccess:
         source = self._source
         package = self._placement.parents[0]
         body = source.tree.body
-        runs: list[tuple[ast.stmt, int]] = []
+        runs, run = [], []
         rank = 0
         for statement, following in zip(body, [*body[1:], None], strict=True):
             if not isinstance(statement, _IMPORTS):
                 continue
+            run.append(statement)
             words = set(source.text(statement).replace(".", " ").replace(",", " ").split())
             rank = max(rank, 2 if package in words else 1 if "torch" in words else 0)
             if not isinstance(following, _IMPORTS):
                 if following is None or first_line(following) > (statement.end_lineno or 0):
-                    runs.append((statement, rank))
-                rank = 0
+                    runs.append((run, rank))
+                run, rank = [], 0
         return runs
+
+    def _import_among(self, run: list[ast.Import | ast.ImportFrom]) -> Edit:
+        source, text = self._source, self._import_text
+        may_sort = "\n" not in text and not source.name.endswith(".ipynb")
+        if may_sort and (edit := insert_in_order(source, run, self._placement.parents[0], text)):
+            return edit
+        return source.insert(source.line_span(run[-1].end_lineno or 0)[1], f"\n{text}", rank=1)
 
     def _import_above(self, use: ast.stmt) -> Edit:
         source = self._source
-        runs = [run for run in self._import_runs if run[0].lineno < first_line(use)]
+        runs = [(run, rank) for run, rank in self._import_runs if run[-1].lineno < first_line(use)]
         if runs:
-            last = max(runs, key=lambda run: run[1])[0]
-            line_end = source.line_span(last.end_lineno or last.lineno)[1]
-            return source.insert(line_end, f"\n{self._import_text}", rank=1)
+            run = max(runs, key=lambda ranked: ranked[1])[0]
+            if run[0] not in self._import_edits:
+                self._import_edits[run[0]] = self._import_among(run)
+            return self._import_edits[run[0]]
         statement = use if source.name.endswith(".ipynb") else self._first_code
         start = source.span(statement)[0]
         line_start = source.line_span(first_line(statement))[0]

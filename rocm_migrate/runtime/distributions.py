@@ -7,7 +7,7 @@ from rocm_migrate.engine.paths import folders_above, is_within, join, last_part,
 from rocm_migrate.engine.project import Project
 
 PACKAGING_FILES = {
-    "setup.py": re.compile(rb"\bsetup\s*\("),
+    "setup.py": re.compile(rb"\b(setuptools|distutils|skbuild)\b|^setup\(", re.MULTILINE),
     "setup.cfg": re.compile(rb"^\W*\[options[].]", re.MULTILINE),
     "pyproject.toml": re.compile(rb"^\W*\[(project|tool\.(poetry|flit|setuptools))[].]", re.M),
 }

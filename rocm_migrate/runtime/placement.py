@@ -122,12 +122,12 @@ def _imported_from(project: Project, folder: str, is_package: bool) -> set[str]:
     """
     if is_package:
         return project.fact(_imports_of_folder, folder)
-    near = [place for place in project.fact(_python_files) if is_within(place, folder)]
+    near = [place for place in project.fact(python_files_by_folder) if is_within(place, folder)]
     names = {name for place in near for name in project.fact(_imports_of_folder, place)}
     return names | project.fact(_imports_after_path_edits).get(last_part(folder), set())
 
 
-def _python_files(project: Project) -> dict[str, list[str]]:
+def python_files_by_folder(project: Project) -> dict[str, list[str]]:
     by_folder = defaultdict(list)
     for path in project.glob("*.py", "*.ipynb"):
         by_folder[parent(path)].append(path)
@@ -139,7 +139,7 @@ def _top_level_imports(project: Project, path: str) -> set[str]:
 
 
 def _imports_of_folder(project: Project, folder: str) -> set[str]:
-    paths = project.fact(_python_files).get(folder, ())
+    paths = project.fact(python_files_by_folder).get(folder, ())
     return {name for path in paths for name in _top_level_imports(project, path)}
 
 

@@ -184,3 +184,30 @@ def test_the_package_runtime_adds_no_files(project):
     project.write({"main.py": SCRIPT}).apply("--runtime", "package")
     assert [file.name for file in project.root.iterdir()] == ["main.py"]
     assert run(sys.executable, "main.py", cwd=project.root).stdout == "cpu\n"
+
+
+def test_a_module_that_is_only_named_setup_builds_nothing(project):
+    module = "import torch\ndef setup():\n    return torch.device('cuda')\n"
+    project.write({"setup.py": SETUP + "setup(name='pkg')", "pkg/__init__.py": ""})
+    project.write({"pkg/jobs/__init__.py": "", "pkg/jobs/setup.py": module}).apply()
+    assert "sys.path" not in project.read("pkg/jobs/setup.py")
+
+
+@pytest.mark.parametrize(
+    ("path", "imports"),
+    [
+        ("main.py", "import os\n\nimport torch\n"),
+        ("main.py", "import torch\n\nimport alpha\nimport zeta\nfrom alpha import a\n"),
+        ("main.py", "import torch\n\nfrom zeta import z\n"),
+        ("pkg/net.py", "import torch\n\nfrom pkg.layers import conv\n"),
+        ("pkg/net.py", "import torch\n\nfrom .layers import conv\n"),
+        ("pkg/net.py", "import os\n\nimport torch\n"),
+    ],
+)
+def test_sorted_imports_stay_sorted(project, path, imports):
+    project.write({"alpha.py": "", "zeta.py": "", path: imports + "\nd = torch.device('cuda')\n"})
+    if path.startswith("pkg"):
+        project.write({"setup.py": SETUP + "setup(name='pkg')", "pkg/__init__.py": ""})
+    assert project.apply()
+    ruff = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=I"]
+    assert run(*ruff, path, cwd=project.root).stdout == "All checks passed!\n"
