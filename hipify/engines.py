@@ -88,6 +88,8 @@ class Engine(NamedTuple):
             except BaseException:
                 _stop(process)
                 raise
+        if process.returncode < 0:
+            raise self._failure(f"was ended by signal {-process.returncode}")
         if process.returncode:
             last_words = "".join(f": {line}" for line in complaints.strip().splitlines()[-1:])
             raise self._failure(f"failed with exit status {process.returncode}{last_words[:300]}")
