@@ -151,11 +151,19 @@ class Survey:
         return sorted(self.reports, key=_work_left)
 
     @property
-    def headline(self) -> str:
+    def title(self) -> str:
+        return counted(len(self.reports) + len(self.failures), "project")
+
+    @property
+    def tally(self) -> str:
         verdicts = [report.verdict for report in self.ranked]
         parts = [f"{verdicts.count(verdict):,} {verdict}" for verdict in dict.fromkeys(verdicts)]
         parts += [f"{len(self.failures):,} not scanned"] if self.failures else []
-        return f"{counted(len(verdicts) + len(self.failures), 'project')}: {', '.join(parts)}"
+        return ", ".join(parts)
+
+    @property
+    def headline(self) -> str:
+        return f"{self.title}: {self.tally}"
 
     def ranking(self) -> list[list[str]]:
         """The rows under RANKING_HEADER."""

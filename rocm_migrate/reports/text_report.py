@@ -8,7 +8,7 @@ from click import style
 
 from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.engine.plan import fixable
-from rocm_migrate.reports.folding import RuleGroup, fold, fold_skipped
+from rocm_migrate.reports.folding import RuleGroup, SkippedGroup, fold, fold_skipped
 from rocm_migrate.reports.plain_text import counted, visible
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
@@ -108,7 +108,9 @@ class _Writer:
                 yield from self._findings(groups) if groups[0].topics else self._counts(groups)
             if category is Category.WORKS and report.portability_note:
                 yield from self._wrapped(report.portability_note, 2)
-        yield from self._skipped()
+        skipped = fold_skipped(report.analysis.skipped, everything=self._verbose)
+        is_folded = is_folded or any(group.rest for group in skipped)
+        yield from self._skipped(skipped)
         steps = {visible(shlex.join(words)): why for words, why in _next_steps(report, is_folded)}
         if steps:
             yield from ("", style("Next", bold=True))
@@ -149,11 +151,10 @@ class _Writer:
             code = room >= _LEAST_CODE and self._report.excerpts.first_line(group.example, room)
             yield f"{row:{widest}}  {style(f'e.g. {code}', dim=True)}" if code else row
 
-    def _skipped(self) -> Iterator[str]:
-        skipped = self._report.analysis.skipped
-        if skipped:
+    def _skipped(self, groups: list[SkippedGroup]) -> Iterator[str]:
+        if skipped := self._report.analysis.skipped:
             yield from ("", style(f"Not analysed ({len(skipped):,})", bold=True))
-        for reason, paths, rest in fold_skipped(skipped, everything=self._verbose):
+        for reason, paths, rest in groups:
             yield from self._wrapped(f"{reason.removesuffix('.')}:", 2)
             yield from (f"    {style(visible(path), fg='cyan')}" for path in paths)
             if rest:
