@@ -9,6 +9,7 @@ from rocm_migrate.engine.patch import statistics
 from rocm_migrate.reports.markdown_text import code, fence, prose
 from rocm_migrate.reports.plain_text import counted, shortened
 from rocm_migrate.review.port import Port
+from rocm_migrate.review.reasons import Reason
 from rocm_migrate.review.series import Step, describe_requirement
 
 Linker = Callable[[str, int], str | None]
@@ -47,9 +48,9 @@ def what_changed(port: Port, steps: Sequence[Step]) -> str:
         else "It found nothing else that stops the project on ROCm."
     )
     paragraphs = [
-        "These changes port the project to AMD GPUs, and are meant to leave its behaviour on "
-        "NVIDIA GPUs as it is. They were made by rocm-migrate, a tool that finds code which "
-        f"counts on CUDA and rewrites it by fixed rules. {state}",
+        "These changes port the project to ROCm, AMD's counterpart of CUDA, and are meant to leave "
+        "its behaviour on NVIDIA GPUs as it is. They were made by rocm-migrate, a tool that finds "
+        f"code which counts on CUDA and rewrites it by fixed rules. {state}",
         "## What changed",
         "There is one commit for each concern, and each needs only those before it.",
         *(_step(number, step) for number, step in enumerate(steps, 1)),
@@ -75,9 +76,14 @@ def _step(number: int, step: Step) -> str:
     parts = [
         f"### {number}. {step.subject}",
         f"{prose(step.why)} ({counted(files, 'file')}, +{added:,} -{removed:,})",
-        _bullets([*map(_text, step.reasons), *cautions]),
+        _bullets([*map(_reason, step.reasons), *cautions, *map(_text, step.companions)]),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _reason(reason: Reason) -> str:
+    example = fence("\n".join(reason.example), "diff").split("\n") if reason.example else []
+    return "\n  ".join([_text(reason.text), *example])
 
 
 def _checks(port: Port) -> Iterator[str]:
@@ -99,13 +105,14 @@ def _checks(port: Port) -> Iterator[str]:
 
 
 def _trial(port: Port, steps: Sequence[Step]) -> Iterator[str]:
-    yield "On a machine with an AMD GPU, with these commits checked out:"
+    yield "On a machine with an AMD GPU, with these commits checked out and rocm-migrate installed:"
     commands = ["rocm-migrate doctor    # checks the machine, and says what to install"]
     if any(step.concern in (Concern.KERNELS, Concern.BUILD) for step in steps):
         commands.append("rocm-migrate verify    # compiles the GPU code; needs no GPU")
     yield fence("\n".join(commands), "sh")
     advice = [*map(_text, port.notes[:_MOST_NOTES])]
-    advice += (f"Install {_text(describe_requirement(r))}." for r in port.plan.requirements)
+    if needs := [f"  - {_text(describe_requirement(r))}" for r in port.plan.requirements]:
+        advice.append("\n".join(["Install these too:", *needs]))
     uses_selector = any(change.path.endswith("/selector.py") for change in port.plan.changes)
     advice.append(
         "Run the project as usual with `ROCM_COMPAT_DEVICE=rocm` set, which makes it fail if it "

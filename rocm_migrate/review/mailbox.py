@@ -16,7 +16,9 @@ COVER_LETTER = "0000-cover-letter.md"
 _COVER_MARK = b"<!-- rocm-migrate: cover letter v1 -->\n"
 # The date is git's own constant. With no Date header, a commit is dated when it is applied.
 _MAIL_START = f"From {'0' * 40} Mon Sep 17 00:00:00 2001\nFrom: {AUTHOR_NAME} <{AUTHOR_EMAIL}>\n"
-_WIDEST_BAR = 20
+_WIDEST_BAR = 14
+_WIDEST_NAME = 54
+_PATHS_IN_A_COMMAND = 100
 
 
 def as_committed(root: Path, steps: Sequence[Step]) -> list[Step]:
@@ -27,13 +29,24 @@ def as_committed(root: Path, steps: Sequence[Step]) -> list[Step]:
         for kinds, _, path in (row.partition("\t") for row in rows or ())
         if kinds.split()[:2] in (["i/lf", "w/crlf"], ["i/lf", "w/mixed"])
     }
-    if not converted:
-        return list(steps)
-    converted.update(c.path for step in steps for c in step.changes if c.before is None)
+    new = [c.path for s in steps for c in s.changes if c.before is None and b"\r\n" in c.after]
+    converted.update(_stored_with_lf(root, new) if rows is not None else ())
     return [
         replace(step, changes=[_with_lf(c) if c.path in converted else c for c in step.changes])
         for step in steps
     ]
+
+
+def _stored_with_lf(root: Path, paths: Sequence[str]) -> Iterator[str]:
+    """The new files whose line ends `git add` would convert."""
+    setting = git.ask(root, "config", "-z", "--type=bool-or-str", "core.autocrlf")
+    by_default = setting in (["true"], ["input"])
+    for start in range(0, len(paths), _PATHS_IN_A_COMMAND):
+        some = paths[start : start + _PATHS_IN_A_COMMAND]
+        rows = git.ask(root, "check-attr", "-z", "text", "eol", "--", *some) or []
+        for path, text, eol in zip(rows[::6], rows[2::6], rows[5::6], strict=True):
+            if text != "unset" and (by_default or text != "unspecified" or eol in ("lf", "crlf")):
+                yield path
 
 
 def _with_lf(change: FileChange) -> FileChange:
@@ -54,12 +67,13 @@ def render_mail(step: Step, number: int, total: int) -> bytes:
 
 def _diffstat(changes: Sequence[FileChange]) -> Iterator[str]:
     counts = {visible(c.path): statistics(render_patch([c])) for c in changes}
-    width = min(max(map(len, counts)), 56)
+    width = min(max(map(len, counts)), _WIDEST_NAME)
     most = max(count.added + count.removed for count in counts.values())
     scale = _WIDEST_BAR / max(most, _WIDEST_BAR)
     for path, (_, added, removed) in counts.items():
         bars = (mark * max(round(n * scale), n > 0) for mark, n in (("+", added), ("-", removed)))
-        yield f" {path:{width}} | {added + removed:{len(str(most))}} {''.join(bars)}\n"
+        name = path if len(path) <= width else f"...{path[3 - width :]}"
+        yield f" {name:{width}} | {added + removed:{len(str(most))}} {''.join(bars)}\n"
     added = sum(count.added for count in counts.values())
     removed = sum(count.removed for count in counts.values())
     yield (
@@ -71,7 +85,7 @@ def _diffstat(changes: Sequence[FileChange]) -> Iterator[str]:
 def series_files(steps: Sequence[Step], cover_letter: str) -> dict[str, bytes]:
     files = {COVER_LETTER: _COVER_MARK + cover_letter.encode()} if steps else {}
     for number, step in enumerate(steps, 1):
-        name = "-".join(re.findall(r"\w+", step.subject))
+        name = "-".join(re.findall(r"\w+", step.subject.replace("'", "")))
         files[f"{number:04}-{name}.patch"] = render_mail(step, number, len(steps))
     return files
 

@@ -1,8 +1,9 @@
 """Splits a port into one step for each concern. The project works after each of them."""
 
+import re
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,14 +11,17 @@ from rocm_migrate.engine.findings import Concern, Finding, Requirement
 from rocm_migrate.engine.notes import notes_of
 from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange, build_plan
-from rocm_migrate.engine.registry import all_rules
 from rocm_migrate.reports.plain_text import counted, visible
 from rocm_migrate.review.port import Port
+from rocm_migrate.review.reasons import Reason, reasons_for
 from rocm_migrate.review.wording import HELPER_UPDATE_SUBJECT, WORDING
+from rocm_migrate.runtime.placement import HELPER
 
 AUTHOR_NAME = "rocm-migrate"
 AUTHOR_EMAIL = "noreply@rocm-migrate.invalid"
 _WIDTH = 72
+_MOST_ITEMS = 10
+_CODE_OR_COUNT = re.compile(r"`[^`]+`|\([\d,]+ (?:place|file)s?\)")
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Step:
     concern: Concern
     changes: Sequence[FileChange]  # from the tree that the step before it left
     fixed: Sequence[Finding]
+    reasons: Sequence[Reason]
     requirements: Sequence[Requirement]
 
     @property
@@ -42,13 +47,20 @@ class Step:
         return render_patch(self.changes)
 
     @property
-    def reasons(self) -> list[str]:
-        """For each rule, what it finds and how often it was fixed."""
-        summaries = {rule.name: rule.summary for rule in all_rules()}
-        return [
-            f"{summaries[rule]} ({counted(count, 'place')}; rule `{rule}`)"
-            for rule, count in Counter(finding.rule for finding in self.fixed).most_common()
+    def companions(self) -> list[str]:
+        """The changes that no finding is in: generated files, and edits that the fixes need."""
+        own = {finding.path for finding in self.fixed}
+        places = Counter(
+            (_kind(change), _helper_folder(change) or change.path)
+            for change in self.changes
+            if change.generated_for or change.path not in own
+        )
+        items = [
+            f"`{place}`{f' ({count:,} files)' if count > 1 else ''}: {kind}"
+            for (kind, place), count in places.items()
         ]
+        rest = len(items) - _MOST_ITEMS
+        return [*items[:_MOST_ITEMS], f"and {rest:,} more"] if rest > 1 else items
 
     @property
     def cautions(self) -> list[str]:
@@ -60,25 +72,39 @@ class Step:
     def body(self) -> str:
         """The commit message below its subject."""
         lists = {
-            "What it mends:": self.reasons,
-            "Read these with care, as they may change behaviour:": self.cautions,
-            "What has to be installed:": list(map(describe_requirement, self.requirements)),
-        }
-        paragraphs = [
-            _wrapped(self.why),
-            *(
-                "\n".join([heading, *(_wrapped(item, "* ") for item in items)])
-                for heading, items in lists.items()
-                if items
+            "What it mends:": [
+                "\n".join([_wrapped(text, "* "), *(f"      {line}" for line in example)])
+                for text, example in self.reasons
+            ],
+            "Read these with care, as they may change behaviour:": _items(self.cautions),
+            "With it:" if self.reasons else "The files:": _items(self.companions),
+            "To install where it runs on ROCm:": _items(
+                map(describe_requirement, self.requirements)
             ),
-            *map(_wrapped, notes_of(self.fixed)),
-        ]
-        return "\n\n".join(paragraphs) + "\n"
+            "Notes:": _items(notes_of(self.fixed)),
+        }
+        paragraphs = ("\n".join([heading, *items]) for heading, items in lists.items() if items)
+        return "\n\n".join([_wrapped(self.why), *paragraphs]) + "\n"
+
+
+def _kind(change: FileChange) -> str:
+    if change.generated_for is None:
+        return "edited to match"
+    if change.before is not None:
+        return "generated again"
+    if change.generated_for is Concern.HELPER and change.path.endswith(f"{HELPER}.py"):
+        return "lets the scripts beside it find the helper"
+    return "new, generated"
+
+
+def _helper_folder(change: FileChange) -> str | None:
+    above, name, _ = change.path.rpartition(f"{HELPER}/")
+    return above + name if name and change.generated_for is Concern.HELPER else None
 
 
 def describe_requirement(requirement: Requirement) -> str:
     reason = requirement.reason.rstrip(".")
-    return f"`{requirement.package}`" + (f" ({reason})" if reason else "")
+    return f"`{requirement.package}`" + (f": {reason}" if reason else "")
 
 
 def build_series(port: Port) -> list[Step]:
@@ -101,7 +127,7 @@ def build_series(port: Port) -> list[Step]:
         needed = [need for need in plan.requirements if need.package not in named]
         named.update(need.package for need in needed)
         if changes := list(_difference(done, reached)):
-            steps.append(Step(concern, changes, own, needed))
+            steps.append(Step(concern, changes, own, reasons_for(port.project, own), needed))
         done = reached
     return steps
 
@@ -116,15 +142,18 @@ def _difference(
             yield FileChange(path, done[path].after, change.after, (), change.generated_for)
 
 
+def _items(texts: Iterable[str]) -> list[str]:
+    return [_wrapped(text, "* ") for text in texts]
+
+
 def _wrapped(text: str, bullet: str = "") -> str:
-    lines = textwrap.wrap(
-        visible(text),
+    """The bullet's indent keeps `git am` from taking a user's text for the start of the patch."""
+    unbroken = _CODE_OR_COUNT.sub(lambda span: span[0].replace(" ", "\0"), visible(text))
+    return textwrap.fill(
+        unbroken,
         _WIDTH,
         initial_indent=bullet,
         subsequent_indent=" " * len(bullet),
         break_long_words=False,
         break_on_hyphens=False,
-    )
-    # `git am` ends the message at a line that looks like the start of a patch or of a mail.
-    starts = ("---", "diff -", "Index: ", "From ")
-    return "\n".join(f" {line}" if line.startswith(starts) else line for line in lines)
+    ).replace("\0", " ")

@@ -69,7 +69,7 @@ def _left(port: Port) -> Iterator[str]:
         yield f"Not applied, though ROCm needs them: {counted(unfixed, 'fix', 'fixes')}."
     if port.unsafe_fixes_left:
         fixes = counted(port.unsafe_fixes_left, "fix", "fixes")
-        yield f"Left out as unsafe: {fixes} that may change behaviour. See them with --unsafe-fixes."
+        yield f"Left out as unsafe: {fixes} that may change behaviour. --unsafe-fixes makes them."
     if port.not_analysed:
         paths = counted(len(port.not_analysed), "file or folder", "files or folders")
         yield f"Not analysed: {paths}, named in the warnings above."

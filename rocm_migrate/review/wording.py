@@ -15,18 +15,19 @@ WORDING = {
     Concern.HELPER: Wording(
         "helper",
         "Add rocm_compat, a helper for NVIDIA and AMD GPUs",
-        "The port needs one place that knows which GPU the machine has. `rocm_compat` is plain "
-        "Python that lives in the project, and holds only the modules that the project uses. "
-        "This commit is generated files alone, apart from the edits to the project's own code. "
-        "Running rocm-migrate again updates them, unless they have been edited.",
+        "To run on AMD GPUs as well as NVIDIA's, the project needs one place that knows which it "
+        "has. `rocm_compat` is plain Python that lives in the project, with only the modules that "
+        "it uses. These files are generated, and are the same in every project, so they have a "
+        "commit of their own: the edits to review are in the others. The tool that wrote them, "
+        "rocm-migrate, is not needed to run them. It updates them unless they have been edited.",
     ),
     Concern.DEVICES: Wording(
         "devices",
         "Make the Python code independent of the GPU vendor",
-        'ROCm builds of PyTorch call an AMD GPU "cuda" too, so most device code works there as '
-        "it is. What it cannot do is run where there is no GPU, or count on NVIDIA's own tools. "
-        "These places now adapt to the machine; on an NVIDIA GPU they are meant to do what they "
-        "did before.",
+        "PyTorch's builds for ROCm, AMD's counterpart of CUDA, call an AMD GPU \"cuda\" too, so "
+        "most device code works there as it is. What it cannot do is run where there is no GPU, "
+        "or count on NVIDIA's own tools. These places now adapt to the machine; on an NVIDIA GPU "
+        "they are meant to do what they did before.",
     ),
     Concern.TENSORRT: Wording(
         "TensorRT",

@@ -1,0 +1,34 @@
+"""`rocm-migrate pr`."""
+
+from typing import Any
+
+import click
+
+from rocm_migrate.cli.options import selection_options
+
+
+@click.command()
+@click.argument("path", default=".")
+@click.option("--dry-run", is_flag=True, help="Print the description and commits; send nothing.")
+@click.option("--draft", is_flag=True, help="Open it as a draft.")
+@click.option("--base", metavar="BRANCH", help="Port this branch. [the remote's default]")
+@click.option("--branch", metavar="BRANCH", help="Push to this branch. [rocm-migrate/BASE]")
+@click.option("--remote", metavar="NAME", help="Open it in this remote's repository. [origin]")
+@click.option("--push-remote", metavar="NAME", help="Push to this remote, such as your fork.")
+@click.option(
+    "--forge",
+    type=click.Choice(["github", "gitlab", "gitea"]),
+    help="The kind of server; gitea also serves Forgejo. [found from the remote]",
+)
+@click.option("--api-url", metavar="URL", help="The server's API. [found from the remote]")
+@selection_options
+def pr(**flags: Any) -> None:
+    """Open or update a pull request that ports the project at PATH, and print its address.
+
+    It ports the base branch as the remote has it, and leaves your checkout alone. The token comes
+    from GH_TOKEN, GITHUB_TOKEN, `gh auth token`, GITLAB_TOKEN or GITEA_TOKEN.
+    """
+    from rocm_migrate.cli.pr_run import Request, run
+
+    request = Request(**{name: flags.pop(name) for name in Request._fields})
+    run(request, flags)

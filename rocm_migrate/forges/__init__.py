@@ -1,0 +1,1 @@
+"""Opens and updates pull requests on GitHub, GitLab, Gitea and Forgejo."""

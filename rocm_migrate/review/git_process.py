@@ -1,0 +1,88 @@
+"""Runs git for `pr`, with no hooks, no housekeeping and no questions."""
+
+import os
+import subprocess
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rocm_migrate.errors import MigrateError
+from rocm_migrate.forges.address import without_credentials
+from rocm_migrate.reports.plain_text import shortened, visible
+
+Setting = tuple[str, str]
+
+_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # from a hook, of another repository
+_SETTINGS = (
+    ("core.hooksPath", os.devnull),
+    ("core.fsmonitor", "false"),
+    ("core.longpaths", "true"),
+    ("gc.auto", "0"),
+    ("maintenance.auto", "false"),
+    ("fetch.writeCommitGraph", "false"),
+    ("i18n.commitEncoding", "UTF-8"),
+    ("log.showSignature", "false"),
+    ("http.lowSpeedLimit", "1"),  # with the next, gives up on a server that has gone silent
+    ("http.lowSpeedTime", "120"),
+)
+
+
+class GitFailure(MigrateError):
+    def __init__(self, command: str, output: str) -> None:
+        lines = (" ".join(line.split()) for line in without_credentials(output).splitlines())
+        noise = ("hint:", "To ", "Done", "error: failed to push")
+        told = (
+            line for line in lines if line.removeprefix("remote:") and not line.startswith(noise)
+        )
+        self.output = visible(" ".join(told))
+        super().__init__(f"`git {command}` failed: {shortened(self.output, 600)}")
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    settings: Sequence[Setting] = field(default=(), repr=False)
+    variables: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    def using(self, *settings: Setting, **variables: str) -> "Git":
+        return replace(
+            self, settings=(*self.settings, *settings), variables={**self.variables, **variables}
+        )
+
+    def run(self, *arguments: str, feed: bytes = b"", timeout: float | None = None) -> str:
+        """The output without its last line end. Raises GitFailure."""
+        try:
+            result = subprocess.run(
+                ["git", "--no-optional-locks", *arguments],
+                cwd=self.folder,
+                env=self._environment(),
+                input=feed,
+                capture_output=True,
+                timeout=timeout,
+            )
+        except FileNotFoundError as error:
+            raise MigrateError("`pr` needs git. Install it, and put it on PATH.") from error
+        except subprocess.TimeoutExpired:
+            raise GitFailure(arguments[0], "there was no answer in time") from None
+        if result.returncode:
+            output = result.stdout + result.stderr
+            raise GitFailure(arguments[0], output.decode("utf-8", "replace"))
+        return result.stdout.decode("utf-8", "surrogateescape").removesuffix("\n")
+
+    def answer(self, *arguments: str) -> str | None:
+        """For a question that git answers with "no" by failing."""
+        try:
+            return self.run(*arguments)
+        except GitFailure:
+            return None
+
+    def _environment(self) -> dict[str, str]:
+        environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        # Settings go in variables, since other users can read a command line.
+        count = environment.get("GIT_CONFIG_COUNT", "")
+        number = int(count) if count.isdecimal() else 0
+        for key, value in (*_SETTINGS, *self.settings):
+            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+            number += 1
+        quiet = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LANGUAGE": "en"}
+        return {**environment, **quiet, "GIT_CONFIG_COUNT": str(number), **self.variables}

@@ -1,0 +1,86 @@
+"""The port of a remote's branch, made in a temporary worktree and ready to be pushed."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from rocm_migrate.engine.analysis import Analysis
+from rocm_migrate.errors import MigrateError
+from rocm_migrate.review.branch import Commits
+from rocm_migrate.review.git_process import Git
+from rocm_migrate.review.port import Port
+from rocm_migrate.review.remote import Remote
+from rocm_migrate.review.series import Step, build_series
+from rocm_migrate.review.worktree import Worktree
+from rocm_migrate.settings import Settings, load_settings
+
+
+@dataclass(frozen=True)
+class Base:
+    name: str
+    commit: str
+
+    @classmethod
+    def fetched(cls, remote: Remote, name: str | None, timeout: float | None = None) -> "Base":
+        name = name or remote.default_branch(timeout)
+        commit = remote.fetch(name, timeout)
+        if commit is None:
+            raise MigrateError(f"{remote.name} has no branch {name}. Push it, or correct --base.")
+        return cls(name, commit)
+
+    @classmethod
+    def last_seen(cls, git: Git, remote: Remote, name: str | None) -> "Base | None":
+        """From what the checkout knows, for a dry run with no network."""
+        tracking = f"refs/remotes/{remote.name}/"
+        default = git.answer("symbolic-ref", f"{tracking}HEAD") or git.answer(
+            "symbolic-ref", "HEAD"
+        )
+        name = name or (default or "").removeprefix(tracking).removeprefix("refs/heads/")
+        for ref in (tracking + name, f"refs/heads/{name}"):
+            if commit := git.answer("rev-parse", "--verify", "--quiet", ref):
+                return cls(name, commit)
+        return None
+
+
+@dataclass(frozen=True)
+class Proposal:
+    base: Base
+    port: Port
+    steps: list[Step]
+    commits: Commits
+
+    @classmethod
+    def make(
+        cls, worktree: Worktree, base: Base, path: str, analyse: Callable[[Path], Analysis]
+    ) -> "Proposal":
+        """`path` is the part of the repository to port."""
+        worktree.check_out(base.commit)
+        place = worktree.folder / path
+        if not place.exists() or place.resolve() != place:
+            raise MigrateError(
+                f"{path} is not in the branch {base.name} on the remote, which is what `pr` ports. "
+                "Push it first, or give --base."
+            )
+        port = Port.of(analyse(place))
+        steps = build_series(port)
+        return cls(base, port, steps, Commits(worktree, base.name, base.commit, steps))
+
+
+def default_branch_name(base: str, path: str) -> str:
+    """One for each base and folder, so that their pull requests do not replace each other."""
+    return "-".join([f"rocm-migrate/{base}", *re.findall(r"\w+", path)])
+
+
+def check_branch_name(git: Git, flag: str, name: str | None) -> None:
+    if name and (name[0] == "-" or git.answer("check-ref-format", f"refs/heads/{name}") is None):
+        raise MigrateError(f"{flag} {name!r} is not a name that git allows for a branch.")
+
+
+def with_own_settings(flags: Mapping[str, Any], folder: Path, root: Path) -> dict[str, Any]:
+    """The checkout's settings count as flags, so that one not yet pushed is not passed over."""
+    own, usual = load_settings(folder, root, flags), Settings()
+    names = (field.name for field in fields(Settings) if field.name != "file")
+    chosen = {name: getattr(own, name) for name in names}
+    return {**flags, **{k: value for k, value in chosen.items() if value != getattr(usual, k)}}

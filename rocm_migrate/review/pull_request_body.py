@@ -1,0 +1,60 @@
+"""A pull request's description: ours between two marks, and people's own words round them."""
+
+import re
+from collections.abc import Sequence
+
+from rocm_migrate.review.description import Linker, what_changed, what_is_left
+from rocm_migrate.review.port import Port
+from rocm_migrate.review.series import Step
+
+_START = "<!-- rocm-migrate: description v1. Each run rewrites it; write above or below. -->"
+_END = "<!-- rocm-migrate: end of description -->"
+_OURS = re.compile(
+    rf"^<!-- rocm-migrate: description v\d+\b.*?(?:^{_END}|\Z)", re.MULTILINE | re.DOTALL
+)
+_CUT = "**Cut short to fit.** The commit messages and `rocm-migrate scan` have the rest."
+_DONE, _TO_DO = "- [x] ", "- [ ] "
+
+
+def pull_request_body(
+    port: Port, steps: Sequence[Step], link: Linker | None, limit: int, earlier: str = ""
+) -> str:
+    """In at most `limit` bytes. What people wrote in the `earlier` body stays, with their ticks."""
+    text = earlier.replace("\r\n", "\n")  # a browser sends CRLF
+    found = _OURS.search(text)
+    above = text[: found.start()] if found else text and f"{text.rstrip()}\n\n"
+    below = text[found.end() :] if found else ""
+    room = limit - _size(f"{above}{_START}\n\n\n\n\n\n{_END}{below}")
+    if room < 2 * _size(_CUT):
+        return earlier
+
+    changed = what_changed(port, steps)
+    least = _size(what_is_left(port, limit=room // 2))
+    changed = _fitted(changed, room - min(least, room // 2))
+    room -= _size(changed)
+    left = _fitted(what_is_left(port, link, room), room)
+    left = _with_ticks(left, found[0] if found else "")
+    body = f"{above}{_START}\n\n{changed}\n\n{left}\n\n{_END}{below}"
+    return earlier if body == text else body
+
+
+def _size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
+def _fitted(markdown: str, room: int) -> str:
+    """Cut between paragraphs, where no code span or block is open."""
+    if _size(markdown) <= room:
+        return markdown
+    room -= _size(_CUT)
+    kept = [part for part in markdown.split("\n\n") if (room := room - _size(part) - 2) >= 0]
+    return "\n\n".join([*kept, _CUT])
+
+
+def _with_ticks(checklist: str, earlier: str) -> str:
+    """A task stays ticked while its words, and so its number of places, are the same."""
+    lines = earlier.split("\n")
+    done = {_TO_DO + line[len(_DONE) :] for line in lines if line.lower().startswith(_DONE)}
+    return "\n".join(
+        line.replace(_TO_DO, _DONE, 1) if line in done else line for line in checklist.split("\n")
+    )
