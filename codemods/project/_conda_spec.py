@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import matches_any
@@ -30,3 +31,8 @@ def pip_equivalent(spec: str) -> Dependency | None:
     name = _ON_PYPI.get(name, name)
     dependency = parse_dependency(name + version) or parse_dependency(name)
     return dependency and dependency._replace(text=spec)
+
+
+def pinned_python(specs: Iterable[str]) -> str | None:
+    pins = (re.match(r"(?:\S*::)?python\s*(?:==?|\s)\s*(3\.\d+)", spec) for spec in specs)
+    return next((pin[1] for pin in pins if pin), None)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from rocm_migrate.api import Project, is_generated, paths
+from rocm_migrate.api import Project, is_generated, matches_globs, paths
 from rocm_migrate.facts.containers import nvidia_image
 from rocm_migrate.facts.wheels import version_key
 
-from ._files import DOCKERFILES, MANIFESTS, REQUIREMENTS, YAML
+from ._files import DOCKERFILES, MANIFESTS, NOT_DOCKERFILES, REQUIREMENTS, YAML
 from ._text import Text
 
 _IMPORTS_TENSORRT = re.compile(
@@ -47,6 +47,16 @@ def _tensorrt_users(project: Project) -> list[str]:
     ]
 
 
+def torch_for(project: Project, path: str) -> str | None:
+    """The PyTorch version that a Dockerfile installs this file on top of."""
+    for dockerfile in dockerfiles(project):
+        text = re.sub(r"(?m)^[ \t]*#.*", "", text_of(project, dockerfile))
+        version = re.search(r"(?:pytorch/pytorch:|\btorch==)(\d+\.\d+\.\d+)", text)
+        if version and _installs(project, dockerfile, text, path):
+            return version[1]
+    return None
+
+
 def locked_torch(project: Project, path: str) -> str | None:
     for name in ("uv.lock", "poetry.lock", "pdm.lock"):
         versions = _LOCKED_TORCH.findall(text_of(project, paths.join(paths.parent(path), name)))
@@ -70,31 +80,53 @@ def python_for(project: Project, path: str) -> str | None:
     pythons = []
     for folder in paths.folders_above(path, project.base):
         pythons += re.findall(r"^3\.\d+", text_of(project, paths.join(folder, ".python-version")))
-    name = paths.last_part(path)
-    is_manifest = name.lower() in MANIFESTS
-    mention = r"install\b.* \.|poetry install|uv sync" if is_manifest else re.escape(name)
-    for text, python in project.fact(_environments):
-        if re.search(mention, text):
+    for environment, text, python in project.fact(_environments):
+        if _installs(project, environment, text, path):
             pythons.append(python)
     return min(pythons, key=version_key, default=None)
 
 
-def _environments(project: Project) -> list[tuple[str, str]]:
+def _installs(project: Project, installer: str, text: str, path: str) -> bool:
+    """Whether a Dockerfile or a conda environment names this file, and no other of its name."""
+    name = paths.last_part(path)
+    if name.lower() in MANIFESTS:
+        written = [name] if re.search(r"install\b.* \.|poetry install|uv sync", text) else []
+    else:
+        written = [word for word in re.findall(r"[\w./-]+", text) if word.endswith(name)]
+    return any(resolve(project, installer, word) == path for word in written)
+
+
+def resolve(project: Project, seen_from: str, written: str) -> str | None:
+    """The file that a path means, though it may start in any folder above, or in a container."""
+    parts = [part for part in written.split("/") if part not in ("", ".", "..")]
+    for skipped in range(len(parts)):
+        for folder in paths.folders_above(seen_from, project.base):
+            path = paths.join(folder, *parts[skipped:])
+            if project.has(path):
+                return path
+    return None
+
+
+def dockerfiles(project: Project) -> list[str]:
+    return [path for path in project.glob(*DOCKERFILES) if not matches_globs(path, NOT_DOCKERFILES)]
+
+
+def _environments(project: Project) -> list[tuple[str, str, str]]:
     """Dockerfiles and conda environments, with the Python that each has."""
     from ._dockerfile import Dockerfile
 
     found = []
-    for path in project.glob(*DOCKERFILES):
+    for path in dockerfiles(project):
         text = text_of(project, path)
-        python = _python_in_image(text, [stage.image for stage in Dockerfile(text).stages])
-        found += [(text, python)] if python else []
+        python = python_in_image(text, [stage.image for stage in Dockerfile(text).stages])
+        found += [(path, text, python)] if python else []
     for path in project.glob(*(f"{stem}*{glob}" for stem in ("env", "conda") for glob in YAML)):
         text = text_of(project, path)
-        found += [(text, python) for python in re.findall(r"- python ?==? ?(3\.\d+)", text)]
+        found += [(path, text, python) for python in re.findall(r"- python ?==? ?(3\.\d+)", text)]
     return found
 
 
-def _python_in_image(text: str, images: list[str]) -> str | None:
+def python_in_image(text: str, images: list[str]) -> str | None:
     """None for an image with PyTorch, whose twin is picked to suit the wheels."""
     named = re.search(r"(?i)\bpython(?:_?ver(?:sion)?[= ]\"?|[=:]|==| )?(3\.\d+)", text)
     for name in reversed(images):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -11,7 +12,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from rocm_migrate.facts.wheels import TORCH_PACKAGES
+from rocm_migrate.facts import load_table
+from rocm_migrate.facts.wheels import TORCH_PACKAGES, builds_matching
 
 CUDA_INDEX = re.compile(
     r"(?i)/(?:whl|pytorch[\w-]*)/(?:nightly/|test/|lts/[\d.]+/)?(?:cu\d+|torch_stable\.html)"
@@ -46,6 +48,10 @@ class Dependency(NamedTuple):
         return self.name in TORCH_PACKAGES
 
     @property
+    def pulls_in_torch(self) -> bool:
+        return self.name in load_table("packages")["pull_in_torch"]
+
+    @property
     def local_tag(self) -> str:
         """`cu118` for `torch==2.1.0+cu118`."""
         return self.specifier.partition("+")[2].partition(",")[0].lower()
@@ -73,6 +79,19 @@ class Dependency(NamedTuple):
             return any(Marker(self.marker).evaluate({**_LINUX, **python}) for python in pythons)
         except (ValueError, KeyError):
             return True
+
+
+def are_met_by(torch: str, dependencies: Iterable[Dependency]) -> bool:
+    """Whether pip would leave this installed PyTorch, and its companions, alone."""
+    family = [each for each in dependencies if each.is_torch]
+    if any(each.local_tag for each in family):
+        return False
+    builds = builds_matching({"torch": f"=={torch}"})
+    versions = builds[0].versions if builds else {"torch": torch}
+    return all(
+        each.allows(versions[each.name]) if each.name in versions else not each.specifier
+        for each in family
+    )
 
 
 def parse_dependency(text: str) -> Dependency | None:

@@ -1,16 +1,22 @@
 """Which files are of which kind."""
 
 REQUIREMENTS = (
-    *(f"{stem}.{suffix}" for stem in ("*requirement*", "requirements/*") for suffix in ("txt", "in")),
+    *(
+        f"{stem}.{suffix}"
+        for stem in ("*requirement*", "requirements/*")
+        for suffix in ("txt", "in")
+    ),
     *("*requirements*.pip", "req.txt", "req[-_]*.txt", "*reqs*.txt", "*constraints*.txt"),
 )
 MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "pipfile")
 YAML = ("*.yml", "*.yaml")
-COMPOSE = ("*compose*.yml", "*compose*.yaml")
 DOCKERFILES = tuple(
     glob.format(name)
     for name in ("dockerfile", "containerfile")
     for glob in ("{}", "{}[-_.]*", "*[-_.]{}")
+)
+NOT_DOCKERFILES = tuple(
+    f"*.{suffix}" for suffix in "py sh md rst txt yml yaml json js ts go rs dockerignore".split()
 )
 SHELL_SCRIPTS = tuple(f"*.{suffix}" for suffix in "sh bash zsh slurm sbatch job pbs sub".split())
 # Files that hold commands to run.

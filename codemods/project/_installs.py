@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from rocm_migrate.facts.wheels import TorchBuild
 
-from ._conda_spec import is_toolkit, pip_equivalent
-from ._dependency import CUDA_INDEX, Dependency, parse_dependency
+from ._conda_spec import is_toolkit, pip_equivalent, pinned_python
+from ._dependency import Dependency, parse_dependency
 from ._porter import CUDA_INDEX_MESSAGE, Outcome, Porter
 from ._requirements import INDEX_OPTIONS
 from ._shell import Command, expand, program, quoted, removal
 from ._text import Change
 from ._twins import Place
+
+Installer = Literal["pip", "conda", "system"]
 
 _PIP_INDEX_OPTIONS = {*INDEX_OPTIONS, "--index", "--default-index"}
 _PIP_OPTIONS_WITH_VALUE = _PIP_INDEX_OPTIONS | set(
@@ -25,10 +27,19 @@ _PIP_OPTIONS_WITH_VALUE = _PIP_INDEX_OPTIONS | set(
     "--progress-bar --root-user-action --torch-backend".split()
 )
 _CONDA_OPTIONS_WITH_VALUE = {"-c", "--channel", "-n", "--name", "-p", "--prefix", "-f", "--file"}
+_INSTALLERS: dict[Installer, tuple[str, set[str]]] = {
+    "pip": (r"pip[\d.]*|\$[{(]?pip\w*[)}]?", _PIP_OPTIONS_WITH_VALUE),
+    "conda": (r"conda|mamba|micromamba", _CONDA_OPTIONS_WITH_VALUE),
+    "system": (r"apt|apt-get|yum|dnf", {"-o"}),
+}
+_REINSTALLS = {"-U", "--upgrade", "--force-reinstall", "--reinstall", "-I", "--ignore-installed"}
 _SYSTEM_PACKAGE = re.compile(
-    r"(?:cuda|nvidia|nsight|tensorrt|cudnn\d*)(?:$|[-=])|(?:python3?-)?libnv(?:infer|onnx|parsers|idia)"
+    r"(?:cuda|nvidia|nsight|tensorrt|cudnn\d*)(?:$|[-=])"
+    r"|(?:python3?-)?libnv(?:infer|onnx|parsers|idia)"
     r"|lib(?:cudnn|nccl|cublas|cufft|curand|cusolver|cusparse|cutensor|npp)"
 )
+# uv takes a package from the first index that has it, and PyTorch's hold old copies of many.
+UV_LIKE_PIP = ("--index-strategy", "unsafe-best-match")
 
 
 class Argument(NamedTuple):
@@ -38,18 +49,39 @@ class Argument(NamedTuple):
     last: int
 
 
+class Environment(NamedTuple):
+    """What is known of the place that a command installs into."""
+
+    python: str | None = None
+    torch: str | None = None  # the version of the ROCm build that is there already
+    is_bare: bool = False  # known to have no PyTorch
+
+
 @dataclass
 class Install:
-    """One command's port. `changes` index the text that the command was read from."""
+    """One command. Once it is ported, `changes` index the text that it was read from."""
 
     command: Command
+    installer: Installer
+    arguments: Sequence[Argument]
     changes: list[Change] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
-    arguments: Sequence[Argument] = ()
     build: TorchBuild | None = None
     unsafe_because: str | None = None
     names_cuda: bool = False  # as opposed to a plain `torch`, which is CUDA only by default
-    is_uv: bool = False
+    uses_indexes: bool = False
+
+    @property
+    def packages(self) -> Iterator[Argument]:
+        return (each for each in self.arguments if each.option in ("", "-e", "--editable"))
+
+    @property
+    def is_uv(self) -> bool:
+        return any(program(word) == "uv" for word in self.command)
+
+    @property
+    def reinstalls(self) -> bool:
+        return any(each.option in _REINSTALLS for each in self.arguments)
 
     def append(self, words: Sequence[str]) -> None:
         end = self.command[-1].end
@@ -58,55 +90,48 @@ class Install:
     def remove(self, argument: Argument) -> None:
         self.changes.append(removal(self.command, argument.first, argument.last))
 
+    def note(self, argument: Argument, message: str) -> None:
+        self.places.append(Place(self.command[argument.last].span, message))
+        self.names_cuda = True
+
     def become(self, text: str) -> None:
-        """Replace the whole command, but for a keyword or a key before it."""
-        leads = re.compile(r"then|do|else|if|\{|-|[\w-]+:|--mount.*|--network.*")
-        first = next(word for word in self.command if not leads.fullmatch(word.text))
-        self.changes = [((first.start, self.command[-1].end), text)]
+        self.changes = [((start_of(self.command), self.command[-1].end), text)]
+
+    def port(self, environment: Environment) -> None:
+        {"pip": _port_pip, "conda": _port_conda, "system": _port_system}[self.installer](
+            self, environment
+        )
+
+
+def start_of(command: Command) -> int:
+    """Where the command itself starts, after a keyword, a YAML key or the options of `RUN`."""
+    leads = re.compile(r"then|do|else|if|\{|-|[\w-]+:|--mount.*|--network.*")
+    return next(word.start for word in command if not leads.fullmatch(word.text))
+
+
+def read_install(command: Command, variables: Mapping[str, str]) -> Install | None:
+    """None if the command installs nothing."""
+    verbs = ("install", "create", "update")
+    at = next((i for i, word in enumerate(command) if word.text in verbs), 0)
+    for installer, (programs, with_value) in _INSTALLERS.items():
+        if any(re.fullmatch(programs, program(word)) for word in command[:at]):
+            return Install(command, installer, list(_arguments(command, at, with_value, variables)))
+    return None
 
 
 def _arguments(
-    command: Command, programs: str, with_value: set[str], variables: Mapping[str, str]
-) -> list[Argument] | None:
-    """What follows `PROGRAM install`, or None for another command."""
-    at = next((i for i, word in enumerate(command) if word.text in ("install", "create")), 0)
-    if not any(re.fullmatch(programs, program(word)) for word in command[:at]):
-        return None
-    arguments = []
+    command: Command, at: int, with_value: set[str], variables: Mapping[str, str]
+) -> Iterator[Argument]:
     while (at := at + 1) < len(command):
         text = expand(command[at].text, variables)
         option, equals, value = text.partition("=")
         if not text.startswith("-"):
-            arguments.append(Argument("", text, at, at))
+            yield Argument("", text, at, at)
         elif equals or option not in with_value or at + 1 == len(command):
-            arguments.append(Argument(option, value, at, at))
+            yield Argument(option, value, at, at)
         else:
-            arguments.append(Argument(option, expand(command[at + 1].text, variables), at, at + 1))
+            yield Argument(option, expand(command[at + 1].text, variables), at, at + 1)
             at += 1
-    return arguments
-
-
-def port_install(
-    command: Command, variables: Mapping[str, str], python: str | None = None
-) -> Install | None:
-    """None if the command installs nothing."""
-    kinds: list[tuple[str, set[str], Callable[[Install, str | None], None]]] = [
-        (r"pip[\d.]*|\$\{?pip\w*\}?", _PIP_OPTIONS_WITH_VALUE, _port_pip),
-        (r"conda|mamba|micromamba", _CONDA_OPTIONS_WITH_VALUE, _port_conda),
-        (r"apt|apt-get|yum|dnf", set(), _port_system),
-    ]
-    for programs, with_value, port in kinds:
-        arguments = _arguments(command, programs, with_value, variables)
-        if arguments is not None:
-            is_uv = any(program(word) == "uv" for word in command)
-            install = Install(command, arguments=arguments, is_uv=is_uv)
-            port(install, python)
-            return install
-    return None
-
-
-def _packages(install: Install) -> Iterator[Argument]:
-    return (each for each in install.arguments if each.option in ("", "-e", "--editable"))
 
 
 def _note(install: Install, argument: Argument, outcome: Outcome) -> None:
@@ -114,15 +139,20 @@ def _note(install: Install, argument: Argument, outcome: Outcome) -> None:
     install.names_cuda |= not outcome.dependency.is_torch or bool(outcome.dependency.local_tag)
 
 
-def index_words(indexes: Sequence[str]) -> list[str]:
-    return [word for url in indexes for word in ("--extra-index-url", url)]
+def _index_words(porter: Porter) -> list[str]:
+    return [word for url in porter.indexes for word in ("--extra-index-url", url)]
 
 
-def _port_pip(install: Install, python: str | None) -> None:
+def _port_pip(install: Install, environment: Environment) -> None:
     indexes = [each for each in install.arguments if each.option in _PIP_INDEX_OPTIONS]
-    packages = {each: _with_unknown_version(each.value) for each in _packages(install)}
+    packages = {each: _with_unknown_version(each.value) for each in install.packages}
+    wanted = list(filter(None, packages.values()))
     porter = Porter(
-        filter(None, packages.values()), indexes=[each.value for each in indexes], python=python
+        wanted,
+        indexes=[each.value for each in indexes],
+        python=environment.python,
+        installed_torch=None if install.reinstalls else environment.torch,
+        implies_torch=environment.is_bare and any(each.pulls_in_torch for each in wanted),
     )
     left = sum(each.option in ("-r", "--requirement") for each in install.arguments)
     for argument, dependency in packages.items():
@@ -137,66 +167,66 @@ def _port_pip(install: Install, python: str | None) -> None:
             span = install.command[argument.first].start, install.command[argument.last].end
             install.changes.append((span, " ".join(map(quoted, outcome.requirements))))
     for index in indexes:
-        is_shared = "torch_stable" in index.value and not porter.build
-        if (CUDA_INDEX.search(index.value) or _is_open_index(index.value, porter)) and not is_shared:
+        if porter.drops_index(index.value):
             install.remove(index)
-            install.places.append(Place(install.command[index.last].span, CUDA_INDEX_MESSAGE))
-            install.names_cuda |= "$" not in index.value or "/cu" in index.value
+            install.note(index, CUDA_INDEX_MESSAGE)
+    if porter.build and not install.places:
+        message = "This depends on PyTorch, and so installs its CUDA build."
+        install.places.append(Place(install.command[-1].span, message))
     porter.add_adapter()
-    install.append([*porter.additions, *index_words(porter.indexes)])
+    install.append([*porter.additions, *_index_words(porter)])
+    if install.is_uv and (porter.indexes or install.uses_indexes):
+        has_strategy = any(each.option == UV_LIKE_PIP[0] for each in install.arguments)
+        install.append(() if has_strategy else UV_LIKE_PIP)
     if install.places and not left and not porter.additions:
         install.become("true")
     install.build, install.unsafe_because = porter.build, porter.unsafe_because
 
 
-def _is_open_index(url: str, porter: Porter) -> bool:
-    """PyTorch's index, with a variable where the platform goes."""
-    return bool(porter.build and re.search(r"download\.pytorch\.org/whl/\w*[$%{]", url))
-
-
 def _with_unknown_version(text: str) -> Dependency | None:
     """`torch==2.1.0+$CUDA` keeps its version, and `torch==$VERSION` at least its name."""
-    known = re.sub(r"\+\w*[$%].*", "+cu", text)
-    dependency = parse_dependency(known) or parse_dependency(re.sub(r"[=<>~]=\S*[$%].*", "", text))
+    known = re.sub(r"\+\w*[$%{].*", "+cu", text)
+    bare = re.sub(r"[=<>~]=\S*[$%{].*", "", text)
+    dependency = parse_dependency(known) or parse_dependency(bare)
     return dependency and dependency._replace(text=text)
 
 
-def _port_conda(install: Install, python: str | None) -> None:
-    specs = list(_packages(install))
+def _port_conda(install: Install, environment: Environment) -> None:
+    specs = list(install.packages)
     if any(re.search(r"cpuonly|=\*?cpu", each.value) for each in specs):
         return
-    for each in specs:
-        pinned = re.match(r"python==?(3\.\d+)", each.value)
-        python = pinned[1] if pinned else python
     packages = {each: pip_equivalent(each.value) for each in specs}
+    python = pinned_python(each.value for each in specs) or environment.python
     porter = Porter(filter(None, packages.values()), python=python)
     wheels: list[str] = []
+    moved = 0
     for argument, dependency in packages.items():
         outcome = porter.port(dependency) if dependency else None
         if is_toolkit(argument.value):
-            message = f"`{argument.value}` is part of CUDA."
-            install.places.append(Place(install.command[argument.last].span, message))
-            install.names_cuda = True
-        elif outcome and not (outcome.by_hand and outcome.requirements):
+            install.note(argument, f"`{argument.value}` is part of CUDA.")
+        elif outcome and not outcome.is_kept:
             _note(install, argument, outcome)
             wheels += outcome.requirements
+        elif dependency and porter.build and dependency.pulls_in_torch:  # else conda brings its own
+            wheels.append(dependency.name + dependency.specifier)
         else:
             continue
         install.remove(argument)
+        moved += 1
     if not install.places:
         return
     options = {each.option: each.value for each in install.arguments}
-    is_emptied = len(install.places) == len(specs)
     creates = any(word.text == "create" for word in install.command)
     for each in install.arguments:
         if each.option in ("-c", "--channel") and each.value.startswith("nvidia"):
             install.remove(each)
-    wheels += [*porter.additions, *index_words(porter.indexes)]
-    name = options.get("-n") or options.get("--name")
-    conda = next(word.text for word in install.command if re.search("conda|mamba", program(word)))
-    pip = f"{conda} run -n {name} pip" if name else "pip"
+    porter.add_adapter()
+    wheels += [*porter.additions, *_index_words(porter)]
+    conda = next(w.text for w in install.command if re.search("conda|mamba", program(w)))
+    named = [f"{o} {quoted(options[o])}" for o in ("-n", "--name", "-p", "--prefix") if o in options]
+    pip = f"{conda} run {named[0]} pip" if named else "pip"
     pip_command = " ".join([pip, "install", *map(quoted, wheels)]) if wheels else ""
-    if is_emptied and not creates:
+    if moved == len(specs) and not creates:
         install.become(pip_command or "true")
     elif pip_command:
         end = install.command[-1].end
@@ -204,13 +234,11 @@ def _port_conda(install: Install, python: str | None) -> None:
     install.build, install.unsafe_because = porter.build, porter.unsafe_because
 
 
-def _port_system(install: Install, python: str | None) -> None:
-    packages = list(_packages(install))
+def _port_system(install: Install, environment: Environment) -> None:
+    packages = list(install.packages)
     for argument in packages:
         if _SYSTEM_PACKAGE.match(argument.value):
-            message = f"`{argument.value}` is NVIDIA's. ROCm has its own libraries."
-            install.places.append(Place(install.command[argument.last].span, message))
+            install.note(argument, f"`{argument.value}` is NVIDIA's. ROCm has its own libraries.")
             install.remove(argument)
-            install.names_cuda = True
     if packages and len(install.places) == len(packages):
         install.become("true")

@@ -11,7 +11,7 @@ from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named
 from rocm_migrate.facts.wheels import TorchBuild, builds_matching, migraphx_wheels, version_key
 
-from ._dependency import OTHER_INDEX, ROCM_INDEX, Dependency
+from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency, are_met_by
 from ._text import one_line
 from ._twins import Place, comment, reminder
 
@@ -31,6 +31,10 @@ class Outcome(NamedTuple):
     def subject(self) -> str:
         return self.dependency.text if self.by_hand else ""
 
+    @property
+    def is_kept(self) -> bool:
+        return self.by_hand and bool(self.requirements)
+
     def place(self, span: Span) -> Place:
         return Place(span, self.message, self.by_hand, self.subject)
 
@@ -45,9 +49,10 @@ class Porter:
         self,
         dependencies: Iterable[Dependency],
         *,
-        indexes: Iterable[str] = (),
+        indexes: Sequence[str] = (),
         python: str | None = None,
         locked_torch: str | None = None,
+        installed_torch: str | None = None,
         implies_torch: bool = False,
     ) -> None:
         self._dependencies = [each for each in dependencies if each.applies_on_linux]
@@ -61,11 +66,13 @@ class Porter:
 
         family = [each for each in self._dependencies if each.is_torch]
         elsewhere = any(OTHER_INDEX.search(url) or ROCM_INDEX.search(url) for url in indexes)
+        elsewhere &= not any(re.search(r"/cu\d", url) for url in indexes)
         tags = {each.local_tag for each in family} - {""}
         self._is_cuda = any(tag.startswith("cu") for tag in tags) or not (tags or elsewhere)
         self.build: TorchBuild | None = None
-        if self._is_cuda and (family or implies_torch):
-            self.build = self._choose(family, locked_torch)
+        is_installed = installed_torch and are_met_by(installed_torch, family)
+        if self._is_cuda and (family or implies_torch) and not is_installed:
+            self.build = self._choose(family, installed_torch or locked_torch)
             if all(each.name != "torch" for each in family):
                 self._additions[self._pin(_TORCH, self.build)] = None
 
@@ -118,6 +125,11 @@ class Porter:
             message = f"`{dependency.name}` is pinned to a wheel for CUDA. Build it from source."
             return Outcome(dependency, (), message, by_hand=True)
         return None
+
+    def drops_index(self, url: str) -> bool:
+        if "torch_stable" in url or re.search(r"download\.pytorch\.org/whl/(?:$|[$%{])", url):
+            return self.build is not None  # it has, or may have, the wheels of every platform
+        return bool(CUDA_INDEX.search(url) or re.search(r"pytorch\.org/whl/cu[$%{]", url))
 
     def _pin(self, dependency: Dependency, build: TorchBuild) -> str:
         self._indexes[build.index_url] = None
@@ -205,7 +217,9 @@ class Porter:
             if name not in present:
                 self._additions[name] = None
         if not self._add_migraphx():
-            caveat = "The TensorRT adapter needs ROCm's MIGraphX to use the GPU; else it uses the CPU."
+            caveat = (
+                "The TensorRT adapter needs ROCm's MIGraphX to use the GPU; else it uses the CPU."
+            )
             self._caveats[caveat] = None
 
     @property

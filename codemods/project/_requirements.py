@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, Span, matches_globs, paths
-from rocm_migrate.facts import load_table
 from rocm_migrate.facts.wheels import TorchBuild
 
 from . import _context as context
-from ._dependency import CUDA_INDEX, Dependency, parse_dependency
+from ._dependency import Dependency, parse_dependency
 from ._files import REQUIREMENTS
 from ._porter import CUDA_INDEX_MESSAGE, Outcome, Porter
 from ._twins import Place, Port, comment, is_for_other_hardware, is_usable, twin_path
@@ -43,7 +42,13 @@ class Line(NamedTuple):
 @dataclass(eq=False)
 class RequirementsPort(Port):
     build: TorchBuild | None = None
-    names: frozenset[str] = frozenset()  # what the twin changes
+    changes: Sequence[Dependency] = ()  # what the twin does not keep as it is
+
+    @property
+    def names_cuda(self) -> bool:
+        """As opposed to a plain `torch`, which is CUDA only by default."""
+        has_index = any(place.message == CUDA_INDEX_MESSAGE for place in self.places)
+        return has_index or any(each.local_tag or not each.is_torch for each in self.changes)
 
 
 def read_lines(text: str) -> Iterator[Line]:
@@ -106,8 +111,7 @@ def installed_by(project: Project, path: str) -> tuple[list[Dependency], list[st
 
 def pulls_in_torch(project: Project, path: str, wanted: list[Dependency]) -> Dependency | None:
     """The dependency through which pip would choose the project's PyTorch."""
-    users = load_table("packages")["pull_in_torch"]
-    first = next((each for each in wanted if each.name in users), None)
+    first = next((each for each in wanted if each.pulls_in_torch), None)
     if first is None or any(each.is_torch for each in wanted):
         return None
     return None if context.names_torch_nearby(project, path) else first
@@ -141,7 +145,8 @@ class _Writer:
         self._project = project
         self._files = closure(project, path)
         self._written = {path}
-        self._changed: set[str] = set()
+        self._changed: list[Dependency] = []
+        self._drops_something = False
         wanted, indexes = installed_by(project, path)
         is_main = paths.last_part(path).lower() == "requirements.txt"
         self._indirect = pulls_in_torch(project, path, wanted) if is_main else None
@@ -149,6 +154,7 @@ class _Writer:
             wanted,
             indexes=indexes,
             python=context.python_for(project, path),
+            locked_torch=context.torch_for(project, path),
             implies_torch=self._indirect is not None,
         )
         suffix = posixpath.splitext(path)[1]
@@ -164,12 +170,10 @@ class _Writer:
             header = comment("Hashes are left out, as those of the ROCm wheels are not known.")
         port.body = assemble(self._porter, lines, header)
         port.depends_on = "\0".join(texts)
-        port.build, port.names = self._porter.build, frozenset(self._changed)
+        port.build, port.changes = self._porter.build, self._changed
         port.unsafe_because = self._porter.unsafe_because
         if not self._files[path]:
             port.usage = f"On ROCm, install with `pip install -r {port.path}`."
-
-    _drops_something = False
 
     def _rewrite(self, path: str, site: Span | None) -> str:
         """The twin's lines for a file. Those of an inlined file are reported at `site`."""
@@ -186,10 +190,9 @@ class _Writer:
     def _rewrite_line(self, path: str, line: Line, site: Span) -> str:
         if line.option in INCLUDE_OPTIONS:
             return self._include(path, line, site)
-        if line.option in INDEX_OPTIONS and CUDA_INDEX.search(line.value):
-            if self._porter.build or "torch_stable" not in line.value:
-                self.port.places.append(Place(site, CUDA_INDEX_MESSAGE))
-                return ""
+        if line.option in INDEX_OPTIONS and self._porter.drops_index(line.value):
+            self.port.places.append(Place(site, CUDA_INDEX_MESSAGE))
+            return ""
         if line.option == "--require-hashes":
             return ""
         dependency = line.dependency
@@ -213,7 +216,7 @@ class _Writer:
 
     def _replace(self, line: Line, outcome: Outcome, site: Span) -> str:
         self.port.places.append(outcome.place(site))
-        self._changed.add(outcome.dependency.name)
+        self._changed.append(outcome.dependency)
         self._drops_something |= not outcome.requirements
         return outcome.reminder() + "".join(f"{r}{line.remark}\n" for r in outcome.requirements)
 
@@ -236,6 +239,7 @@ class _Writer:
             other = port_requirements(project, target)
             if is_usable(project, other) and other.build in (None, self._porter.build):
                 self.port.uses.append(other)
+                self._changed += other.changes
                 self.port.places.append(Place(site, f"`{target}` installs packages for NVIDIA."))
                 return naming(other.path)
         # Its own twin would not do here, so its lines are ported into this one.

@@ -1,4 +1,4 @@
-"""Just enough of a shell's grammar to find commands and their words, in any file that holds some."""
+"""Just enough of a shell's grammar to find commands and their words, in any kind of file."""
 
 from __future__ import annotations
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -74,6 +74,10 @@ def _words(path: str) -> set[str]:
     return set(re.findall(r"[a-z]+", re.sub(r"(?i)amd64", "", path).lower()))
 
 
+def handles_rocm(text: str) -> bool:
+    return bool(re.search(r"(?i)rocm(?![-_](?:compat|migrate))|amd\.com|amd-smi|/dev/kfd", text))
+
+
 def is_for_amd(path: str) -> bool:
     return not _AMD.isdisjoint(_words(paths.last_part(path)))
 
@@ -85,8 +89,17 @@ def is_for_other_hardware(project: Project, path: str) -> bool:
     return by_folder or not (_OTHER_HARDWARE | _AMD).isdisjoint(_words(paths.last_part(path)))
 
 
-def twin_path(project: Project, path: str, separator: str, suffix: str) -> str:
-    """`rocm` goes before the suffix, in place of a word such as `cuda` if that is unambiguous."""
+def twin_path(
+    project: Project,
+    path: str,
+    separator: str,
+    suffix: str,
+    has_twin: Callable[[str], object] = bool,
+) -> str:
+    """`rocm` goes before the suffix, in place of a word such as `cuda` if that is unambiguous.
+
+    `has_twin` tells whether another file of the folder needs a name too.
+    """
     name = paths.last_part(path)
 
     def swapped(other: str) -> str:
@@ -97,8 +110,12 @@ def twin_path(project: Project, path: str, separator: str, suffix: str) -> str:
         return f"{other[:cut]}{separator}rocm{other[cut:]}"
 
     twin = swapped(name)
-    others = (o for o in siblings(project, path) if not is_for_amd(o))
-    if twin == name or any(twin.lower() in (swapped(o).lower(), appended(o).lower()) for o in others):
+    rivals = (
+        paths.join(paths.parent(path), other)
+        for other in siblings(project, path)
+        if not is_for_amd(other) and twin.lower() in map(str.lower, (swapped(other), appended(other)))
+    )
+    if twin == name or any(map(has_twin, rivals)):
         twin = appended(name)
     return paths.join(paths.parent(path), twin)
 
@@ -127,9 +144,8 @@ def own_counterpart(project: Project, port: Port) -> str | None:
     for path in project.glob("*rocm*", "*amd*", "*rocm*/*", "*amd*/*"):
         if key(path) == key(port.path) and not _AMD.isdisjoint(_words(path)):
             text = project.source(path, Text)
-            if text and not is_generated(text.data):
-                if re.search(r"(?i)rocm|amd\.com|radeon|/dev/kfd", text.string):
-                    return path
+            if text and not is_generated(text.data) and handles_rocm(text.string):
+                return path
     return None
 
 
@@ -193,11 +209,15 @@ def findings_of(source: Text, port: Port) -> Iterator[Finding]:
         if place.by_hand and (reminded or not place.subject):
             yield source.manual(where, place.message)
         elif state is Twin.EDITED:
-            cure = "Bring it up to date and delete its two header lines, or delete it and run again."
+            cure = (
+                "Bring it up to date and delete its two header lines, or delete it and run again."
+            )
             message = f"`{port.path}` was edited by hand, and this file has changed since. {cure}"
             yield source.manual(where, message)
         elif state is Twin.FOREIGN:
-            cure = f"`{port.path}` is in the way of the ROCm twin: port it, or move it and run again."
+            cure = (
+                f"`{port.path}` is in the way of the ROCm twin: port it, or move it and run again."
+            )
             yield source.manual(where, f"{place.message} {cure}")
         elif pending:
             verb = "adds" if state is Twin.MISSING else "updates"

@@ -1,0 +1,153 @@
+"""The requirements file that installs a package's dependencies on ROCm.
+
+Package metadata cannot name an index, so the twin of a `pyproject.toml` is a requirements file.
+"""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
+
+from . import _context as context
+from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency
+from ._files import MANIFESTS, REQUIREMENTS
+from ._manifests import Listed, Manifest, read_manifest
+from ._porter import CUDA_INDEX_MESSAGE, Porter
+from ._requirements import (
+    RequirementsPort,
+    assemble,
+    indirect_torch_message,
+    port_requirements,
+    pulls_in_torch,
+)
+from ._twins import Place, comment, is_for_amd, is_for_other_hardware, siblings
+
+_GPU_EXTRA = r"(?i)(?:(?:py)?torch[-_]?)?(?:gpu|nvidia|cuda|cu(?=\d))[-_.\d]*"
+
+
+@dataclass(eq=False)
+class PackagePort(RequirementsPort):
+    harmless: list[Place] = field(default_factory=list)  # tied to NVIDIA, and in nobody's way
+    extra: str = ""  # the one that the twin includes
+    needs_no_deps: bool = False  # else pip would undo the twin when it installs the package
+
+
+def port_package(project: Project, path: str) -> PackagePort:
+    """The twin is `requirements-rocm.txt`, unless that is another file's."""
+    port = project.fact(_port, path)
+    folder = paths.parent(path)
+    if not port.body:
+        return port
+    name = "requirements-rocm.txt"
+    rival = next((r for r in _rivals(project, path) if r.body and r.path.lower() == port.path.lower()), None)
+    if rival and not port.needs_no_deps and port.build and rival.build == port.build:
+        shared = {each: getattr(rival, each) for each in ("path", "body", "depends_on", "origin")}
+        return replace(port, **shared, uses=rival.uses, unsafe_because=rival.unsafe_because)
+    if rival:
+        name = f"requirements-{paths.last_part(path).lower().replace('.', '-')}-rocm.txt"
+    flag = "--no-deps " * port.needs_no_deps
+    usage = f"On ROCm, install with `pip install -r {name}`, then `pip install {flag}.`"
+    where = f" in `{folder}`." if folder else "."
+    body = comment(f"{usage}.") + port.body
+    return replace(port, path=paths.join(folder, name), body=body, usage=usage + where)
+
+
+def _rivals(project: Project, path: str) -> list[RequirementsPort]:
+    others = [paths.join(paths.parent(path), name) for name in siblings(project, path)]
+    ports = [port_requirements(project, o) for o in others if matches_globs(o, REQUIREMENTS)]
+    for name in MANIFESTS[: MANIFESTS.index(paths.last_part(path).lower())]:
+        for other in (other for other in others if matches_globs(other, [name])):
+            with suppress(UnreadableSource):
+                ports.append(project.fact(_port, other))
+    return ports
+
+
+def _port(project: Project, path: str) -> PackagePort:
+    twin = paths.join(paths.parent(path), "requirements-rocm.txt")
+    port = PackagePort(path, path=twin)
+    if is_for_other_hardware(project, path):
+        return port
+    manifest = read_manifest(paths.last_part(path), context.text_of(project, path))
+    extras = list(dict.fromkeys(each.extra for each in manifest.listed))
+    gpu_extras = [extra for extra in extras if re.fullmatch(_GPU_EXTRA, extra)]
+    port.extra = gpu_extras[-1] if gpu_extras else ""
+    listed = [each for each in manifest.listed if each.extra in ("", port.extra)]
+    wanted = [each.dependency for each in listed]
+    indirect = pulls_in_torch(project, path, wanted)
+    porter = Porter(
+        wanted,
+        indexes=[url for url, _ in manifest.indexes if not ROCM_INDEX.search(url)],
+        python=context.python_for(project, path) or _newest_python(manifest),
+        locked_torch=context.locked_torch(project, path),
+        implies_torch=indirect is not None,
+    )
+    lines = dict.fromkeys(_port_listed(port, porter, each, indirect) for each in listed)
+    port.harmless = _optional_places(manifest, ("", port.extra))
+    if port.places:
+        port.places += [Place(s, CUDA_INDEX_MESSAGE) for u, s in manifest.indexes if CUDA_INDEX.search(u)]
+    own = next((f"the extra `{extra}`" for extra in extras if is_for_amd(extra)), None)
+    if own or any(ROCM_INDEX.search(url) for url, _ in manifest.indexes):
+        message = f"This is for NVIDIA; the project has {own or 'an index'} for ROCm."
+        port.harmless += [place._replace(message=message) for place in port.places]
+        port.places = []
+    if all(place.by_hand for place in port.places):
+        return port
+
+    porter.add_adapter(is_imported=bool(porter.build) and context.imports_tensorrt(project, path))
+    header = "".join(f"--extra-index-url {url}\n" for url in _private_indexes(manifest))
+    if not manifest.is_complete:
+        header += comment(f"{paths.last_part(path)} works out more dependencies than these.")
+    port.body = assemble(porter, "".join(lines), header)
+    # Only the dependencies count, so that a new version number does not make the twin stale.
+    port.depends_on = "\n".join([*(each.text for each in wanted), *_private_indexes(manifest)])
+    port.build, port.unsafe_because = porter.build, porter.unsafe_because
+    port.needs_no_deps |= porter.unsafe_because is not None
+    return port
+
+
+def _port_listed(port: PackagePort, porter: Porter, listed: Listed, indirect: Dependency | None) -> str:
+    dependency = listed.dependency
+    if dependency == indirect:
+        port.places.append(Place(listed.span, indirect_torch_message(dependency)))
+    outcome = porter.port(dependency)
+    if outcome is None:
+        return f"{dependency.text}\n"
+    port.places.append(outcome.place(listed.span))
+    port.changes = [*port.changes, dependency]
+    if not listed.extra and not outcome.is_kept:
+        port.needs_no_deps |= bool(dependency.local_tag) or not dependency.is_torch
+    return outcome.reminder() + "".join(f"{each}\n" for each in outcome.requirements)
+
+
+def _optional_places(manifest: Manifest, ported: tuple[str, ...]) -> list[Place]:
+    places = []
+    for dependency, span, extra in manifest.listed:
+        if extra not in ported and not dependency.is_torch and not is_for_amd(extra):
+            outcome = Porter([dependency]).port(dependency)
+            if outcome:
+                places.append(Place(span, f"The extra `{extra}` is optional. {outcome.message}"))
+    return places
+
+
+def _private_indexes(manifest: Manifest) -> list[str]:
+    return [
+        url
+        for url, _ in manifest.indexes
+        if re.fullmatch(r"https?://\S+", url) and "//pypi.org/" not in url
+        if not (CUDA_INDEX.search(url) or OTHER_INDEX.search(url))
+    ]
+
+
+def _newest_python(manifest: Manifest) -> str | None:
+    """Only where the project rules out the newest."""
+    try:
+        allowed = SpecifierSet(manifest.requires_python)
+    except InvalidSpecifier:
+        return None
+    pythons = [f"3.{minor}" for minor in range(15, 5, -1) if allowed.contains(f"3.{minor}.9")]
+    return pythons[0] if pythons and pythons[0] != "3.15" else None
