@@ -18,7 +18,7 @@ inputs:
     description: Flags that choose rules and files, such as `--profile minimal`, parted by spaces or line breaks.
     default: ""
   token:
-    description: In `pr` mode, the token that opens the pull request.
+    description: In `pr` mode, the token that pushes the branch and opens the pull request.
     default: ${{ github.token }}
   base:
     description: In `pr` mode, the branch to merge into.
@@ -141,6 +141,13 @@ runs:
         [ -z "$BASE" ] || flags+=(--base "$BASE")
         [ -z "$BRANCH" ] || flags+=(--branch "$BRANCH")
         [ "$DRAFT" != true ] || flags+=(--draft)
-        url=$("$PYTHON" -I -m rocm_migrate pr "${flags[@]}" -- "$PROJECT")
+
+        resume=$("$PYTHON" -I -c 'import secrets; print(end=secrets.token_hex())')
+        echo "::stop-commands::$resume"
+        status=0
+        { url=$("$PYTHON" -I -m rocm_migrate pr "${flags[@]}" -- "$PROJECT") || status=$?; } 2>&1
+        echo "::$resume::"
+        [ "$status" = 0 ] || exit "$status"
+
         echo "url=$url" >>"$GITHUB_OUTPUT"
         [ -z "$url" ] || printf '\nPull request: %s\n' "$url" | tee -a "$GITHUB_STEP_SUMMARY"

@@ -1,5 +1,6 @@
 """Runs the Action's steps as GitHub's runner does, for the expressions that they use."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -7,7 +8,8 @@ from typing import NamedTuple
 
 import yaml
 
-from tests.support import CHECKOUT, GIT_ENVIRONMENT, run
+from tests.review.servers import TOKEN
+from tests.support import CHECKOUT, run
 
 ACTION = yaml.safe_load((CHECKOUT / "action.yml").read_bytes())
 _TOKEN = re.compile(r"'[^']*'|[\w.-]+|&&|\|\|")
@@ -27,7 +29,8 @@ class Runner:
         self.folder = folder
         folder.mkdir()
         self.environment = {
-            **GIT_ENVIRONMENT,
+            "GIT_CONFIG_GLOBAL": os.devnull,
+            "GIT_CONFIG_NOSYSTEM": "1",
             "GITHUB_ACTION_PATH": str(CHECKOUT),
             "GITHUB_OUTPUT": str(folder / "output"),
             "GITHUB_STEP_SUMMARY": str(folder / "summary"),
@@ -39,7 +42,7 @@ class Runner:
         self._context = {}
 
     def run(self, **inputs):
-        self._context = {"github.token": "job-token"}
+        self._context = {"github.token": TOKEN}
         for name, declared in ACTION["inputs"].items():
             default = self._expanded(declared["default"])
             self._context[f"inputs.{name}"] = inputs.pop(name.replace("-", "_"), default)

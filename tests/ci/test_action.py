@@ -9,7 +9,8 @@ import pytest
 import yaml
 
 from tests.ci.runner import ACTION, Runner
-from tests.support import CHECKOUT, read_tree, require_tool, run
+from tests.review.servers import TOKEN, GitHubServer
+from tests.support import CHECKOUT, Sandbox, read_tree, require_tool, run
 
 FIXABLE = "import tensorrt\n"
 BLOCKED = '#include "NvInfer.h"\n'
@@ -18,6 +19,25 @@ BLOCKED = '#include "NvInfer.h"\n'
 @pytest.fixture
 def runner(project, tmp_path):
     return Runner(project.root, tmp_path / "runner temp")
+
+
+@pytest.fixture
+def github(project, runner, tmp_path, monkeypatch):
+    """A server with the project, which the job has as `actions/checkout` leaves it: shallow."""
+    for name in ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    source = Sandbox(tmp_path / "source").write({"a.cpp": BLOCKED}).commit()
+    source.write({"net/train.py": "import torch\n\nx = torch.ones(1).cuda()\n"}).commit()
+    source.git("branch", "next")
+    server = GitHubServer(tmp_path / "github")
+    try:
+        project.git("clone", "-q", "--depth=1", server.host(server.path, source), ".")
+        project.git("checkout", "-q", "--detach")
+        runner.environment["GITHUB_API_URL"] = server.url + server.api_path
+        yield server
+    finally:
+        server.close()
 
 
 def actionlint(project, workflows):
@@ -134,3 +154,28 @@ def test_the_projects_code_is_logged_while_workflow_commands_are_off(project, ru
     project.write({"a.py": "import tensorrt  # ##[error]\n"})
     paused = re.search(r"(?sm)^::stop-commands::(\w{32,})\n(.*)^::\1::\n(.*)", runner.run().log)
     assert "##[error]" in paused[2] and paused[3].startswith("::error::This project")
+
+
+def test_it_opens_one_pull_request_in_spite_of_blockers(runner, github):
+    for _ in range(2):
+        status, log, summary, outputs = runner.run(
+            mode="pr", base="next", branch="rocm", draft="true"
+        )
+        assert (status, outputs["verdict"]) == (0, "blocked"), log
+        [pull] = github.pulls
+        assert outputs["pull-request-url"] == github.link(pull)
+        assert summary.endswith(f"Pull request: {github.link(pull)}\n")
+        assert TOKEN not in log + summary
+    assert (pull.base, pull.branch, pull.draft) == ("next", "rocm", True)
+    assert "rocm_compat.device()" in github.git("show", "rocm:net/train.py")
+
+
+def test_with_nothing_to_change_it_opens_nothing(runner, github):
+    status, log, _, outputs = runner.run(mode="pr", path="net", args="--profile minimal")
+    assert (status, outputs["pull-request-url"], github.pulls) == (0, "", []), log
+
+
+def test_a_refused_token_fails_the_job(runner, github):
+    status, log, _, outputs = runner.run(mode="pr", token="expired")
+    assert (status, outputs["pull-request-url"], github.writes) == (2, "", [])
+    assert re.search(r"(?m)^error: .*GH_TOKEN.*\n::\w+::\n\Z", log), log
