@@ -35,7 +35,9 @@ def _port(project: Project, path: str) -> RequirementsPort:
     if root is None or not specs or any(re.search(r"cpuonly|^pytorch.*cpu", s) for s in specs):
         return RequirementsPort(path)
     port = _Writer(project, path, text, root).port
-    if port.body and re.search(r"(?m)^[^#\n]*(?:\b(?:channels|dependencies|pip)\W?:\s*\[|: \{)", text):
+    if port.body and re.search(
+        r"(?m)^[^#\n]*(?:\b(?:channels|dependencies|pip)\W?:\s*\[|: \{)", text
+    ):
         text = in_block_style(root)
         port.body = _Writer(project, path, text, read_yaml(text)).port.body
     return port
@@ -136,7 +138,9 @@ class _Writer:
             key = whole_lines(self._text, span(entries(self._pip)["pip"][0]))
             added = _items(self._indent(next(iter(self._lines))), wheels)
             is_emptied = not wheels and not self._keeps_a_line()
-            self._changes.append((key, opening + ("" if is_emptied else self._text[slice(*key)] + added)))
+            self._changes.append(
+                (key, opening + ("" if is_emptied else self._text[slice(*key)] + added))
+            )
             return
         if self._pip:
             self._replace(entries(self._pip)["pip"][0])

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 
-from rocm_migrate.api import Project, is_generated, matches_globs, paths
+from rocm_migrate.api import Project, UnreadableSource, is_generated, matches_globs, paths
 from rocm_migrate.facts.containers import nvidia_image
 from rocm_migrate.facts.wheels import version_key
 
+from ._dockerfile import Dockerfile
 from ._files import DOCKERFILES, MANIFESTS, NOT_DOCKERFILES, REQUIREMENTS, YAML
+from ._manifests import read_manifest
 from ._text import Text
 
 _IMPORTS_TENSORRT = re.compile(
     rb"^[ \t]*(?:(?:import|from) tensorrt\b|from \S*rocm_compat(?: import |\.)tensorrt\b)", re.M
 )
 _LOCKED_TORCH = re.compile(r'^name = "torch"\nversion = "(\d[\d.]*)', re.M)
-_NAMES_TORCH = re.compile(r"(?im)(?:^[ \t-]*|[\"':])(?:py)?torch(?:vision|audio)?(?![\w.-])")
+_NAMES_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch(?:vision|audio)?(?![\w.-])")
 
 
 def text_of(project: Project, path: str) -> str:
@@ -69,10 +71,19 @@ def names_torch_nearby(project: Project, path: str) -> bool:
     """Whether a dependency file of the same project already decides which PyTorch is installed."""
     folder = project_folder(project, path)
     return any(
-        _NAMES_TORCH.search(text_of(project, other))
+        _names_torch(other, text_of(project, other))
         for other in project.glob(*REQUIREMENTS, *MANIFESTS, "env*.y*ml")
         if other != path and project_folder(project, other) == folder
     )
+
+
+def _names_torch(path: str, text: str) -> bool:
+    if not matches_globs(path, MANIFESTS):
+        return bool(_NAMES_TORCH.search(text))
+    try:
+        return any(each.dependency.is_torch for each in read_manifest(path, text).listed)
+    except UnreadableSource:
+        return False
 
 
 def python_for(project: Project, path: str) -> str | None:
@@ -113,8 +124,6 @@ def dockerfiles(project: Project) -> list[str]:
 
 def _environments(project: Project) -> list[tuple[str, str, str]]:
     """Dockerfiles and conda environments, with the Python that each has."""
-    from ._dockerfile import Dockerfile
-
     found = []
     for path in dockerfiles(project):
         text = text_of(project, path)

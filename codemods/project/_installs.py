@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from rocm_migrate.facts.wheels import TorchBuild
 
-from ._conda_spec import is_toolkit, pip_equivalent, pinned_python
+from ._conda_spec import is_toolkit, pinned_python, pip_equivalent
 from ._dependency import Dependency, parse_dependency
 from ._porter import CUDA_INDEX_MESSAGE, Outcome, Porter
 from ._requirements import INDEX_OPTIONS
@@ -69,6 +69,7 @@ class Install:
     build: TorchBuild | None = None
     unsafe_because: str | None = None
     names_cuda: bool = False  # as opposed to a plain `torch`, which is CUDA only by default
+    replaces_torch: bool = False  # even where a ROCm build is installed
     uses_indexes: bool = False
 
     @property
@@ -137,6 +138,8 @@ def _arguments(
 def _note(install: Install, argument: Argument, outcome: Outcome) -> None:
     install.places.append(outcome.place(install.command[argument.last].span))
     install.names_cuda |= not outcome.dependency.is_torch or bool(outcome.dependency.local_tag)
+    is_fetched = install.reinstalls or install.installer == "conda"
+    install.replaces_torch |= is_fetched or "==" in outcome.dependency.specifier
 
 
 def _index_words(porter: Porter) -> list[str]:
@@ -223,7 +226,9 @@ def _port_conda(install: Install, environment: Environment) -> None:
     porter.add_adapter()
     wheels += [*porter.additions, *_index_words(porter)]
     conda = next(w.text for w in install.command if re.search("conda|mamba", program(w)))
-    named = [f"{o} {quoted(options[o])}" for o in ("-n", "--name", "-p", "--prefix") if o in options]
+    named = [
+        f"{o} {quoted(options[o])}" for o in ("-n", "--name", "-p", "--prefix") if o in options
+    ]
     pip = f"{conda} run {named[0]} pip" if named else "pip"
     pip_command = " ".join([pip, "install", *map(quoted, wheels)]) if wheels else ""
     if moved == len(specs) and not creates:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from rocm_migrate.api import Span, UnreadableSource, dotted_name, parse_toml
+from rocm_migrate.api import Span, UnreadableSource, dotted_name, parse_toml, paths
 
 from ._dependency import Dependency, parse_dependency
 
@@ -39,7 +39,9 @@ class Manifest:
         """Where a string or a key stands, below these keys. TOML parsers keep no places."""
         at = 0
         for key in filter(None, keys):
-            heading = rf"""(?m)^[ \t]*(?:\[[^\n]*\b{re.escape(key)}\]|["']?{re.escape(key)}\W?\s*=)"""
+            heading = (
+                rf"""(?m)^[ \t]*(?:\[[^\n]*\b{re.escape(key)}\]|["']?{re.escape(key)}\W?\s*=)"""
+            )
             found = re.compile(heading).search(self.text, at)
             at = found.start() if found else at
         word = re.escape(text)
@@ -48,10 +50,10 @@ class Manifest:
         return found.span(found.lastindex or 0) if found else (at, at)
 
 
-def read_manifest(name: str, text: str) -> Manifest:
+def read_manifest(path: str, text: str) -> Manifest:
     manifest = Manifest(text)
     readers = {"setup.py": _read_setup_py, "setup.cfg": _read_setup_cfg}
-    readers.get(name.lower(), _read_toml)(manifest)
+    readers.get(paths.last_part(path).lower(), _read_toml)(manifest)
     return manifest
 
 
@@ -62,7 +64,9 @@ def _table(value: Any, *keys: str) -> dict[str, Any]:
 
 
 def _list(value: Any, kind: type) -> list[Any]:
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, kind)]
+    return [
+        each for each in (value if isinstance(value, list) else [value]) if isinstance(each, kind)
+    ]
 
 
 def _read_toml(manifest: Manifest) -> None:
@@ -144,7 +148,9 @@ def _specifier(constraint: str) -> str:
 
 def _read_setup_cfg(manifest: Manifest) -> None:
     section = key = ""
-    for line in re.finditer(r"(?m)^(?:\[(.*)\]|([\w.-]+)[ \t]*[=:]|(?=[ \t]))[ \t]*(.*)", manifest.text):
+    for line in re.finditer(
+        r"(?m)^(?:\[(.*)\]|([\w.-]+)[ \t]*[=:]|(?=[ \t]))[ \t]*(.*)", manifest.text
+    ):
         section, key = line[1] or section, "" if line[1] else line[2] or key
         is_main = section == "options" and key.lower().replace("-", "_") == "install_requires"
         if section == "options" and key == "python_requires" and line[2]:
@@ -181,7 +187,9 @@ def _named_values(node: ast.AST) -> Iterator[tuple[str, ast.expr]]:
         yield from ((each.arg, each.value) for each in node.keywords if each.arg)
     elif isinstance(node, ast.Dict):
         pairs = zip(node.keys, node.values, strict=True)
-        yield from ((str(key.value), value) for key, value in pairs if isinstance(key, ast.Constant))
+        yield from (
+            (str(key.value), value) for key, value in pairs if isinstance(key, ast.Constant)
+        )
 
 
 class _SetupScript:
@@ -197,7 +205,9 @@ class _SetupScript:
             name, value = _addition(node)
             if name and value:
                 # What is added under a condition is not known to be wanted.
-                is_sure = node in always or (isinstance(node, ast.Assign) and not self._values[name])
+                is_sure = node in always or (
+                    isinstance(node, ast.Assign) and not self._values[name]
+                )
                 self._values[name].append(value if is_sure else ast.Constant(None))
 
     def add(self, node: ast.expr, extra: str) -> None:
@@ -230,7 +240,10 @@ class _SetupScript:
 
     def _parts(self, node: ast.expr) -> list[ast.expr] | None:
         if isinstance(node, ast.List | ast.Tuple | ast.Set):
-            return [item if not isinstance(item, ast.BinOp) else ast.Constant(None) for item in node.elts]
+            return [
+                item if not isinstance(item, ast.BinOp) else ast.Constant(None)
+                for item in node.elts
+            ]
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add):
             return [node.left, node.right]
         if isinstance(node, ast.Starred):

@@ -14,7 +14,7 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
 
 from . import _context as context
-from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency
+from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency, are_met_by
 from ._files import MANIFESTS, REQUIREMENTS
 from ._manifests import Listed, Manifest, read_manifest
 from ._porter import CUDA_INDEX_MESSAGE, Porter
@@ -44,17 +44,20 @@ def port_package(project: Project, path: str) -> PackagePort:
     if not port.body:
         return port
     name = "requirements-rocm.txt"
-    rival = next((r for r in _rivals(project, path) if r.body and r.path.lower() == port.path.lower()), None)
-    if rival and not port.needs_no_deps and port.build and rival.build == port.build:
-        shared = {each: getattr(rival, each) for each in ("path", "body", "depends_on", "origin")}
-        return replace(port, **shared, uses=rival.uses, unsafe_because=rival.unsafe_because)
+    rival = next(
+        (r for r in _rivals(project, path) if r.body and r.path.lower() == port.path.lower()), None
+    )
+    is_only_torch = not port.needs_no_deps and all(each.is_torch for each in port.changes)
+    if rival and rival.build and is_only_torch and are_met_by(rival.build.torch, port.changes):
+        shared = "origin path body depends_on uses unsafe_because build".split()
+        return replace(port, **{name: getattr(rival, name) for name in shared})
     if rival:
         name = f"requirements-{paths.last_part(path).lower().replace('.', '-')}-rocm.txt"
     flag = "--no-deps " * port.needs_no_deps
-    usage = f"On ROCm, install with `pip install -r {name}`, then `pip install {flag}.`"
-    where = f" in `{folder}`." if folder else "."
-    body = comment(f"{usage}.") + port.body
-    return replace(port, path=paths.join(folder, name), body=body, usage=usage + where)
+    command = f"pip install -r {name} && pip install {flag}."
+    usage = f"On ROCm, install with `{command}`" + (f" in `{folder}`." if folder else ".")
+    body = f"# On ROCm: {command}\n{port.body}"
+    return replace(port, path=paths.join(folder, name), body=body, usage=usage)
 
 
 def _rivals(project: Project, path: str) -> list[RequirementsPort]:
@@ -72,7 +75,7 @@ def _port(project: Project, path: str) -> PackagePort:
     port = PackagePort(path, path=twin)
     if is_for_other_hardware(project, path):
         return port
-    manifest = read_manifest(paths.last_part(path), context.text_of(project, path))
+    manifest = read_manifest(path, context.text_of(project, path))
     extras = list(dict.fromkeys(each.extra for each in manifest.listed))
     gpu_extras = [extra for extra in extras if re.fullmatch(_GPU_EXTRA, extra)]
     port.extra = gpu_extras[-1] if gpu_extras else ""
@@ -89,7 +92,9 @@ def _port(project: Project, path: str) -> PackagePort:
     lines = dict.fromkeys(_port_listed(port, porter, each, indirect) for each in listed)
     port.harmless = _optional_places(manifest, ("", port.extra))
     if port.places:
-        port.places += [Place(s, CUDA_INDEX_MESSAGE) for u, s in manifest.indexes if CUDA_INDEX.search(u)]
+        port.places += [
+            Place(s, CUDA_INDEX_MESSAGE) for u, s in manifest.indexes if CUDA_INDEX.search(u)
+        ]
     own = next((f"the extra `{extra}`" for extra in extras if is_for_amd(extra)), None)
     if own or any(ROCM_INDEX.search(url) for url, _ in manifest.indexes):
         message = f"This is for NVIDIA; the project has {own or 'an index'} for ROCm."
@@ -106,11 +111,13 @@ def _port(project: Project, path: str) -> PackagePort:
     # Only the dependencies count, so that a new version number does not make the twin stale.
     port.depends_on = "\n".join([*(each.text for each in wanted), *_private_indexes(manifest)])
     port.build, port.unsafe_because = porter.build, porter.unsafe_because
-    port.needs_no_deps |= porter.unsafe_because is not None
+    port.needs_no_deps |= porter.breaks_a_pin
     return port
 
 
-def _port_listed(port: PackagePort, porter: Porter, listed: Listed, indirect: Dependency | None) -> str:
+def _port_listed(
+    port: PackagePort, porter: Porter, listed: Listed, indirect: Dependency | None
+) -> str:
     dependency = listed.dependency
     if dependency == indirect:
         port.places.append(Place(listed.span, indirect_torch_message(dependency)))

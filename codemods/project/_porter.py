@@ -60,6 +60,7 @@ class Porter:
         self._indexes: dict[str, None] = {}
         self._additions: dict[str, None] = {}
         self._caveats: dict[str, None] = {}
+        self.breaks_a_pin = False
         self._needs_adapter = False
         self._has_onnxruntime = False
         self.unsafe_because: str | None = None
@@ -157,6 +158,7 @@ class Porter:
             if self._best([dependency]):
                 message = f"{shown} does not go with the other pins on ROCm; `{pin}` does."
             self._caveats[message] = None
+            self.breaks_a_pin = True
         return Outcome(dependency, [self._pin(dependency, build)], message)
 
     def _port_listed(self, dependency: Dependency, row: NvidiaPackage) -> Outcome | None:
@@ -189,6 +191,7 @@ class Porter:
         if plugin:
             self._indexes[table["index"]] = None
             self._add_migraphx(plugin)
+            self._caveats[table["caveat"]] = None
         return bool(plugin)
 
     def _add_migraphx(self, *others: str) -> bool:

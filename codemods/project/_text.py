@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from rocm_migrate.api import Source, Span
+from rocm_migrate.api import PythonSource, Source, Span, matches_globs
 
 Change = tuple[Span, str]
 
@@ -36,6 +36,14 @@ class Text(Source):
         before = self.string[self.string.rfind("\n", 0, offset) + 1 : offset]
         line_start = self.line_span(self.string.count("\n", 0, offset) + 1)[0]
         return line_start + len(before.encode(self._codec))
+
+
+class ScriptSource(Source):
+    """Picks the model: of a notebook, only the code cells are read."""
+
+    @classmethod
+    def model_for(cls, path: str) -> type[Source]:
+        return PythonSource.model_for(path) if matches_globs(path, ["*.ipynb"]) else Text
 
 
 def changed(text: str, changes: Iterable[Change]) -> str:

@@ -29,6 +29,7 @@ from ._text import Text, one_line
 _NVIDIA_WORD = r"(?<![a-z0-9])(?:cuda|gpu|nvidia|cu(?=\d))(?:[-_.]?\d+)*(?![a-z])"
 _OTHER_HARDWARE = {"cpu", "mac", "macos", "osx", "mps", "xpu", "npu", "tpu", "hpu", "intel"}
 _OTHER_HARDWARE |= {"directml", "dml", "ipex", "ascend", "apple", "metal", "doc", "docs"}
+_TO_MAKE = (Twin.MISSING, Twin.STALE)
 _AMD = {"rocm", "amd", "hip"}
 
 
@@ -54,6 +55,12 @@ class Port:
     unsafe_because: str | None = None
     usage: str = ""
     uses: list[Port] = field(default_factory=list)  # the twins that this one names
+
+    def with_used(self) -> list[Port]:
+        ports: list[Port] = [self]
+        for port in ports:
+            ports += [used for used in port.uses if used not in ports]
+        return ports
 
 
 def reminder(subject: str, advice: str, indent: str = "") -> str:
@@ -113,7 +120,8 @@ def twin_path(
     rivals = (
         paths.join(paths.parent(path), other)
         for other in siblings(project, path)
-        if not is_for_amd(other) and twin.lower() in map(str.lower, (swapped(other), appended(other)))
+        if not is_for_amd(other)
+        and twin.lower() in map(str.lower, (swapped(other), appended(other)))
     )
     if twin == name or any(map(has_twin, rivals)):
         twin = appended(name)
@@ -165,13 +173,6 @@ def _state(project: Project, port: Port) -> Twin:
     return twin_state(project, port.path, port.depends_on.encode())
 
 
-def _pending(project: Project, port: Port) -> Iterator[Port]:
-    if _state(project, port) in (Twin.MISSING, Twin.STALE):
-        yield port
-    for used in port.uses:
-        yield from _pending(project, used)
-
-
 def _fix(port: Port, pending: Sequence[Port]) -> Fix:
     needs: list[Need] = [Note(port.usage)] if port.usage else []
     for each in pending:
@@ -200,7 +201,7 @@ def findings_of(source: Text, port: Port) -> Iterator[Finding]:
         return
 
     state = _state(project, port)
-    pending = list(_pending(project, port))
+    pending = [each for each in port.with_used() if _state(project, each) in _TO_MAKE]
     fix = _fix(port, pending)
     twin = project.source(port.path, Text) if state is Twin.CURRENT else None
     for place in port.places:

@@ -1,0 +1,47 @@
+"""A script, a workflow or a notebook installs packages that are built for CUDA.
+
+    pip install torch==2.4.1 --index-url https://download.pytorch.org/whl/cu121
+        ->  pip install torch==2.4.1+rocm6.1 --extra-index-url https://download.pytorch.org/whl/rocm6.1
+
+The finding has the command for ROCm. A plain `pip install torch` is not reported, as it keeps a ROCm
+build that is installed; nor is a pinned one in a workflow, whose runner may have no GPU at all.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Source, file_rule
+
+from ._files import SCRIPTS
+from ._text import ScriptSource, changed, one_line
+
+
+@file_rule(
+    SCRIPTS,
+    model=ScriptSource,
+    trigger=("install", "create"),
+    narrow=r"(?i)pip|conda|mamba|apt|yum|dnf",
+)
+def cuda_install(source: Source) -> Iterator[Finding]:
+    from ._installs import Environment, read_install, start_of
+    from ._scripts import script_of
+
+    script = script_of(source)
+    for command in script.commands:
+        install = read_install(command, script.variables)
+        if install is None:
+            continue
+        install.port(Environment())
+        is_pinned = install.replaces_torch and not script.is_yaml
+        if not install.places or not (install.names_cuda or is_pinned):
+            continue
+        start, end = start_of(command), command[-1].end
+        start += script.text[start] in "!%@"
+        changes = (((max(a - start, 0), b - start), text) for (a, b), text in install.changes)
+        ported = one_line(changed(script.text[start:end], changes))
+        if ported == "true":
+            cure = "On ROCm, leave this command out."
+        else:
+            cure = f"On ROCm, run `{ported}`." if ported != one_line(script.text[start:end]) else ""
+        told = [place for place in install.places if place.by_hand] or install.places[:1]
+        reasons = dict.fromkeys(place.message for place in told)
+        yield script.blocker((start, end), " ".join([*reasons, cure]).strip())
