@@ -9,7 +9,7 @@ import click
 
 from rocm_migrate.cli.apply import say
 from rocm_migrate.cli.session import analyse_paths, show_patch, warn_skipped
-from rocm_migrate.engine.git import repository_root
+from rocm_migrate.engine.git import repository_root, uncommitted
 from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.site import KINDS, Site, locate
@@ -64,7 +64,8 @@ def run(request: Request, flags: Mapping[str, Any]) -> None:
             base = Base.fetched(remote, request.base)
 
         say(f"Porting {remote.name}/{base.name} at {base.commit[:12]}.")
-        if git.answer("diff-index", "--quiet", "--cached", base.commit, "--") is None:
+        same_index = git.answer("diff-index", "--quiet", "--cached", base.commit, "--") is not None
+        if not same_index or uncommitted(root):
             say("Your checkout differs from it, and what has not been pushed there is left out.")
         proposal = Proposal.make(worktree, base, path, lambda at: analyse_paths([at], flags))
         port = proposal.port

@@ -13,6 +13,7 @@ from rocm_migrate.reports.plain_text import shortened, visible
 Setting = tuple[str, str]
 
 _INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # from a hook, of another repository
+_QUIET = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LANGUAGE": "en"}
 _SETTINGS = (
     ("core.hooksPath", os.devnull),
     ("core.fsmonitor", "false"),
@@ -41,7 +42,7 @@ class GitFailure(MigrateError):
 @dataclass(frozen=True)
 class Git:
     folder: Path
-    settings: Sequence[Setting] = field(default=(), repr=False)
+    settings: Sequence[Setting] = ()
     variables: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     def using(self, *settings: Setting, **variables: str) -> "Git":
@@ -49,13 +50,26 @@ class Git:
             self, settings=(*self.settings, *settings), variables={**self.variables, **variables}
         )
 
+    def using_secret(self, settings: Sequence[Setting]) -> "Git":
+        """For settings that may hold a password, since other users can read a command line."""
+        count = os.environ.get("GIT_CONFIG_COUNT", "")
+        first = int(count) if count.isdecimal() else 0
+        variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
+        for number, (key, value) in enumerate(settings, first):
+            variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
+        return self.using(**variables)
+
     def run(self, *arguments: str, feed: bytes = b"", timeout: float | None = None) -> str:
         """The output without its last line end. Raises GitFailure."""
+        settings = (
+            word for pair in (*_SETTINGS, *self.settings) for word in ("-c", "=".join(pair))
+        )
+        environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         try:
             result = subprocess.run(
-                ["git", "--no-optional-locks", *arguments],
+                ["git", "--no-optional-locks", *settings, *arguments],
                 cwd=self.folder,
-                env=self._environment(),
+                env={**environment, **_QUIET, **self.variables},
                 input=feed,
                 capture_output=True,
                 timeout=timeout,
@@ -75,14 +89,3 @@ class Git:
             return self.run(*arguments)
         except GitFailure:
             return None
-
-    def _environment(self) -> dict[str, str]:
-        environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
-        # Settings go in variables, since other users can read a command line.
-        count = environment.get("GIT_CONFIG_COUNT", "")
-        number = int(count) if count.isdecimal() else 0
-        for key, value in (*_SETTINGS, *self.settings):
-            environment |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-            number += 1
-        quiet = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LANGUAGE": "en"}
-        return {**environment, **quiet, "GIT_CONFIG_COUNT": str(number), **self.variables}

@@ -92,8 +92,9 @@ def series_files(steps: Sequence[Step], cover_letter: str) -> dict[str, bytes]:
 
 def write_series(folder: Path, files: Mapping[str, bytes]) -> None:
     """Replace an earlier series, since `git am *.patch` would take a patch that it left."""
-    if folder.exists() and not folder.is_dir():
-        raise MigrateError(f"{folder} is a file. Give --patch-dir a folder.")
+    for place in (folder, *folder.parents):
+        if place.exists() and not place.is_dir():
+            raise MigrateError(f"{place} is a file. Give --patch-dir a folder.")
     earlier = [*sorted(folder.glob("*.patch")), *folder.glob(COVER_LETTER)]
     for file in earlier:
         if not _is_ours(file):

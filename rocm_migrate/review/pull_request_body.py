@@ -3,15 +3,15 @@
 import re
 from collections.abc import Sequence
 
+from rocm_migrate.errors import MigrateError
 from rocm_migrate.review.description import Linker, what_changed, what_is_left
 from rocm_migrate.review.port import Port
 from rocm_migrate.review.series import Step
 
 _START = "<!-- rocm-migrate: description v1. Each run rewrites it; write above or below. -->"
 _END = "<!-- rocm-migrate: end of description -->"
-_OURS = re.compile(
-    rf"^<!-- rocm-migrate: description v\d+\b.*?(?:^{_END}|\Z)", re.MULTILINE | re.DOTALL
-)
+_ANY_START = "<!-- rocm-migrate: description v"
+_OURS = re.compile(rf"^{_ANY_START}.*\n(?:(?!{_ANY_START}).*\n)*?{_END}", re.MULTILINE)
 _CUT = "**Cut short to fit.** The commit messages and `rocm-migrate scan` have the rest."
 _DONE, _TO_DO = "- [x] ", "- [ ] "
 
@@ -26,7 +26,7 @@ def pull_request_body(
     below = text[found.end() :] if found else ""
     room = limit - _size(f"{above}{_START}\n\n\n\n\n\n{_END}{below}")
     if room < 2 * _size(_CUT):
-        return earlier
+        raise MigrateError("the pull request's description is full. Shorten it, and run again.")
 
     changed = what_changed(port, steps)
     least = _size(what_is_left(port, limit=room // 2))

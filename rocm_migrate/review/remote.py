@@ -116,7 +116,7 @@ class Remote:
         # Under its own name, the push would move the user's remote-tracking branch.
         keys = ("url", "pushurl", "proxy", "receivepack")
         settings = [(f"remote.{_ALIAS}.{k}", value) for k in keys if (value := self._setting(k))]
-        self._logins = [git.using(*settings) for git in self._logins]
+        self._logins = [git.using_secret(settings) for git in self._logins]
         ref = f"refs/heads/{branch}"
         only_this = ("--porcelain", "--no-follow-tags", "--no-recurse-submodules")
         lease = f"--force-with-lease={ref}:{replacing or ''}"

@@ -11,6 +11,7 @@ from pathlib import Path
 from rocm_migrate.engine import git
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.patch import statistics
+from rocm_migrate.engine.plan import fixable
 from rocm_migrate.reports.plain_text import counted
 from rocm_migrate.review.port import Port
 from rocm_migrate.review.wording import WORDING
@@ -25,6 +26,8 @@ def summary(port: Port, patch: bytes, verb: str) -> Iterator[str]:
         yield from _by_concern(port)
         for note in port.notes:
             yield from _wrapped(note)
+    elif fixable(port.analysis.findings, port.project.settings):
+        yield "No fix was made."
     else:
         yield f"Nothing to change in {counted(port.analysis.files_scanned, 'file')}."
     if port.plan.requirements:
