@@ -32,10 +32,17 @@ def forced_backend() -> str:
     return name
 
 
+def forced_device() -> str:
+    return os.environ.get("ROCM_COMPAT_DEVICE", "").strip().lower()
+
+
 def uses_nvidia() -> bool:
+    if forced_backend():
+        return forced_backend() == "tensorrt"
+    if forced_device() in ("cpu", "mps", "rocm"):  # NVIDIA's code cannot read those tensors
+        return False
     # Files are tested because a driver call would start the runtime, and break a later fork.
-    forced = forced_backend()
-    return forced == "tensorrt" if forced else any(map(os.path.exists, _NVIDIA_DRIVER_FILES))
+    return any(map(os.path.exists, _NVIDIA_DRIVER_FILES))
 
 
 def shared(name: str) -> ModuleType:

@@ -19,20 +19,24 @@ _GRAPHS = "make the calls directly instead of replaying a captured graph"
 
 _NAMES = {
     PLUGIN: "IPluginV2DynamicExt IPluginV3 IPluginCreator IPluginCreatorV3One IPluginV3OneCore "
-    "IPluginV3OneBuild IPluginV3OneRuntime register_creator load_library plugin",
+    "IPluginV3OneBuild IPluginV3OneRuntime register_creator load_library plugin "
+    "IPluginV3OneBuildV2 IPluginResource DimsExprs IDimensionExpr DimensionOperation "
+    "PluginTensorDesc DynamicPluginTensorDesc acquire_plugin_resource release_plugin_resource",
     _KERNEL: "compiler SourceModule elementwise reduction scan module_from_buffer "
     "module_from_file In Out InOut nvrtc cuModuleLoadData cuModuleGetFunction cuLaunchKernel",
     _ARRAYS: "gpuarray cumath curandom",
     _EXPORT: "add_loop add_if_conditional add_rnn_v2 add_ragged_softmax add_reverse_sequence "
-    "add_one_hot CaffeParser UffParser",
+    "add_attention add_attention_v2 add_rotary_embedding add_kv_cache_update add_moe "
+    "add_dynamic_quantize LoopOutput TripLimit CaffeParser UffParser",
     "check the condition in Python": "add_assertion",
     _SHAPE_INPUT: "set_shape_input get_shape_input get_profile_shape_input mark_output_for_shapes",
-    _REFIT: "Refitter refit_cuda_engine",
-    _GRAPHS: "cudaStreamBeginCapture cudaStreamEndCapture cudaGraphInstantiate cudaGraphLaunch",
-    "the back end allocates its own memory; remove it": "IGpuAllocator gpu_allocator",
+    _REFIT: "Refitter OnnxParserRefitter refit_cuda_engine STRIP_PLAN REFIT_IDENTICAL",
+    _GRAPHS: "cudaStreamBeginCapture cudaStreamEndCapture cudaGraphInstantiate cudaGraphLaunch "
+    "cudaStreamCaptureMode",
+    "the back end allocates its own memory; remove it": "IGpuAllocator IGpuAsyncAllocator "
+    "gpu_allocator",
     "the back end picks its own kernels; remove it": "IAlgorithmSelector algorithm_selector",
     "read errors from the logger": "IErrorRecorder",
-    "profile with migraphx-driver or rocprofv3": "create_engine_inspector",
 }
 ADVICE = {name: advice for advice, names in _NAMES.items() for name in names.split()}
 DEFAULT_ADVICE = "remove the call, or make it only on NVIDIA machines"

@@ -84,6 +84,14 @@ def cudaDeviceSynchronize() -> None:
     current().synchronize()
 
 
+@_status
+def cudaProfilerStart() -> None:
+    """These tell NVIDIA's profiler when to record, and do nothing without it."""
+
+
+cudaProfilerStop = cudaProfilerStart
+
+
 @calls.returns(cudaError_t, 2)
 def cudaMemGetInfo() -> tuple[int, int]:
     return current().free_and_total_memory()

@@ -6,6 +6,7 @@ import os
 import sys
 import threading
 
+from .._shims import forced_device
 from .base import Device, DeviceError, Place, buffer_span
 from .hip import HipDevice
 from .host import HostDevice
@@ -33,4 +34,4 @@ def has_amd_driver() -> bool:
 
 
 def _gpu_is_off() -> bool:
-    return os.environ.get("ROCM_COMPAT_DEVICE", "").strip().lower() in ("cpu", "mps")
+    return forced_device() in ("cpu", "mps")

@@ -79,7 +79,10 @@ class HipDevice(Device):
 
     @staticmethod
     def library() -> ctypes.CDLL | None:
-        return libraries.load(_FILES, SIGNATURES)
+        try:
+            return libraries.load(_FILES, SIGNATURES)
+        except OSError:
+            return None
 
     @classmethod
     def open(cls) -> HipDevice | None:

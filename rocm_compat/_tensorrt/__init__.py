@@ -19,8 +19,8 @@ from .calibration import (
     IInt8MinMaxCalibrator,
 )
 from .config import IBuilderConfig, IOptimizationProfile, ITimingCache
-from .context import IExecutionContext, IOutputAllocator, IProfiler, Profiler
-from .engine import ICudaEngine, Runtime
+from .context import IExecutionContext
+from .engine import EngineInspector, ICudaEngine, Runtime
 from .enums import *
 from .foundation import (
     VERSION,
@@ -36,9 +36,18 @@ from .foundation import (
     nptype,
     volume,
 )
+from .interfaces import (
+    IOutputAllocator,
+    IProfiler,
+    IProgressMonitor,
+    IStreamReader,
+    IStreamReaderV2,
+    IStreamWriter,
+    Profiler,
+)
 from .layers.base import ILayer, ITensor
 from .layers.detection import INMSLayer
-from .layers.indexing import IGatherLayer, INonZeroLayer, IScatterLayer, ISliceLayer
+from .layers.indexing import IGatherLayer, INonZeroLayer, IOneHotLayer, IScatterLayer, ISliceLayer
 from .layers.linear import IEinsumLayer, IFullyConnectedLayer, IMatrixMultiplyLayer
 from .layers.pointwise import (
     IActivationLayer,
@@ -53,6 +62,7 @@ from .layers.pointwise import (
     IUnaryLayer,
 )
 from .layers.reductions import (
+    ICumulativeLayer,
     ILRNLayer,
     INormalizationLayer,
     IReduceLayer,

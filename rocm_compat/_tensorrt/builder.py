@@ -13,11 +13,14 @@ from .enums import BuilderFlag, DeviceType, LayerType, TensorLocation
 from .foundation import DataType, IHostMemory, Sealed
 from .graph import GraphError, Value, export, load
 from .graph.model import opset_of
-from .logger import ILogger, fails_with, log_warning
+from .interfaces import IProgressMonitor, IStreamWriter
+from .layers.base import ILayer
+from .logger import ILogger, call_back, fails_with, log_warning
 from .network import INetworkDefinition
 from .plugins import IPluginRegistry, get_plugin_registry
 
 _PRECISIONS = ("FP16", "BF16", "INT8", "FP8", "INT4", "FP4")
+_PHASE = "Building engine"
 
 
 class Builder(Sealed):
@@ -59,14 +62,36 @@ class Builder(Sealed):
     def build_engine(self, network: INetworkDefinition, config: IBuilderConfig) -> ICudaEngine:
         return self._build(network, config)
 
+    build_engine_with_config = build_engine
+
+    @fails_with(False)
+    def build_serialized_network_to_stream(
+        self, network: INetworkDefinition, config: IBuilderConfig, writer: IStreamWriter
+    ) -> bool:
+        content = bytes(self._build(network, config).serialize())
+        if call_back(writer, "write", content) != len(content):
+            raise GraphError("the writer did not take the whole engine")
+        return True
+
     def _build(self, network: INetworkDefinition, config: IBuilderConfig) -> ICudaEngine:
+        monitor = config.progress_monitor or IProgressMonitor()
+        call_back(monitor, "phase_start", _PHASE, None, 1)
+        try:
+            plan = self._plan(network, config)
+            if call_back(monitor, "step_complete", _PHASE, 0) is False:
+                raise GraphError("the progress monitor cancelled the build")
+            return ICudaEngine(plan, self._logger)
+        finally:
+            call_back(monitor, "phase_finish", _PHASE)
+
+    def _plan(self, network: INetworkDefinition, config: IBuilderConfig) -> Plan:
         model, profiles = self._checked_model(network, config)
         self._warn_of_differences(network, config)
         precisions = self._precisions(network, config)
         implicit_batch = network.has_implicit_batch_dimension
         ranges = self._ranges(network, config, model, profiles[0]) if "INT8" in precisions else {}
         tensors = network._inputs + network._outputs
-        plan = Plan(
+        return Plan(
             model=model,
             name=network.name,
             profiles=profiles,
@@ -75,7 +100,6 @@ class Builder(Sealed):
             host_tensors=[t.name for t in tensors if t.location == TensorLocation.HOST],
             max_batch_size=self.max_batch_size if implicit_batch else 0,
         )
-        return ICudaEngine(plan, self._logger)
 
     def _checked_model(
         self, network: INetworkDefinition, config: IBuilderConfig
@@ -90,7 +114,8 @@ class Builder(Sealed):
             for which in (1, 0, 2)
         ]
         graphs = [load(model, s) for i, s in enumerate(corners) if s not in corners[:i]]
-        backends.current().check(export(opset_of(model), *graphs[0]), graphs[0][1])
+        usual = export(opset_of(model), *graphs[0])
+        backends.attempt(lambda backend: backend.check(usual), self._logger)
         # A dimension is dynamic only if the profiles let it vary.
         for side, items in enumerate((model.graph.input, model.graph.output)):
             for item in items:
@@ -111,23 +136,18 @@ class Builder(Sealed):
 
     def _precisions(self, network: INetworkDefinition, config: IBuilderConfig) -> list[str]:
         precisions = [name for name in _PRECISIONS if config.get_flag(BuilderFlag[name])]
-        pinned = [
-            layer.name
-            for layer in network._layers
-            if DataType.FLOAT in (layer._precision, *layer._output_types.values())
-        ]
-        if not (precisions and pinned):
+        floats = [name for name in precisions if name != "INT8"]
+        pinned = _pinned(network, DataType.FLOAT)
+        if not (floats and pinned):
             return precisions
         # A layer is pinned because it overflows, so speed gives way if the pin is binding.
-        flags = (BuilderFlag.OBEY_PRECISION_CONSTRAINTS, BuilderFlag.PREFER_PRECISION_CONSTRAINTS)
-        is_binding = any(map(config.get_flag, (*flags, BuilderFlag.STRICT_TYPES)))
-        outcome = "the whole network stays in FP32" if is_binding else "the setting is ignored"
+        outcome = "it is not used" if _obeys_pins(config) else "that layer's setting is ignored"
         log_warning(
             self._logger,
-            f"{pinned[0]} asks for FP32 within {' and '.join(precisions)}. "
-            f"Precision cannot be set layer by layer, so {outcome}.",
+            f"{pinned[0].name} asks for FP32. {' or '.join(floats)} can only be used for the "
+            f"whole network, so {outcome}.",
         )
-        return [] if is_binding else precisions
+        return [name for name in precisions if name not in floats or not _obeys_pins(config)]
 
     def _ranges(
         self, network: INetworkDefinition, config: IBuilderConfig, model: Any, first: Profile
@@ -141,7 +161,6 @@ class Builder(Sealed):
                 model,
                 {name: profile[name][1] for name in first},
                 network.has_implicit_batch_dimension,
-                backends.current(),
                 self._logger,
             )
         for tensor in network._tensors():
@@ -149,7 +168,24 @@ class Builder(Sealed):
                 ranges[tensor.name] = float(max(map(abs, tensor.dynamic_range)))
         if not (ranges or any(node.op_type == "DequantizeLinear" for node in model.graph.node)):
             log_warning(self._logger, "INT8 is not used: it needs a calibrator or dynamic ranges.")
+        if _obeys_pins(config):  # a product is in INT8 only if all its operands have a range
+            for layer in _pinned(network, DataType.FLOAT) + _pinned(network, DataType.HALF):
+                for tensor in filter(None, layer._inputs):
+                    ranges.pop(tensor.name, None)
         return ranges
+
+
+def _pinned(network: INetworkDefinition, dtype: DataType) -> list[ILayer]:
+    return [
+        layer
+        for layer in network._layers
+        if dtype in (layer._precision, *layer._output_types.values())
+    ]
+
+
+def _obeys_pins(config: IBuilderConfig) -> bool:
+    flags = ("OBEY_PRECISION_CONSTRAINTS", "PREFER_PRECISION_CONSTRAINTS", "STRICT_TYPES")
+    return any(config.get_flag(BuilderFlag[name]) for name in flags)
 
 
 def _complete_profile(profile: Profile, inputs: dict[str, Value]) -> Profile:

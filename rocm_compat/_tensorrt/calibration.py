@@ -8,7 +8,7 @@ from typing import Any, Mapping
 
 from .._device import current
 from .._packages import np
-from .backends import Backend, byte_size
+from .backends import attempt, byte_size
 from .enums import CalibrationAlgoType
 from .graph import Graph, GraphError, Shape, Value, export, load
 from .graph.model import opset_of, upstream
@@ -61,7 +61,6 @@ def calibrate(
     model: Any,
     shapes: Mapping[str, Shape],
     implicit_batch: bool,
-    backend: Backend,
     logger: ILogger,
 ) -> dict[str, float]:
     """The largest magnitude of each tensor that can be quantized, from the cache or the data."""
@@ -83,7 +82,8 @@ def calibrate(
         f"peak of {name}": g.op("ReduceMax", g.op("Abs", g.cast(value, FLOAT)))
         for name, value in operands.items()
     }
-    program = backend.compile(export(g.opset, inputs, peaks), ()) if peaks else None
+    meter = export(g.opset, inputs, peaks)
+    program = attempt(lambda backend: backend.compile(meter, ()), logger) if peaks else None
     samples = (call_back(calibrator, "get_batch_size") or 1) if implicit_batch else 1
     ranges, batches = dict.fromkeys(operands, 0.0), 0
     while addresses := call_back(calibrator, "get_batch", list(inputs)):

@@ -12,8 +12,11 @@ from .enums import (
     HardwareCompatibilityLevel,
     MemoryPoolType,
     ProfilingVerbosity,
+    RuntimePlatform,
+    TilingOptimizationLevel,
 )
 from .foundation import Dims, IHostMemory, Sealed
+from .interfaces import IProgressMonitor
 from .layers.base import ILayer
 
 
@@ -68,7 +71,10 @@ class IBuilderConfig(Sealed):
     max_aux_streams = -1
     profile_stream = 0
     profiling_verbosity = ProfilingVerbosity.LAYER_NAMES_ONLY
-    progress_monitor = None
+    progress_monitor: IProgressMonitor | None = None
+    max_num_tactics = l2_limit_for_tiling = -1
+    tiling_optimization_level = TilingOptimizationLevel.NONE
+    runtime_platform = RuntimePlatform.SAME_AS_BUILD
     quantization_flags = 0
     num_optimization_profiles = property(lambda self: len(self._profiles))
     max_workspace_size = property(

@@ -11,35 +11,13 @@ from .._device import Place, buffer_span
 from .backends import byte_size
 from .foundation import Dims, Sealed
 from .graph import GraphError, Shape, Value
+from .interfaces import IOutputAllocator, IProfiler
 from .logger import call_back, fails_with
 
 if TYPE_CHECKING:
     from .engine import ICudaEngine
 
 _ALIGNMENT = 256
-
-
-class IProfiler:
-    def report_layer_time(self, layer_name: str, ms: float) -> None:
-        raise NotImplementedError(f"{type(self).__name__} must define report_layer_time")
-
-
-class Profiler(IProfiler):
-    def report_layer_time(self, layer_name: str, ms: float) -> None:
-        print(f"{layer_name}: {ms:g}ms")
-
-
-class IOutputAllocator:
-    def reallocate_output(self, tensor_name: str, memory: int, size: int, alignment: int) -> int:
-        raise NotImplementedError(f"{type(self).__name__} must define reallocate_output")
-
-    def reallocate_output_async(
-        self, tensor_name: str, memory: int, size: int, alignment: int, stream: int
-    ) -> int:
-        return self.reallocate_output(tensor_name, memory, size, alignment)
-
-    def notify_shape(self, tensor_name: str, shape: Dims) -> None:
-        pass
 
 
 class Variant:
@@ -73,6 +51,7 @@ class IExecutionContext(Sealed):
         self._addresses = dict.fromkeys(engine._names, 0)
         self._allocators: dict[str, IOutputAllocator] = {}
         self._last_shapes: dict[str, Shape] = {}  # of the outputs whose size depends on the data
+        self._input_consumed = 0
         self._bound: tuple[object, Callable[[int], None]] | None = None
 
     @fails_with(False)
@@ -138,6 +117,19 @@ class IExecutionContext(Sealed):
     def get_output_allocator(self, name: str) -> IOutputAllocator | None:
         return self._allocators.get(name)
 
+    def set_input_consumed_event(self, event: Any) -> bool:
+        self._input_consumed = int(event or 0)
+        return True
+
+    def get_input_consumed_event(self) -> int:
+        return self._input_consumed
+
+    def set_device_memory(self, memory: int, size: int) -> None:
+        """The back end has its own scratch memory, so the engine asks for none."""
+
+    def update_device_memory_size_for_shapes(self) -> int:
+        return 0
+
     def set_binding_shape(self, binding: int, shape: Sequence[int]) -> bool:
         return self.set_input_shape(binding, shape)
 
@@ -149,16 +141,13 @@ class IExecutionContext(Sealed):
 
     @fails_with(False)
     def execute_async_v3(self, stream_handle: Any) -> bool:
-        return self._run(list(self._addresses.values()), stream_handle)
+        return self._run(list(self._addresses.values()), stream_handle, self._input_consumed)
 
     @fails_with(False)
     def execute_async_v2(
         self, bindings: Sequence[Any], stream_handle: Any, input_consumed: Any = None
     ) -> bool:
-        self._run(self._of_profile(bindings), stream_handle)
-        if input_consumed is not None:
-            self._device.record_event(int(input_consumed), int(stream_handle or 0))
-        return True
+        return self._run(self._of_profile(bindings), stream_handle, input_consumed)
 
     @fails_with(False)
     def execute_v2(self, bindings: Sequence[Any]) -> bool:
@@ -207,33 +196,40 @@ class IExecutionContext(Sealed):
         return variant
 
     def _measure_outputs(self, variant: Variant) -> None:
-        """Runs on zeros to learn the shapes that ONNX cannot infer, such as a loop's."""
+        """Runs on zeros to learn the shapes that ONNX cannot infer, such as a loop's.
+
+        If that fails or gives nothing, the size comes from the values of an input.
+        """
         inputs = list(variant.inputs.values())
         size = max(map(byte_size, inputs), default=0)
         zeros = self._device.allocate(size)
         try:
             self._device.fill(zeros, 0, size)
             arrays = self._engine._program(variant).evaluate(inputs, [zeros] * len(inputs))
+        except GraphError:
+            arrays = [None] * len(variant.outputs)
         finally:
             self._device.free(zeros)
         for (name, value), array in zip(variant.outputs.items(), arrays):
-            if not (value.is_static or value.sized_by_data):
+            if array is None or not array.size:
+                value.sized_by_data = not value.is_static
+            elif not (value.is_static or value.sized_by_data):
                 value.shape, value.dtype = array.shape, self._engine._tensors[name].dtype
         variant.has_unknown_shapes = False
 
-    def _run(self, addresses: list[int], stream_handle: Any) -> bool:
+    def _run(self, addresses: list[int], stream_handle: Any, input_consumed: Any = None) -> bool:
         stream = int(stream_handle or 0)
         key = addresses, list(self._shapes.values()), self._device.frees
         if self._allocators or self._bound is None or self._bound[0] != key:
             self._bound = key, self._bind(addresses, stream)
-        if self.profiler is None:
-            self._bound[1](stream)
-            return True
         start = time.perf_counter()
         self._bound[1](stream)
-        self._device.synchronize_stream(stream)
-        milliseconds = (time.perf_counter() - start) * 1000
-        call_back(self.profiler, "report_layer_time", self._engine.name, milliseconds)
+        if input_consumed:
+            self._device.record_event(int(input_consumed), stream)
+        if self.profiler is not None:
+            self._device.synchronize_stream(stream)
+            milliseconds = (time.perf_counter() - start) * 1000
+            call_back(self.profiler, "report_layer_time", self._engine.name, milliseconds)
         return True
 
     def _bind(self, addresses: list[int], stream: int) -> Callable[[int], None]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import threading
 from typing import Any, Callable, Iterator, TypeVar
 
@@ -10,15 +11,25 @@ from . import backends
 from .calibration import QuantizingGraph
 from .context import IExecutionContext, Variant
 from .engine_file import Plan
-from .enums import EngineCapability, ProfilingVerbosity, TensorFormat, TensorIOMode, TensorLocation
+from .enums import (
+    EngineCapability,
+    HardwareCompatibilityLevel,
+    LayerInformationFormat,
+    ProfilingVerbosity,
+    TensorFormat,
+    TensorIOMode,
+    TensorLocation,
+)
 from .foundation import DataType, Dims, IHostMemory, Sealed, from_onnx
 from .graph import Graph, GraphError, Shape, Value, export, load
 from .graph.model import opset_of
-from .logger import ILogger, fails_with, log_info, log_warning
+from .interfaces import IStreamReader, IStreamReaderV2
+from .logger import ILogger, call_back, fails_with, log_info, log_warning
 from .plugins import IPluginRegistry, get_plugin_registry
 
 T = TypeVar("T")
 
+_CHUNK = 1 << 24
 _CACHED_SHAPES = 32  # each program holds its own copy of the weights
 
 
@@ -27,6 +38,8 @@ class ICudaEngine(Sealed):
     device_memory_size = device_memory_size_v2 = num_aux_streams = 0
     engine_capability = EngineCapability.STANDARD
     profiling_verbosity = ProfilingVerbosity.LAYER_NAMES_ONLY
+    hardware_compatibility_level = HardwareCompatibilityLevel.NONE
+    tactic_sources = streamable_weights_size = 0
     error_recorder = None
     name = property(lambda self: self._plan.name)
     num_layers = property(lambda self: len(self._plan.model.graph.node))
@@ -45,7 +58,10 @@ class ICudaEngine(Sealed):
         self._variants: dict[object, Variant] = {}
         self._programs: dict[object, backends.Program] = {}
         self._lock = threading.RLock()
-        self._backend = backend = backends.current()
+        self._use(backends.first())
+
+    def _use(self, backend: backends.Backend) -> None:
+        plan, logger, self._backend = self._plan, self._logger, backend
         self._precisions = [name for name in plan.precisions if name in backend.precisions]
         if "FP16" in self._precisions and "BF16" in self._precisions:
             self._precisions.remove("BF16")
@@ -60,6 +76,9 @@ class ICudaEngine(Sealed):
     def create_execution_context(self, strategy: Any = None) -> IExecutionContext:
         return IExecutionContext(self)
 
+    def create_engine_inspector(self) -> EngineInspector:
+        return EngineInspector(self._plan.model.graph)
+
     create_execution_context_without_device_memory = create_execution_context
 
     def _variant(self, shapes: tuple[Shape, ...]) -> Variant:
@@ -72,6 +91,17 @@ class ICudaEngine(Sealed):
         return self._cached(self._variants, shapes, make)
 
     def _program(self, variant: Variant) -> backends.Program:
+        def run_on(backend: backends.Backend) -> backends.Program:
+            if backend.name != self._backend.name:
+                self._use(backend)
+            return self._compiled(variant)
+
+        with self._lock:
+            if self._programs:  # the back end is settled
+                return self._compiled(variant)
+            return backends.attempt(run_on, self._logger)
+
+    def _compiled(self, variant: Variant) -> backends.Program:
         backend, model = self._backend, self._plan.model
         # One program that takes any shape saves compiling, and a copy of the weights, for each.
         is_general = backend.takes_any_shape and not all(
@@ -81,7 +111,6 @@ class ICudaEngine(Sealed):
         def make() -> backends.Program:
             if is_general:
                 return backend.compile(model, self._precisions)
-            backend.require_static(variant.outputs)
             log_info(self._logger, f"Compiling for the input shapes {variant.shapes}.")
             static = export(opset_of(model), variant.inputs, variant.outputs)
             return backend.compile(static, self._precisions)
@@ -140,6 +169,12 @@ class ICudaEngine(Sealed):
     def get_tensor_format(self, name: int | str, profile_index: int = 0) -> Any:
         return TensorFormat.LINEAR
 
+    def get_tensor_format_desc(self, name: int | str, profile_index: int = 0) -> str:
+        return f"Row major linear {self.get_tensor_dtype(name).name} format (kLINEAR)"
+
+    def get_tensor_bytes_per_component(self, name: int | str, profile_index: int = 0) -> int:
+        return self.get_tensor_dtype(name).itemsize
+
     def get_tensor_vectorized_dim(self, name: int | str, profile_index: int = 0) -> int:
         return -1
 
@@ -189,9 +224,33 @@ class ICudaEngine(Sealed):
         return True
 
     is_shape_binding = is_shape_inference_io
+    get_binding_format_desc = get_tensor_format_desc
+    get_binding_bytes_per_component = get_tensor_bytes_per_component
     get_binding_format = get_tensor_format
     get_binding_vectorized_dim = get_tensor_vectorized_dim
     get_binding_components_per_element = get_tensor_components_per_element
+
+
+class EngineInspector(Sealed):
+    """Describes the ONNX operators that an engine holds, before a back end fuses them."""
+
+    execution_context: IExecutionContext | None = None
+
+    def __init__(self, graph: Any) -> None:
+        self._layers = [{"Name": node.name, "LayerType": node.op_type} for node in graph.node]
+        self._bindings = [item.name for item in (*graph.input, *graph.output)]
+
+    def get_layer_information(self, layer_index: int, format: Any) -> str:
+        layer = self._layers[layer_index]
+        if format == LayerInformationFormat.JSON:
+            return json.dumps(layer)
+        return ", ".join(f"{key}: {value}" for key, value in layer.items())
+
+    def get_engine_information(self, format: Any) -> str:
+        if format == LayerInformationFormat.JSON:
+            return json.dumps({"Layers": self._layers, "Bindings": self._bindings})
+        lines = [self.get_layer_information(index, format) for index in range(len(self._layers))]
+        return "\n".join(["Layers:", *lines, "", "Bindings:", *self._bindings])
 
 
 class Runtime(Sealed):
@@ -207,6 +266,11 @@ class Runtime(Sealed):
 
     @fails_with(None)
     def deserialize_cuda_engine(self, serialized_engine: Any) -> ICudaEngine:
+        source = serialized_engine
+        if isinstance(source, (IStreamReader, IStreamReaderV2)):
+            request = [_CHUNK] if isinstance(source, IStreamReader) else [_CHUNK, 0]
+            chunks = iter(lambda: bytes(call_back(source, "read", *request) or b""), b"")
+            serialized_engine = b"".join(chunks)
         return ICudaEngine(Plan.deserialize(bytes(memoryview(serialized_engine))), self._logger)
 
     def get_plugin_registry(self) -> IPluginRegistry:

@@ -47,12 +47,14 @@ BuilderFlag = _enumeration(
     "FP16 INT8 DEBUG GPU_FALLBACK STRICT_TYPES REFIT DISABLE_TIMING_CACHE TF32 SPARSE_WEIGHTS "
     "SAFETY_SCOPE OBEY_PRECISION_CONSTRAINTS PREFER_PRECISION_CONSTRAINTS DIRECT_IO "
     "REJECT_EMPTY_ALGORITHMS ENABLE_TACTIC_HEURISTIC VERSION_COMPATIBLE EXCLUDE_LEAN_RUNTIME FP8 "
-    "BF16 INT4 FP4 ERROR_ON_TIMING_CACHE_MISS DISABLE_COMPILATION_CACHE",
+    "BF16 INT4 FP4 ERROR_ON_TIMING_CACHE_MISS DISABLE_COMPILATION_CACHE EDITABLE_TIMING_CACHE "
+    "MONITOR_MEMORY",
 )
 CalibrationAlgoType = _enumeration(
     "CalibrationAlgoType",
     "LEGACY_CALIBRATION ENTROPY_CALIBRATION ENTROPY_CALIBRATION_2 MINMAX_CALIBRATION",
 )
+CumulativeOperation = _enumeration("CumulativeOperation", "SUM")
 DeviceType = _enumeration("DeviceType", "GPU DLA")
 ElementWiseOperation = _enumeration(
     "ElementWiseOperation", "SUM PROD MAX MIN SUB DIV POW FLOOR_DIV AND OR XOR EQUAL GREATER LESS"
@@ -68,8 +70,11 @@ ExecutionContextAllocationStrategy = _enumeration(
 )
 FillOperation = _enumeration("FillOperation", "LINSPACE RANDOM_UNIFORM RANDOM_NORMAL")
 GatherMode = _enumeration("GatherMode", "DEFAULT ELEMENT ND")
-HardwareCompatibilityLevel = _enumeration("HardwareCompatibilityLevel", "NONE AMPERE_PLUS")
+HardwareCompatibilityLevel = _enumeration(
+    "HardwareCompatibilityLevel", "NONE AMPERE_PLUS SAME_COMPUTE_CAPABILITY"
+)
 InterpolationMode = ResizeMode = _enumeration("InterpolationMode", "NEAREST LINEAR CUBIC")
+LayerInformationFormat = _enumeration("LayerInformationFormat", "ONELINE JSON")
 LayerType = _enumeration(
     "LayerType",
     "CONVOLUTION FULLY_CONNECTED ACTIVATION POOLING LRN SCALE SOFTMAX DECONVOLUTION CONCATENATION "
@@ -77,7 +82,7 @@ LayerType = _enumeration(
     "CONSTANT RNN_V2 IDENTITY PLUGIN_V2 SLICE SHAPE PARAMETRIC_RELU RESIZE TRIP_LIMIT RECURRENCE "
     "ITERATOR LOOP_OUTPUT SELECT FILL QUANTIZE DEQUANTIZE CONDITION CONDITIONAL_INPUT "
     "CONDITIONAL_OUTPUT SCATTER EINSUM ASSERTION ONE_HOT NON_ZERO GRID_SAMPLE NMS "
-    "REVERSE_SEQUENCE NORMALIZATION CAST PLUGIN_V3 SQUEEZE UNSQUEEZE",
+    "REVERSE_SEQUENCE NORMALIZATION CAST PLUGIN_V3 SQUEEZE UNSQUEEZE CUMULATIVE",
 )
 MatrixOperation = _enumeration("MatrixOperation", "NONE TRANSPOSE VECTOR")
 MemoryPoolType = _enumeration(
@@ -110,9 +115,11 @@ ResizeCoordinateTransformation = _enumeration(
 )
 ResizeRoundMode = _enumeration("ResizeRoundMode", "HALF_UP HALF_DOWN FLOOR CEIL")
 ResizeSelector = _enumeration("ResizeSelector", "FORMULA UPPER")
+RuntimePlatform = _enumeration("RuntimePlatform", "SAME_AS_BUILD WINDOWS_AMD64")
 SampleMode = SliceMode = _enumeration("SampleMode", "STRICT_BOUNDS=DEFAULT WRAP CLAMP FILL REFLECT")
 ScaleMode = _enumeration("ScaleMode", "UNIFORM CHANNEL ELEMENTWISE")
 ScatterMode = _enumeration("ScatterMode", "ELEMENT ND")
+SeekPosition = _enumeration("SeekPosition", "SET CUR END")
 TacticSource = _enumeration(
     "TacticSource", "CUBLAS CUBLAS_LT CUDNN EDGE_MASK_CONVOLUTIONS JIT_CONVOLUTIONS"
 )
@@ -120,6 +127,7 @@ TensorFormat = _enumeration("TensorFormat", "LINEAR")  # no back end has the vec
 TensorIOMode = _enumeration("TensorIOMode", "NONE INPUT OUTPUT")
 TensorLocation = _enumeration("TensorLocation", "DEVICE HOST")
 TensorRTPhase = _enumeration("TensorRTPhase", "BUILD RUNTIME")
+TilingOptimizationLevel = _enumeration("TilingOptimizationLevel", "NONE FAST MODERATE FULL")
 TopKOperation = _enumeration("TopKOperation", "MAX MIN")
 UnaryOperation = _enumeration(
     "UnaryOperation",

@@ -13,7 +13,8 @@ from .enums import Enumeration
 from .graph import GraphError
 
 # Programs branch on this. Both APIs are offered whatever it says.
-VERSION = os.environ.get("ROCM_COMPAT_TRT_VERSION") or "8.6.1"
+CHOSEN_VERSION = os.environ.get("ROCM_COMPAT_TRT_VERSION", "").strip()
+VERSION = CHOSEN_VERSION or "8.6.1"
 
 Self = TypeVar("Self")
 

@@ -64,6 +64,10 @@ class INetworkDefinition(LayerAdder):
         if tensor in self._outputs:
             self._outputs.remove(tensor)
 
+    def set_weights_name(self, weights: Any, name: str) -> bool:
+        """Only a refitter would use the name."""
+        return True
+
     def get_input(self, index: int) -> ITensor | None:
         return self._inputs[index] if 0 <= index < len(self._inputs) else None
 

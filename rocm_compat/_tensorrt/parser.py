@@ -10,9 +10,9 @@ from typing import Any, Sequence
 from .._packages import onnx
 from .._unsupported import PLUGIN
 from .enums import ErrorCode, NetworkDefinitionCreationFlag
-from .foundation import DataType, Sealed
+from .foundation import CHOSEN_VERSION, DataType, Sealed
 from .graph import Graph, GraphError, Value
-from .graph.builder import names_read, subgraphs
+from .graph.builder import attributes_of, names_read, subgraphs
 from .graph.model import in_order, opset_of
 from .layers.base import ILayer, ITensor
 from .logger import ILogger, log_error, log_warning
@@ -124,6 +124,9 @@ class OnnxParser(Sealed):
     def supports_operator(self, op_name: str) -> bool:
         return op_name in PLUGINS or onnx.defs.has(op_name)
 
+    def get_used_vc_plugin_libraries(self) -> list[str]:
+        return []
+
     def parse_from_file(self, model: str) -> bool:
         try:
             with open(model, "rb") as file:
@@ -171,12 +174,15 @@ class OnnxParser(Sealed):
             _complete(scope[item.name]._value(), Value.of_type(item.type))
             network.mark_output(scope[item.name])
 
-        wide = [t.name for t in network._inputs + network._outputs if t.dtype == DataType.INT64]
-        if wide:
+        wide = [t for t in network._inputs + network._outputs if t.dtype == DataType.INT64]
+        if CHOSEN_VERSION.startswith(("7.", "8.")):
+            for tensor in wide:
+                tensor.dtype = DataType.INT32
+        elif wide and not CHOSEN_VERSION:
             log_warning(
                 self._logger,
-                f"{', '.join(wide)}: bound as INT64, as in TensorRT 10. A program that passes "
-                "INT32, as TensorRT 8 expects, must set the tensor's dtype before building.",
+                f"{', '.join(tensor.name for tensor in wide)}: bound as INT64, as in TensorRT 10. "
+                "For INT32, as in TensorRT 8, set ROCM_COMPAT_TRT_VERSION=8.6.1 and build again.",
             )
 
     def _add_node(self, index: int, node: Any, scope: dict[str, ITensor]) -> None:
@@ -191,9 +197,9 @@ class OnnxParser(Sealed):
                 raise GraphError(f"{node.op_type} lacks {missing[0] if missing else 'an output'}")
             layer: ILayer
             if node.op_type in PLUGINS:
-                fields = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
+                fields = _scalars(attributes_of(node))
                 inputs = [scope[name] for name in node.input if name]
-                layer = network.add_plugin_v2(inputs, IPluginV2(node.op_type, _scalars(fields)))
+                layer = network.add_plugin_v2(inputs, IPluginV2(node.op_type, fields))
             else:
                 layer = _ParsedLayer(network, node, scope)
                 network._layers.append(layer)

@@ -4,35 +4,37 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib.util
 import os
+from typing import Callable, Iterator, TypeVar
 
 from ... import _device, _shims
 from ..graph import GraphError
+from ..logger import ILogger, log_warning
 from . import migraphx_api, ort
 from .base import Backend, Program, Unavailable, byte_size
 from .migraphx import MigraphxBackend
 
-__all__ = ["Backend", "Program", "byte_size", "current", "gpu_backend_installed"]
+__all__ = ["Backend", "Program", "attempt", "byte_size", "first", "gpu_backend_installed"]
+
+T = TypeVar("T")
 
 
-@functools.lru_cache(maxsize=None)
-def current() -> Backend:
-    forced = _shims.forced_backend()
-    if forced == "cpu":
-        return ort.OrtBackend(ort.CPU)
-    reasons: dict[str, None] = {}
-    for name, start in (("migraphx", _migraphx), ("onnxruntime", _ort_on_gpu)):
-        if forced in ("", name):
-            try:
-                return start()
-            except Unavailable as reason:
-                reasons[str(reason)] = None
-    if forced:
-        raise GraphError(f"the {forced} back end was asked for, but {'; '.join(reasons)}")
-    backend = ort.OrtBackend(ort.CPU)
-    backend.name += f" ({'; '.join(reasons)})"
-    backend.is_fallback = True
-    return backend
+def first() -> Backend:
+    return next(_candidates())
+
+
+def attempt(action: Callable[[Backend], T], logger: ILogger) -> T:
+    """Does `action` on the first back end that can. MIGraphX lacks some of ONNX's operators."""
+    failures: list[GraphError] = []
+    for backend in _candidates():
+        if failures:
+            log_warning(logger, f"Trying {backend.name}, because {failures[-1]}")
+        try:
+            return action(backend)
+        except GraphError as error:
+            failures.append(error)
+    raise failures[-1]
 
 
 def gpu_backend_installed() -> bool:
@@ -42,18 +44,35 @@ def gpu_backend_installed() -> bool:
     return False
 
 
-def _migraphx() -> Backend:
-    target = os.environ.get("ROCM_COMPAT_MIGRAPHX_TARGET") or "gpu"
-    if target == "gpu":
-        _require_gpu()
-    return MigraphxBackend(target)
+def _candidates() -> Iterator[Backend]:
+    """The back ends that the settings allow and the machine has, best first. Raises if none."""
+    forced, device = _shims.forced_backend(), _shims.forced_device()
+    if forced == "cpu" or (not forced and device in ("cpu", "mps")):
+        yield ort.OrtBackend(ort.CPU)
+        return
+    started = []
+    for name in [forced] if forced else ["migraphx", "onnxruntime"]:
+        started.append(_start(name))
+        if isinstance(started[-1], Backend):
+            yield started[-1]
+    has_one = any(isinstance(backend, Backend) for backend in started)
+    reasons = "; ".join(dict.fromkeys(why for why in started if isinstance(why, str)))
+    if forced or device == "rocm":
+        if not has_one:
+            raise GraphError(f"{forced or 'an AMD GPU'} was asked for, but {reasons}")
+    elif not has_one:
+        yield ort.OrtBackend(ort.CPU, unasked_because=reasons)
+    elif importlib.util.find_spec("onnxruntime"):
+        yield ort.OrtBackend(ort.CPU, unasked_because="no GPU back end takes this network")
 
 
-def _ort_on_gpu() -> Backend:
-    _require_gpu()
-    return ort.OrtBackend(ort.amd_provider())
-
-
-def _require_gpu() -> None:
-    if not _device.current().is_gpu:
-        raise Unavailable("no AMD GPU is in use")
+@functools.lru_cache(maxsize=None)
+def _start(name: str) -> Backend | str:
+    """The back end, or why there is none."""
+    target = (name == "migraphx" and os.environ.get("ROCM_COMPAT_MIGRAPHX_TARGET")) or "gpu"
+    if target == "gpu" and not _device.current().is_gpu:
+        return "no AMD GPU is in use"
+    try:
+        return MigraphxBackend(target) if name == "migraphx" else ort.OrtBackend(ort.amd_provider())
+    except Unavailable as reason:
+        return str(reason)

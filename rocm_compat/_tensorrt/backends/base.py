@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import abc
 import math
-from typing import Any, Callable, Mapping, Sequence
+from typing import Any, Callable, Sequence
 
 from ... import _device
 from ..._device import DeviceError, Place
@@ -32,11 +32,8 @@ class Backend(abc.ABC):
         """The model's input shapes are static, unless `takes_any_shape`."""
 
     @abc.abstractmethod
-    def check(self, model: Any, outputs: Mapping[str, Value]) -> None:
+    def check(self, model: Any) -> None:
         """Raises if the model could not be compiled, in less time than compiling takes."""
-
-    def require_static(self, outputs: Mapping[str, Value]) -> None:  # noqa: B027
-        """Raises if the back end would get a size wrong that depends on the data."""
 
 
 class Program(abc.ABC):

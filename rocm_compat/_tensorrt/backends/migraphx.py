@@ -18,6 +18,7 @@ from ..graph.value import numpy_type
 from . import migraphx_api
 from .base import Backend, Program, Run, Unavailable, byte_size
 from .migraphx_api import Api, Layout, Result
+from .migraphx_repairs import repaired
 
 _PASSES = {"FP16": "quantize_fp16", "BF16": "quantize_bf16"}
 _OUTPUT_PARAMETER = "#output_"  # the GPU target takes each output's buffer as main:#output_N
@@ -34,21 +35,12 @@ class MigraphxBackend(Backend):
         self.on_gpu = target == "gpu"
         self.precisions = ["INT8", *(p for p, name in _PASSES.items() if self._api.has(name))]
 
-    def require_static(self, outputs: Mapping[str, Value]) -> None:
-        for name, value in outputs.items():
-            if value.sized_by_data:
-                raise GraphError(
-                    f"the size of {name} depends on the data, and MIGraphX would pad it with "
-                    "false rows. End the model with EfficientNMS_TRT or before that step, or "
-                    "set ROCM_COMPAT_TRT_BACKEND=cpu."
-                )
-
-    def check(self, model: Any, outputs: Mapping[str, Value]) -> None:
-        self.require_static(outputs)
-        self._api.parse(model_bytes(model))
+    def check(self, model: Any) -> None:
+        self._api.parse(model_bytes(repaired(model)))
 
     def compile(self, model: Any, precisions: Sequence[str]) -> Program:
-        content, passes = model_bytes(model), [_PASSES[p] for p in precisions if p in _PASSES]
+        content = model_bytes(repaired(model))
+        passes = [_PASSES[p] for p in precisions if p in _PASSES]
         path, program = self._cache_path(content, passes), None
         if path and os.path.exists(path):
             with contextlib.suppress(GraphError):  # another release of MIGraphX wrote it

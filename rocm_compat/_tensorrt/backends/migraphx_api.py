@@ -96,10 +96,10 @@ def find() -> Api:
         module = importlib.import_module("migraphx")
         if hasattr(module, "parse_onnx_buffer"):  # the package on PyPI is an empty placeholder
             return _PythonApi(module)
-    library = libraries.load(("libmigraphx_c.so.3", "libmigraphx_c.so"), SIGNATURES)
-    if library is None:
-        raise Unavailable("MIGraphX is not installed: install ROCm's migraphx package")
-    return _CApi(library)
+    try:
+        return _CApi(libraries.load(("libmigraphx_c.so.3", "libmigraphx_c.so"), SIGNATURES))
+    except OSError as error:
+        raise Unavailable(f"{error}: install ROCm's migraphx package") from None
 
 
 @contextlib.contextmanager

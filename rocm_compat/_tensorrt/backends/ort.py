@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, Sequence
+from typing import Any, Sequence
 
 from ... import _device
 from ..._packages import Array, onnxruntime
@@ -29,14 +29,15 @@ def amd_provider() -> str:
 
 
 class OrtBackend(Backend):
-    def __init__(self, provider: str) -> None:
+    def __init__(self, provider: str, unasked_because: str = "") -> None:
         self._provider = provider
-        self.name = f"ONNX Runtime's {provider}"
+        self.is_fallback = bool(unasked_because)
+        self.name = f"ONNX Runtime's {provider}" + f" ({unasked_because})" * self.is_fallback
         self.on_gpu = provider != CPU
         self.takes_any_shape = provider != MIGRAPHX
         self.precisions = ("FP16", "INT8") if provider == MIGRAPHX else ()
 
-    def check(self, model: Any, outputs: Mapping[str, Value]) -> None:
+    def check(self, model: Any) -> None:
         settings = onnxruntime.SessionOptions()
         settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         settings.intra_op_num_threads = 1

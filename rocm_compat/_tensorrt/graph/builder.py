@@ -8,7 +8,9 @@ from ..._packages import np, onnx
 from . import folding
 from .value import BOOL, FLOATS, INT8, INT32, INT64, UINT8, GraphError, Node, Value, numpy_type
 
-_SIZED_BY_DATA = ("Compress", "NonMaxSuppression", "NonZero", "Unique")
+SIZED_BY_DATA = ("Compress", "NonMaxSuppression", "NonZero", "Unique")
+# The doc_string of such a node, where what follows it is right with or without rows of zeros.
+TAKES_PADDING = "rocm_compat: the result may be padded"
 _NARROW_TO_WIDE = (BOOL, UINT8, INT8, INT32, INT64, *FLOATS)
 
 
@@ -41,7 +43,7 @@ class Graph:
     def add(self, proto: Any, scope: Mapping[str, Value]) -> list[Value]:
         """The outputs of a NodeProto that reads from `scope`."""
         op = proto.op_type
-        attributes = {item.name: onnx.helper.get_attribute_value(item) for item in proto.attribute}
+        attributes = attributes_of(proto)
         named = {name: _look_up(scope, name) for name in names_read(proto)}
         inputs = [named.get(name) for name in proto.input]
         if op == "Constant" and len(attributes) == 1 and "sparse_value" not in attributes:
@@ -59,7 +61,7 @@ class Graph:
         if outputs[0].data is not None and outputs[0].known.all():
             return [Value.constant(outputs[0].data)]
         node = Node(proto, named, outputs)
-        by_data = op in _SIZED_BY_DATA or any(value.sized_by_data for value in named.values())
+        by_data = op in SIZED_BY_DATA or any(value.sized_by_data for value in named.values())
         for output in outputs:
             output.node = node
             output.sized_by_data = by_data and (op == "Shape" or not output.is_static)
@@ -157,6 +159,10 @@ class Graph:
 
     def arange(self, length: Value) -> Value:
         return self.op("Range", 0, self.op("Reshape", length, []), 1)
+
+
+def attributes_of(proto: Any) -> dict[str, Any]:
+    return {item.name: onnx.helper.get_attribute_value(item) for item in proto.attribute}
 
 
 def subgraphs(proto: Any) -> list[Any]:

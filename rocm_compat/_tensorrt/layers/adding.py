@@ -141,13 +141,24 @@ class LayerAdder(Sealed):
     def add_softmax(self, input: ITensor) -> reductions.ISoftMaxLayer:
         return self._add(reductions.ISoftMaxLayer, [input])
 
-    def add_topk(self, input: ITensor, op: Any, k: int, axes: int) -> reductions.ITopKLayer:
-        return self._add(reductions.ITopKLayer, [input], op=op, k=k, axes=axes)
+    def add_topk(
+        self, input: ITensor, op: Any, k: int, axes: int, indices_type: DataType = DataType.INT32
+    ) -> reductions.ITopKLayer:
+        kind = reductions.ITopKLayer
+        return self._add(kind, [input], op=op, k=k, axes=axes, indices_type=indices_type)
+
+    def add_cumulative(
+        self, input: ITensor, axis: ITensor, op: Any, exclusive: bool, reverse: bool
+    ) -> reductions.ICumulativeLayer:
+        kind = reductions.ICumulativeLayer
+        return self._add(kind, [input, axis], op=op, exclusive=exclusive, reverse=reverse)
 
     def add_normalization(
         self, input: ITensor, scale: ITensor, bias: ITensor, axesMask: int
     ) -> reductions.INormalizationLayer:
         return self._add(reductions.INormalizationLayer, [input, scale, bias], axes=axesMask)
+
+    add_normalization_v2 = add_normalization
 
     def add_lrn(
         self, input: ITensor, window: int, alpha: float, beta: float, k: float
@@ -196,6 +207,11 @@ class LayerAdder(Sealed):
         self, data: ITensor, indices: ITensor, updates: ITensor, mode: Any
     ) -> indexing.IScatterLayer:
         return self._add(indexing.IScatterLayer, [data, indices, updates], mode=mode)
+
+    def add_one_hot(
+        self, indices: ITensor, values: ITensor, depth: ITensor, axis: int
+    ) -> indexing.IOneHotLayer:
+        return self._add(indexing.IOneHotLayer, [indices, values, depth], axis=axis)
 
     def add_non_zero(self, input: ITensor) -> indexing.INonZeroLayer:
         return self._add(indexing.INonZeroLayer, [input])

@@ -59,6 +59,7 @@ class ITensor(Sealed):
         self._source = source
         self._readers: list[ILayer] = []
         self._binding_type: DataType | None = None
+        self._dimension_names: dict[int, str] = {}
 
     def _value(self) -> Value:
         if isinstance(self._source, Value):
@@ -91,6 +92,12 @@ class ITensor(Sealed):
     def set_dynamic_range(self, min: float, max: float) -> bool:
         self.dynamic_range = float(min), float(max)
         return True
+
+    def set_dimension_name(self, index: int, name: str) -> None:
+        self._dimension_names[index] = name
+
+    def get_dimension_name(self, index: int) -> str:
+        return self._dimension_names.get(index, "")
 
     def reset_dynamic_range(self) -> None:
         self.dynamic_range = None

@@ -11,6 +11,7 @@ from ..._packages import np
 from ..enums import BoundingBoxFormat
 from ..foundation import plain_int
 from ..graph import Graph, GraphError, Value
+from ..graph.builder import TAKES_PADDING
 from ..graph.value import BOOL, FLOAT, INT32, INT64
 from .base import ILayer, Setting
 
@@ -179,12 +180,15 @@ def _survivors(
 
     `member` [groups, classes, n] lets only boxes of one class suppress each other.
     """
-    rank = g.cast(_countdown(g, g.sizes(wanted, 1)), FLOAT)
+    # Counting would give ties in FP16, so the ranks are FP16's own numbers from 1 upwards.
+    ranks = np.arange(0x3C00, 0x7C00, dtype="uint16").view("float16").astype("float32")
+    rank = g.op("Gather", ranks, g.smaller(_countdown(g, g.sizes(wanted, 1)), ranks.size - 1))
     priority = g.unsqueeze(g.op("Mul", g.cast(wanted, FLOAT), rank), [1])
     if member:
         priority = g.op("Mul", priority, g.cast(member, FLOAT))
     thresholds = [g.reshape(g.constant(value), 1) for value in (overlap, np.float32(0.5))]
-    rows = g.op("NonMaxSuppression", boxes, priority, g.vector(limit), *thresholds)
+    inputs = boxes, priority, g.vector(limit), *thresholds
+    rows = g.op("NonMaxSuppression", *inputs, doc_string=TAKES_PADDING)
     # MIGraphX pads `rows` with zeros. They name the best box, which survives if it is wanted.
     positions = g.op("Gather", rows, [0, 2], axis=1)
     ones = g.cast(g.op("Greater", g.op("Gather", rows, 0, axis=1), -1), INT32)

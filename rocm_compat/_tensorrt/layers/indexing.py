@@ -103,6 +103,19 @@ class IScatterLayer(ILayer):
         return g.op("ScatterElements", *inputs, axis=self.axis)
 
 
+class IOneHotLayer(ILayer):
+    _kind = "ONE_HOT"
+    axis = Setting(plain_int)
+
+    def _lower(self, g: Graph, indices: Value, values: Value, depth: Value) -> Value:
+        axis, count = self.axis % (indices.rank + 1), g.cast(depth, INT64)
+        classes = g.unsqueeze(g.arange(count), range(1, indices.rank + 1 - axis))
+        indices = g.unsqueeze(g.cast(indices, INT64), [axis])
+        indices = g.op("Where", g.op("Less", indices, 0), g.op("Add", indices, count), indices)
+        off, on = g.part(values, 0, 1), g.part(values, 1, 2)
+        return g.op("Where", g.op("Equal", indices, classes), on, off)
+
+
 class INonZeroLayer(ILayer):
     _kind = "NON_ZERO"
 

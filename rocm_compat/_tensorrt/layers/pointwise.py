@@ -72,6 +72,8 @@ class IElementWiseLayer(ILayer):
 
     def _lower(self, g: Graph, a: Value, b: Value) -> Value:
         a, b = g.promote(a, b)
+        if self.op.name in ("MAX", "MIN") and a.dtype not in FLOATS:
+            return g.larger(a, b) if self.op == ElementWiseOperation.MAX else g.smaller(a, b)
         if self.op != ElementWiseOperation.FLOOR_DIV:
             return g.op(_operator(self.op), a, b)
         if a.dtype in FLOATS:

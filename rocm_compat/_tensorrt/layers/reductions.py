@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..enums import ReduceOperation, TopKOperation
-from ..foundation import DataType, plain_int
+from ..enums import CumulativeOperation, ReduceOperation, TopKOperation
+from ..foundation import DataType, plain_int, to_onnx
 from ..graph import Graph, Value
-from ..graph.value import FLOAT, INT32, INT64
+from ..graph.value import FLOAT, INT64
 from .base import ILayer, Setting, axes_of, channel_axis, only_axis
 
 
@@ -40,13 +40,24 @@ class ITopKLayer(ILayer):
     _output_count = 2
     op = Setting(TopKOperation)
     k = Setting(plain_int)
+    indices_type = Setting(DataType)
     axes = Setting(plain_int)
 
     def _lower(self, g: Graph, x: Value, k: Value | None = None) -> list[Value]:
         count = g.reshape(g.cast(k, INT64), 1) if k else [self.k]
         axis, largest = only_axis(self.axes, x), int(self.op == TopKOperation.MAX)
         values, indices = g.op_with_outputs("TopK", 2, x, count, axis=axis, largest=largest)
-        return [values, g.cast(indices, INT32)]
+        return [values, g.cast(indices, to_onnx(self.indices_type))]
+
+
+class ICumulativeLayer(ILayer):
+    _kind = "CUMULATIVE"
+    op = Setting(CumulativeOperation)
+    exclusive = Setting(bool)
+    reverse = Setting(bool)
+
+    def _lower(self, g: Graph, x: Value, axis: Value) -> Value:
+        return g.op("CumSum", x, axis, exclusive=int(self.exclusive), reverse=int(self.reverse))
 
 
 class INormalizationLayer(ILayer):

@@ -65,7 +65,7 @@ class IResizeLayer(ILayer):
         elif self.scales:
             target = [np.array(self.scales, "float32")]
         else:
-            raise GraphError("set the shape or the scales")
+            return x  # programs read the output's shape to work out the one to set
         transformation = self.coordinate_transformation.name.lower()
         if transformation == "half_pixel" and self.selector_for_single_pixel.name == "UPPER":
             transformation = "pytorch_half_pixel"

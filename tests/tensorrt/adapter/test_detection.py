@@ -41,7 +41,10 @@ def detections(boxes, scores, limit=20, no_class=0, **options):
     for image in range(len(boxes)):
         for row, pair in enumerate(survivors(boxes[image], scores[image], **options)[:limit]):
             count[image], classes[image, row] = row + 1, pair[1]
-            best_boxes[image, row], best_scores[image, row] = boxes[image][pair], scores[image][pair]
+            best_boxes[image, row], best_scores[image, row] = (
+                boxes[image][pair],
+                scores[image][pair],
+            )
     return [count, best_boxes, best_scores, classes]
 
 
@@ -122,3 +125,15 @@ def test_nms_layer():
     rows = [(i, label, box) for i in (0, 1) for box, label in survivors(boxes[i], SCORES[i])]
     table = np.pad(rows, [(0, SCORES.size - len(rows)), (0, 0)])
     check(define, [table, len(rows)], CORNERS, SCORES)
+
+
+def test_the_best_of_thousands_of_boxes_survives_in_fp16():
+    """Ranks above 2048 would tie in FP16."""
+    boxes, scores = np.zeros((1, 4000, 4), "float32"), np.full((1, 4000, 1), 0.1, "float32")
+    best = np.arange(16)
+    boxes[0, best] = (best // 2 * 4)[:, None] + [0, 0, 2, 2]  # in pairs that coincide
+    scores[0, best, 0] = 1 - best / 64
+    build = Build()
+    build.mark(plugin("EfficientNMS_TRT", FIELDS)(build.network, *build.add_inputs(boxes, scores)))
+    build.config.set_flag(trt.BuilderFlag.FP16)
+    assert_close(build.run(boxes, scores), detections(boxes, scores))

@@ -71,7 +71,9 @@ def test_linspace():
 def test_random_fill(operation, mean, deviation):
     build = Build()
     build.add_inputs(X)
-    build.mark(having(build.network.add_fill((9000,), trt.FillOperation[operation]), alpha=2, beta=4))
+    build.mark(
+        having(build.network.add_fill((9000,), trt.FillOperation[operation]), alpha=2, beta=4)
+    )
     (noise,) = build.run(X)
     assert (noise.mean(), noise.std()) == pytest.approx((mean, deviation), abs=deviation / 10)
 
@@ -136,6 +138,16 @@ def test_gather_within_each_sample():
         X,
         indices,
         oldest_opset=12,
+    )
+
+
+@pytest.mark.parametrize("axis", [0, -1])
+def test_one_hot(axis):
+    indices = np.array([[2, 0], [-1, 1]], "int32")
+    check(
+        lambda n, i: n.add_one_hot(i, constant(n, [5, 7]), constant(n, 4, "int32"), axis),
+        np.moveaxis(5 + 2 * np.eye(4)[indices], -1, axis),
+        indices,
     )
 
 

@@ -12,7 +12,9 @@ T = torch.from_numpy(X)
 @pytest.mark.parametrize("keep", [False, True])
 @pytest.mark.parametrize("op", trt.ReduceOperation, ids=str)
 def test_reduce(op, keep):
-    expected = getattr(np, "mean" if op.name == "AVG" else op.name.lower())(X, (1, 3), keepdims=keep)
+    expected = getattr(np, "mean" if op.name == "AVG" else op.name.lower())(
+        X, (1, 3), keepdims=keep
+    )
     check(lambda n, x: n.add_reduce(input=x, op=op, axes=0b1010, keep_dims=keep), expected, X)
 
 
@@ -28,6 +30,11 @@ def test_softmax(settings, axis):
 @pytest.mark.parametrize("op", trt.TopKOperation, ids=str)
 def test_topk(op):
     check(lambda n, x: n.add_topk(x, op, 2, 0b10), T.topk(2, 1, largest=op.name == "MAX"), X)
+
+
+def test_cumulative_sum():
+    op, expected = trt.CumulativeOperation.SUM, X[:, ::-1].cumsum(1)[:, ::-1] - X
+    check(lambda n, x: n.add_cumulative(x, constant(n, 1, "int32"), op, True, True), expected, X)
 
 
 def test_layer_normalization():

@@ -1,0 +1,99 @@
+"""The stand-ins for PyCUDA and cuda-python."""
+
+import ctypes
+
+import numpy as np
+import pytest
+
+from rocm_migrate.rocm_compat._cuda import cuda as driver
+from rocm_migrate.rocm_compat._cuda import cudart
+from tests.tensorrt.harness import cuda, random
+
+X = random(2, 8)
+KIND = cudart.cudaMemcpyKind
+
+
+def value_of(result):
+    status, *values = result
+    assert status.value == 0
+    return values[0] if values else None
+
+
+def test_pycuda_copies_in_every_direction():
+    stream, first, second = cuda.Stream(), cuda.mem_alloc(64), cuda.mem_alloc(64)
+    host = cuda.pagelocked_zeros(X.shape, np.float32)
+    start = cuda.Event().record(stream)
+    cuda.memcpy_htod_async(first, X, stream)
+    cuda.memset_d8(second, 0, 32)
+    cuda.memcpy_dtod_async(int(second) + 32, first, 32, stream)
+    cuda.memcpy_dtoh_async(host, second, stream)
+    end = cuda.Event().record(stream).synchronize()
+    assert stream.is_done() and end.query() and start.time_till(end) > 0
+    np.testing.assert_array_equal(host, [np.zeros(8), X[0]])
+
+
+def test_pycuda_contexts_nest():
+    outer, inner = cuda.Device(0).make_context(), cuda.Device(0).make_context()
+    assert inner.get_device().name() and cuda.Device(0).total_memory() > 0
+    inner.pop()
+    assert cuda.Context.get_current() is outer
+    outer.detach()
+    with pytest.raises(cuda.LogicError, match="invalid device"):
+        cuda.Device(cuda.Device.count())
+
+
+def test_pycuda_never_mixes_up_host_and_device():
+    device, host = cuda.mem_alloc(32), cuda.pagelocked_empty(16, np.float32)
+    with pytest.raises(cuda.LogicError, match="host memory, not device memory"):
+        cuda.memcpy_htod(host.ctypes.data, X)
+    with pytest.raises(TypeError, match="expected device memory"):
+        cuda.memcpy_htod(host, X)
+    with pytest.raises(cuda.LogicError, match="64 bytes are needed, but the buffer has 32"):
+        cuda.memcpy_dtoh(host, device)
+    with pytest.raises(ValueError, match="not contiguous"):
+        cuda.memcpy_htod(device, X[:, ::2])
+    device.free()
+    with pytest.raises(cuda.LogicError, match="already freed"):
+        device.free()
+
+
+def test_cudart_takes_arrays_and_real_addresses():
+    stream, device = value_of(cudart.cudaStreamCreate()), value_of(cudart.cudaMalloc(64))
+    host, event = value_of(cudart.cudaMallocHost(64)), value_of(cudart.cudaEventCreate())
+    value_of(cudart.cudaMemcpy(device, X, 64, KIND.cudaMemcpyHostToDevice))
+    value_of(cudart.cudaMemsetAsync(device, 0, 32, stream))
+    value_of(cudart.cudaMemcpyAsync(host, device, 64, KIND.cudaMemcpyDeviceToHost, stream))
+    value_of(cudart.cudaEventRecord(event, stream))
+    value_of(cudart.cudaStreamWaitEvent(0, event, 0))
+    value_of(cudart.cudaDeviceSynchronize())
+    view = np.ctypeslib.as_array(ctypes.cast(host, ctypes.POINTER(ctypes.c_float)), (2, 8))
+    np.testing.assert_array_equal(view, [np.zeros(8), X[1]])
+    for release in (
+        cudart.cudaFree(device),
+        cudart.cudaFreeHost(host),
+        cudart.cudaStreamDestroy(stream),
+    ):
+        assert release == (cudart.cudaError_t.cudaSuccess,)
+
+
+def test_cudart_gives_a_status_for_a_mix_up():
+    device, result = value_of(cudart.cudaMalloc(64)), X.copy()
+    invalid = (cudart.cudaError_t.cudaErrorInvalidValue,)
+    with pytest.warns(RuntimeWarning, match="device memory, not host memory"):
+        assert cudart.cudaMemcpy(result, device, 64, KIND.cudaMemcpyHostToHost) == invalid
+    with pytest.warns(RuntimeWarning, match="not a live host allocation"):
+        assert cudart.cudaFreeHost(device) == invalid
+    assert cudart.cudaGetLastError() == invalid and cudart.cudaGetLastError() == (0,)
+    assert value_of(cudart.cudaGetErrorName(invalid[0])) == b"cudaErrorInvalidValue"
+    with pytest.warns(RuntimeWarning, match="out of memory"):
+        assert cudart.cudaMalloc(1 << 60) == (cudart.cudaError_t.cudaErrorMemoryAllocation, None)
+
+
+def test_the_driver_api_copies():
+    value_of(driver.cuInit(0))
+    value_of(driver.cuCtxCreate(None, 0, value_of(driver.cuDeviceGet(0))))
+    device, result = value_of(driver.cuMemAlloc(64)), np.empty_like(X)
+    value_of(driver.cuMemcpyHtoD(device, X.ctypes.data, 64))
+    value_of(driver.cuMemcpyDtoH(result, device, 64))
+    value_of(driver.cuMemFree(device))
+    np.testing.assert_array_equal(result, X)

@@ -1,0 +1,123 @@
+import io
+
+import numpy as np
+import onnx
+import pytest
+import torch
+import torch.nn.functional as F
+from onnx.helper import make_node
+
+from tests.tensorrt.harness import Build, assert_close, infer, model_of, random, trt
+
+X = random(2, 3, 4, 4)
+T = torch.from_numpy(X)
+
+
+class Attention(torch.nn.Module):
+    """Works out shapes from shapes, as exported transformers do."""
+
+    def __init__(self):
+        super().__init__()
+        self.patches = torch.nn.Conv2d(3, 12, 2, 2)
+
+    def forward(self, image):
+        tokens = F.layer_norm(self.patches(image).flatten(2).transpose(1, 2), [12])
+        batch, count, width = tokens.shape
+        q, k, v = tokens.reshape(batch, count, 3, 2, width // 6).permute(2, 0, 3, 1, 4).unbind(0)
+        mixed = (q @ k.transpose(-1, -2)).softmax(-1) @ v + torch.arange(count)[:, None]
+        grid = mixed.transpose(2, 3).reshape(batch, -1, image.shape[2] // 2, image.shape[3] // 2)
+        return F.interpolate(F.gelu(grid), image.shape[2:], mode="bilinear")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("opset", [11, 17])
+def test_an_exported_model_runs_at_each_size(opset):
+    module, file = Attention().eval(), io.BytesIO()
+    axes = {"x": {0: "n", 2: "h", 3: "w"}}
+    options = {"input_names": ["x"], "dynamic_axes": axes, "opset_version": opset}
+    torch.onnx.export(module, T, file, dynamo=False, **options)
+    build = Build(onnx.load_from_string(file.getvalue()))
+    build.add_profile(x=[(1, 3, 2, 2), (2, 3, 4, 4), (3, 3, 8, 8)])
+    context = build.engine().create_execution_context()
+    assert context.engine.get_binding_shape(1) == (-1, 4, -1, -1)
+    for image in (X, random(1, 3, 6, 2), X):
+        assert_close(infer(context, image), module(torch.from_numpy(image)).detach())
+
+
+@pytest.mark.parametrize(
+    ("op", "weights", "attributes", "expected"),
+    [
+        ("Cast", {}, {"to": onnx.TensorProto.BOOL}, T != 0),
+        ("Mish", {}, {}, F.mish(T)),
+        ("Pad", {"pads": [0, 0, 1, -2, 0, -1, 0, 1]}, {}, F.pad(T, (-2, 1, 1, 0, 0, -1))),
+        (
+            "Resize",
+            {"": None, "scales": np.float32([1, 1, 0.5, 2])},
+            {"mode": "cubic", "coordinate_transformation_mode": "align_corners"},
+            F.interpolate(T, (2, 8), mode="bicubic", align_corners=True),
+        ),
+    ],
+)
+def test_operators_that_migraphx_lacks_or_gets_wrong(op, weights, attributes, expected):
+    node = make_node(op, ["x", *weights], ["y"], **attributes)
+    arrays = {name: np.asarray(values) for name, values in weights.items() if name}
+    assert_close(Build(model_of([node], {"x": [2, 3, 4, 4]}, "y", arrays, 18)).run(X), expected)
+
+
+def test_log_softmax_does_not_underflow():
+    model = model_of([make_node("LogSoftmax", "x", "y", axis=1)], {"x": [2, 3, 4, 4]}, "y")
+    assert_close(Build(model).run(X * 100), (T * 100).log_softmax(1))
+
+
+def test_nodes_may_come_in_any_order_and_from_an_old_operator_set():
+    nodes = [make_node("Clip", "t", "y", min=0.0, max=1.0), make_node("Neg", "x", "t")]
+    assert_close(Build(model_of(nodes, {"x": [2, 3, 4, 4]}, "y", opset=9)).run(X), (-X).clip(0, 1))
+
+
+def test_weights_in_a_file_beside_the_model(tmp_path):
+    model = model_of([make_node("Add", "xw", "y")], {"x": [2, 3, 4, 4]}, "y", {"w": X})
+    onnx.save(model, tmp_path / "model.onnx", save_as_external_data=True, size_threshold=0)
+    build = Build()
+    assert build.parser.parse_from_file(str(tmp_path / "model.onnx"))
+    assert_close(build.run(X), X + X)
+
+
+def test_a_parsed_network_can_be_edited():
+    nodes = [make_node("Relu", "x", "t", name="first"), make_node("Neg", "t", "y")]
+    build = Build(model_of(nodes, {"x": [1, 3, 4, 4]}, "y"))
+    network = build.network
+    assert (network[0].name, network[0].type) == ("first", trt.LayerType.ACTIVATION)
+    network.get_input(0).shape = X.shape
+    network.get_input(0).dtype = trt.float16
+    network[0].set_input(
+        0, network.add_unary(network.get_input(0), trt.UnaryOperation.NEG).get_output(0)
+    )
+    network.mark_output(network[0].get_output(0))
+    half = X.astype("float16")
+    assert_close(build.run(half), [np.minimum(half, 0), np.maximum(-half, 0)])
+
+
+@pytest.mark.parametrize(
+    ("node", "code", "words"),
+    [
+        (make_node("MyPlugin", "x", "y"), "UNSUPPORTED_NODE", "'MyPlugin' is not a standard"),
+        (make_node("Add", "xz", "y"), "INVALID_NODE", "lacks z"),
+        (make_node("MatMul", "xx", "y"), "INVALID_NODE", "MatMul of (2, 3), (2, 3)"),
+        (make_node("EfficientNMS_TRT", "xx", "yabc"), "INVALID_NODE", "needs score_threshold"),
+        (make_node("Neg", "y", "y"), "INVALID_GRAPH", "cycle"),
+        (make_node("Neg", "x", "t"), "INVALID_GRAPH", "nothing produces the output 'y'"),
+    ],
+)
+def test_a_bad_model_gives_false_and_the_reason(node, code, words):
+    build = Build()
+    assert build.parser.parse(model_of([node], {"x": [2, 3]}, "y").SerializeToString()) is False
+    error = build.parser.get_error(0)
+    assert error.code().name == code
+    assert words in error.desc() and words in build.log.text()
+
+
+def test_a_missing_or_empty_file_gives_false(tmp_path):
+    parser = Build().parser
+    assert parser.parse_from_file(str(tmp_path / "absent.onnx")) is False
+    assert parser.parse(b"") is False
+    assert "absent.onnx" in parser.get_error(0).desc() and "empty" in parser.get_error(1).desc()
