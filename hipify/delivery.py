@@ -2,19 +2,28 @@
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix, Need, is_edited
+from rocm_migrate.api import Finding, Fix, Need, Note, is_edited
 from rocm_migrate.hipify import twins
 from rocm_migrate.hipify.layout import Layout, Layouts
 from rocm_migrate.hipify.repairs import TRANSLATION, Repair
 from rocm_migrate.hipify.shims import SHIMS
 from rocm_migrate.hipify.source import CudaSource
 from rocm_migrate.hipify.support import InAliasHeader, InFile, Support, macros_in
+from rocm_migrate.hipify.translator import Translator
 
 
 def deliver(source: CudaSource, rule: str, repair: Repair) -> Iterator[Finding]:
-    if source.layout is Layout.HIP:
-        yield from twins.deliver(source, rule, repair)
-        return
+    by_layout = twins.deliver if source.layout is Layout.HIP else _in_place
+    warning = source.project.fact(Translator).warning if rule == TRANSLATION else ""
+    for finding in by_layout(source, rule, repair):
+        if warning and finding.fix:
+            fix = finding.fix._replace(needs=[*finding.fix.needs, Note(warning)])
+            yield finding._replace(message=f"{finding.message} {warning}", fix=fix)
+        else:
+            yield finding
+
+
+def _in_place(source: CudaSource, rule: str, repair: Repair) -> Iterator[Finding]:
     project, where = source.project, (repair.where.start, repair.where.end)
     support = Support.of(repair.aliases, repair.shims)
     needs: list[Need] = []

@@ -1,6 +1,6 @@
 """The hipify engines. Each answers one question: what is this name called in HIP?
 
-An external engine runs once, on a scratch file that lists the project's identifiers one to a line.
+An external engine runs once, on a scratch file that lists the project's identifiers.
 It never sees a string, an include or a cast, so it cannot damage one.
 """
 
@@ -22,7 +22,7 @@ from rocm_migrate.api import MigrateError
 TIMEOUT_VARIABLE = "ROCM_MIGRATE_HIPIFY_TIMEOUT"
 _DEFAULT_SECONDS = 60
 _LISTING = "names.cu"
-_LINE = re.compile(r"^\s*(\S*) *; */\* (\d+) \*/", re.MULTILINE)
+_ANSWER = re.compile(r" ([^;/\n]*); */\* (\d+) \*/")
 _INSTALL = {
     "hipify-perl": "put ROCm's hipify-perl on PATH",
     "hipify-torch": "install PyTorch or the hipify_torch package beside rocm-migrate",
@@ -45,6 +45,10 @@ with open(result["hipified_path"] if isinstance(result, dict) else result.hipifi
 """
 
 
+class EngineFailure(Exception):
+    """The engine's name and what went wrong, as a clause."""
+
+
 class Engine(NamedTuple):
     name: str
     command: tuple[str, ...] = ()
@@ -54,9 +58,10 @@ class Engine(NamedTuple):
         """The names that an external engine changes, each with what it becomes."""
         listed = sorted(names)
         with tempfile.TemporaryDirectory(prefix="rocm-migrate-") as scratch:
-            lines = (f" {name}; /* {number} */\n" for number, name in enumerate(listed))
-            Path(scratch, _LISTING).write_text("".join(lines), encoding="ascii")
-            answers = {int(number): name for name, number in _LINE.findall(self._run(scratch))}
+            # All on one line, since hipify-perl tries thousands of patterns on each line.
+            line = "".join(f" {name}; /* {number} */" for number, name in enumerate(listed))
+            Path(scratch, _LISTING).write_text(f"{line}\n", encoding="ascii")
+            answers = {int(number): name for name, number in _ANSWER.findall(self._run(scratch))}
         if not answers.keys() >= set(range(len(listed))):
             raise self._failure("printed something other than a translation")
         renames = {name: answers[number] for number, name in enumerate(listed)}
@@ -95,11 +100,8 @@ class Engine(NamedTuple):
             raise self._failure(f"failed with exit status {process.returncode}{last_words[:300]}")
         return output
 
-    def _failure(self, what: str) -> MigrateError:
-        return MigrateError(
-            f"{self.name} {what}. Nothing was changed. Mend its installation, or pass "
-            "--hipify builtin."
-        )
+    def _failure(self, what: str) -> EngineFailure:
+        return EngineFailure(f"{self.name} {what}")
 
 
 def choose(setting: str) -> Engine:

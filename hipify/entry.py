@@ -158,10 +158,9 @@ class Entry:
         needs += (opening.start for opening, _ in source.launches)
         for include in self._includes:
             name, header = include.header.text, self._header(include)
-            is_unknown = include.quoted and not source.included_file(include)
-            if is_unknown and not headers.is_nvidias(name) and not self._is_alias(include):
-                needs.append(include.directive.start)
-            elif header and header._leans_on_includer:
+            is_known = source.included_file(include) or headers.is_nvidias(name)
+            is_unknown = include.quoted and not is_known and not self._is_alias(include)
+            if is_unknown or (header and header._leans_on_includer):
                 needs.append(include.directive.start)
         return needs
 
@@ -175,9 +174,8 @@ class Entry:
         for include in self._includes:
             header = self._header(include)
             is_ported = include.header.text == headers.RUNTIME and not self._own_needs
-            if header and header._provides and self._shares_aliases(header):
-                present.append(include.directive.start)
-            elif is_ported or self._is_alias(include):
+            provides = header and header._provides and self._shares_aliases(header)
+            if provides or is_ported or self._is_alias(include):
                 present.append(include.directive.start)
         return present
 
@@ -186,7 +184,11 @@ class Entry:
         """Where the runtime comes in once the file is ported."""
         if self._source.path not in self._project.fact(_targets):
             return self._present
-        return [*self._present, *self.carriers, *([] if self.insertion is None else [self.insertion])]
+        return [
+            *self._present,
+            *self.carriers,
+            *([] if self.insertion is None else [self.insertion]),
+        ]
 
     @cached_property
     def _provides(self) -> bool:
@@ -203,7 +205,9 @@ class Entry:
     def _first_unmet(self, needs: list[int], starts: list[int]) -> int | None:
         """The first need that some HIP build reaches without passing one of `starts`."""
         reach = 0
-        for place, is_need in sorted([*((at, False) for at in starts), *((n, True) for n in needs)]):
+        for place, is_need in sorted(
+            [*((at, False) for at in starts), *((n, True) for n in needs)]
+        ):
             if not is_need:
                 reach = max(reach, self._source.sides.reach(place))
             elif place >= reach:

@@ -43,7 +43,9 @@ _REPLACED_BY = {
     "hipsolver/hipsolver.h": "cusolverDn.h cusolverSp.h cusolverRf.h cusolver_common.h",
     "hipsparse/hipsparse.h": "cusparse.h cusparse_v2.h",
     "rccl/rccl.h": "nccl.h",
-    "roctracer/roctx.h": "nvToolsExt.h nvtx3/nvToolsExt.h",
+    "roctracer/roctx.h": """
+        nvToolsExt.h nvToolsExtCuda.h nvToolsExtCudaRt.h nvtx3/nvToolsExt.h
+        nvtx3/nvToolsExtCuda.h nvtx3/nvToolsExtCudaRt.h""",
 }
 TWINS = {cuda: hip for hip, names in _REPLACED_BY.items() for cuda in names.split()}
 # What NVIDIA's header includes and its twin does not.

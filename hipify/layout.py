@@ -44,7 +44,11 @@ class _Build(NamedTuple):
 def twin_of(path: str) -> str:
     """Where the `hip` layout puts a file's translation."""
     stem, suffix = posixpath.splitext(path)
-    return f"{stem}.hip" if suffix.lower() == ".cu" else f"{stem}.hip{suffix}"
+    if suffix.lower() == ".cu":
+        return f"{stem}.hip"
+    # A twin that ended in .cpp would be swept into the NVIDIA build by a glob.
+    is_cpp = is_translation_unit(path) and suffix != ".c"
+    return f"{path}.hip" if is_cpp else f"{stem}.hip{suffix}"
 
 
 class Layouts:

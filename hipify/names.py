@@ -13,6 +13,9 @@ API_NAME = re.compile(
     r"|(?:__)?nv_(?:bfloat|half|fp8)|__NV_(?:E\d|SAT|NOSAT)"
 )
 """The shape of a name in NVIDIA's APIs. Programs give their own names this shape too."""
+HALF_TYPES = ("half", "half2", "__half", "__half2")
+BFLOAT16_TYPES = ("nv_bfloat16", "nv_bfloat162", "__nv_bfloat16", "__nv_bfloat162")
+VECTOR_TYPE = r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]"
 
 
 class NameTable(NamedTuple):

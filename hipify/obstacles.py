@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from rocm_migrate.hipify import headers
-from rocm_migrate.hipify.cpp.code import Code, Token
-from rocm_migrate.hipify.names import API_NAME, table
+from rocm_migrate.hipify.cpp.code import Code, Directive, Token
+from rocm_migrate.hipify.includes import is_translation_unit
+from rocm_migrate.hipify.names import API_NAME, VECTOR_TYPE, table
 from rocm_migrate.hipify.shims import SUPPLIER
 from rocm_migrate.hipify.source import CudaSource
 
@@ -47,8 +49,11 @@ GROUP_FUNCTIONS_MISSING = frozenset(
     "reduce_store_async".split()
 )
 GROUP_METHODS_MISSING = frozenset(
-    "num_threads num_blocks block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
+    "num_blocks block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
 )
+_OF_THE_SAMPLES = re.compile(r"helper_(?:cuda\w*|cusolver|math)\.h|cutil(?:_\w+)?\.h")
+_COPY_IT = "It comes from NVIDIA's samples: copy it into the project, and run again to port it"
+_GROUP_SHUFFLES = ("shfl", "shfl_up", "shfl_down", "shfl_xor")
 _PTX = re.compile(
     r"\.(?:[bfsu](?:8|16|32|64)|sync|global|shared|async|pred|aligned|cta|gl|sys)\b"
     r"|%(?:lane|warp|sm|clock|globaltimer)|\b(?:trap|exit|brkpt);|griddepcontrol"
@@ -98,7 +103,7 @@ def is_status_case(cpp: Code, name: Token) -> bool:
 def _headers(source: CudaSource) -> Iterator[Obstacle]:
     for include in source.cpp.includes:
         name = include.header.text
-        advice = headers.advice(name)
+        advice = headers.advice(name) or (_COPY_IT if _OF_THE_SAMPLES.fullmatch(name) else None)
         if advice and not headers.twin(name) and not source.included_file(include):
             yield Obstacle(Kind.HEADER, include.header, advice)
 
@@ -110,12 +115,21 @@ def _names(source: CudaSource) -> Iterator[Obstacle]:
     for token in cpp.find({name for name in names if not source.defines(name)}):
         directive = cpp.directive_at(token.start)
         is_used = API_NAME.match(token.text) or cpp.after(token.end).text == "("
-        is_code = not directive or directive.keyword == "define"
+        is_code = not directive or _is_macro_in_use(source, directive)
         if is_used and is_code and not cpp.is_member(token) and not is_status_case(cpp, token):
             yield Obstacle(Kind.NAME, token)
     for token in qualified(source, "cub") if "cub" in cpp.names else ():
         if f"cub::{token.text}" in lacking:
             yield Obstacle(Kind.NAME, token._replace(text=f"cub::{token.text}"))
+
+
+def _is_macro_in_use(source: CudaSource, line: Directive) -> bool:
+    """A header's macros may be for other projects, so they all count."""
+    if line.keyword != "define":
+        return False
+    name = source.cpp.after(line.argument.start).text
+    uses = (use for file in source.closure for use in file.cpp.find([name]))
+    return not is_translation_unit(source.path) or len(list(islice(uses, 2))) > 1
 
 
 def _libraries(source: CudaSource) -> Iterator[Obstacle]:
@@ -172,11 +186,19 @@ def _groups(source: CudaSource) -> Iterator[Obstacle]:
         if int(tile.text.partition("<")[2]) > 32:
             name = tile._replace(text="".join(tile.text.split()) + ">")
             yield Obstacle(Kind.GROUP, name, "a tile cannot span waves, so use shared memory")
-    for token in group_names(source, frozenset({"reduce"})):
-        call = cpp.call(token)
-        group = re.escape(call.arguments[0].text) if call and call.arguments else "(?!)"
-        coalesced = rf"\bcoalesced_group\W+{group}\b|\b{group}\s*=[^;]*coalesced_threads"
-        function = source.function_at(token.start)
-        if function and any(cpp.search(coalesced, function.head.start, token.start)):
-            name = token._replace(text="reduce() of a coalesced_group")
-            yield Obstacle(Kind.GROUP, name, "reduce with the group's shfl_down()")
+    yield from _vector_shuffles(source)
+
+
+def _vector_shuffles(source: CudaSource) -> Iterator[Obstacle]:
+    cpp = source.cpp
+    shuffles = [name for name in cpp.find(_GROUP_SHUFFLES) if cpp.is_member(name)]
+    vectors = set()  # each with its function; the members of structs have none
+    for declared in cpp.search(rf"\b{VECTOR_TYPE}\s+\w+(?:, *\w+(?= *[,;]))*") if shuffles else ():
+        function = source.function_at(declared.start)
+        vectors |= {(name, function) for name in re.findall(r"\w+", declared.text)[1:]}
+    for call in filter(None, map(cpp.call, shuffles)):
+        owner, _, name = call.arguments[0].text.rpartition(".") if call.arguments else ("", "", "")
+        function = source.function_at(call.close)
+        if (name, None if owner else function) in vectors and (owner, function) not in vectors:
+            shuffle = call.name._replace(text=f"{call.name.text}() of a vector")
+            yield Obstacle(Kind.GROUP, shuffle, "shuffle each component by itself")

@@ -38,16 +38,19 @@ class Decision(NamedTuple):
     branch: Branch
     """The first branch that tests one of NVIDIA's macros."""
     edits: Sequence[tuple[int, int, str]] = ()
+    is_a_guess: bool = False
 
 
 _ARCHITECTURES = (1200, 900, 860, 800, 750, 700, 610, 600, 530, 350, 200)
 _RELEASES = (120, 118, 110, 102, 100, 92, 90, 80, 70, 60, 50)
-_VERSIONS = {
+_ANTIQUE = _RELEASES.index(80)
+_VERSIONS: dict[str, Sequence[int]] = {
     **dict.fromkeys(
         ("CUDART_VERSION", "CUDA_VERSION", "__CUDART_API_VERSION"),
-        [release // 10 * 1000 + release % 10 * 10 for release in _RELEASES],
+        tuple(release // 10 * 1000 + release % 10 * 10 for release in _RELEASES),
     ),
-    **dict.fromkeys(("__CUDACC_VER_MAJOR__", "CUBLAS_VER_MAJOR"), [r // 10 for r in _RELEASES]),
+    "__CUDACC_VER_MAJOR__": [release // 10 for release in _RELEASES],
+    "CUBLAS_VER_MAJOR": [release // 10 for release in _RELEASES],
     "__CUDACC_VER_MINOR__": [release % 10 for release in _RELEASES],
     "CUBLAS_VERSION": [release * 1000 for release in _RELEASES],
     "CUSPARSE_VERSION": [release * 100 for release in _RELEASES],
@@ -124,6 +127,11 @@ class Sides:
         branch = next(self._uncertain.around(offset), None)
         return branch.end if branch else len(self._dead)
 
+    def is_read_before(self, earlier: int, later: int) -> bool:
+        """Whether a HIP build that reads the later place has read the earlier one."""
+        branches = (b for b in self._uncertain.around(earlier) if later >= b.end)
+        return all(_tests_for_runtime(branch) for branch in branches)
+
     def is_unconditional(self, offset: int) -> bool:
         return self.is_live(offset) and not self._uncertain.holds(offset)
 
@@ -174,9 +182,13 @@ class Sides:
             is_fit = all(map(self._is_portable, gained)) and (not age or self._does_work(gained))
             if is_fit or test in (Test.COMPILER, Test.HEADER):
                 edits = [edit for b in group.branches for edit in self._redirect(group, b, wanted)]
-                applies = test is not Test.VERSION or self._source.project.settings.unsafe_fixes
-                outlooks = [now, wanted] if applies else [now]
-                return Decision(test, Outcome.REDIRECTED, first, edits), outlooks
+                # A test that only keeps out antique toolkits says nothing of behaviour.
+                antique = {**now, **{name: _value(name, _ANTIQUE) for name in tested}}
+                is_a_guess = test is Test.VERSION and _taken(group, antique) != taken
+                decision = Decision(test, Outcome.REDIRECTED, first, edits, is_a_guess)
+                if is_a_guess and not self._source.project.settings.unsafe_fixes:
+                    return decision, [now]
+                return decision, [wanted] if tested <= _VERSIONS.keys() else [now, wanted]
         others = [
             b for b, state in zip(group.branches, taken_now, strict=True) if state is not False
         ]
@@ -279,13 +291,21 @@ class Sides:
         return "defined(__HIPCC__)"
 
     def _is_for_both_passes(self, group: Group) -> bool:
-        """clang's host pass reads device code too, so it must also miss a stand-in for old cards."""
+        """clang's host pass reads device code too, so it must miss a stand-in for old cards."""
         source, states = self._source, _taken(group, self._macros)
         marks = r"#\s*error" if source.function_at(group.start) else r"#\s*error|\b__device__\b"
         return not any("defined" in branch.condition for branch in group.branches) and any(
             state and any(source.cpp.search(marks, branch.start, branch.end))
             for branch, state in zip(group.branches, states, strict=True)
         )
+
+
+def _tests_for_runtime(branch: Branch) -> bool:
+    """Such a test holds in every ported file, since each starts with HIP's runtime."""
+    guards = [name for name, (header, _) in HEADER_GUARDS.items() if header == headers.RUNTIME]
+    return branch.directive.keyword != "else" and bool(
+        evaluate(branch.condition, dict.fromkeys(guards, 1))
+    )
 
 
 def _words(condition: str) -> list[str]:

@@ -122,6 +122,11 @@ class CudaSource(Source):
         files = (file for file in self.closure if name in file.cpp.names)
         return any(self.project.fact(_declares, file, name, for_hip) for file in files)
 
+    def may_hold(self, *types: str) -> bool:
+        """Whether one of CUDA's types is named here, in an included file or by an includer."""
+        files = (*self.closure, *self.users)
+        return any(not file.defines(name.text) for file in files for name in file.find(*types))
+
     def has_macro(self, name: str) -> bool:
         """Whether the project makes a macro of this name in the HIP build."""
         return any(name in file._live_macros for file in self.closure if name in file.cpp.names)
@@ -177,6 +182,14 @@ class CudaSource(Source):
     def functions(self) -> list[Function]:
         return functions(self.cpp)
 
+    def own_lines(self, function: Function) -> tuple[int, int] | None:
+        """The whole lines that hold a function, if they hold nothing else and no directive."""
+        cpp = self.cpp
+        start, end = cpp.line_start(function.head.start), cpp.line_end(function.end)
+        before, after = cpp.token(start, function.head.start), cpp.token(function.end, end)
+        is_alone = not before.text and after.text in ("", ";") and "#" not in function.body.text
+        return (start, end) if is_alone else None
+
     def functions_named(self, name: str) -> list[Function]:
         return self._functions_by_name.get(name, [])
 
@@ -188,17 +201,18 @@ class CudaSource(Source):
         return by_name
 
     def function_at(self, offset: int) -> Function | None:
-        index = bisect_right(self.functions, offset, key=lambda function: function.head.start)
-        return (
-            self.functions[index - 1] if index and self.functions[index - 1].holds(offset) else None
-        )
+        count = self._functions_up_to(offset)
+        return next((f for f in self.functions[count - 1 : count] if f.holds(offset)), None)
+
+    def _functions_up_to(self, offset: int) -> int:
+        return bisect_right(self.functions, offset, key=lambda function: function.head.start)
 
     def first_in_each_function(self, tokens: Iterable[Token]) -> list[Token]:
-        """One place for each function, so that one piece of work is one finding."""
-        firsts: dict[int, Token] = {}
+        """One place in each function and each gap between two: one piece of work, one finding."""
+        firsts: dict[tuple[int, bool], Token] = {}
         for token in tokens:
-            function = self.function_at(token.start)
-            firsts.setdefault(function.end if function else -token.start, token)
+            is_between = self.function_at(token.start) is None
+            firsts.setdefault((self._functions_up_to(token.start), is_between), token)
         return list(firsts.values())
 
 

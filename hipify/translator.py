@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from rocm_migrate.api import Project, Source
+from rocm_migrate.api import MigrateError, Project, Source
 from rocm_migrate.hipify import engines
 from rocm_migrate.hipify.includes import SOURCES
 from rocm_migrate.hipify.names import API_NAME, table
@@ -21,9 +21,16 @@ class Translator:
     def __init__(self, project: Project) -> None:
         engine = engines.choose(project.settings.hipify)
         known = table()
-        offered = engine.rename(_api_names(project)) if engine.command else {}
+        self.engine, self.warning = engine.name, ""
+        try:
+            offered = engine.rename(_api_names(project)) if engine.command else {}
+        except engines.EngineFailure as failure:
+            if project.settings.hipify != "auto":
+                cure = "Mend its installation, or pass --hipify builtin"
+                raise MigrateError(f"{failure}. Nothing was changed. {cure}.") from failure
+            offered, self.engine = {}, "builtin"
+            self.warning = f"{failure}, so the built-in translator stood in."
         offered = {old: new for old, new in offered.items() if _is_hip_name(new)}
-        self.engine = engine.name
         self.unchecked = {old: new for old, new in offered.items() if old in known.without_twin}
         """Twins that the engine offers and the table's HIP release lacks."""
         added = {old: new for old, new in offered.items() if old not in known.without_twin}

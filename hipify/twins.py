@@ -55,7 +55,7 @@ class InTwin(Need):
             accepted[need.path].add(need.key)
         project = plan.project
         asked = filter(None, (project.source(path, CudaSource) for path in accepted))
-        for source in dict.fromkeys(file for source in asked for file in source.closure):
+        for source in dict.fromkeys(file for root in asked for file in root.closure):
             state = _state(project, source) if needs_twin(source) else Twin.FOREIGN
             if source.path in accepted:
                 made = _made(project, source) if state is Twin.CURRENT else set()

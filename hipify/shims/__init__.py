@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _C, _CXX, _DEVICE = "", "defined(__cplusplus) && ", "defined(__HIPCC__) && "
+_ONLY_C = "!defined(__cplusplus) && "
 
 
 class Shim(NamedTuple):
@@ -34,12 +35,31 @@ SHIMS = {
     "annotations": Shim(_C, ("CUDART_CB", "CUDA_CB", "__grid_constant__")),
     "float_limits": Shim(_C),
     "profiler": Shim(_C),
+    "carveout": Shim(_C, _each("cudaSharedmemCarveout{}", "Default MaxL1 MaxShared")),
+    "trace_names": Shim(
+        _C, _each("nvtxName{}", "CudaStreamA CudaEventA CudaDeviceA OsThreadA OsThread")
+    ),
+    "trace_attributes": Shim(
+        _C,
+        _each("nvtx{}", "EventAttributes_t MarkEx RangePushEx RangeStartEx")
+        + _each("NVTX_{}", "VERSION EVENT_ATTRIB_STRUCT_SIZE COLOR_ARGB MESSAGE_TYPE_ASCII"),
+    ),
+    "handle_types": Shim(_C),
+    "map_flags": Shim(_C, ("cudaGraphicsResourceSetMapFlags",)),
+    "pinned_flags": Shim(_ONLY_C),
     "half_type": Shim(_CXX),
     "cub_namespace": Shim(_CXX),
     "event_flags": Shim(_CXX),
     "array_flags": Shim(_CXX),
     "typed_device_pointer": Shim(_CXX),
-    "kernel_argument": Shim(_CXX),
+    "set_attribute": Shim(_CXX),
+    "get_attributes": Shim(_CXX),
+    "kernel_config": Shim(_CXX),
+    "launch_kernel": Shim(_CXX),
+    "cooperative_launch": Shim(_CXX),
+    "symbol_copies": Shim(_CXX),
+    "capture_info": Shim(_CXX),
+    "const_source": Shim(_CXX),
     "graph_instantiate": Shim(_CXX),
     "memory_location": Shim(_CXX),
     "host_location": Shim(_CXX, ("cudaMemLocationTypeHost",), ("memory_location",)),
@@ -59,12 +79,17 @@ SHIMS = {
     "system_atomics": Shim(_DEVICE, ("atomicInc_system", "atomicDec_system")),
     "bfloat16_conversions": Shim(
         _DEVICE,
-        ("__float2bfloat16_rn", "__float2bfloat162_rn", "__floats2bfloat162_rn", "make_bfloat162"),
+        _each("__{}_rn", "float2bfloat16 float2bfloat162 floats2bfloat162 int2bfloat16")
+        + _each("{}", "__bfloat162int_rz make_bfloat162"),
     ),
+    "bfloat16_load": Shim(_DEVICE),
+    "double_to_half": Shim(_DEVICE, ("__double2half",)),
+    "surface_modes": Shim(_DEVICE),
     "half2_min_max": Shim(_DEVICE, ("__hmax2", "__hmin2")),
     "atomic_update": Shim(_DEVICE),
     "half_atomics": Shim(_DEVICE, uses=("atomic_update",)),
     "bfloat16_atomics": Shim(_DEVICE, uses=("atomic_update",)),
+    "short_swap": Shim(_DEVICE, uses=("atomic_update",)),
     "group_reduce": Shim(_DEVICE),
     "thrust_system": Shim(_DEVICE, is_heavy=True),
 }

@@ -13,3 +13,7 @@ template <class = void>
 __host__ __device__ inline __hip_bfloat162 __float2bfloat162_rn(float a) {
   return __floats2bfloat162_rn(a, a);
 }
+template <class = void>
+__host__ __device__ inline __hip_bfloat16 __int2bfloat16_rn(int a) { return __double2bfloat16(a); }
+template <class = void>
+__host__ __device__ inline int __bfloat162int_rz(__hip_bfloat16 a) { return (int)__bfloat162float(a); }

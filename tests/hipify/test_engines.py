@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from rocm_migrate.hipify.engines import choose
+from rocm_migrate.hipify.names import table
 from tests.hipify.compilers import compile_for_amd
 from tests.support import read_tree, require_tool
 
@@ -70,11 +72,11 @@ def test_the_demo_compiles_after_each_engine(project, engine, scratch, monkeypat
 
 @pytest.mark.parametrize("engine", ["hipify-perl", "hipify-torch"])
 def test_a_real_engine_answers_with_its_renames(engine, monkeypatch):
-    from rocm_migrate.hipify.engines import choose
-
     monkeypatch.setenv("PATH", os.path.dirname(require_tool("hipify-perl")), prepend=os.pathsep)
-    renames = choose(engine).rename({"cudaFree", "cudaDeviceProp", "cudaOfMyOwn"})
-    assert renames == {"cudaFree": "hipFree", "cudaDeviceProp": "hipDeviceProp_t"}
+    every_name = {*table().twins, *table().without_twin, "cudaOfMyOwn"}
+    renames = choose(engine).rename(set(filter(str.isidentifier, every_name)))
+    assert renames["cudaDeviceProp"] == "hipDeviceProp_t"
+    assert "cudaOfMyOwn" not in renames
 
 
 def test_a_newer_engine_adds_names_and_cannot_damage_strings(project, fake_perl):
@@ -118,6 +120,13 @@ def test_a_crashing_engine_is_named(project, scratch, fake_perl, script, cause):
     error = refusal(project, scratch, "--hipify", "hipify-perl")
     assert "hipify-perl" in error
     assert cause in error
+
+
+def test_auto_gets_round_a_crashing_engine_and_says_so(project, fake_perl):
+    fake_perl("#!/bin/sh\nexit 3\n")
+    summary = " ".join(project.write({"kernel.cu": KERNEL}).cli("apply").stderr.split())
+    assert "hipify-perl failed with exit status 3, so the built-in translator stood in" in summary
+    assert "hipFree(p)" in project.read("kernel.hip")
 
 
 def test_a_crashing_hipify_torch_is_named(project, scratch, tmp_path, monkeypatch):

@@ -6,16 +6,17 @@ from rocm_migrate.hipify.repairs import Manual, Repair, Report, Works
 from rocm_migrate.hipify.sides import Outcome, Test
 from rocm_migrate.hipify.source import CudaSource
 
+_GUESS = "it sends HIP the newer way, which may rely on CUDA's behaviour"
 
-def guard_reports(
-    source: CudaSource, test: Test, message: str, unsafe_because: str | None = None
-) -> Iterator[Report]:
+
+def guard_reports(source: CudaSource, test: Test, message: str) -> Iterator[Report]:
     for decision in source.sides.decisions:
         where = decision.branch.directive.argument
         if decision.test is not test:
             continue
         if decision.outcome is Outcome.REDIRECTED:
-            yield Repair(where, message, decision.edits, unsafe_because=unsafe_because)
+            reason = _GUESS if decision.is_a_guess else None
+            yield Repair(where, message, decision.edits, unsafe_because=reason)
         elif decision.outcome is Outcome.FALLBACK:
             yield Works(where, "HIP passes over the NVIDIA-only code under this test.")
         else:

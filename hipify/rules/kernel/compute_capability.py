@@ -16,6 +16,7 @@ from rocm_migrate.hipify.source import CudaSource
 _COMPARED = re.compile(r"\s*(?:[<>]=?|[=!]=)\s*(\w+)")
 _COMPARED_FROM_LEFT = re.compile(r"\b(\d+)\s*(?:[<>]=?|[=!]=)\s*[\w.>\[\]()-]*$")
 _COMBINED = re.compile(r"\s*(?:\*\s*10+\b|<<\s*\d)")
+_ANCIENT = re.compile(r"[^;&|]{0,80}minor[\s)]*[<>]=?\s*(?:0x)?[1-3]\d0?\b(?<!\b1[0-2]\d)")
 _ATTRIBUTES = ("cudaDevAttrComputeCapabilityMajor", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR")
 _PROPERTIES = ("cudaDeviceProp", "getCurrentDeviceProperties", "getDeviceProperties")
 
@@ -30,7 +31,8 @@ def compute_capability(source: CudaSource) -> Iterator[Report]:
         if compared and compared[1].isdigit():
             decides = 3 < int(compared[1]) < 100
         else:
-            decides = bool(compared or _COMBINED.match(masked, place.end))
+            is_combined = _COMBINED.match(masked, place.end)
+            decides = bool(compared or (is_combined and not _ANCIENT.match(masked, place.end)))
         decides = decides or bool(re.search(r"\bswitch\s*\([^()]*$", before))
         line = source.line_at(place.start)
         if decides and line not in lines and not source.sides.is_written_for_hip(place.start):

@@ -2,7 +2,7 @@
 
     float total = cg::reduce(tile, value, cg::plus<float>());
 
-`reduce` on a tile is supplied, with shuffles. Labelled partitions, scans, `memcpy_async`, clusters
+`reduce` is supplied, with shuffles. Labelled partitions, scans, `memcpy_async`, clusters
 and tiles wider than a wave need a person.
 """
 
@@ -23,3 +23,15 @@ def cooperative_group(source: CudaSource) -> Iterator[Report]:
         yield Manual(name, f"HIP's cooperative groups have no {name.text}: {advice}.")
     for name in source.live(group_names(source, _SUPPLIED))[:1]:
         yield Repair(name, "HIP's cooperative groups have no reduce().", shims=["group_reduce"])
+    cpp = source.cpp
+    if source.sees("cooperative_groups") and not _has_own_method(source):
+        for call in filter(None, map(cpp.call, source.live(cpp.find(["num_threads"])))):
+            name = call.name
+            if cpp.before(name.start).text == "." and not call.arguments:
+                message = "HIP's groups have size(), CUDA's other name for num_threads()."
+                yield Repair(name, message, [(name.start, name.end, "size")])
+
+
+def _has_own_method(source: CudaSource) -> bool:
+    files = (file for file in source.closure if "num_threads" in file.cpp.names)
+    return any(file.functions_named("num_threads") for file in files)

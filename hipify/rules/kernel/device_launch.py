@@ -5,11 +5,14 @@
 Launch from the host, or turn the recursion into a loop over a work queue.
 """
 
+import re
 from collections.abc import Iterator
 
 from rocm_migrate.hipify.entry import entry_of
 from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
+
+_KERNEL = re.compile(r"\b\w+\s*(?:<[^;{}()]*>\s*)?$")
 
 
 @kernel_rule("__global__", "__device__")
@@ -22,8 +25,9 @@ def device_launch(source: CudaSource) -> Iterator[Report]:
 
     for opening, _ in source.launches:
         if runs_on_device(opening.start):
+            head = _KERNEL.search(source.cpp.masked, max(opening.start - 300, 0), opening.start)
             yield Manual(
-                opening,
+                opening._replace(start=head.start()) if head else opening,
                 "HIP cannot launch a kernel from device code. Launch it from the host, or loop "
                 "over a work queue.",
             )

@@ -1,30 +1,29 @@
-"""HIP has no `atomicAdd` for `half` or bfloat16 values.
+"""HIP has no `atomicAdd` for `half` or bfloat16 values, and no 16-bit `atomicCAS`.
 
     __global__ void add(__half *sum, __half x) { atomicAdd(sum, x); }
 
-The fix supplies it by compare-and-swap on the word that holds the value.
+The fix supplies them by compare-and-swap on the word that holds the value.
 """
 
 from collections.abc import Iterator
 
+from rocm_migrate.hipify.names import BFLOAT16_TYPES, HALF_TYPES
 from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
-_TYPES = {
-    "half_atomics": ("half", "half2", "__half", "__half2"),
-    "bfloat16_atomics": ("nv_bfloat16", "nv_bfloat162", "__nv_bfloat16", "__nv_bfloat162"),
-}
+_TYPES = {"half_atomics": HALF_TYPES, "bfloat16_atomics": BFLOAT16_TYPES}
 
 
-@kernel_rule("atomicAdd")
+@kernel_rule("atomicAdd", "atomicCAS")
 def half_atomic(source: CudaSource) -> Iterator[Report]:
-    # The call may be in a template, whose types are named by a file that includes this one.
-    for shim, types in _TYPES.items():
-        if any(_names_type(file, types) for file in (*source.closure, *source.users)):
-            for name in source.find("atomicAdd")[:1]:
-                message = f"HIP has no atomicAdd for {types[0]} values, which this code may add."
-                yield Repair(name, message, shims=[shim])
-
-
-def _names_type(source: CudaSource, types: tuple[str, ...]) -> bool:
-    return any(not source.defines(token.text) for token in source.find(*types))
+    for name in source.find("atomicAdd")[:1]:
+        # A template or a typedef may hide the type, so any that is in sight counts.
+        shims = [shim for shim, types in _TYPES.items() if source.may_hold(*types)]
+        if shims:
+            message = "HIP has no atomicAdd for 16-bit floats, which this code may add."
+            yield Repair(name, message, shims=shims)
+    for name in source.first_in_each_function(source.find("atomicCAS")):
+        function = source.function_at(name.start)
+        if function and source.search(r"\b(?:u?short|uint16_t)\b", function.body):
+            yield Repair(name, "HIP has no atomicCAS for 16-bit values.", shims=["short_swap"])
+            return

@@ -1,18 +1,34 @@
 """CUDA's headers bring in other headers that HIP's do not.
 
-float best = FLT_MAX;  // with no #include <cfloat>
+    float best = FLT_MAX;  // with no #include <cfloat>
+
+The fix includes the header for HIP.
 """
 
 from collections.abc import Iterator
 
+from rocm_migrate.hipify.names import HALF_TYPES
+from rocm_migrate.hipify.obstacles import qualified
 from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
 _LIMITS = [f"{kind}_{limit}" for kind in ("FLT", "DBL") for limit in ("MAX", "MIN", "EPSILON")]
 _BRING_HALF = {"cublas_v2.h", "cublasLt.h", "cusparse.h", "cuda_bf16.h", "cuda_fp8.h"}
+# The algorithms that rocThrust's containers do not bring in, by the header that declares them.
+_THRUST = {
+    "binary_search": "binary_search lower_bound upper_bound equal_range",
+    "count": "count count_if",
+    "execution_policy": "device host",
+    "extrema": "min_element max_element minmax_element",
+    "remove": "remove remove_if remove_copy remove_copy_if",
+    "sort": "sort sort_by_key stable_sort stable_sort_by_key",
+    "unique": "unique unique_by_key unique_copy",
+    **{name: name for name in ("gather", "inner_product", "reverse", "sequence", "tabulate")},
+    "transform_reduce": "transform_reduce",
+}
 
 
-@kernel_rule("FLT_", "DBL_", "half")
+@kernel_rule("FLT_", "DBL_", "half", "thrust")
 def implicit_include(source: CudaSource) -> Iterator[Report]:
     if not source.may_use_cuda:
         return
@@ -22,7 +38,21 @@ def implicit_include(source: CudaSource) -> Iterator[Report]:
             message = f"{name.text} needs <float.h>, which only nvcc includes unasked."
             yield Repair(name, message, shims=["float_limits"])
     if "cuda_fp16.h" not in reached and reached & _BRING_HALF:
-        halves = source.find("half", "half2", "__half", "__half2")
+        halves = source.find(*HALF_TYPES)
         for name in [name for name in halves if not source.defines(name.text)][:1]:
             message = f"{name.text} comes in through a library's header, and not through its twin."
             yield Repair(name, message, shims=["half_type"])
+    yield from _thrust_headers(source, reached)
+
+
+def _thrust_headers(source: CudaSource, reached: set[str]) -> Iterator[Report]:
+    present = [line for line in source.cpp.includes if line.header.text.startswith("thrust/")]
+    if not present or not source.sides.is_live(present[0].header.start):
+        return
+    used = {name.text: name for name in source.live(qualified(source, "thrust"))[::-1]}
+    place = present[0].directive.start
+    for stem, names in _THRUST.items():
+        uses = [used[name] for name in names.split() if name in used]
+        if uses and (header := f"thrust/{stem}.h") not in reached:
+            message = f"thrust::{uses[0].text} needs <{header}>, which rocThrust leaves to you."
+            yield Repair(uses[0], message, [(place, place, f"#include <{header}>\n")])

@@ -27,5 +27,5 @@ def large_shared_memory(source: CudaSource) -> Iterator[Report]:
                 yield Manual(
                     call.name,
                     f"This {'asks' if exceeds else 'may ask'} for more than the 64 KB of shared "
-                    "memory that most AMD GPUs give a block. Size the tiles from sharedMemPerBlock.",
+                    "memory that most AMD GPUs give a block. Size tiles from sharedMemPerBlock.",
                 )

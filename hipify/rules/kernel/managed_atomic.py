@@ -6,6 +6,7 @@
 Use a compare-and-swap loop, or keep the value in device memory.
 """
 
+import re
 from collections.abc import Iterator
 
 from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
@@ -18,10 +19,24 @@ _MANAGED = ("cudaMallocManaged", "cuMemAllocManaged", "__managed__")
 @kernel_rule("atomicMin", "atomicMax")
 def managed_atomic(source: CudaSource) -> Iterator[Report]:
     if any(user.sees(*_MANAGED) for user in source.users):
-        calls = (call.name for call in source.calls(*_ATOMICS) if not source.is_declaration(call))
+        unmanaged = {name for file in source.closure for name in _unmanaged(file)}
+        calls = (
+            call.name
+            for call in source.calls(*_ATOMICS)
+            if call.arguments and not source.is_declaration(call)
+            if unmanaged.isdisjoint(re.findall(r"^\W*(\w+)", call.arguments[0].text))
+        )
         for name in source.first_in_each_function(calls):
             yield Manual(
                 name,
                 f"If this {name.text} is on managed memory, gfx90a silently loses the update. Use "
                 "a compare-and-swap loop, or device memory.",
             )
+
+
+def _unmanaged(source: CudaSource) -> Iterator[str]:
+    """The variables that are declared to be in shared or plain device memory."""
+    pattern = r"(?:__managed__\s+)?__(?:device|shared)__[\w\s]{1,200}(?=[\[=;])"
+    for declaration in source.search(pattern):
+        if "__managed__" not in declaration.text:
+            yield declaration.text.split()[-1]

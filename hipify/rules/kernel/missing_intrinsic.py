@@ -7,6 +7,7 @@ The definitions are written so that they give way to those of a later HIP releas
 
 from collections.abc import Iterator
 
+from rocm_migrate.hipify.names import BFLOAT16_TYPES
 from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
 from rocm_migrate.hipify.shims import SHIMS, SUPPLIER
 from rocm_migrate.hipify.source import CudaSource
@@ -14,6 +15,12 @@ from rocm_migrate.hipify.source import CudaSource
 
 @kernel_rule()
 def missing_intrinsic(source: CudaSource) -> Iterator[Report]:
+    for name in source.find("__ldg")[:1]:
+        if source.may_hold(*BFLOAT16_TYPES) and not source.defines(name.text, for_hip=True):
+            yield Repair(name, "HIP has no __ldg for bfloat16 values.", shims=["bfloat16_load"])
+    for name in source.live(source.cpp.find(["requestedHandleTypes"]))[:1]:
+        if source.sees("CUmemAllocationProp"):
+            yield Repair(name, "HIP calls this field requestedHandleType.", shims=["handle_types"])
     seen = set()
     for token in source.find_all(SUPPLIER):
         shim = SUPPLIER[token.text]

@@ -20,6 +20,7 @@ _ACCESS = re.compile(
 _SETTINGS = {
     "cudaFilterModeLinear": "cannot filter floats linearly. Filter in software there",
     "cudaResourceTypePitch2D": "needs a pitch that is a multiple of 256 bytes. Copy to that pitch",
+    "cudaBoundaryModeClamp": "and the others do not clamp on a surface. Clamp the coordinates",
     "cudaArrayLayered": "reads layered arrays wrongly. Use a 3-D array there",
 }
 

@@ -11,10 +11,11 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.hipify.cpp.functions import Function
+from rocm_migrate.hipify.names import VECTOR_TYPE
 from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
-_VECTOR = re.compile(r"(u?(?:char|short|int|long|longlong)|float|double)([1-4])")
+_VECTOR = re.compile(VECTOR_TYPE)
 _PARAMETER = re.compile(r"(?:const\s+)?([\w ]+?)(?:\s+const)?\s*(?:&\s*|\s)(\w+)")
 _SPELLINGS = {"unsigned": "uint", "unsigned int": "uint"}
 
@@ -29,7 +30,7 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
         operator = _Operator.of(source, function)
         if not operator or not source.sides.is_live(function.name.start):
             continue
-        if operator.is_componentwise() and _has_own_lines(source, function):
+        if operator.is_componentwise() and source.own_lines(function):
             if runs and not cpp.token(runs[-1][-1].end, function.head.start).text:
                 runs[-1].append(function)
             else:
@@ -38,20 +39,13 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
             yield Manual(
                 function.name,
                 f"This clashes with HIP's own {function.name.text} on {operator.vector}, which "
-                "works component by component. If this does something else, make it a named function.",
+                "works component by component. If this one does not, make it a named function.",
             )
     for run in runs:
         start, end = cpp.line_start(run[0].head.start), cpp.line_end(run[-1].end)
         count = "This operator clashes" if len(run) == 1 else f"These {len(run)} operators clash"
         message = f"{count} with HIP's own, which do the same."
         yield Repair(run[0].name, message, source.under_hip(start, end, ""))
-
-
-def _has_own_lines(source: CudaSource, function: Function) -> bool:
-    cpp = source.cpp
-    before = cpp.token(cpp.line_start(function.head.start), function.head.start)
-    after = cpp.token(function.end, cpp.line_end(function.end))
-    return not before.text and after.text in ("", ";") and "#" not in function.body.text
 
 
 class _Operator:

@@ -3,7 +3,8 @@
     #if CUDART_VERSION >= 11020  ->  #if CUDART_VERSION >= 11020 || defined(USE_HIP) || ...
 
 The fix sends HIP the way of the newest release whose code it can compile. It is unsafe, because
-the test may stand for behaviour that HIP does not share.
+the test may stand for behaviour that HIP does not share. It is safe where the test only keeps out
+releases before CUDA 8.
 """
 
 from collections.abc import Iterator
@@ -20,5 +21,4 @@ def version_guard(source: CudaSource) -> Iterator[Report]:
         source,
         Test.VERSION,
         "HIP has no CUDA version, so it silently takes the side for the oldest release.",
-        unsafe_because="it sends HIP the newer way, which may rely on CUDA's behaviour",
     )

@@ -1,0 +1,34 @@
+"""HIP's texture objects and driver addresses are pointers, where CUDA's are integers.
+
+    CUdeviceptr second = first + bytes;
+
+Cast to `uintptr_t` for the arithmetic, and back. That suits nvcc too.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_HANDLES = ("CUdeviceptr", "cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject")
+_ARITHMETIC = re.compile(r"\s*(?:[+%^]|-(?!>)|&(?!&)|\|(?!\|)|>>(?!\s*>)|<<)")
+
+
+@kernel_rule(*_HANDLES)
+def handle_arithmetic(source: CudaSource) -> Iterator[Report]:
+    cpp = source.cpp
+    kinds = {
+        (cpp.after(kind.end).text, source.function_at(kind.start)): kind.text
+        for kind in source.find(*_HANDLES)
+        if cpp.after(kind.end).text.isidentifier() and not source.defines(kind.text)
+    }
+    uses = {}
+    for use in source.find_all({name for name, _ in kinds}):
+        kind = kinds.get((use.text, source.function_at(use.start)))
+        is_cast = cpp.before(use.start).text == ")"
+        if kind and not is_cast and _ARITHMETIC.match(cpp.masked, use.end):
+            # GCC allows arithmetic on a void pointer, and it is GCC that reads host files.
+            uses[use] = kind if source.has_device_code or kind != "CUdeviceptr" else ""
+    for use in source.first_in_each_function(use for use, kind in uses.items() if kind):
+        yield Manual(use, f"{uses[use]} is a pointer in HIP. Cast it to uintptr_t for arithmetic.")

@@ -1,0 +1,53 @@
+"""HIP has one type where CUDA's driver and runtime have two, so overloads on them collide.
+
+    const char *describe(cudaError_t error) { ... }
+    const char *describe(CUresult error) { ... }
+
+The later one is left out under HIP. That is safe where both only turn a value into text, and
+unsafe otherwise, since the two may do different things.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.cpp.functions import Function
+from rocm_migrate.hipify.names import table
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_DRIVER_TYPES = ("CUresult", "CUstream", "CUevent", "CUgraph")
+
+
+@kernel_rule(*_DRIVER_TYPES)
+def merged_overload(source: CudaSource) -> Iterator[Report]:
+    firsts: dict[tuple[str, ...], Function] = {}
+    twins = table().twins
+    for function in source.functions:
+        spelled = _signature(source, function)
+        if not source.sides.is_live(function.name.start):
+            continue
+        first = firsts.setdefault(tuple(twins.get(word, word) for word in spelled), function)
+        if first is function or _signature(source, first) == spelled:
+            continue
+        name = function.name
+        message = f"Under HIP, this {name.text} takes the same types as an earlier one."
+        lines = source.own_lines(function)
+        if not lines or not source.sides.is_read_before(first.name.start, name.start):
+            yield Manual(name, f"{message} Keep one of the two there.")
+            continue
+        returned = source.cpp.masked[function.head.start : name.start]
+        reason = None if re.search(r"char\s*\*|string", returned) else "the two may differ"
+        yield Repair(name, message, source.under_hip(*lines, ""), unsafe_because=reason)
+
+
+def _signature(source: CudaSource, function: Function) -> tuple[str, ...]:
+    """The words of its name and its parameters' types."""
+    call = source.cpp.call(function.name)
+    words = [function.name.text]
+    for parameter in call.arguments if call else ():
+        declared = re.findall(r"\w+|\S", parameter.text.partition("=")[0])
+        is_named = len(declared) > 1 and declared[-1].isidentifier() and declared[-2] != "const"
+        words += [*(declared[:-1] if is_named else declared), ","]
+    if source.cpp.is_member(function.name):
+        words.append(source.cpp.before(source.cpp.before(function.name.start).start).text)
+    return tuple(words)

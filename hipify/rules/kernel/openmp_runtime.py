@@ -1,0 +1,23 @@
+"""hipcc compiles the host code of a `.cu` file with clang, which has an OpenMP of its own.
+
+    #include <omp.h>
+
+nvcc hands that code to GCC. With hipcc, the header and the library are LLVM's, which some
+installations lack, and without `-fopenmp` the pragmas are silently passed over.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("omp.h")
+def openmp_runtime(source: CudaSource) -> Iterator[Report]:
+    headers = (include.header for include in source.cpp.includes if include.header.text == "omp.h")
+    for header in source.live(headers) if source.is_cu else ():
+        yield Manual(
+            header,
+            "hipcc needs LLVM's OpenMP (libomp-dev on Debian), and silently runs on one thread "
+            "without -fopenmp. Pass that to compile and to link, and do not also link libgomp.",
+        )

@@ -1,0 +1,1 @@
+#define requestedHandleTypes requestedHandleType  // in hipMemAllocationProp

@@ -1,0 +1,2 @@
+// C has no default for the flags.
+#define hipHostMalloc(address, bytes) hipHostMalloc(address, bytes, hipHostMallocDefault)
