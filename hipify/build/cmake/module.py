@@ -1,0 +1,226 @@
+"""`cuda_to_hip.cmake`: stand-ins for the parts of CMake's CUDA support that a tree uses."""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Project, stamp
+from rocm_migrate.hipify import libraries
+from rocm_migrate.hipify.build import flags, link_names
+from rocm_migrate.hipify.build.cmake.tree import Tree
+from rocm_migrate.hipify.build.link_names import ROCTX, RUNTIME, Library
+
+_OPENING = """\
+# Builds the CUDA sources with HIP. Only -DUSE_HIP=ON includes it.
+include_guard(DIRECTORY)
+if(CMAKE_VERSION VERSION_LESS 3.21)
+  message(FATAL_ERROR "USE_HIP needs CMake 3.21 or later")
+endif()
+
+# With an AMD GPU in the machine, CMake builds for that one.
+if(NOT CMAKE_HIP_ARCHITECTURES AND NOT EXISTS /dev/kfd)
+  set(CMAKE_HIP_ARCHITECTURES gfx942 gfx1100 CACHE STRING "AMD GPUs to build for")
+endif()
+set(CMAKE_HIP_PLATFORM amd)
+set(HIP_PLATFORM amd)
+enable_language(CXX)
+enable_language(HIP)
+list(APPEND CMAKE_PREFIX_PATH ${CMAKE_HIP_COMPILER_ROCM_ROOT})
+find_package(hip REQUIRED)
+"""
+_VARIABLES = {
+    "CUDA_FOUND CUDAToolkit_FOUND": "TRUE",
+    "CUDA_LIBRARIES": RUNTIME.target,
+    "CUDA_INCLUDE_DIRS CUDA_TOOLKIT_INCLUDE CUDAToolkit_INCLUDE_DIRS "
+    "CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES": "${hip_INCLUDE_DIRS}",
+    "CUDAToolkit_LIBRARY_DIR": "${hip_LIB_INSTALL_DIR}",
+    "CUDA_TOOLKIT_ROOT_DIR CUDAToolkit_TARGET_DIR": "${CMAKE_HIP_COMPILER_ROCM_ROOT}",
+}
+_ADD_TARGET = """\
+function(cuda_add_KIND target)
+  cmake_parse_arguments(arg "" "" OPTIONS ${ARGN})
+  add_KIND(${target} ${arg_UNPARSED_ARGUMENTS})
+  string(REPLACE ";" " " flags "${CMAKE_CXX_FLAGS};${HIP_HIPCC_FLAGS}")
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:${flags}>")
+  target_link_libraries(${target} ${CUDA_LINK_LIBRARIES_KEYWORD} hip::host)
+SEPARABLE\
+endfunction()
+"""
+_SEPARABLE_BY_VARIABLE = """\
+  set_property(TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION ${CUDA_SEPARABLE_COMPILATION})
+"""
+_LINK_TO_TARGET = """\
+function(cuda_add_NAME_to_target target)
+  target_link_libraries(${target} ${CUDA_LINK_LIBRARIES_KEYWORD} TWIN)
+endfunction()
+"""
+_FIND_CUDA = {
+    "cuda_include_directories": "macro(NAME)\n  include_directories(${ARGN})\nendmacro()\n",
+    "cuda_select_nvcc_arch_flags": 'macro(NAME flags)\n  set(${flags} "")\nendmacro()\n',
+    "cuda_compile": """\
+function(NAME files)
+  cmake_parse_arguments(arg "STATIC;SHARED;MODULE" "" OPTIONS ${ARGN})
+  set(${files} ${arg_UNPARSED_ARGUMENTS} PARENT_SCOPE)
+endfunction()
+""",
+    "find_cuda_helper_libs": "macro(NAME)\nendmacro()\n",
+    "cuda_build_clean_target": "macro(NAME)\nendmacro()\n",
+}
+_PORT_TARGET = """\
+function(hip_port_target target)
+  target_compile_definitions(${target} PRIVATE USE_HIP)
+  target_include_directories(${target} SYSTEM PRIVATE ${hip_INCLUDE_DIRS})
+  get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  foreach(source IN LISTS sources)
+    string(REGEX REPLACE "^\\\\$<.*:|>+$" "" source "${source}")
+    if(source MATCHES "\\\\.(cu|c|cc|cpp|cxx)$")
+      get_filename_component(source "${source}" ABSOLUTE BASE_DIR "${folder}")
+      get_property(language SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE)
+      if(language MATCHES "^CUDA$" OR (source MATCHES "cu$" AND NOT language))
+        set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE HIP)
+      endif()
+    endif()
+  endforeach()
+"""
+_LINKER_LANGUAGE = """\
+  get_property(linker TARGET ${target} PROPERTY LINKER_LANGUAGE)
+  if(linker MATCHES "^CUDA$")
+    set_property(TARGET ${target} PROPERTY LINKER_LANGUAGE HIP)
+  endif()
+"""
+_STANDARD = """\
+  get_property(standard TARGET ${target} PROPERTY CUDA_STANDARD)
+  if(standard)
+    set_property(TARGET ${target} PROPERTY HIP_STANDARD ${standard})
+  endif()
+"""
+_FEATURES = """\
+  foreach(property COMPILE_FEATURES INTERFACE_COMPILE_FEATURES)
+    get_property(features TARGET ${target} PROPERTY ${property})
+    string(REPLACE cuda_std_ hip_std_ features "${features}")
+    set_property(TARGET ${target} PROPERTY ${property} ${features})
+  endforeach()
+"""
+_CPP17 = "  target_compile_features(${target} PRIVATE hip_std_17) # for rocThrust and hipCUB\n"
+_SEPARABLE = """\
+  get_property(separable TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION)
+  if(separable)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:HIP>:-fgpu-rdc>)
+    target_link_options(${target} PUBLIC $<$<LINK_LANGUAGE:HIP>:-fgpu-rdc>)
+  endif()
+"""
+_PORT_DIRECTORY = """\
+function(hip_port_directory directory)
+  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_property(type TARGET ${target} PROPERTY TYPE)
+    if(NOT type MATCHES "UTILITY|INTERFACE")
+      hip_port_target(${target})
+    endif()
+  endforeach()
+  get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+  foreach(child IN LISTS children)
+    hip_port_directory("${child}")
+  endforeach()
+endfunction()
+
+# Runs once every target has been defined.
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL hip_port_directory "${CMAKE_SOURCE_DIR}")
+"""
+
+
+def module_of(project: Project, tree: Tree) -> bytes:
+    """Get it with `project.fact(module_of, tree)`."""
+    uses_roctx = ROCTX.name in libraries.used(project)
+    sections = [
+        _OPENING,
+        "".join(_libraries(tree, uses_roctx)),
+        "".join(_variables(tree)),
+        *_find_cuda_commands(tree),
+        "".join(_port_target(tree, uses_roctx)),
+        _PORT_DIRECTORY,
+    ]
+    body = "\n".join(filter(None, sections)).encode()
+    return stamp(body, origin="the CUDA features that the CMake files use", source=body)
+
+
+def linked_as(library: Library) -> str:
+    return library.target or f"${{HIP_{library.name}_LIBRARY}}"
+
+
+def _stand_ins(tree: Tree) -> dict[str, Library]:
+    """By the name of a target or a variable."""
+    own = tree.declared_by("add_library", "add_executable", "cuda_add_library")
+    found = {}
+    for name in sorted(tree.names):
+        parts = re.fullmatch(
+            r"CUDA::(\w+)|CUDA_(\w+)_LIBRAR(?:Y|IES)|cuda_add_(\w+)_to_target", name
+        )
+        if parts and (library := link_names.twin(parts[parts.lastindex or 0])):
+            found[name] = library
+    for command in tree.commands:
+        is_link = command.name in ("target_link_libraries", "link_libraries", "set", "list")
+        for name in command.values[command.name != "link_libraries" :] if is_link else ():
+            is_plain = name[:1].islower() and name not in own and name != "toolkit"
+            if is_plain and (library := link_names.twin(name)):
+                found[name] = library
+        if command.name == "find_library":
+            found |= {f"${n}": twin for n in command.values[1:] if (twin := link_names.twin(n))}
+    return found
+
+
+def _libraries(tree: Tree, uses_roctx: bool) -> Iterator[str]:
+    stand_ins = _stand_ins(tree)
+    wanted = {*stand_ins.values(), *[ROCTX] * uses_roctx} - {RUNTIME}
+    for library in sorted(wanted, key=lambda library: library.name):
+        if library.package:
+            yield f"find_package({library.package})\n"
+        else:
+            yield f"find_library(HIP_{library.name}_LIBRARY {library.name})\n"
+    for name, library in stand_ins.items():
+        linked = " ".join(dict.fromkeys([linked_as(library), RUNTIME.target]))
+        if name.startswith("CUDA_"):
+            yield f"set({name} {linked})\n"
+        elif not name.startswith(("$", "cuda_add_")):
+            yield f"add_library({name} INTERFACE IMPORTED)\n"
+            yield f"target_link_libraries({name} INTERFACE {linked})\n"
+    if any(re.search(r"(?<![\w-])-l(?:cu|nccl|nv)", command.text) for command in tree.commands):
+        yield "link_directories(${hip_LIB_INSTALL_DIR})\n"
+
+
+def _variables(tree: Tree) -> Iterator[str]:
+    for names, value in _VARIABLES.items():
+        yield from (f"set({name} {value})\n" for name in names.split() if name in tree.names)
+    tests = (command.text for command in tree.commands if command.name in ("if", "elseif"))
+    if any(re.search(r"\bCMAKE_CUDA_COMPILER\b", test) for test in tests):
+        yield "set(CMAKE_CUDA_COMPILER ${CMAKE_HIP_COMPILER}) # tested to see if there is one\n"
+    if "pybind11_add_module" in tree.names:
+        yield "set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # pybind11's LTO loses PyInit_\n"
+
+
+def _find_cuda_commands(tree: Tree) -> Iterator[str]:
+    separable = _SEPARABLE_BY_VARIABLE * ("CUDA_SEPARABLE_COMPILATION" in tree.assignments)
+    for kind in ("executable", "library"):
+        if f"cuda_add_{kind}" in tree.names:
+            yield _ADD_TARGET.replace("KIND", kind).replace("SEPARABLE", separable, 1)
+    for name in ("cublas", "cufft"):
+        if f"cuda_add_{name}_to_target" in tree.names and (library := link_names.twin(name)):
+            yield _LINK_TO_TARGET.replace("NAME", name).replace("TWIN", library.target)
+    yield from (
+        text.replace("NAME", name) for name, text in _FIND_CUDA.items() if name in tree.names
+    )
+
+
+def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
+    def uses(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, name) for name in tree.names)
+
+    yield _PORT_TARGET
+    yield _LINKER_LANGUAGE * uses("LINKER_LANGUAGE")
+    yield _STANDARD * uses("(?:CMAKE_)?CUDA_STANDARD")
+    yield _FEATURES * uses(r"cuda_std_\d+")
+    yield _CPP17 * tree.project.fact(flags.needs_cpp17)
+    yield _SEPARABLE * uses("(?:CMAKE_)?CUDA_SEPARABLE_COMPILATION")
+    if uses_roctx:  # NVTX 3 is only headers, so the project may link nothing for it
+        yield f"  set_property(TARGET ${{target}} APPEND PROPERTY LINK_LIBRARIES {linked_as(ROCTX)})\n"
+    yield "endfunction()\n"

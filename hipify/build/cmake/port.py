@@ -1,0 +1,76 @@
+"""Turns what a CMake command becomes in the HIP build into a finding."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.build import flags
+from rocm_migrate.hipify.build.cmake.options import CUDA_ONLY_VARIABLE, Options
+from rocm_migrate.hipify.build.cmake.switch import branch_edits, switch_needs
+from rocm_migrate.hipify.build.cmake.syntax import CMakeFile, Command
+from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
+from rocm_migrate.hipify.build.flags import Swap
+from rocm_migrate.hipify.build.text import Side, runs_of
+
+SCOPES = ("PUBLIC", "PRIVATE", "INTERFACE", "BEFORE")
+_TAKES_FLAGS = (
+    r"(?:target|add)_(?:compile|link)_options|add_definitions|(?:target_)?link_libraries"
+    r"|set_property|set_(?:target|source_files)_properties"
+)
+_LONGEST_LINE = 100
+
+
+class Branch(NamedTuple):
+    """HIP runs `line`, if there is one, in place of the command."""
+
+    line: str | None
+    message: str
+    swaps: Sequence[Swap] = ()
+
+
+def written(file: CMakeFile, like: Command, arguments: Sequence[str], name: str = "") -> str:
+    """A command in the spelling and at the indentation of another."""
+    name = name or file.chars[like.start : like.start + len(like.name)]
+    indent = file.indent_of(like) + file.step * 2
+    is_long = len(f"{indent}{name}({' '.join(arguments)})") > _LONGEST_LINE
+    was_broken = "\n" in file.chars[like.start : like.end]
+    gap = f"\n{indent}" if is_long and was_broken else " "
+    return f"{name}({gap.join(arguments)})"
+
+
+def branched(
+    file: CMakeFile, tree: Tree, branch_of: Callable[[Command], Branch | None]
+) -> Iterator[Finding]:
+    found = [(command, branch) for command in file.shared if (branch := branch_of(command))]
+    for run in runs_of(found, lambda pair: pair[0], file.chars):
+        commands, branches = [pair[0] for pair in run], [pair[1] for pair in run]
+        where = commands[0].start, commands[-1].end
+        if commands[0].side is Side.NVIDIA:
+            yield file.works(where, "Ported already: the HIP build takes another branch.")
+            continue
+        edits = branch_edits(file, commands, [branch.line for branch in branches if branch.line])
+        notes = flags.notes([swap for branch in branches for swap in branch.swaps])
+        message = " ".join(dict.fromkeys(branch.message for branch in branches))
+        yield file.mechanical(where, message, Fix(edits, [*switch_needs(file, tree), *notes]))
+
+
+def flags_branch(file: CMakeFile, tree: Tree, options: Options, command: Command) -> Branch | None:
+    """The branch of a command whose flags both languages would get."""
+    texts = [argument.text for argument in command.arguments]
+    variable, places = assignment(command) or ("", range(len(texts)))
+    if variable:
+        if re.match(CUDA_ONLY_VARIABLE, variable) or options.is_nvcc_only(variable):
+            return None
+    elif not re.fullmatch(_TAKES_FLAGS, command.name) and command.name not in tree.functions:
+        return None
+    result = options.translated(texts[places.start : places.stop], options.reaches_nvcc(variable))
+    if not result.swaps:
+        return None
+    values = result.arguments
+    if command.name.startswith("set") and (not values or values[-1].endswith(("FLAGS", "OPTIONS"))):
+        values = [*values, '""']
+    rest = [value for value in values[command.name.startswith("target") :] if value not in SCOPES]
+    line = written(file, command, [*texts[: places.start], *values, *texts[places.stop :]])
+    message = f"The HIP build cannot use {flags.listed(result.replaced)}."
+    return Branch(line if rest else None, message, result.swaps)

@@ -1,0 +1,101 @@
+"""The `USE_HIP` option after project(), and the conditionals that keep commands from HIP."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rocm_migrate.api import Concern, Edit, GeneratedFile, Need, Note, Planner, is_edited
+from rocm_migrate.hipify.build.cmake.module import module_of
+from rocm_migrate.hipify.build.cmake.syntax import CMakeFile, Command
+from rocm_migrate.hipify.build.cmake.tree import MODULE, Tree, has_own_port, project_files, tree_of
+from rocm_migrate.hipify.build.text import Side
+
+_OPTION = 'option(USE_HIP "Build for AMD GPUs with HIP" OFF)'
+_HOW_TO_BUILD = Note(
+    "Build for AMD GPUs with `cmake -DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx942`, which needs "
+    "CMake 3.21."
+)
+
+
+def ported_tree(file: CMakeFile) -> Tree | None:
+    """The file's tree, unless it is one that gets no switch."""
+    tree = tree_of(file) if file.commands and file.project.settings.layout != "hip" else None
+    return None if not tree or tree.uses_libtorch or has_own_port(file) else tree
+
+
+def switch_needs(file: CMakeFile, tree: Tree) -> list[Need]:
+    project = file.project
+    switches = (Switch(path, tree.module, path == tree.top) for path in project_files(file))
+    needs: list[Need] = [*switches, _HOW_TO_BUILD]
+    present = project.read(tree.module)
+    if present is None or not is_edited(present):
+        needs.append(GeneratedFile(tree.module, project.fact(module_of, tree), Concern.BUILD))
+    return needs
+
+
+def switch_in(file: CMakeFile) -> Command | None:
+    return next((c for c in file.commands if c.side is Side.HIP and MODULE in c.text), None)
+
+
+@dataclass(frozen=True)
+class Switch(Need):
+    """Includes the module after a file's project()."""
+
+    path: str
+    module: str
+    is_top: bool
+    enables_cuda_after: int | None = None  # the start of a project() that no longer does
+
+    @classmethod
+    def meet(cls, needs: Sequence[Switch], plan: Planner) -> None:
+        for path in dict.fromkeys(need.path for need in needs):
+            if file := plan.project.source(path, CMakeFile):
+                plan.edit(path, _switch_edits(file, [n for n in needs if n.path == path]))
+
+
+def _switch_edits(file: CMakeFile, needs: list[Switch]) -> list[Edit]:
+    projects = [command for command in file.commands if command.name == "project"]
+    starts = {need.enables_cuda_after for need in needs}
+    stripped = [command for command in projects if command.start in starts]
+    enable = f"{file.step}enable_language(CUDA)"
+    edits = []
+    if not switch_in(file):
+        after = next(c for c in (projects[-1], *file.following(projects[-1])) if not c.depth)
+        relative = posixpath.relpath(f"/{needs[0].module}", f"/{file.folder}")
+        include = f'{file.step}include("${{CMAKE_CURRENT_LIST_DIR}}/{relative}")'
+        lines = ["", *[_OPTION] * needs[0].is_top, "if(USE_HIP)", include]
+        if after in stripped:
+            stripped.remove(after)
+            lines += ["else()", enable]
+        end = file.end_of(after)
+        is_crowded = file.chars[end:].replace("\r", "")[:2] not in ("\n\n", "\n", "")
+        edits.append(_lines_after(file, after, [*lines, "endif()", *[""] * is_crowded]))
+    cuda_only = ["if(NOT USE_HIP)", enable, "endif()"]
+    return edits + [_lines_after(file, command, cuda_only) for command in stripped]
+
+
+def _lines_after(file: CMakeFile, command: Command, lines: Sequence[str], rank: int = 2) -> Edit:
+    indent = file.indent_of(command)
+    text = "".join(f"\n{indent}{line}" if line else "\n" for line in lines)
+    return file.insert(file.end_of(command), text, rank)
+
+
+def appended(file: CMakeFile, command: Command, line: str) -> Edit:
+    return _lines_after(file, command, [line], rank=1)
+
+
+def branch_edits(file: CMakeFile, run: Sequence[Command], hip_lines: Sequence[str]) -> list[Edit]:
+    """Keep consecutive commands for NVIDIA, and give HIP these lines in their place."""
+    indent, step = file.indent_of(run[0]), file.step
+    opening = ["if(NOT USE_HIP)"]
+    if hip_lines:
+        opening = ["if(USE_HIP)", *(step + line for line in hip_lines), "else()"]
+    edits = [file.insert(run[0].start, "".join(f"{line}\n{indent}" for line in opening) + step)]
+    strings = [word for command in run for word in command.arguments if "\n" in word.text]
+    for line in range(file.line_at(run[0].start) + 1, file.line_at(run[-1].end - 1) + 1):
+        start, end = file.line_span(line)
+        if start < end and not any(word.start < start < word.end for word in strings):
+            edits.append(file.insert(start, step))
+    return [*edits, file.insert(file.end_of(run[-1]), f"\n{indent}endif()")]

@@ -1,0 +1,133 @@
+"""The CMake files under one top CMakeLists.txt. Nothing is evaluated."""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
+from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
+from rocm_migrate.hipify.build.text import Side
+
+MODULE = "cuda_to_hip.cmake"
+TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")
+_OWN_PORT = r"\bUSE_HIP\b|\bUSE_ROCM\b|\bhipcc\b"
+
+
+class Tree:
+    """Get it with `tree_of(file)`."""
+
+    def __init__(self, project: Project, top: str) -> None:
+        self.project = project
+        self.top = top
+        self.folder = paths.parent(top)
+
+    @cached_property
+    def module(self) -> str:
+        beside, inside = (paths.join(self.folder, part, MODULE) for part in ("", "cmake"))
+        has_folder = any(paths.parent(file.path) == paths.parent(inside) for file in self.files)
+        return inside if has_folder and not self.project.is_taken(beside) else beside
+
+    @cached_property
+    def files(self) -> list[CMakeFile]:
+        found = (p for p in self.project.glob(*CMAKE_FILES) if paths.is_within(p, self.folder))
+        return [file for path in found if (file := _parsed(self.project, path))]
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        """Less the HIP branches, so that every answer is the same before and after the port."""
+        return [command for file in self.files for command in file.shared]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Every command's name, and every word in an argument."""
+        words = re.findall(r"\w+(?:::\w+)?", " ".join(command.text for command in self.commands))
+        return frozenset(words).union(command.name for command in self.commands)
+
+    @cached_property
+    def assignments(self) -> dict[str, list[Command]]:
+        by_variable = defaultdict(list)
+        for command in self.commands:
+            if assigned := assignment(command):
+                by_variable[assigned[0]].append(command)
+        return dict(by_variable)
+
+    def declared_by(self, *commands: str) -> set[str]:
+        return {command.first for command in self.commands if command.name in commands}
+
+    @cached_property
+    def functions(self) -> frozenset[str]:
+        return frozenset(name.lower() for name in self.declared_by("function", "macro"))
+
+    @cached_property
+    def uses_cuda(self) -> bool:
+        return any(map(asks_for_cuda, self.commands))
+
+    @cached_property
+    def uses_libtorch(self) -> bool:
+        top = _parsed(self.project, self.top)
+        return (
+            any(c.name == "find_package" and c.first == "Torch" for c in top.shared)
+            if top
+            else False
+        )
+
+
+def asks_for_cuda(command: Command) -> bool:
+    if command.name == "find_package":
+        return command.first in ("CUDA", "CUDAToolkit")
+    enables = command.name in ("project", "enable_language", "set", "list")
+    return enables and "CUDA" in command.values[command.name != "enable_language" :]
+
+
+def assignment(command: Command) -> tuple[str, range] | None:
+    """The variable that a command sets or adds to, and which of its arguments are the value."""
+    values = command.values
+    if command.name == "set" and values:
+        ends = (at for at, value in enumerate(values) if value in ("CACHE", "PARENT_SCOPE"))
+        return values[0], range(1, next(ends, len(values)))
+    if command.name in ("list", "string") and values[1:] and values[0] in ("APPEND", "PREPEND"):
+        return values[1], range(2, len(values))
+    return None
+
+
+def project_files(file: CMakeFile) -> list[str]:
+    """The nearest CMakeLists.txt with a project(), and the topmost if that is another."""
+    return file.project.fact(_project_files, file.folder)
+
+
+def tree_of(file: CMakeFile) -> Tree | None:
+    """None if no project() stands above the file."""
+    above = project_files(file)
+    return file.project.fact(Tree, above[-1]) if above else None
+
+
+def has_own_port(file: CMakeFile) -> bool:
+    """Whether people have given the file, or one above it, a HIP build by hand."""
+    above = (_parsed(file.project, path) for path in project_files(file))
+    commands = [command for each in (file, *above) if each for command in each.commands]
+    if any(command.side is Side.HIP and MODULE in command.text for command in commands):
+        return False
+    return any(
+        (command.name in ("enable_language", "find_package") and command.first.lower() == "hip")
+        or (command.name == "project" and "HIP" in command.values[1:])
+        or (command.name in ("option", "if") and re.search(_OWN_PORT, command.text))
+        for command in commands
+    )
+
+
+def _project_files(project: Project, folder: str) -> list[str]:
+    found = []
+    for above in (folder, *paths.folders_above(folder)):
+        file = _parsed(project, paths.join(above, "CMakeLists.txt"))
+        names = {command.name for command in file.commands} if file else set()
+        if file and "project" in names and (not found or "add_subdirectory" in names):
+            found.append(file.path)
+    return list(dict.fromkeys(found[:1] + found[-1:]))
+
+
+def _parsed(project: Project, path: str) -> CMakeFile | None:
+    file = project.source(path, CMakeFile) if project.has(path) else None
+    try:
+        return file if file and not is_generated(file.data) and file.commands else None
+    except UnreadableSource:
+        return None

@@ -1,0 +1,1 @@
+"""The Python that builds PyTorch extensions: `setup.py` and `cpp_extension.load`."""

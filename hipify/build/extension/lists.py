@@ -1,0 +1,257 @@
+"""Follows a list of flags back to the literals that fill it, and gives those a HIP form."""
+
+import ast
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from rocm_migrate.api import Edit, Finding, Fix, PythonSource
+from rocm_migrate.hipify.build import flags
+from rocm_migrate.hipify.build.extension.platform import (
+    earlier_siblings,
+    hip_test,
+    indent_of,
+    is_skipped_on_rocm,
+    starts_line,
+)
+from rocm_migrate.hipify.build.flags import Swap
+
+Translate = Callable[[Sequence[str]], list[Swap]]
+
+
+class Piece(NamedTuple):
+    """Items that go into a list together: a literal, or `append` calls in a row."""
+
+    node: ast.expr
+    items: Sequence[ast.expr]
+    statements: Sequence[ast.stmt] = ()  # one for each item, if they are appended
+
+    @property
+    def words(self) -> list[str]:
+        return [_word(item, index) for index, item in enumerate(self.items)]
+
+
+def _word(item: ast.expr, index: int) -> str:
+    """A string's text, with `$(N)` for what is computed."""
+    if isinstance(item, ast.Constant) and isinstance(item.value, str):
+        return item.value
+    start: ast.expr | None = None
+    if isinstance(item, ast.JoinedStr) and item.values:
+        start = item.values[0]
+    elif isinstance(item, ast.BinOp):
+        start = item.left
+    elif isinstance(item, ast.Call) and isinstance(item.func, ast.Attribute):
+        start = item.func.value if item.func.attr == "format" else None
+    known = _word(start, index).partition("$(")[0] if start else ""
+    return f"{known}$({index})"
+
+
+def pieces_of(source: PythonSource, value: ast.expr, seen: set[ast.AST]) -> Iterator[Piece]:
+    if value in seen:
+        return
+    seen.add(value)
+    source.parent(value)
+    if isinstance(value, ast.List | ast.Tuple):
+        yield Piece(value, value.elts)
+    if isinstance(value, ast.Name | ast.Subscript):
+        yield from _added_to(source, _uses(source, value), seen)
+    for part in _parts(source, value):
+        yield from pieces_of(source, part, seen)
+
+
+def _parts(source: PythonSource, value: ast.expr) -> list[ast.expr]:
+    if isinstance(value, ast.List | ast.Tuple):
+        return [item.value for item in value.elts if isinstance(item, ast.Starred)]
+    if isinstance(value, ast.BinOp):
+        return [value.left, value.right]
+    if isinstance(value, ast.IfExp):
+        return [value.body, value.orelse]
+    if isinstance(value, ast.BoolOp):
+        return value.values
+    if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
+        functions = source.names.bindings(value.func.id, value)
+        inside = (n for f in functions if isinstance(f, ast.FunctionDef) for n in ast.walk(f))
+        return [*value.args, *(n.value for n in inside if isinstance(n, ast.Return) and n.value)]
+    return []
+
+
+def _uses(source: PythonSource, value: ast.Name | ast.Subscript) -> list[ast.AST]:
+    if isinstance(value, ast.Subscript):
+        return [value]
+    bindings = source.names.bindings(value.id, value)
+    names = (use for use in source.names.mentions(value.id) if isinstance(use, ast.Name))
+    return [use for use in names if source.names.bindings(value.id, use) is bindings]
+
+
+def _added_to(source: PythonSource, uses: list[ast.AST], seen: set[ast.AST]) -> Iterator[Piece]:
+    for use in uses:
+        above = source.parent(use)
+        call = source.parent(above) if isinstance(above, ast.Attribute) else None
+        if isinstance(above, ast.Assign | ast.AugAssign | ast.AnnAssign):
+            if above.value and above.value is not use:
+                yield from pieces_of(source, above.value, seen)
+        elif isinstance(above, ast.Attribute) and isinstance(call, ast.Call) and call.args:
+            if above.attr == "extend":
+                yield from pieces_of(source, call.args[0], seen)
+            elif above.attr == "append" and call not in seen:
+                yield from _appends(source, call, seen)
+
+
+def _appends(source: PythonSource, call: ast.Call, seen: set[ast.AST]) -> Iterator[Piece]:
+    def appending(statement: ast.stmt) -> ast.Call | None:
+        other = statement.value if isinstance(statement, ast.Expr) else None
+        is_alike = isinstance(other, ast.Call) and ast.dump(other.func) == ast.dump(call.func)
+        return other if is_alike and isinstance(other, ast.Call) and other.args else None
+
+    statement = source.syntax.statement_of(call)
+    above = source.parent(statement)
+    before = earlier_siblings(above, statement)
+    blocks = (getattr(above, field, []) for field in ("body", "orelse", "finalbody"))
+    block = next((block for block in blocks if statement in block), [])
+    if before and appending(before[-1]):
+        return  # the first of the row yields it
+    row = []
+    for later in block[len(before) :]:
+        if not (other := appending(later)):
+            break
+        row.append((later, other))
+        seen.add(other)
+    if row:
+        yield Piece(call, [other.args[0] for _, other in row], [later for later, _ in row])
+
+
+def is_dropped_whole(piece: Piece, translate: Translate) -> bool:
+    return not flags.swapped(piece.words, translate(piece.words))
+
+
+def ported(
+    source: PythonSource, value: ast.expr, translate: Translate, seen: set[ast.AST]
+) -> Iterator[Finding]:
+    """The findings for all that flows into `value`, less the places in `seen`."""
+    for name in _dropped_variables(source, value, translate):
+        if name not in seen:
+            list(pieces_of(source, name, seen))
+            yield _without_variable(source, name)
+    for piece in pieces_of(source, value, seen):
+        swaps = translate(piece.words)
+        if swaps and is_skipped_on_rocm(source, piece.node):
+            yield source.works(piece.node, "Ported already: only the CUDA build gets these.")
+        elif swaps:
+            yield _with_hip_form(source, piece, swaps)
+
+
+def _dropped_variables(
+    source: PythonSource, value: ast.expr, translate: Translate
+) -> Iterator[ast.Name]:
+    """One test where such a variable is used is less to read than one at each of its pieces."""
+    if isinstance(value, ast.Name):
+        pieces = [piece for piece in pieces_of(source, value, set()) if piece.items]
+        is_known = all(isinstance(v, ast.List) for v in source.names.values(value) if v)
+        if len(pieces) > 1 and is_known and all(is_dropped_whole(p, translate) for p in pieces):
+            yield value
+    elif not isinstance(value, ast.Call):
+        for part in _parts(source, value):
+            yield from _dropped_variables(source, part, translate)
+
+
+def _without_variable(source: PythonSource, name: ast.Name) -> Finding:
+    if is_skipped_on_rocm(source, name):
+        return source.works(name, f"Ported already: only the CUDA build gets {name.id}.")
+    test = hip_test(source, name)
+    edits = [*test.edits, *_either(source, name, f"[] if {test.text} else ")]
+    return source.mechanical(name, f"{name.id} holds only flags that hipcc rejects.", Fix(edits))
+
+
+def _with_hip_form(source: PythonSource, piece: Piece, swaps: list[Swap]) -> Finding:
+    words = piece.words
+    message = f"The ROCm build cannot use {flags.listed([words[swap.start] for swap in swaps])}"
+    message = re.sub(r"\$\(\d+\)", "...", message)
+    is_computed = any(re.search(r".\$\(|\)[^$]", word) for swap in swaps for word in swap.words)
+    if is_computed or not all(starts_line(source, each) for each in piece.statements):
+        return source.manual(piece.node, f"{message}. Choose the flags by torch.version.hip.")
+    test = hip_test(source, piece.node)
+    if piece.statements:
+        edits = [e for s in _merged(swaps) for e in _branch_appends(source, piece, s, test.text)]
+    elif piece.node.lineno == piece.node.end_lineno:
+        items = [source.text(item) for item in piece.items]
+        hip = flags.swapped(items, [s._replace(words=_literals(source, piece, s)) for s in swaps])
+        written = f"[{', '.join(hip)}]"
+        if isinstance(piece.node, ast.Tuple):
+            written = f"({', '.join(hip)}{',' * (len(hip) == 1)})"
+        edits = _either(source, piece.node, f"{written} if {test.text} else ")
+    else:
+        edits = [e for s in _merged(swaps) for e in _branch_items(source, piece, s, test.text)]
+    needs_link = any("-fgpu-rdc" in swap.words for swap in swaps)
+    unsafe = "PyTorch links with the host compiler, which cannot link -fgpu-rdc objects"
+    fix = Fix([*test.edits, *edits], flags.notes(swaps), unsafe if needs_link else None)
+    return source.mechanical(piece.node, f"{message}.", fix)
+
+
+def _merged(swaps: list[Swap]) -> list[Swap]:
+    runs: list[Swap] = []
+    for swap in swaps:
+        if runs and runs[-1].end == swap.start:
+            runs[-1] = Swap(runs[-1].start, swap.end, runs[-1].words + swap.words)
+        else:
+            runs.append(swap)
+    return runs
+
+
+def _literals(source: PythonSource, piece: Piece, swap: Swap) -> tuple[str, ...]:
+    is_single = source.text(piece.items[swap.start]).lstrip("frb").startswith("'")
+
+    def literal(word: str) -> str:
+        if computed := re.fullmatch(r"\$\((\d+)\)", word):
+            return source.text(piece.items[int(computed[1])])
+        is_plain = re.fullmatch(r"[\w ,./:=+$-]*", word, re.ASCII)
+        return f'"{word}"' if is_plain and not is_single else ascii(word)
+
+    return tuple(map(literal, swap.words))
+
+
+def _either(source: PythonSource, node: ast.expr, opening: str) -> list[Edit]:
+    start, end = source.span(node)
+    above = source.parent(node)
+    if isinstance(above, ast.BinOp | ast.BoolOp | ast.IfExp | ast.Starred):
+        return [source.insert(start, f"({opening}"), source.insert(end, ")")]
+    return [source.insert(start, opening)]
+
+
+def _branch_items(source: PythonSource, piece: Piece, swap: Swap, test: str) -> list[Edit]:
+    """In a list of many lines, the other items and all comments stay where they are."""
+    first, last = piece.items[swap.start], piece.items[swap.end - 1]
+    start, end = source.span(first)[0], source.span(last)[1]
+    opening = f"*([{', '.join(_literals(source, piece, swap))}] if {test} else ["
+    if first.lineno == last.end_lineno or not starts_line(source, first):
+        return [source.insert(start, opening), source.insert(end, "])")]
+    indent = indent_of(source, first)
+    step = "\t" if "\t" in indent else "    "
+    edits = [
+        source.insert(start, f"{opening}\n{indent}{step}"),
+        *_indents(source, start, end, step),
+    ]
+    rest = source.text((end, source.line_span(source.line_at(end))[1]))
+    if re.fullmatch(r",?\s*(?:#.*)?", rest) and "," in rest[:1]:
+        return [*edits, source.insert(source.line_span(source.line_at(end))[1], f"\n{indent}]),")]
+    return [*edits, source.insert(end, f"\n{indent}])")]
+
+
+def _branch_appends(source: PythonSource, piece: Piece, swap: Swap, test: str) -> list[Edit]:
+    first, last = piece.statements[swap.start], piece.statements[swap.end - 1]
+    start, end = source.span(first)[0], source.span(last)[1]
+    indent = indent_of(source, first)
+    step = "\t" if "\t" in indent else "    "
+    opening = f"if not {test}:"
+    if swap.words and isinstance(piece.node, ast.Call):
+        calls = (f"{source.text(piece.node.func)}({w})" for w in _literals(source, piece, swap))
+        opening = (
+            f"if {test}:{''.join(f'{chr(10)}{indent}{step}{c}' for c in calls)}\n{indent}else:"
+        )
+    return [source.insert(start, f"{opening}\n{indent}{step}"), *_indents(source, start, end, step)]
+
+
+def _indents(source: PythonSource, start: int, end: int, step: str) -> Iterator[Edit]:
+    for line in range(source.line_at(start) + 1, source.line_at(end) + 1):
+        line_start, line_end = source.line_span(line)
+        if line_start < line_end:
+            yield source.insert(line_start, step)

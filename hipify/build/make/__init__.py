@@ -1,0 +1,1 @@
+"""Makefiles: their syntax, what their variables hold, and the USE_HIP switch."""

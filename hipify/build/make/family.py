@@ -1,0 +1,279 @@
+"""A Makefile with those that it includes or is included by: their variables and commands.
+
+Nothing is evaluated. A variable is taken to hold all that any branch assigns to it, and the HIP
+branches are left out, so the answers are the same before and after the port.
+"""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from rocm_migrate.api import Project, paths
+from rocm_migrate.hipify import headers
+from rocm_migrate.hipify.build import flags
+from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
+from rocm_migrate.hipify.build.text import Side, Word
+from rocm_migrate.hipify.includes import SOURCES, IncludeGraph, is_translation_unit
+
+SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b"
+SWITCH_MARK = "HIPCC_FLAGS"
+_REFERENCE = r"\$[({](?:call\s+)?([\w.-]+)(?:[)},]|:[^(){}]*[)}])"
+_NVCC = r"""["']?(?:\S*/|\$[({].*[)}]/?)?nvcc["']?|\$\(shell (?:which|command -v) nvcc\b[^|]*\)"""
+_HOST_COMPILER = r"(?:\S*[/-])?(?:g?cc|[gc]\+\+|clang(?:\+\+)?|mpi(?:cc|cxx|c\+\+)|icp?[cx])[-\d.]*"
+_BUILT_IN_FLAGS = ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS")
+_NOT_A_LAUNCHER = ("echo", "printf", "which", "command", "test", "[", "type", "export")
+_MOST_EXPANDED = 20_000
+
+
+class Command(NamedTuple):
+    words: Sequence[Word]  # from the compiler on
+    is_nvcc: bool
+
+    @property
+    def texts(self) -> list[str]:
+        return [word.text for word in self.words]
+
+
+def references(text: str) -> list[str]:
+    return re.findall(_REFERENCE, text)
+
+
+def is_literal_nvcc(word: str) -> bool:
+    return "nvcc" in word and bool(re.fullmatch(_NVCC, word))
+
+
+def _variable_named(word: str) -> str | None:
+    found = re.fullmatch(r"""["']?\$[({]([\w.-]+)[)}]["']?""", word)
+    return found[1] if found else None
+
+
+class Family:
+    """Get it with `family_of(makefile)`."""
+
+    def __init__(self, project: Project, entries: tuple[str, ...]) -> None:
+        self._project = project
+        self._orders = {entry: project.fact(_reading_order, entry) for entry in entries}
+        self._everything = list(dict.fromkeys(x for order in self._orders.values() for x in order))
+        self.statements = [
+            statement
+            for _, statement in self._everything
+            if statement.side in (Side.BOTH, Side.NVIDIA)
+        ]
+        self.definitions: dict[str, list[Statement]] = defaultdict(list)
+        for statement in self.statements:
+            if statement.name:
+                self.definitions[statement.name].append(statement)
+        self._expansions: dict[str, str] = {}
+
+    @property
+    def entries(self) -> list[str]:
+        return list(self._orders)
+
+    @cached_property
+    def homes(self) -> list[str]:
+        """The files that get the switch: for each entry, the first to say anything about GPUs."""
+        homes = []
+        for entry, order in self._orders.items():
+            about_gpus = (
+                path
+                for path, statement in order
+                if re.search(
+                    r"(?i)nvcc|cuda|-lcu|-lnccl|-lnv|\bsm_|HIP",
+                    statement.name + statement.body.text,
+                )
+            )
+            home = next(about_gpus, entry)
+            is_sure = home in self._project.fact(_always_included, entry)
+            homes.append(home if is_sure and home in self._project.targets else entry)
+        return list(dict.fromkeys(homes))
+
+    @cached_property
+    def hip_assignments(self) -> list[Statement]:
+        return [s for _, s in self._everything if s.side is Side.HIP and s.name]
+
+    @cached_property
+    def has_own_port(self) -> bool:
+        if any(statement.name == SWITCH_MARK for statement in self.hip_assignments):
+            return False
+        return any(re.search(r"hipcc|\bUSE_HIP\b", s.body.text) for _, s in self._everything)
+
+    @cached_property
+    def compilers(self) -> frozenset[str]:
+        """The variables that name nvcc."""
+        used = {name for statement in self.statements for name in references(statement.body.text)}
+        names = {"NVCC"} & (used | self.definitions.keys())
+        values = [
+            (statement.name, [word.text for word in words_of(statement.body.text)])
+            for statement in self.statements
+            if statement.kind is Kind.ASSIGNMENT
+        ]
+        while more := {
+            name
+            for name, words in values
+            if name not in names
+            and any(is_literal_nvcc(w) or _variable_named(w) in names for w in words[:3])
+            and words[0].lstrip("@") not in _NOT_A_LAUNCHER
+        }:
+            names |= more
+        return frozenset(names)
+
+    @cached_property
+    def nvcc_variables(self) -> frozenset[str]:
+        """The variables whose words end up on nvcc's command line."""
+        names = [*self.compilers]
+        names += _BUILT_IN_FLAGS if self.compilers & {"CC", "CXX"} else ()
+        names += (name for name in self.definitions if re.match(r"(?i)nvcc\w*(flag|opt)", name))
+        for statement in self.statements:
+            for command in self.commands(statement):
+                names += references(" ".join(command.texts)) if command.is_nvcc else ()
+        seen = set(names)
+        for name in names:
+            for statement in self.definitions.get(name, ()):
+                new = set(references(statement.body.text)) - seen
+                seen |= new
+                names += new
+        return frozenset(seen)
+
+    @cached_property
+    def library_variables(self) -> frozenset[str]:
+        """The variables that hold bare names of libraries, to which `-l` is added later."""
+        pattern = r"-l\$[({](\w+)[)}]|\$[({](\w+):%=-l%|(?:addprefix -l|%,-l%), *\$[({](\w+)"
+        texts = " ".join(statement.body.text for statement in self.statements)
+        return frozenset("".join(groups) for groups in re.findall(pattern, texts))
+
+    def commands(self, statement: Statement) -> list[Command]:
+        """The compiler runs in a recipe or a `define`, placed in the statement's body."""
+        if statement.kind not in (Kind.RECIPE, Kind.DEFINE):
+            return []
+        parts: list[list[Word]] = [[]]
+        for word in words_of(statement.body.text):
+            if word.text in ("&&", "||", "|", ";", "\n"):
+                parts.append([])
+            elif parts[-1]:
+                parts[-1].append(word)
+            elif bare := word.text.lstrip("@+-"):
+                parts[-1].append(Word(bare, word.end - len(bare), word.end))
+        return [command for part in parts if (command := self._command(part))]
+
+    def _command(self, words: list[Word]) -> Command | None:
+        for index, word in enumerate(words[:4]):
+            name = _variable_named(word.text.replace("$$", "$"))
+            if word.text in _NOT_A_LAUNCHER or word.text.startswith(("-", "#")):
+                break
+            if is_literal_nvcc(word.text) or name in self.compilers or name == "HIPCC":
+                return Command(words[index:], is_nvcc=True)
+            programs = self.expand(word.text).split()
+            if name in ("CC", "CXX") or any(re.fullmatch(_HOST_COMPILER, p) for p in programs[:3]):
+                return Command(words[index:], is_nvcc=False)
+        return None
+
+    def expand(self, text: str) -> str:
+        """All that the text may stand for. A variable that is never assigned stays as it is."""
+        return re.sub(_REFERENCE, self._expansion, text)[:_MOST_EXPANDED]
+
+    def _expansion(self, reference: re.Match[str]) -> str:
+        name = reference[1]
+        if name not in self.definitions:
+            return reference[0]
+        if name not in self._expansions:
+            self._expansions[name] = ""  # for a variable that refers to itself
+            values = (statement.body.text.strip() for statement in self.definitions[name])
+            self._expansions[name] = self.expand(" ".join(values))
+        renamed = re.search(r":%?(\.\w+)=\S*?(\.\w+)[)}]", reference[0])
+        value = self._expansions[name]
+        return value.replace(renamed[1], renamed[2]) if renamed else value
+
+    def inputs(self, statement: Statement, word: str) -> str:
+        """What a word of a recipe may stand for, with the rule's prerequisites filled in."""
+        first = "".join(statement.prerequisites.split()[:1])
+        word = word.replace("$^", statement.prerequisites).replace("$+", statement.prerequisites)
+        return self.expand(word.replace("$<", first))
+
+    def reading(self, for_nvcc: bool) -> flags.Reading:
+        return flags.Reading(for_nvcc, self._project.fact(flags.needs_cpp17), self.expand)
+
+    @cached_property
+    def source_headers(self) -> dict[str, set[str]]:
+        """The header names that each source file of this build reaches."""
+        graph = self._project.fact(IncludeGraph)
+        folders = {posixpath.dirname(entry) for entry in self._orders}
+        text = " ".join(statement.body.text for statement in self.statements)
+        named = set(re.findall(r"([\w+-]+)\.(?:o|cu|c|cc|cpp|cxx)\b", text))
+        return {
+            path: graph.headers_reached(path)
+            for path in self._project.glob(*SOURCES)
+            if is_translation_unit(path)
+            and (
+                any(paths.is_within(path, folder) for folder in folders)
+                or (".." in text and posixpath.splitext(paths.last_part(path))[0] in named)
+            )
+        }
+
+    @cached_property
+    def host_code_uses_cuda(self) -> bool:
+        return any(
+            not path.lower().endswith(".cu") and any(map(headers.twin, reached))
+            for path, reached in self.source_headers.items()
+        )
+
+    @cached_property
+    def uses_rdc(self) -> bool:
+        pattern = r"(?:^|\s)--?(?:dc\b|device-c\b|(?:rdc|relocatable-device-code)[= ]true)"
+        return any(re.search(pattern, statement.body.text) for statement in self.statements)
+
+
+def family_of(makefile: Makefile) -> Family:
+    project = makefile.project
+    entries = project.fact(_entries).get(makefile.path) or [makefile.path]
+    return project.fact(Family, tuple(entries))
+
+
+def _entries(project: Project) -> dict[str, list[str]]:
+    """For each file, those that `make` starts from and that read it."""
+    files = project.glob(*MAKEFILES)
+    read = {file: {path for path, _ in project.fact(_reading_order, file)} for file in files}
+    included = {path for file, reached in read.items() for path in reached - {file}}
+    entries = defaultdict(list)
+    for file in files:
+        for path in read[file] if file not in included else ():
+            entries[path].append(file)
+    return entries
+
+
+def _reading_order(project: Project, entry: str) -> list[tuple[str, Statement]]:
+    return list(_read(project, entry, posixpath.dirname(entry), {entry}))
+
+
+def _read(
+    project: Project, path: str, folder: str, seen: set[str]
+) -> Iterator[tuple[str, Statement]]:
+    for statement in _statements(project, path):
+        yield path, statement
+        for included in _included(project, statement, folder, path):
+            if included not in seen:
+                seen.add(included)
+                yield from _read(project, included, folder, seen)
+
+
+def _always_included(project: Project, entry: str) -> set[str]:
+    folder = posixpath.dirname(entry)
+    plain = [statement for statement in _statements(project, entry) if not statement.depth]
+    return {path for statement in plain for path in _included(project, statement, folder, entry)}
+
+
+def _statements(project: Project, path: str) -> list[Statement]:
+    makefile = project.source(path, Makefile)
+    return makefile.statements if makefile and makefile.code is makefile.data else []
+
+
+def _included(project: Project, statement: Statement, folder: str, path: str) -> Iterator[str]:
+    for word in words_of(statement.body.text) if statement.kind is Kind.INCLUDE else ():
+        # A variable in front nearly always stands for a folder at or above the Makefile.
+        tail = re.sub(r"^.*[)}]/?", "", word.text)
+        starts = [folder] if tail == word.text else paths.folders_above(path)
+        places = (posixpath.normpath(posixpath.join(start, tail)) for start in starts)
+        if found := next(filter(project.has, places), None):
+            yield found

@@ -1,0 +1,242 @@
+"""What each statement of a Makefile becomes in the HIP build."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from rocm_migrate.api import Finding, Fix, Project
+from rocm_migrate.hipify.build import flags, link_names
+from rocm_migrate.hipify.build.flags import Swap
+from rocm_migrate.hipify.build.make.family import (
+    SOURCE_FILE,
+    Command,
+    Family,
+    family_of,
+    is_literal_nvcc,
+    references,
+)
+from rocm_migrate.hipify.build.make.switch import (
+    HIPCC,
+    HOST_FLAGS,
+    IF_HIP,
+    LINK_FLAGS,
+    MARK_OBJECTS,
+    switch_needs,
+)
+from rocm_migrate.hipify.build.make.syntax import Kind, Makefile, Statement, arguments_of, words_of
+from rocm_migrate.hipify.build.text import Side, Word, runs_of, spliced
+
+TRIGGER = ("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl", "sm_", "-gencode", "-Xcompiler")
+_OBJECT_FILE = r"\.(?:o|a|so)\b"
+_FIRST_FLAG_ARGUMENT = {"foreach": 2, "if": 1, "strip": 0, "eval": 0}
+_MOST_NESTED_CALLS = 20
+
+
+class Translation(NamedTuple):
+    text: str
+    replaced: list[str]  # the words that had to go, for the message
+    swaps: list[Swap]
+
+
+def is_ported_here(makefile: Makefile) -> bool:
+    """False for a file that a program writes, one with its own HIP build, and `--layout hip`."""
+    if makefile.project.settings.layout == "hip" or is_template(makefile):
+        return False
+    is_written = re.search(r"(?i)generated (?:file|by (?:auto|q)make)", makefile.chars[:300])
+    return not is_written and not family_of(makefile).has_own_port
+
+
+def is_template(makefile: Makefile) -> bool:
+    return makefile.name.lower().endswith((".am", ".in"))
+
+
+def port_of(makefile: Makefile) -> "Port":
+    return makefile.project.fact(Port, family_of(makefile))
+
+
+class Port:
+    def __init__(self, project: Project, family: Family) -> None:
+        self.family = family
+
+    @cached_property
+    def overrides(self) -> dict[str, str]:
+        """The variables that one `override` settles: those that only name nvcc, or only GPUs."""
+        family = self.family
+        overrides = {name: HIPCC for name in family.compilers if name not in family.definitions}
+        for name, definitions in family.definitions.items():
+            values = [self._value(s) for s in definitions if s.body.text.strip()]
+            texts = {value.text.strip() for value in values}
+            swaps = [swap for value in values for swap in value.swaps]
+            is_opaque = not any(HIPCC in t or family.compilers & {*references(t)} for t in texts)
+            if texts == {HIPCC} or (name == "NVCC" and is_opaque):
+                overrides[name] = HIPCC
+            elif texts == {""} and all(swap.is_architecture for swap in swaps):
+                overrides[name] = ""
+        return overrides
+
+    def translation(self, statement: Statement) -> Translation | None:
+        """The statement's body for HIP, if it differs and no override covers it."""
+        if statement.side not in (Side.BOTH, Side.NVIDIA) or statement.name in self.overrides:
+            return None
+        if commands := self.family.commands(statement):
+            result = self._recipe(statement, commands)
+        elif statement.kind in (Kind.ASSIGNMENT, Kind.DEFINE, Kind.OTHER):
+            result = self._value(statement)
+        else:
+            return None
+        return result if result.text != statement.body.text else None
+
+    def host_variable(self, command: Command) -> str | None:
+        """The variable through which a host compiler's run can be given HIP's flags."""
+        names = [n for w in command.texts if w.startswith("$") for n in references(w)[:1]]
+        plain = [name for name in names if re.fullmatch(r"(?i)(?!.*(ld|link))\w*flags", name)]
+        if "CPPFLAGS" in plain:
+            return "CPPFLAGS"
+        return next(iter(plain or references(command.texts[0])), None)
+
+    def compiles_host_code(self, statement: Statement, command: Command) -> bool:
+        if command.is_nvcc or not self.family.host_code_uses_cuda:
+            return False
+        inputs = self.family.inputs(statement, " ".join(command.texts))
+        return "-c" in inputs.split() or bool(re.search(SOURCE_FILE, inputs))
+
+    @cached_property
+    def leans_on_built_in_rules(self) -> bool:
+        """Whether host code that uses CUDA has no recipe of the project's own."""
+        family = self.family
+        if not family.host_code_uses_cuda or family.compilers & {"CC", "CXX"}:
+            return False
+        commands = [(s, command) for s in family.statements for command in family.commands(s)]
+        inputs = (family.inputs(s, " ".join(command.texts)) for s, command in commands)
+        return not any(re.search(r"\.(?:c|cc|cpp|cxx)\b", text) for text in inputs)
+
+    def _value(self, statement: Statement) -> Translation:
+        family, text = self.family, statement.body.text
+        words = words_of(text)
+        swaps = self._swaps(words, statement.name in family.nvcc_variables)
+        taken = {index for swap in swaps for index in range(swap.start, swap.end)}
+        for index, word in enumerate(words):
+            library = statement.name in family.library_variables and link_names.twin(word.text)
+            if index in taken:
+                continue
+            if library:
+                swaps.append(Swap(index, index + 1, (library.name,)))
+            elif statement.name in family.compilers and is_literal_nvcc(word.text):
+                swaps.append(Swap(index, index + 1, (HIPCC,)))
+        return _applied(text, [(words, swaps)])
+
+    def _recipe(self, statement: Statement, commands: Sequence[Command]) -> Translation:
+        parts = []
+        for command in commands:
+            compiler = command.texts[0]
+            swaps = self._swaps(command.words, command.is_nvcc)
+            if is_literal_nvcc(compiler):
+                swaps = [Swap(0, 1, (HIPCC,)), *(swap for swap in swaps if swap.start)]
+            elif self.compiles_host_code(statement, command):
+                if not self.host_variable(command):
+                    swaps.append(Swap(0, 1, (compiler, HOST_FLAGS)))
+            if command.is_nvcc:
+                taken = {index for swap in swaps for index in range(swap.start, swap.end)}
+                swaps += (s for s in self._objects(statement, command) if s.start not in taken)
+            parts.append((command.words, swaps))
+        return _applied(statement.body.text, parts)
+
+    def _objects(self, statement: Statement, command: Command) -> Iterator[Swap]:
+        """hipcc reads every file after a source as a source, unless `-x none` comes between."""
+        texts = command.texts
+        if {"-c", "-dc", "-M", "-E"} & set(self.family.expand(" ".join(texts)).split()):
+            return
+        after_source = False
+        for index, word in enumerate(texts):
+            if not index or word.startswith("-") or texts[index - 1] == "-o":
+                continue
+            files = [f for f in self.family.inputs(statement, word).split() if f[0] != "-"]
+            if any(file.startswith("$(patsubst") for file in files):
+                files = [".o"]
+            has_source = any(re.search(SOURCE_FILE, file) for file in files)
+            has_object = any(re.search(_OBJECT_FILE, file) for file in files)
+            if has_object and has_source:
+                yield Swap(index, index + 1, (f"{MARK_OBJECTS}{word})",))
+            elif has_object and after_source:
+                yield Swap(index, index + 1, ("-x", "none", word))
+            after_source = has_source or (after_source and not has_object)
+
+    def _swaps(self, words: Sequence[Word], for_nvcc: bool, depth: int = 0) -> list[Swap]:
+        texts = [word.text for word in words]
+        swaps = flags.swaps(texts, self.family.reading(for_nvcc))
+        taken = {index for swap in swaps for index in range(swap.start, swap.end)}
+        for index, text in enumerate(texts if depth < _MOST_NESTED_CALLS else ()):
+            if index not in taken and (swap := self._in_call(text, for_nvcc, depth + 1)):
+                swaps.append(swap._replace(start=index, end=index + 1))
+        swaps.sort()
+        links = next((swap for swap in swaps if swap.option == "l" and swap.words), None)
+        return [s._replace(words=(LINK_FLAGS, *s.words)) if s is links else s for s in swaps]
+
+    def _in_call(self, text: str, for_nvcc: bool, depth: int) -> Swap | None:
+        """Flags that one of Make's functions puts together."""
+        function, arguments = arguments_of(text) or ("", [])
+        if function == "addprefix" and len(arguments) == 2:
+            prefix, names = (argument.text.strip() for argument in arguments)
+            if prefix.rstrip("=") in ("-Xcompiler", "--compiler-options"):
+                return Swap(0, 0, (names,), "Xcompiler")
+            swaps = flags.swaps(f"{prefix}x".split(), self.family.reading(for_nvcc))
+            return swaps[0] if swaps and not swaps[0].words else None
+        if function not in _FIRST_FLAG_ARGUMENT:
+            return None
+        arguments = arguments[_FIRST_FLAG_ARGUMENT[function] :]
+        if arguments and function != "if":  # the last argument keeps its commas
+            arguments = [Word(text[arguments[0].start : -1], arguments[0].start, len(text) - 1)]
+        changes, options = [], []
+        for argument in arguments:
+            words = words_of(argument.text)
+            result = _applied(argument.text, [(words, self._swaps(words, for_nvcc, depth))])
+            is_idle = function == "eval" and result.text.rstrip().endswith("+=")
+            changes.append((argument.start, argument.end, "" if is_idle else result.text))
+            options += (swap.option for swap in result.swaps)
+        if not options:
+            return None
+        is_empty = not any(new.strip() for _, _, new in changes)
+        return Swap(0, 0, () if is_empty else (spliced(text, changes),), options[0])
+
+
+def _applied(text: str, parts: Sequence[tuple[Sequence[Word], list[Swap]]]) -> Translation:
+    changes, replaced = [], []
+    for words, swaps in parts:
+        for swap in sorted(swaps):
+            changes.append((words[swap.start].start, words[swap.end - 1].end, " ".join(swap.words)))
+            replaced.append(words[swap.start].text)
+    return Translation(spliced(text, changes), replaced, [s for _, swaps in parts for s in swaps])
+
+
+def branched(
+    makefile: Makefile, kinds: Sequence[Kind], message: Callable[[str], str]
+) -> Iterator[Finding]:
+    """Findings that give statements of these kinds a HIP branch, and leave their own text alone."""
+    port, chars = port_of(makefile), makefile.chars
+    changed = [
+        (statement, translation)
+        for statement in makefile.statements
+        if statement.kind in kinds and (translation := port.translation(statement))
+    ]
+    for run in runs_of(changed, lambda pair: pair[0], chars):
+        first, last = run[0][0], run[-1][0]
+        where = first.start, last.end
+        if first.side is Side.NVIDIA:
+            yield makefile.works(where, "Ported already: the HIP build takes another branch.")
+            continue
+        lines = "".join(_hip_line(chars, *pair) for pair in run)
+        opening = f"{IF_HIP}\n{lines}else\n" if lines else "ifneq ($(USE_HIP),1)\n"
+        edits = [makefile.insert(first.start, opening), makefile.insert(last.end, "\nendif")]
+        swaps = [swap for _, translation in run for swap in translation.swaps]
+        needs = [*switch_needs(port.family, lines), *flags.notes(swaps)]
+        words = flags.listed([word for _, translation in run for word in translation.replaced])
+        yield makefile.mechanical(where, message(words), Fix(edits, needs))
+
+
+def _hip_line(chars: str, statement: Statement, translation: Translation) -> str:
+    if not translation.text.strip() and statement.operator in ("+=", ""):
+        return ""
+    body = statement.body
+    rest = chars[body.end : statement.end] if statement.kind is Kind.DEFINE else ""
+    return f"{chars[statement.start : body.start]}{translation.text}{rest}".rstrip() + "\n"

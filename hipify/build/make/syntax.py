@@ -1,0 +1,209 @@
+"""GNU Make's syntax, with each statement's place in the file. Any text parses."""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from rocm_migrate.hipify.build.text import BuildFile, Side, Word, side_of
+
+MAKEFILES = ("Makefile", "Makefile.*", "GNUmakefile", "*.mk", "*.make", "*.makefile", "make.inc")
+_LINE = r"(?:[^\\\r\n]+|\\\r?\n|\\[^\r\n]?|\r(?!\n))*"
+_MODIFIERS = r"(?:(?:export|override|private)\s+)*"
+
+
+class Kind(Enum):
+    ASSIGNMENT = "assignment"
+    DEFINE = "define"
+    RULE = "rule"
+    RECIPE = "recipe"
+    INCLUDE = "include"
+    CONDITIONAL = "conditional"
+    OTHER = "other"
+
+
+class Statement(NamedTuple):
+    kind: Kind
+    start: int
+    end: int  # before the line's ending
+    body: Word  # a value, command, or list of files, without any comment
+    side: Side
+    depth: int  # of conditionals
+    name: str = ""  # the variable
+    operator: str = ""
+    prerequisites: str = ""  # of a recipe's rule
+
+
+class Makefile(BuildFile):
+    @cached_property
+    def statements(self) -> list[Statement]:
+        return list(_Parser(self.chars, self.start))
+
+
+class _Parser:
+    def __init__(self, text: str, start: int) -> None:
+        self._text = text
+        self._lines = _logical_lines(text, start)
+        self._branches: list[list[Side]] = []
+        self._prerequisites: str | None = None  # None outside a rule
+
+    def __iter__(self) -> Iterator[Statement]:
+        for line in self._lines:
+            if line.text.startswith("\t") and self._prerequisites is not None:
+                if line.text.strip() and not line.text.lstrip().startswith("#"):
+                    yield self._recipe(line, line.start + 1)
+                continue
+            comment = _find_outside_references(line.text, "#")
+            code = line.text[: comment if comment >= 0 else None].rstrip()
+            if code:
+                yield from self._statements(line, code)
+
+    def _statements(self, line: Word, code: str) -> Iterator[Statement]:
+        end = line.start + len(code)
+        if test := re.match(r"\s*(else|endif|ifn?eq|ifn?def)(?:$|[\s(])(?!\s*[:+?]?=)", code):
+            self._branch(test[1], code)
+            yield self._make(Kind.CONDITIONAL, line, line.start, end)
+            return
+        self._prerequisites = None
+        if define := re.match(rf"\s*{_MODIFIERS}define\s+([^\s:+?=]+)", code):
+            yield self._define(line, define[1])
+        elif include := re.match(r"\s*[-s]?include\s+(?![:+?]?=)", code):
+            yield self._make(Kind.INCLUDE, line, line.start + include.end(), end)
+        elif assignment := self._assignment(line, code, 0):
+            yield assignment
+        elif (colon := _find_outside_references(code, ":")) < 0:
+            yield self._make(Kind.OTHER, line, line.start, end)
+        elif assignment := self._assignment(line, code, colon + 1):
+            yield assignment
+        else:
+            semicolon = _find_outside_references(code, ";")
+            self._prerequisites = code[colon + 1 : semicolon if semicolon > colon else None]
+            yield self._make(Kind.RULE, line, line.start + colon + 1, end)
+            if semicolon > colon:
+                yield self._recipe(line, line.start + semicolon + 1)
+
+    def _assignment(self, line: Word, code: str, start: int) -> Statement | None:
+        equals = _find_outside_references(code[start:], "=")
+        left = code[start : start + max(equals, 0)]
+        name = left.rstrip(":+?!")
+        if equals < 0 or _find_outside_references(name, ":;") >= 0 or not name.strip():
+            return None
+        value = start + equals + 1
+        statement = self._make(Kind.ASSIGNMENT, line, line.start + value, line.start + len(code))
+        return statement._replace(name=name.split()[-1], operator=left[len(name) :] + "=")
+
+    def _define(self, opening: Word, name: str) -> Statement:
+        depth, last = 1, opening
+        for last in self._lines:
+            depth += bool(re.match(rf" *{_MODIFIERS}define\s", last.text))
+            depth -= bool(re.match(r"\s*endef\b", last.text))
+            if not depth:
+                break
+        whole = Word("", opening.start, last.end)
+        statement = self._make(Kind.DEFINE, whole, opening.end, last.end if depth else last.start)
+        return statement._replace(name=name, operator="=")
+
+    def _recipe(self, line: Word, start: int) -> Statement:
+        statement = self._make(Kind.RECIPE, line, start, line.end)
+        return statement._replace(prerequisites=self._prerequisites or "")
+
+    def _make(self, kind: Kind, line: Word, start: int, end: int) -> Statement:
+        body = Word(self._text[start:end], start, end)
+        side = side_of(self._branches)
+        return Statement(kind, line.start, line.end, body, side, len(self._branches))
+
+    def _branch(self, keyword: str, code: str) -> None:
+        if keyword == "endif":
+            del self._branches[-1:]
+        elif keyword != "else":
+            self._branches.append([_where_true(code)])
+        elif self._branches:
+            self._branches[-1].append(_where_true(code))
+
+
+def _where_true(test: str) -> Side:
+    keyword = re.search(r"\bif(n?)(eq|def)\b", test)
+    if not keyword:
+        return Side.BOTH
+    if re.search(r"\bUSE_HIP\b", test):
+        holds = keyword[2] == "def" or bool(re.search(r"\b1\b", test))
+        return Side.HIP if holds != bool(keyword[1]) else Side.NVIDIA
+    if re.search(r"\(OS\) *, *Windows_NT|\) *, *[Dd]arwin", test):
+        return Side.LINUX if keyword[1] else Side.OTHER_SYSTEM
+    return Side.BOTH
+
+
+def _logical_lines(text: str, start: int) -> Iterator[Word]:
+    pattern = re.compile(_LINE)
+    while start < len(text):
+        line = pattern.match(text, start)
+        end = line.end() if line else start
+        yield Word(text[start:end], start, end)
+        start = end + (2 if text.startswith("\r\n", end) else 1)
+
+
+def reference_end(text: str, dollar: int) -> int:
+    """Where the reference that starts at this `$` ends."""
+    opening = text[dollar + 1 : dollar + 2]
+    if opening not in ("(", "{"):
+        return min(dollar + 2, len(text))
+    depth = 0
+    for bracket in re.compile("[()]" if opening == "(" else "[{}]").finditer(text, dollar):
+        depth += 1 if bracket[0] == opening else -1
+        if not depth:
+            return bracket.end()
+    return len(text)
+
+
+def _find_outside_references(text: str, letters: str) -> int:
+    pattern = re.compile(rf"\\#|[${letters}]")
+    at = 0
+    while found := pattern.search(text, at):
+        if found[0] in letters:
+            return found.start()
+        at = reference_end(text, found.start()) if found[0] == "$" else found.end()
+    return -1
+
+
+def arguments_of(call: str) -> tuple[str, list[Word]] | None:
+    """The function and arguments of a word such as `$(if a,b)`."""
+    head = re.match(r"\$[({]([a-z-]+)\s+", call)
+    if not head or reference_end(call, 0) != len(call) or call[-1] not in ")}":
+        return None
+    arguments = []
+    start = head.end()
+    while (comma := _find_outside_references(call[start:-1], ",")) >= 0:
+        arguments.append(Word(call[start : start + comma], start, start + comma))
+        start += comma + 1
+    return head[1], [*arguments, Word(call[start:-1], start, len(call) - 1)]
+
+
+def words_of(text: str) -> list[Word]:
+    """As Make and then the shell part them. `;`, `&&`, `||`, `|` and a line break are words."""
+    words = []
+    gap = re.compile(r"(?:[^\S\n]|\\\r?\n)*")
+    operator = re.compile(r"&&|\|\|?|[;\n]")
+    at = 0
+    while (skipped := gap.match(text, at)) and (at := skipped.end()) < len(text):
+        found = operator.match(text, at)
+        end = found.end() if found else _word_end(text, at)
+        words.append(Word(text[at:end], at, end))
+        at = end
+    return words
+
+
+def _word_end(text: str, start: int) -> int:
+    at, quote = start, ""
+    while at < len(text):
+        letter = text[at]
+        ends = letter.isspace() or letter in ";|" or text.startswith(("&&", "\\\n", "\\\r\n"), at)
+        if ends and not quote and at > start:
+            break
+        if letter == "$":
+            at = reference_end(text, at)
+            continue
+        if letter in "\"'`" and quote in ("", letter):
+            quote = "" if quote else letter
+        at += 2 if letter == "\\" and quote != "'" else 1
+    return min(at, len(text))

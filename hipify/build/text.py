@@ -1,0 +1,92 @@
+"""What the models of CMake files and Makefiles share."""
+
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple, Protocol, TypeVar
+
+from rocm_migrate.api import Source, UnreadableSource
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+
+    @property
+    def span(self) -> tuple[int, int]:
+        return self.start, self.end
+
+
+class Side(Enum):
+    """Which builds a statement is part of."""
+
+    BOTH = "both"
+    HIP = "hip"
+    NVIDIA = "nvidia"  # a test of USE_HIP keeps it from HIP
+    OTHER_SYSTEM = "other-system"  # Windows or macOS only
+    LINUX = "linux"  # said of a test only: its `else` is for other systems
+
+
+def side_of(branches: Iterable[Sequence[Side]]) -> Side:
+    """For each open conditional: where each of its tests so far holds, with BOTH for `else`."""
+    sides = set()
+    for *earlier, current in branches:
+        sides.add(Side.NVIDIA if Side.HIP in earlier else current)
+        if Side.NVIDIA in earlier:
+            sides.add(Side.HIP)
+        if Side.LINUX in earlier:
+            sides.add(Side.OTHER_SYSTEM)
+    order = (Side.NVIDIA, Side.HIP, Side.OTHER_SYSTEM)
+    return next((side for side in order if side in sides), Side.BOTH)
+
+
+class BuildFile(Source):
+    @cached_property
+    def chars(self) -> str:
+        """One character a byte, so that offsets are the same, and `edit` restores any byte."""
+        if self.code is not self.data:
+            raise UnreadableSource(
+                "is saved as UTF-16, which no build tool reads; save it as UTF-8"
+            )
+        return self.code.decode("ascii", "surrogateescape")
+
+
+class _Placed(Protocol):
+    @property
+    def start(self) -> int: ...
+    @property
+    def end(self) -> int: ...
+
+
+Item = TypeVar("Item")
+
+
+def runs_of(items: Iterable[Item], place: Callable[[Item], _Placed], text: str) -> list[list[Item]]:
+    """Statements on consecutive lines go together, so that one conditional serves them all."""
+    runs: list[list[Item]] = []
+    for item in items:
+        between = text[place(runs[-1][-1]).end : place(item).start] if runs else "first"
+        if between.strip() or between.count("\n") > 1:
+            runs.append([])
+        runs[-1].append(item)
+    return runs
+
+
+def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """The text with these replacements. A word that is removed takes the gap before it along."""
+    pieces = []
+    done = 0
+    for start, end, new in sorted(changes):
+        kept = text[done:start]
+        if not new and start < end:
+            trimmed = kept.rstrip(" \t")
+            while trimmed.endswith(("\\\n", "\\\r\n")):
+                trimmed = trimmed.rstrip("\r\n")[:-1].rstrip(" \t")
+            if trimmed or "".join(pieces).strip():
+                kept = trimmed
+            else:
+                end = len(text) - len(text[end:].lstrip(" \t"))
+        pieces += [kept, new]
+        done = end
+    return "".join([*pieces, text[done:]])

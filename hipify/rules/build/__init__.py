@@ -1,0 +1,1 @@
+"""Rules for CMake files, Makefiles and the Python that builds PyTorch extensions."""

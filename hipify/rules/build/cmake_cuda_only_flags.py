@@ -1,0 +1,96 @@
+"""Flags are set for the CUDA language alone, so the HIP build silently goes without them.
+
+    set(CMAKE_CUDA_FLAGS "-DTILE=32 --extended-lambda")  ->  and  set(CMAKE_HIP_FLAGS "-DTILE=32")
+
+The same goes for `CUDA_NVCC_FLAGS`, `$<COMPILE_LANGUAGE:CUDA>` and FindCUDA's `OPTIONS`. The twin
+line needs no condition, as the NVIDIA build never reads it. A line with nothing that HIP can use
+gets no twin.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Fix, file_rule
+from rocm_migrate.hipify.build import flags
+from rocm_migrate.hipify.build.cmake.options import (
+    CUDA_ONLY_VARIABLE,
+    Options,
+    Translation,
+    with_twin_variables,
+)
+from rocm_migrate.hipify.build.cmake.port import SCOPES, flags_branch, written
+from rocm_migrate.hipify.build.cmake.switch import appended, ported_tree, switch_needs
+from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command, unquoted
+from rocm_migrate.hipify.build.cmake.tree import assignment
+
+_TAKES_EXPRESSIONS = (
+    r"(?:target|add)_compile_(?:options|definitions)|(?:target_)?include_directories"
+)
+
+
+@file_rule(CMAKE_FILES, model=CMakeFile, trigger=("CUDA", "cuda"))
+def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
+    tree = ported_tree(file)
+    if not tree:
+        return
+    options = file.project.fact(Options, tree)
+    for command in file.shared:
+        twin = _twin(options, command)
+        if twin is None:
+            continue
+        name, result = twin
+        if not result.arguments:
+            yield file.works(command.span, "HIP ignores these flags, and needs none of them.")
+            continue
+        # A command that gets a HIP branch is followed by that branch's endif().
+        later = file.following(command)[: 2 if flags_branch(file, tree, options, command) else 1]
+        if any(re.search(r"HIP(?:CC)?_FLAGS|LANGUAGE:HIP", other.text) for other in later):
+            yield file.works(command.span, "Ported already: the next line sets HIP's flags.")
+            continue
+        edit = appended(file, command, written(file, command, result.arguments, name))
+        needs = [*switch_needs(file, tree), *flags.notes(result.swaps)]
+        message = "Only the CUDA language gets these flags, and HIP needs some of them too."
+        yield file.mechanical(command.span, message, Fix([edit], needs))
+
+
+def _twin(options: Options, command: Command) -> tuple[str, Translation] | None:
+    """The twin's command, if it is another, and its arguments: none if it would add nothing."""
+    texts = [argument.text for argument in command.arguments]
+    variable, places = assignment(command) or ("", range(0))
+    if re.match(CUDA_ONLY_VARIABLE, variable):
+        result = options.translated(texts[places.start : places.stop], for_nvcc=True)
+        values = result.arguments
+        if variable.startswith("CMAKE"):  # a string, where `;` would end the command
+            values = [value.replace(";", " ") for value in values]
+        adds = "".join(map(unquoted, values)).replace(f"${{{variable}}}", "").strip(" ;")
+        whole = [*texts[: places.start], *values, *texts[places.stop :]] if adds else []
+        return "", result._replace(arguments=list(map(with_twin_variables, whole)))
+    if command.name.startswith("cuda_add_") and "OPTIONS" in texts:
+        given = texts[texts.index("OPTIONS") + 1 :]
+        result = options.twins([f"$<$<COMPILE_LANGUAGE:CUDA>:{';'.join(map(unquoted, given))}>"])
+        whole = [texts[0], "PRIVATE", *result.arguments] if result.arguments else []
+        return "target_compile_options", result._replace(arguments=whole)
+    if not re.search(r"\$<COMPILE_LANG\w+:[\w,]*CUDA", command.text):
+        return None
+    if variable:
+        result = options.twins(texts[places.start : places.stop])
+        whole = ["APPEND", variable, *result.arguments] if result.arguments else []
+        return "list", result._replace(arguments=whole)
+    return (
+        ("", _by_scope(options, command))
+        if re.fullmatch(_TAKES_EXPRESSIONS, command.name)
+        else None
+    )
+
+
+def _by_scope(options: Options, command: Command) -> Translation:
+    texts = [argument.text for argument in command.arguments]
+    target = texts[: command.name.startswith("target")]
+    starts = [at for at, text in enumerate(texts) if text in SCOPES] or [0]
+    whole = Translation([], [], [])
+    for start, end in zip(starts, [*starts[1:], len(texts)], strict=True):
+        result = options.twins(texts[start:end])
+        whole.swaps.extend(result.swaps)
+        if result.arguments:
+            whole.arguments.extend([*texts[start : start + len(target)], *result.arguments])
+    return whole._replace(arguments=[*target, *whole.arguments] if whole.arguments else [])

@@ -1,0 +1,106 @@
+"""A CMake file does something that the HIP build has no twin for.
+
+That is a library or package such as cuDNN or TensorRT, PTX output, a command that runs nvcc
+itself, or a test of CUDA's version that decides more than flags. A build on libtorch is reported
+whole, since its sources need PyTorch's hipify, and so is any build under `--layout hip`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.hipify.build import link_names
+from rocm_migrate.hipify.build.cmake.switch import ported_tree
+from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
+from rocm_migrate.hipify.build.cmake.tree import TRIGGER, asks_for_cuda, has_own_port, tree_of
+from rocm_migrate.hipify.build.text import Side
+
+_VERSION = r"\b(?:CUDA_VERSION|CUDAToolkit_VERSION|CMAKE_CUDA_COMPILER_VERSION)(?:_[A-Z]+)?\b"
+_RUNS_NVCC = r"\$\{(?:CMAKE_CUDA_COMPILER|\w*NVCC_EXECUTABLE)\}|(?:^|[\s/\"])nvcc\b"
+_MAKES_PTX = r"cuda_compile_(?:ptx|cubin|fatbin)|cuda_wrap_srcs"
+_PTX_PROPERTY = r"\bCUDA_(?:PTX|CUBIN|FATBIN|OPTIX)_COMPILATION\b"
+_LINKS = ("target_link_libraries", "link_libraries", "find_library", "set", "list")
+_HARMLESS = ("set", "list", "string", "if", "else", "elseif", "endif", "message")
+_PACKAGES = {
+    "nccl": "Under USE_HIP, find the package rccl and link roc::rccl.",
+    "thrust": "Under USE_HIP, find the package rocthrust and link roc::rocthrust.",
+    "cub": "Under USE_HIP, find the package hipcub and link hip::hipcub.",
+    "cccl": "Under USE_HIP, find the packages rocthrust and hipcub.",
+}
+
+
+@file_rule(CMAKE_FILES, model=CMakeFile, trigger=(*TRIGGER, "TensorRT", "NCCL", "Thrust"))
+def cmake_obstacle(file: CMakeFile) -> Iterator[Finding]:
+    if not ported_tree(file):
+        yield from _whole_build(file)
+        return
+    for command in file.commands:
+        if command.side in (Side.BOTH, Side.HIP):
+            yield from _libraries(file, command)
+            if message := _obstacle(file, command):
+                yield file.manual(command.span, message)
+
+
+def _whole_build(file: CMakeFile) -> Iterator[Finding]:
+    first = next(filter(asks_for_cuda, file.shared), None)
+    if first is None:
+        return
+    tree = tree_of(file)
+    if has_own_port(file):
+        yield file.works(first.span, "This project has a HIP build of its own.")
+    elif tree is None:
+        message = "No CMakeLists.txt with a project() stands above this file, so it gets no "
+        yield file.manual(first.span, message + "USE_HIP option. Run on the whole project.")
+    elif tree.uses_libtorch:
+        yield file.manual(
+            first.span,
+            "A CMake build on libtorch must run PyTorch's hipify over its sources first. Add that "
+            "step and enable HIP here, or build with torch.utils.cpp_extension, which does both.",
+        )
+    else:
+        yield file.manual(
+            first.span,
+            "--layout hip leaves this build on nvcc. Add targets for the .hip files, or use "
+            "--layout single-source, which adds -DUSE_HIP=ON.",
+        )
+
+
+def _libraries(file: CMakeFile, command: Command) -> Iterator[Finding]:
+    if command.name not in _LINKS:
+        return
+    skipped = 0 if command.name == "link_libraries" else 1 + (command.name == "list")
+    for argument, value in list(zip(command.arguments, command.values, strict=True))[skipped:]:
+        name = re.fullmatch(
+            r"(?:CUDA::|-l|.*/lib)?([a-z][\w-]*)(?:\.so|\.a)?|\$\{CUDA_(\w+)_LIBRARY\}", value
+        )
+        if name and (message := link_names.obstacle(name[1] or name[2])):
+            yield file.manual(argument.span, message)
+
+
+def _obstacle(file: CMakeFile, command: Command) -> str | None:
+    if command.name == "find_package":
+        return link_names.obstacle(command.first) or _package_advice(command.first)
+    if re.fullmatch(_MAKES_PTX, command.name) or re.search(_PTX_PROPERTY, command.text):
+        return "AMD GPUs load neither PTX nor cubins. Under USE_HIP, make a code object with `hipcc --genco`."
+    runs = ("execute_process", "add_custom_command", "add_custom_target")
+    if command.name in runs and re.search(_RUNS_NVCC, command.text):
+        return "This runs nvcc itself. Under USE_HIP, skip it or run ${CMAKE_HIP_COMPILER}."
+    if command.name in ("try_compile", "try_run") and re.search(r"\.cu\b", command.text):
+        return "This compiles CUDA while configuring. Skip it under USE_HIP."
+    if command.name in ("if", "elseif") and re.search(_VERSION, command.text):
+        is_expanded = re.search(rf'(?<!")\$\{{{_VERSION}', command.text)
+        block = file.block_of(command)
+        if is_expanded or any(_decides_more_than_flags(inner) for inner in block):
+            return "CUDA's version is empty in the HIP build. Add USE_HIP to this test, on the side that HIP should take."
+    return None
+
+
+def _package_advice(package: str) -> str | None:
+    advice = _PACKAGES.get(package.lower())
+    return advice and f"{package} is NVIDIA's package. {advice}"
+
+
+def _decides_more_than_flags(command: Command) -> bool:
+    if command.side is Side.OTHER_SYSTEM:
+        return False
+    return command.name not in _HARMLESS or command.first in ("FATAL_ERROR", "SEND_ERROR")

@@ -1,0 +1,125 @@
+"""`setup.py` runs nvcc or reads `torch.version.cuda`, and on ROCm there is neither.
+
+    if cuda_version >= (11, 8):  ->  if not torch.version.hip and cuda_version >= (11, 8):
+
+An `if` with no `else` is skipped on ROCm. That is safe where it only adds NVIDIA's architectures or
+raises an error, and unsafe elsewhere. Any other use needs a person, and so does a `setup.py` that
+drives nvcc without PyTorch.
+"""
+
+import ast
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Fix, PythonSource, file_rule
+from rocm_migrate.hipify.build.extension.platform import (
+    CUDA_HOME,
+    CUDA_VERSION,
+    hip_test,
+    is_skipped_on_rocm,
+    truth_on_rocm,
+)
+from rocm_migrate.hipify.build.extension.toolkit import (
+    guards_probe,
+    is_printed,
+    is_probe,
+    is_tested,
+    uses_of,
+)
+
+_CURE = "Skip this when torch.version.hip is set."
+
+
+@file_rule("setup.py", model=PythonSource, trigger=("CUDA_", "CUDAHOME", "nvcc", "version.cuda"))
+def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
+    reported = set()
+    for node, message in _probes(source):
+        statement = source.syntax.statement_of(node)
+        if statement in reported:
+            continue
+        reported.add(statement)
+        if is_skipped_on_rocm(source, node) or _is_guarded(source, node):
+            yield source.works(node, "The ROCm build does not get here.")
+        elif (
+            isinstance(statement, ast.If)
+            and not statement.orelse
+            and b"import torch" in source.code
+        ):
+            yield source.mechanical(node, message, _skipping(source, statement))
+        else:
+            yield source.manual(node, f"{message} {_CURE}")
+
+
+def _probes(source: PythonSource) -> Iterator[tuple[ast.expr, str]]:
+    for use in uses_of(source, CUDA_HOME, source.tree):
+        if is_probe(source, use):
+            yield use, "CUDA_HOME is None on ROCm."
+        elif is_tested(source, use) and guards_probe(source, use):
+            yield from _results_used_later(source, use)
+    for use in uses_of(source, CUDA_VERSION, source.tree):
+        if not is_printed(source, use) and not _is_provided_for(source, use):
+            yield use, "torch.version.cuda is None on ROCm."
+    for node in ast.walk(source.tree):
+        text = node.value if isinstance(node, ast.Constant) else None
+        if isinstance(node, ast.Constant) and isinstance(text, str) and _is_used(source, node):
+            if re.fullmatch(r"(?:\S*/)?nvcc(?:\.exe)?(?: +-.*)?", text):
+                yield node, "A ROCm machine has no nvcc."
+            elif text in ("CUDA_HOME", "CUDA_PATH", "CUDAHOME"):
+                yield node, f"{text} is not set on a ROCm machine."
+
+
+def _is_used(source: PythonSource, text: ast.Constant) -> bool:
+    """The key of an extension's flags is no call of nvcc."""
+    above = source.parent(text)
+    is_key = text.value == "nvcc" and isinstance(above, ast.Dict | ast.Subscript | ast.Compare)
+    return not is_key and not isinstance(above, ast.Expr)
+
+
+def _is_provided_for(source: PythonSource, use: ast.expr) -> bool:
+    """A plain test of the version is right on ROCm too, unless it gates the extension."""
+    statement = source.syntax.statement_of(use)
+    if not is_tested(source, use):
+        return False
+    if isinstance(statement, ast.If) and truth_on_rocm(source, statement.test) is False:
+        return "CUDAExtension" not in ast.unparse(statement) or "hip" in ast.unparse(statement)
+    return True
+
+
+def _results_used_later(source: PythonSource, test: ast.expr) -> Iterator[tuple[ast.expr, str]]:
+    """The names that only a guarded probe binds, where they are read outside the guard."""
+    guard = source.syntax.statement_of(test)
+    inside = set(ast.walk(guard)) if isinstance(guard, ast.If) else set()
+    for name in sorted({node.id for node in inside if isinstance(node, ast.Name)}):
+        bindings = source.names.bindings(name, guard)
+        branch = {n for s in getattr(guard, "body", ()) for n in ast.walk(s)}
+        if bindings and branch.issuperset(bindings):
+            for use in source.names.mentions(name):
+                is_read = isinstance(use, ast.Name) and use not in inside
+                if (
+                    is_read
+                    and isinstance(use, ast.Name)
+                    and source.names.bindings(name, use) is bindings
+                ):
+                    yield use, f"{name} is set only with a CUDA toolkit, so on ROCm this raises."
+
+
+def _is_guarded(source: PythonSource, node: ast.expr) -> bool:
+    """By a test of CUDA_HOME that no fix widens."""
+    tests = [use for use in uses_of(source, CUDA_HOME, source.tree) if is_tested(source, use)]
+    around = {source.syntax.statement_of(node), *source.syntax.ancestors(node)}
+    widened = (use for use in tests if not guards_probe(source, use))
+    is_opened = any(source.syntax.statement_of(use) in around for use in widened)
+    return not is_opened and is_skipped_on_rocm(source, node, no_cuda_home=True)
+
+
+def _skipping(source: PythonSource, statement: ast.If) -> Fix:
+    test = hip_test(source, statement)
+    start, end = source.span(statement.test)
+    is_loose = isinstance(statement.test, ast.BoolOp | ast.IfExp | ast.NamedExpr)
+    edits = [*test.edits, source.insert(start, f"not {test.text} and {'(' * is_loose}")]
+    edits += [source.insert(end, ")")] * is_loose
+    is_safe = all(
+        isinstance(inner, ast.Raise) or re.search(r"gencode|compute_\d|sm_\d", ast.unparse(inner))
+        for inner in statement.body
+    )
+    return Fix(edits, unsafe_because=None if is_safe else "ROCm may need what this block does")

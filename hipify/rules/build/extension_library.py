@@ -1,0 +1,48 @@
+"""An extension links one of NVIDIA's libraries.
+
+    libraries=["cublas"]  ->  libraries=["hipblas"] if torch.version.hip else ["cublas"]
+
+A library with no twin, such as cuDNN or TensorRT, is reported, and so is `dlink=True`.
+"""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, Trigger, file_rule
+from rocm_migrate.hipify.build import flags, link_names
+from rocm_migrate.hipify.build.extension.lists import pieces_of, ported
+from rocm_migrate.hipify.build.extension.platform import is_skipped_on_rocm
+from rocm_migrate.hipify.build.flags import Swap
+
+_KEYWORDS = ("libraries", "extra_link_args", "extra_ldflags", "dlink")
+
+
+@file_rule(PYTHON_FILES, model=PythonSource, trigger="cpp_extension")
+def extension_library(source: PythonSource) -> Iterator[Finding]:
+    if not any(keyword.encode() in source.code for keyword in _KEYWORDS):
+        return
+    fixed: set[ast.AST] = set()
+    checked: set[ast.AST] = set()
+    for keyword in source.nodes(ast.keyword, Trigger.of(_KEYWORDS)):
+        if keyword.arg == "dlink" and not is_skipped_on_rocm(source, keyword):
+            message = (
+                "PyTorch has no device link on ROCm. Keep each kernel's code in one file there."
+            )
+            yield source.manual(keyword, message)
+        elif keyword.arg in _KEYWORDS:
+            translate = _names if keyword.arg == "libraries" else _link_flags
+            yield from ported(source, keyword.value, translate, fixed)
+            for piece in pieces_of(source, keyword.value, checked):
+                for item, word in zip(piece.items, piece.words, strict=True):
+                    obstacle = link_names.obstacle(word.removeprefix("-l"))
+                    if obstacle and not is_skipped_on_rocm(source, item):
+                        yield source.manual(item, obstacle)
+
+
+def _link_flags(words: Sequence[str]) -> list[Swap]:
+    return flags.swaps(words, flags.Reading(for_nvcc=False))
+
+
+def _names(words: Sequence[str]) -> list[Swap]:
+    swaps = _link_flags([f"-l{word}" for word in words])
+    return [swap._replace(words=tuple(word[2:] for word in swap.words)) for swap in swaps]

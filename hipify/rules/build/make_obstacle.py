@@ -1,0 +1,67 @@
+"""A Makefile does something that the HIP build has no twin for.
+
+That is a library such as cuDNN, a device link (`-dlink`), PTX output, a question to nvcc about its
+version, or relocatable device code that the host compiler links. An Automake template is reported
+whole, and so is any Makefile under `--layout hip`, which ports no build.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.hipify.build import flags, link_names
+from rocm_migrate.hipify.build.make.family import Family, family_of
+from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template
+from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
+from rocm_migrate.hipify.build.text import Side
+
+
+@file_rule(MAKEFILES, model=Makefile, trigger=TRIGGER)
+def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
+    family = family_of(makefile)
+    shared = [statement for statement in makefile.statements if statement.side is Side.BOTH]
+    if is_ported_here(makefile):
+        # A statement that got a HIP branch carries its obstacles over into that branch.
+        for statement in (s for s in makefile.statements if s.side in (Side.BOTH, Side.HIP)):
+            for message in dict.fromkeys(_obstacles(statement, family)):
+                yield makefile.manual((statement.start, statement.end), message)
+        return
+    first = next((s for s in shared if re.search(r"(?i)nvcc", s.name + s.body.text)), None)
+    if first is None:
+        return
+    where = first.start, first.end
+    if family.has_own_port:
+        yield makefile.works(where, "This Makefile has a HIP build of its own.")
+    elif is_template(makefile):
+        yield makefile.manual(where, "Add a HIP option to `configure` that picks hipcc here.")
+    elif makefile.project.settings.layout == "hip":
+        yield makefile.manual(
+            where,
+            "--layout hip leaves this build on nvcc. Add rules that give the .hip files to hipcc, "
+            "or use --layout single-source, which adds USE_HIP=1.",
+        )
+
+
+def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
+    text = statement.body.text
+    if statement.kind is Kind.ASSIGNMENT:
+        words = [word.text for word in words_of(text)]
+        for_nvcc = statement.name in family.nvcc_variables
+        yield from (message for _, message in flags.obstacles(words, for_nvcc))
+        if statement.name in family.library_variables:
+            yield from filter(None, map(link_names.obstacle, words))
+    for command in family.commands(statement):
+        yield from (message for _, message in flags.obstacles(command.texts, command.is_nvcc))
+        inputs = family.inputs(statement, " ".join(command.texts)).split()
+        links_gpu_code = "-c" not in inputs and any(w.startswith("-lcudart") for w in inputs)
+        if family.uses_rdc and links_gpu_code and not command.is_nvcc:
+            yield (
+                "Only hipcc can link relocatable device code. Under HIP, link this with "
+                "$(HIPCC) $(HIPCC_FLAGS)."
+            )
+    asked = re.search(r"(\S+) +(?:--version|-V|--list-gpu-\w+)\b", text)
+    if asked and "$(shell" in text and "nvcc" in family.expand(asked[1]).lower():
+        yield (
+            "This asks nvcc for its version, and the HIP build gets no answer. Check which "
+            "branches it then takes, and set the value under USE_HIP if they are wrong."
+        )

@@ -1,0 +1,23 @@
+"""A recipe spells out `nvcc`, or flags that only CUDA has.
+
+    nvcc -arch=sm_80 -O3 -o app app.cu  ->  ifeq ($(USE_HIP),1)
+                                            $(HIPCC) $(HIPCC_FLAGS) -O3 -o app app.cu
+                                            else
+                                            nvcc -arch=sm_80 -O3 -o app app.cu
+                                            endif
+
+hipcc takes every file after a source for a source, so object files there get `-x none`.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.hipify.build.make.port import TRIGGER, branched, is_ported_here
+from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile
+
+
+@file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "include "))
+def make_recipe(makefile: Makefile) -> Iterator[Finding]:
+    if is_ported_here(makefile):
+        message = "The HIP build needs its own form of this command, because of {}."
+        yield from branched(makefile, [Kind.RECIPE], message.format)
