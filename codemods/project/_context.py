@@ -104,10 +104,10 @@ def _installs(project: Project, installer: str, text: str, path: str) -> bool:
         written = [name] if re.search(r"install\b.* \.|poetry install|uv sync", text) else []
     else:
         written = [word for word in re.findall(r"[\w./-]+", text) if word.endswith(name)]
-    return any(resolve(project, installer, word) == path for word in written)
+    return any(_resolve(project, installer, word) == path for word in written)
 
 
-def resolve(project: Project, seen_from: str, written: str) -> str | None:
+def _resolve(project: Project, seen_from: str, written: str) -> str | None:
     """The file that a path means, though it may start in any folder above, or in a container."""
     parts = [part for part in written.split("/") if part not in ("", ".", "..")]
     for skipped in range(len(parts)):

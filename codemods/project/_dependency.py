@@ -89,7 +89,7 @@ def are_met_by(torch: str, dependencies: Iterable[Dependency]) -> bool:
     builds = builds_matching({"torch": f"=={torch}"})
     versions = builds[0].versions if builds else {"torch": torch}
     return all(
-        each.allows(versions[each.name]) if each.name in versions else not each.specifier
+        each.allows(versions[each.name]) if each.name in versions else "==" not in each.specifier
         for each in family
     )
 

@@ -2,38 +2,40 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from rocm_migrate.api import Project, Span, paths
 from rocm_migrate.facts.containers import (
     NvidiaImage,
     RocmImage,
     common_targets,
+    gpu_options,
     minor_version,
     nvidia_image,
 )
 from rocm_migrate.facts.packages import has_wheels_for
 
 from . import _context as context
+from ._copies import Copies
 from ._dependency import CUDA_INDEX
 from ._dockerfile import Dockerfile, Instruction, Stage
 from ._installs import Environment
 from ._run_steps import Steps
-from ._shell import Word, commands, expand, quoted, removal
+from ._shell import Word, expand, removal
 from ._text import Change, changed, one_line, whole_lines
 from ._twins import Place, Port, comment, handles_rocm, is_for_other_hardware, reminder, twin_path
 
 _NVIDIA_VARIABLE = r"NVIDIA_(?:VISIBLE_DEVICES|DRIVER_CAPABILITIES|REQUIRE_\w+|DISABLE_REQUIRE)"
 _TOOLKIT_FOLDER = r"/usr/local/cuda[\d.-]*(?:(/lib)64)?"
-# What is left of NVIDIA in an instruction once it is ported.
+_ACTIONS = ("RUN", "COPY", "ADD", "CMD", "ENTRYPOINT", "HEALTHCHECK")
+_GAP = r"(?:[ \t]|\\\n)*"
+# What may be left of NVIDIA in an instruction once it is ported.
 _LEFTOVERS = {
     r"(?<![\w-])(?:nvcc|nvidia-smi)(?![\w-])": "A ROCm image has `hipcc` and `amd-smi` instead.",
     _TOOLKIT_FOLDER: "A ROCm image has no CUDA toolkit. ROCm is in `/opt/rocm`.",
-    r"[\w.-]+\.nvidia\.com|(?:nvcr\.io/|--from=)nvidia/\S+|[+/]cu\d{2,3}(?!\d)": (
+    r"[\w.-]+\.nvidia\.com|(?:nvcr\.io/|--from=)nvidia/\S+|[\w.-]*[+/]cu\d{2,3}(?!\d)": (
         "This fetches software that is built for NVIDIA GPUs. Remove it, or use its ROCm build."
     ),
     r"-D\w*(?:CUDA|CUBLAS)\w*=(?i:on|1|true)": "Use this build's option for HIP or ROCm instead.",
@@ -49,8 +51,7 @@ def port_dockerfile(project: Project, path: str) -> ImagePort:
     def has_twin(other: str) -> bool:
         return other in context.dockerfiles(project) and project.fact(_port, other).names_cuda
 
-    name = paths.last_part(path)
-    ending = re.search(r"(?i)[-_.](?:docker|container)file$", name)
+    ending = re.search(r"(?i)[-_.](?:docker|container)file$", paths.last_part(path))
     twin = twin_path(project, path, "-" if ending else ".", ending[0] if ending else "", has_twin)
     usage = f"On ROCm, build the image with `docker build -f {twin}`."
     return replace(project.fact(_port, path), path=twin, usage=usage)
@@ -59,188 +60,157 @@ def port_dockerfile(project: Project, path: str) -> ImagePort:
 def _port(project: Project, path: str) -> ImagePort:
     if is_for_other_hardware(project, path):
         return ImagePort(path)
-    return _Writer(project, path).port
-
-
-class _Writer:
-    def __init__(self, project: Project, path: str) -> None:
-        self._project = project
-        text = self._text = context.text_of(project, path)
-        self._file = Dockerfile(text)
-        self._changes: list[Change] = []
-        self._notes: dict[str, None] = {}
-        port = self.port = ImagePort(path, depends_on=text, keep_first=self._file.directives)
-        roots = [stage for stage in self._file.stages if stage.parent is None]
-        can_port = all([self._port_family(root) for root in roots])
-        port.places = list(dict.fromkeys(port.places))
-        if not can_port:
-            port.places = [place for place in port.places if place.by_hand and not place.subject]
-        elif any(not place.by_hand for place in port.places):
-            top = len("".join(text.splitlines(keepends=True)[: port.keep_first]))
-            port.body = changed(text, [((top, top), "".join(self._notes)), *self._tidied()])
-
-    def _port_family(self, root: Stage) -> bool:
-        """Port a stage and those built on it. False if its image has no counterpart."""
+    file = Dockerfile(context.text_of(project, path))
+    port = ImagePort(path, depends_on=file.text, keep_first=file.directives)
+    roots = [stage for stage in file.stages if not stage.parent and not handles_rocm(stage.image)]
+    for root in roots:
         nvidia = nvidia_image(root.image)
-        image = nvidia.counterpart() if nvidia else None
-        self.port.names_cuda |= nvidia is not None
-        if nvidia and not image:
-            message = f"`{root.image}` {nvidia.advice}"
-            self.port.places.append(Place(root.word.span, message, by_hand=True))
-            return False
-        if handles_rocm(root.image):
-            return True
-        torch = image.torch if image else None
-        python = context.python_in_image(self._text, [root.image])
-        environment = Environment(python, torch or None, is_bare=bool(image and not torch))
-        steps = Steps(self._project, self.port.origin, self._text, environment)
-        steps.names_cuda = nvidia is not None
-        family = [stage for stage in self._file.stages if stage.root is root]
-        instructions = [each for stage in family for each in stage.instructions]
-        after: dict[Stage | None, Environment] = {None: environment}
-        for stage in family:
-            steps.environment = after[stage.parent]
-            for instruction in stage.instructions:
-                self._follow(instruction, steps)
-            after[stage] = steps.environment
-        image = nvidia.counterpart(steps.build) if nvidia else None
-        if nvidia and image:
-            self._replace_image(root, nvidia, image, steps)
-        for instruction in instructions:
-            self._port_instruction(instruction, steps, image)
+        port.names_cuda |= nvidia is not None
+        if nvidia and not nvidia.kind:
+            port.places.append(Place(root.word.span, f"`{root.image}` {nvidia.advice}", True))
+    if port.places:
+        return port
+    changes = [change for root in roots for change in _Family(project, file, port, root).changes]
+    port.places = list(dict.fromkeys(port.places))
+    if any(not place.by_hand for place in port.places):
+        top = sum(len(line) + 1 for line in file.text.split("\n")[: file.directives])
+        usage = ((top, top), f"# Run it with: {gpu_options()}\n")
+        port.body = changed(file.text, [usage, *_tidied(file.text, changes)])
+    return port
+
+
+def _tidied(text: str, changes: list[Change]) -> Iterator[Change]:
+    """A command with nothing left to do goes, with its `&&` or its whole instruction."""
+    for (start, end), new in dict.fromkeys(changes):
+        before = re.search(rf"{_GAP}&&{_GAP}\Z", text[max(start - 200, 0) : start])
+        lines = whole_lines(text, (start, end))
+        around = text[lines[0] : start] + text[end : lines[1]]
+        if new == "true" and around.upper().split() == ["RUN"]:
+            yield lines, ""
+        elif new == "true" and before and re.compile(rf"{_GAP}(?:&&|\n)").match(text, end):
+            yield (start - len(before[0]), end), ""
+        else:
+            yield (start, end), new
+
+
+class _Family:
+    """Ports a stage that starts from an image, and the stages that are built on it."""
+
+    def __init__(self, project: Project, file: Dockerfile, port: ImagePort, root: Stage) -> None:
+        self._project, self._file, self._port, self._text = project, file, port, file.text
+        self._stages = [stage for stage in file.stages if stage.root is root]
+        self._added: set[tuple[Stage | None, str]] = set()
+        self.changes: list[Change] = []
+        nvidia = nvidia_image(root.image)
+        python = context.python_in_image(file.text, [root.image])
+        steps = self._steps = self._follow_steps(nvidia, python)
+        self._image = nvidia.counterpart(steps.build) if nvidia else None
+        if nvidia and self._image:
+            self._replace_image(root, nvidia, self._image)
         if steps.build and python and not has_wheels_for(steps.build, python):
             message = f"PyTorch {steps.build.torch} has no wheels for Python {python}. Change one."
             self._remind(root.opening, Place(root.word.span, message, True, f"Python {python}"))
-        self._changes += steps.changes
-        self.port.places += [place for place in steps.places if not place.by_hand]
-        self.port.uses += steps.uses.values()
-        self.port.names_cuda |= steps.names_cuda
-        self.port.unsafe_because = self.port.unsafe_because or steps.unsafe_because
-        return True
+        for stage in self._stages:
+            for instruction in stage.instructions:
+                if instruction.keyword in ("ENV", "ARG"):
+                    self._port_variables(stage, instruction)
+                elif instruction.keyword in _ACTIONS:
+                    self._port_action(stage, instruction)
+        for path, used in steps.uses.items():
+            for each in used.with_used():
+                self.changes += steps.copies.with_twin(
+                    path if each is used else each.origin, each.path
+                )
+        self.changes += steps.changes
+        port.places += [place for place in steps.places if not place.by_hand]
+        port.uses += steps.uses.values()
+        port.names_cuda |= steps.names_cuda
+        port.unsafe_because = port.unsafe_because or steps.unsafe_because
 
-    def _follow(self, instruction: Instruction, steps: Steps) -> None:
-        for word, destination in self._copied(instruction):
-            path = context.resolve(self._project, self.port.origin, word.text)
-            if path and destination:
-                steps.copies[posixpath.basename(destination)] = path
-        if instruction.keyword == "RUN":
-            for command in commands(self._text, instruction.arguments):
-                steps.port(command, instruction.variables)
+    def _follow_steps(self, nvidia: NvidiaImage | None, python: str | None) -> Steps:
+        image = nvidia.counterpart() if nvidia else None
+        torch = image.torch if image else ""
+        start = Environment(python, torch or None, is_bare=bool(image and not torch))
+        copies = Copies(self._project, self._port.origin, self._file)
+        steps = Steps(self._project, copies, start, names_cuda=nvidia is not None)
+        after: dict[Stage | None, tuple[Environment, str]] = {None: (start, copies.folder)}
+        for stage in self._stages:
+            steps.environment, copies.folder = after[stage.parent]
+            for instruction in stage.instructions:
+                steps.follow(instruction)
+            after[stage] = steps.environment, copies.folder
+        return steps
 
-    def _copied(self, instruction: Instruction) -> Iterator[tuple[Word, str]]:
-        """What a `COPY` takes from the project, and where to, if that is a file's name."""
-        words = self._file.words(instruction) if instruction.keyword in ("COPY", "ADD") else []
-        if any(word.text.startswith("--from") for word in words):
-            return
-        named = [w._replace(text=w.text.strip("[],")) for w in words if not w.text.startswith("--")]
-        for word in named[:-1]:
-            is_renamed = len(named) == 2 and re.search(r"\w\.\w+$", named[-1].text)
-            yield word, named[-1].text if is_renamed else ""
-
-    def _replace_image(
-        self, root: Stage, nvidia: NvidiaImage, image: RocmImage, steps: Steps
-    ) -> None:
+    def _replace_image(self, root: Stage, nvidia: NvidiaImage, image: RocmImage) -> None:
         message = f"`{root.image}` is built for CUDA. The nearest ROCm image is `{image.name}`."
-        if nvidia.torch and minor_version(nvidia.torch) != minor_version(image.torch):
-            if not steps.build:
-                message += f" None is known with PyTorch {nvidia.torch}."
-                self.port.unsafe_because = f"it moves the project to PyTorch {image.torch}"
-        self.port.places.append(Place(root.word.span, message))
-        self._changes.append((root.word.span, image.name))
-        self._notes[comment(f"In place of {one_line(root.image)}.")] = None
-        self._notes["# Run with: --device /dev/kfd --device /dev/dri --group-add video\n"] = None
-        needs = {
-            r"\b(?:yum|dnf|microdnf|zypper)\b": "This image is Ubuntu: use `apt-get`.",
-            r"(?<![\w-])conda\b": ""
-            if re.search("(?i)miniconda|miniforge|anaconda3", self._text) or not image.torch
-            else "This image may have no conda. Use pip, or install conda.",
-        }
-        for stage in (stage for stage in self._file.stages if stage.root is root):
-            for instruction in (each for each in stage.instructions if each.keyword == "RUN"):
-                for pattern, advice in needs.items():
-                    found = re.compile(pattern).search(self._text, *instruction.arguments)
-                    if found and advice and re.search(pattern, self._ported(instruction, steps)):
-                        self._remind(instruction, Place(found.span(), advice, True, found[0]))
-
-    def _ported(self, instruction: Instruction, steps: Steps) -> str:
-        """An instruction's arguments with the changes so far, and without comments."""
-        start, end = instruction.arguments
-        inside = (
-            ((a - start, b - start), new) for (a, b), new in steps.changes if start <= a <= end
-        )
-        return re.sub(r"(?m)^[ \t]*#.*", "", changed(self._text[start:end], inside))
+        is_kept = not nvidia.torch or minor_version(nvidia.torch) == minor_version(image.torch)
+        if not is_kept and not self._steps.build:
+            message += f" None is known with PyTorch {nvidia.torch}."
+            self._port.unsafe_because = f"it moves the project to PyTorch {image.torch}"
+        self._port.places.append(Place(root.word.span, message))
+        at = root.opening.start
+        self.changes += [((at, at), comment(f"In place of {one_line(root.image)}"))]
+        self.changes += [(root.word.span, image.name)]
 
     def _remind(self, instruction: Instruction, place: Place) -> None:
-        self.port.places.append(place)
+        self._port.places.append(place)
         at = instruction.start
-        self._changes.append(((at, at), reminder(place.subject, place.message)))
+        self.changes.append(((at, at), reminder(place.subject, place.message)))
 
-    def _port_instruction(
-        self, instruction: Instruction, steps: Steps, image: RocmImage | None
-    ) -> None:
+    def _add_once(self, stage: Stage, instruction: Instruction, line: str) -> None:
+        above: Stage | None = stage
+        while above and (above, line) not in self._added:
+            above = above.parent
+        if above is None:
+            self._added.add((stage, line))
+            self.changes.append(((instruction.start, instruction.start), line))
+
+    def _add_targets(self, stage: Stage, instruction: Instruction) -> None:
+        """A build sees no GPU, so it has to be told what to compile for."""
+        targets = common_targets(self._image.rocm if self._image else None)
+        self._add_once(stage, instruction, f'ARG PYTORCH_ROCM_ARCH="{targets}"\n')
+
+    def _port_action(self, stage: Stage, instruction: Instruction) -> None:
         start, end = instruction.arguments
+        steps = self._steps
         for place in steps.places:
             if place.by_hand and start <= place.span[0] < end:
                 self._remind(instruction, place)
-        self._copy_twins(instruction, steps)
-        if instruction.keyword in ("ENV", "ARG"):
-            self._port_variables(instruction, image)
-        elif instruction.keyword in ("RUN", "COPY", "ADD", "CMD", "ENTRYPOINT", "HEALTHCHECK"):
-            ported = expand(self._ported(instruction, steps), instruction.variables)
-            for pattern, advice in _LEFTOVERS.items():
-                if found := re.search(pattern, ported):
-                    at = self._text.find(found[0], start, end)
-                    span = (at, at + len(found[0])) if at >= 0 else (start, end)
-                    self._remind(instruction, Place(span, advice, True, found[0]))
-            if steps.bypasses_uv_lock and re.search(r"\buv venv --allow-existing", ported):
-                self._add_above(instruction, "ENV UV_NO_SYNC=1\n")  # or `uv run` would undo it
-            if image and re.search(r"setup\.py|--no-build-isolation", ported):
-                self._add_above(instruction, self._targets(image), once=True)
+        inside = (
+            ((a - start, b - start), new) for (a, b), new in steps.changes if start <= a <= end
+        )
+        ported = re.sub(r"(?m)^[ \t]*#.*", "", changed(self._text[start:end], inside))
+        ported = expand(ported, {k: v for k, v in instruction.variables.items() if "/" not in v})
+        for pattern, advice in {**_LEFTOVERS, **self._gaps(ported)}.items():
+            found = re.search(pattern, ported)
+            if found and not any(place.subject == found[0] for place in self._port.places):
+                at = self._text.find(found[0], start, end)
+                span = (at, at + len(found[0])) if at >= 0 else (start, end)
+                self._remind(instruction, Place(span, advice, True, found[0]))
+        if steps.bypasses_uv_lock and "uv venv --allow-existing" in ported:
+            self._add_once(stage, instruction, "ENV UV_NO_SYNC=1\n")  # or `uv run` would undo it
+        if self._image and re.search(r"setup\.py|--no-build-isolation", ported):
+            self._add_targets(stage, instruction)
 
-    def _add_above(self, instruction: Instruction, line: str, *, once: bool = False) -> None:
-        is_known = any(text == line for _, text in self._changes)
-        if not (is_known and (once or len(self._file.stages) == 1)):
-            self._changes.append(((instruction.start, instruction.start), line))
+    def _gaps(self, ported: str) -> dict[str, str]:
+        """Commands that worked in NVIDIA's image, and may not in AMD's."""
+        if not self._image:
+            return {}
+        gaps = {r"\b(?:yum|dnf|microdnf|zypper)\b": "This image is Ubuntu: use `apt-get`."}
+        if self._image.torch and not re.search("(?i)miniconda|miniforge|anaconda3", self._text):
+            gaps[r"(?<![\w-])conda\b"] = "This image may have no conda. Use pip, or install conda."
+        if self._project.glob("*.cu") and not re.search(
+            r"\b(?:clone|wget|curl|apt|apt-get)\b", ported
+        ):
+            gaps[r"(?<![\w./-])c?make(?= +-|\s*(?:$|&&|;|\.))"] = (
+                "If this builds the project's CUDA sources, pass `-DUSE_HIP=ON` to CMake, or "
+                "`USE_HIP=1` to Make."
+            )
+        return gaps
 
-    @staticmethod
-    def _targets(image: RocmImage | None) -> str:
-        """A build sees no GPU, so it has to be told what to compile for."""
-        return f'ARG PYTORCH_ROCM_ARCH="{common_targets(image.rocm if image else None)}"\n'
-
-    def _copy_twins(self, instruction: Instruction, steps: Steps) -> None:
-        """A file that is copied by name needs its twin beside it."""
-        start, end = instruction.start, instruction.arguments[1]
-        for path, port in steps.uses.items():
-            twins = [
-                paths.last_part(each.path)
-                for each in port.with_used()
-                if paths.parent(each.path) == paths.parent(port.path)
-            ]
-            name = paths.last_part(path)
-            for word, destination in self._copied(instruction):
-                folder, pattern = posixpath.split(word.text)
-                is_named = (
-                    context.resolve(self._project, self.port.origin, f"{folder}/{name}") == path
-                )
-                if not (is_named and fnmatchcase(name, pattern)):
-                    continue
-                words = self._file.words(instruction)
-                options = [self._text[slice(*w.span)] for w in words if w.text.startswith("--")]
-                target = words[-1].text.strip("[]")
-                target = posixpath.dirname(destination) or "." if destination else target
-                sources = [posixpath.join(folder, t) for t in twins if not fnmatchcase(t, pattern)]
-                line = ["COPY", *options, *map(quoted, sources), target.rstrip("/") + "/"]
-                self._changes += [((end, end), "\n" + " ".join(line))] if sources else []
-            mounts = re.compile(rf"--mount=\S*\b(?:source|src)=\S*?{re.escape(name)}\S*")
-            for mount in mounts.finditer(self._text, start, end):
-                added = "".join(f" {mount[0].replace(name, twin)}" for twin in twins)
-                self._changes.append(((mount.end(), mount.end()), added))
-
-    def _port_variables(self, instruction: Instruction, image: RocmImage | None) -> None:
+    def _port_variables(self, stage: Stage, instruction: Instruction) -> None:
         words = self._file.words(instruction)
-        if not words:
-            return
-        is_one = "=" not in words[0].text  # the older form, `ENV NAME value`
+        is_one = bool(words) and "=" not in words[0].text  # the older form, `ENV NAME value`
         keyword = Word("", instruction.start, instruction.arguments[0] - 1)
         dropped = []
         for index, word in enumerate(words[:1] if is_one else words):
@@ -252,39 +222,17 @@ class _Writer:
                 dropped.append(removal([keyword, *words], index + 1))
                 self._note(span, f"`{name}` is for NVIDIA.")
             elif name == "TORCH_CUDA_ARCH_LIST":
-                self._add_above(instruction, self._targets(image))
+                self._add_targets(stage, instruction)
                 self._note(span, f"ROCm reads `PYTORCH_ROCM_ARCH` in place of `{name}`.")
             elif re.search(_TOOLKIT_FOLDER, text):
-                text = (
-                    re.sub(r"^CUDA_HOME\b", "ROCM_HOME", text)
-                    if self._text.count("CUDA_HOME") == 1
-                    else text
-                )
-                self._changes.append((span, re.sub(_TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
+                if not re.search(r"\$\{?CUDA_HOME", self._text):
+                    text = re.sub(r"^CUDA_HOME\b", "ROCM_HOME", text)
+                self.changes.append((span, re.sub(_TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
                 self._note(span, "This names the CUDA toolkit's folder. ROCm is in `/opt/rocm`.")
         if dropped and (is_one or len(dropped) == len(words)):
             dropped = [(whole_lines(self._text, (instruction.start, instruction.arguments[1])), "")]
-        self._changes += dropped
+        self.changes += dropped
 
     def _note(self, span: Span, message: str) -> None:
-        self.port.places.append(Place(span, message))
-        self.port.names_cuda = True
-
-    def _tidied(self) -> Iterator[Change]:
-        """A command with nothing left to do goes, with its `&&` or its whole instruction."""
-        for (start, end), text in dict.fromkeys(self._changes):
-            before = re.search(
-                r"(?:[ \t]|\\\n)*&&(?:[ \t]|\\\n)*\Z", self._text[max(start - 200, 0) : start]
-            )
-            lines = whole_lines(self._text, (start, end))
-            around = self._text[lines[0] : start] + self._text[end : lines[1]]
-            if text == "true" and around.upper().split() == ["RUN"]:
-                yield lines, ""
-            elif (
-                text == "true"
-                and before
-                and re.match(r"(?:[ \t]|\\\n)*(?:&&|\n)", self._text[end : end + 200])
-            ):
-                yield (start - len(before[0]), end), ""
-            else:
-                yield (start, end), text
+        self._port.places.append(Place(span, message))
+        self._port.names_cuda = True

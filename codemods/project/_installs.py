@@ -55,6 +55,7 @@ class Environment(NamedTuple):
     python: str | None = None
     torch: str | None = None  # the version of the ROCm build that is there already
     is_bare: bool = False  # known to have no PyTorch
+    on_windows: bool = False
 
 
 @dataclass
@@ -154,6 +155,7 @@ def _port_pip(install: Install, environment: Environment) -> None:
         wanted,
         indexes=[each.value for each in indexes],
         python=environment.python,
+        on_windows=environment.on_windows,
         installed_torch=None if install.reinstalls else environment.torch,
         implies_torch=environment.is_bare and any(each.pulls_in_torch for each in wanted),
     )
@@ -200,7 +202,9 @@ def _port_conda(install: Install, environment: Environment) -> None:
         return
     packages = {each: pip_equivalent(each.value) for each in specs}
     python = pinned_python(each.value for each in specs) or environment.python
-    porter = Porter(filter(None, packages.values()), python=python)
+    porter = Porter(
+        filter(None, packages.values()), python=python, on_windows=environment.on_windows
+    )
     wheels: list[str] = []
     moved = 0
     for argument, dependency in packages.items():

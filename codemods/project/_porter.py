@@ -54,9 +54,11 @@ class Porter:
         locked_torch: str | None = None,
         installed_torch: str | None = None,
         implies_torch: bool = False,
+        on_windows: bool = False,
     ) -> None:
         self._dependencies = [each for each in dependencies if each.applies_on_linux]
         self._python = python
+        self._on_windows = on_windows
         self._indexes: dict[str, None] = {}
         self._additions: dict[str, None] = {}
         self._caveats: dict[str, None] = {}
@@ -77,11 +79,14 @@ class Porter:
             if all(each.name != "torch" for each in family):
                 self._additions[self._pin(_TORCH, self.build)] = None
 
+    def _builds(self, pins: dict[str, str]) -> list[TorchBuild]:
+        return [build for build in builds_matching(pins) if build.windows or not self._on_windows]
+
     def _best(self, dependencies: Iterable[Dependency]) -> TorchBuild | None:
         pins: dict[str, str] = {}
         for each in dependencies:
             pins[each.name] = ",".join(filter(None, [pins.get(each.name), each.specifier]))
-        builds = builds_matching(pins)
+        builds = self._builds(pins)
         fitting = [b for b in builds if self._python and has_wheels_for(b, self._python)]
         return next(iter(fitting or builds), None)
 
@@ -103,7 +108,7 @@ class Porter:
         return nearest
 
     def _nearest(self, wanted: Dependency) -> TorchBuild:
-        builds = builds_matching({wanted.name: ""})
+        builds = self._builds({wanted.name: ""})
         builds = [b for b in builds if self._python and has_wheels_for(b, self._python)] or builds
         numbers = [version_key(found) for found in re.findall(r"\d[\d.]*", wanted.public_specifier)]
         later = [b for b in builds if version_key(b.versions[wanted.name]) >= max([(), *numbers])]
@@ -151,10 +156,11 @@ class Porter:
             )
             return Outcome(dependency, (), message, by_hand=True)
         pin = build.requirement(name)
+        where = " for Windows" * self._on_windows
         if is_met():
             message = f"{shown} installs the CUDA build. The ROCm build is `{pin}`."
         else:
-            message = f"No ROCm build of {shown} is known. The nearest is `{pin}`."
+            message = f"No ROCm build of {shown} is known{where}. The nearest is `{pin}`."
             if self._best([dependency]):
                 message = f"{shown} does not go with the other pins on ROCm; `{pin}` does."
             self._caveats[message] = None

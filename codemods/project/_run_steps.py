@@ -12,7 +12,9 @@ from rocm_migrate.facts.wheels import TorchBuild
 
 from . import _context as context
 from ._conda import port_environment
+from ._copies import Copies
 from ._dependency import are_met_by
+from ._dockerfile import Instruction
 from ._files import MANIFESTS, SHELL_SCRIPTS, YAML
 from ._installs import UV_LIKE_PIP, Argument, Environment, Install, read_install, start_of
 from ._packaging import PackagePort, port_package
@@ -27,13 +29,9 @@ _LOSES_TORCH = r"\buninstall\b.* torch\b|-m venv|\bvirtualenv |\buv venv|(?:cond
 
 @dataclass
 class Steps:
-    """`copies` maps the name that a file was copied to, to its path in the project."""
-
     project: Project
-    path: str
-    text: str
+    copies: Copies
     environment: Environment
-    copies: dict[str, str] = field(default_factory=dict)
     changes: list[Change] = field(default_factory=list)
     places: list[Place] = field(default_factory=list)
     uses: dict[str, RequirementsPort] = field(default_factory=dict)  # by the original's path
@@ -42,12 +40,26 @@ class Steps:
     names_cuda: bool = False
     bypasses_uv_lock: bool = False
 
-    def port(self, command: Command, variables: dict[str, str]) -> None:
+    @property
+    def text(self) -> str:
+        return self.copies.file.text
+
+    def follow(self, instruction: Instruction) -> None:
+        self.copies.follow(instruction)
+        if instruction.keyword == "RUN":
+            folder = self.copies.folder
+            for command in commands(self.text, instruction.arguments):
+                self._port(command, instruction.variables)
+            self.copies.folder = folder
+
+    def _port(self, command: Command, variables: dict[str, str]) -> None:
         words = [expand(word.text, variables) for word in command]
         install = read_install(command, variables)
         if re.search(_LOSES_TORCH, " ".join(words)) and "--system-site-packages" not in words:
             self.environment = self.environment._replace(torch=None, is_bare=True)
-        if install:
+        if len(words) > 1 and words[-2] in ("cd", "pushd"):
+            self.copies.enter(words[-1])
+        elif install:
             self._port_install(install)
         elif found := re.search(r"\b(uv) sync\b|\b(poetry) install\b", " ".join(words)):
             self._port_locked(command, words, found[1] or found[2])
@@ -78,8 +90,7 @@ class Steps:
         self, written: str, make: Callable[[Project, str], RequirementsPort]
     ) -> tuple[str, RequirementsPort] | None:
         """The file that a command names, and its twin, if the build has to use that."""
-        path = self.copies.get(posixpath.basename(written))
-        path = path or context.resolve(self.project, self.path, written)
+        path = self.copies.origin(written)
         try:
             port = make(self.project, path) if path else None
         except UnreadableSource:
@@ -107,6 +118,11 @@ class Steps:
             argument.value, port_environment if is_environment else port_requirements
         )
         if not found:
+            if self.environment.is_bare and not self.copies.origin(argument.value):
+                message = "This file is not the project's, and may install PyTorch's CUDA build. "
+                message += "Install the ROCm build first."
+                span = install.command[argument.last].span
+                self.places.append(Place(span, message, True, argument.value))
             return []
         self._use(*found, install.command)
         install.uses_indexes = True
@@ -123,7 +139,7 @@ class Steps:
 
     def _install_package(self, install: Install, argument: Argument) -> list[Change]:
         """`pip install .` finds the ROCm wheels installed, and leaves them."""
-        local = re.fullmatch(r"([./][\w./-]*)(?:\[(.*)\])?", argument.value)
+        local = re.fullmatch(r"([./~][\w./-]*|[\w.-]+/[\w./-]*)(?:\[(.*)\])?", argument.value)
         has_no_deps = any(each.option == "--no-deps" for each in install.arguments)
         if not local or local[1].endswith((".whl", ".gz", ".zip")) or has_no_deps:
             return []
@@ -199,7 +215,7 @@ class Steps:
             return
         for word, written in zip(command, words, strict=True):
             is_script = matches_globs(written, SHELL_SCRIPTS)
-            path = context.resolve(self.project, self.path, written) if is_script else None
+            path = self.copies.origin(written) if is_script else None
             text = context.text_of(self.project, path) if path else ""
             installs = [each for c in commands(text) if (each := read_install(c, {}))]
             for install in installs:

@@ -28,7 +28,8 @@ from ._text import Text, one_line
 
 _NVIDIA_WORD = r"(?<![a-z0-9])(?:cuda|gpu|nvidia|cu(?=\d))(?:[-_.]?\d+)*(?![a-z])"
 _OTHER_HARDWARE = {"cpu", "mac", "macos", "osx", "mps", "xpu", "npu", "tpu", "hpu", "intel"}
-_OTHER_HARDWARE |= {"directml", "dml", "ipex", "ascend", "apple", "metal", "doc", "docs"}
+_OTHER_HARDWARE |= {"directml", "dml", "ipex", "ascend", "apple", "metal", "arm", "aarch"}
+_OTHER_HARDWARE |= {"doc", "docs"}
 _TO_MAKE = (Twin.MISSING, Twin.STALE)
 _AMD = {"rocm", "amd", "hip"}
 

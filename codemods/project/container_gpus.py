@@ -1,7 +1,7 @@
 """A command gives a container an NVIDIA GPU.
 
-    docker run --gpus all ...     ->  docker run --device /dev/kfd --device /dev/dri --group-add video
-    apptainer exec --nv ...       ->  apptainer exec --rocm ...
+    docker run --gpus all  ->  docker run --device /dev/kfd --device /dev/dri --group-add video
+    apptainer exec --nv    ->  apptainer exec --rocm
 
 Nothing is rewritten, since the script has to keep working on NVIDIA. The finding has the options to
 use, in scripts, Makefiles, workflows and `devcontainer.json`.
@@ -21,18 +21,20 @@ _OPTION = (
     r"|nvidia-docker(?= +(?:run|create))|--nv(?![\w-]))"
 )
 # Training scripts have a `--gpus` of their own.
-_STARTS_CONTAINER = r"(?i)(?:docker|podman|nerdctl)\S* +(?:container +)?(?:run|create)|options:|runArgs|docker_?\w*(?:args|opt|flags)|gpu_?(?:args|opt|flag)\w*\W?="
+_STARTS_CONTAINER = (
+    r"(?i)(?:docker|podman|nerdctl)\S* +(?:container +)?(?:run|create)|options:|runArgs"
+    r"|(?:docker|gpu)\w*(?:args|opt|flag)\w*\W?="
+)
 
 
 @file_rule(SCRIPTS, model=ScriptSource, trigger=("--gpus", "nvidia", "--nv"))
 def container_gpus(source: Source) -> Iterator[Finding]:
-    from rocm_migrate.facts.containers import gpu_devices
+    from rocm_migrate.facts.containers import gpu_options
 
     from ._scripts import script_of
 
     script = script_of(source)
-    devices, group = gpu_devices()
-    options = " ".join([*(f"--device {device}" for device in devices), f"--group-add {group}"])
+    options = gpu_options()
     for found in script.matches(_OPTION):
         before = _command_before(script.text, found.start())
         message = f"`{one_line(found[0])}` asks for an NVIDIA GPU. For an AMD GPU, use "

@@ -1,15 +1,15 @@
 """A script, a workflow or a notebook installs packages that are built for CUDA.
 
     pip install torch==2.4.1 --index-url https://download.pytorch.org/whl/cu121
-        ->  pip install torch==2.4.1+rocm6.1 --extra-index-url https://download.pytorch.org/whl/rocm6.1
+    ->  pip install torch==2.4.1+rocm6.1 --extra-index-url https://download.pytorch.org/whl/rocm6.1
 
-The finding has the command for ROCm. A plain `pip install torch` is not reported, as it keeps a ROCm
-build that is installed; nor is a pinned one in a workflow, whose runner may have no GPU at all.
+The finding has the command for ROCm. A plain `pip install torch` is not reported, as it keeps a
+ROCm build that is there; nor is a pinned one in a workflow, whose runner may have no GPU at all.
 """
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Source, file_rule
+from rocm_migrate.api import Finding, Source, file_rule, matches_globs
 
 from ._files import SCRIPTS
 from ._text import ScriptSource, changed, one_line
@@ -30,7 +30,9 @@ def cuda_install(source: Source) -> Iterator[Finding]:
         install = read_install(command, script.variables)
         if install is None:
             continue
-        install.port(Environment())
+        install.port(
+            Environment(on_windows=matches_globs(source.path, ("*.bat", "*.cmd", "*.ps1")))
+        )
         is_pinned = install.replaces_torch and not script.is_yaml
         if not install.places or not (install.names_cuda or is_pinned):
             continue
@@ -38,10 +40,9 @@ def cuda_install(source: Source) -> Iterator[Finding]:
         start += script.text[start] in "!%@"
         changes = (((max(a - start, 0), b - start), text) for (a, b), text in install.changes)
         ported = one_line(changed(script.text[start:end], changes))
+        by_hand = [place for place in install.places if place.by_hand]
+        cure = f"On ROCm, run `{ported}`." if ported != one_line(script.text[start:end]) else ""
         if ported == "true":
-            cure = "On ROCm, leave this command out."
-        else:
-            cure = f"On ROCm, run `{ported}`." if ported != one_line(script.text[start:end]) else ""
-        told = [place for place in install.places if place.by_hand] or install.places[:1]
-        reasons = dict.fromkeys(place.message for place in told)
+            cure = "" if by_hand else "On ROCm, leave this command out."
+        reasons = dict.fromkeys(place.message for place in by_hand or install.places[:1])
         yield script.blocker((start, end), " ".join([*reasons, cure]).strip())

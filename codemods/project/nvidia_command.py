@@ -25,10 +25,7 @@ if TYPE_CHECKING:
     from ._scripts import Script
 
 _LEADS = r"then|do|else|if|!|\{|-|[\w-]+:|\w+=.*|sudo|time|exec|watch|srun|-\w+|[\d.]+"
-_SETUP = {
-    r"[\w.-]+/(?:setup-cuda|cuda-toolkit)@\S+": "This action installs CUDA. For ROCm, run the job in a `rocm/dev-ubuntu-24.04` container.",
-    r"developer\.download\.nvidia\.com/compute/(?:cuda|machine-learning)": "This fetches CUDA. For ROCm, follow AMD's installation guide, or use a `rocm/dev-ubuntu-24.04` container.",
-}
+_SETUP = r"[\w.-]+/(?:setup-cuda|cuda-toolkit)@\S+|developer\.download\.nvidia\.com/compute/\S+"
 
 
 @file_rule(
@@ -46,8 +43,9 @@ def nvidia_command(source: Source) -> Iterator[Finding]:
     is_makefile = matches_globs(source.path, ["makefile"])
     for command in () if is_makefile else script.commands:
         yield from _check_command(command, script)
-    for pattern, message in _SETUP.items():
-        yield from (script.blocker(found.span(), message) for found in script.matches(pattern))
+    if setup := next(script.matches(_SETUP), None):
+        cure = "For ROCm, use a `rocm/dev-ubuntu-24.04` container, or AMD's installer."
+        yield script.blocker(setup.span(), f"This installs CUDA. {cure}")
     for found in script.matches(r"\bTORCH_CUDA_ARCH_LIST(?=[=:])"):
         cure = f'With no GPU to ask, set `PYTORCH_ROCM_ARCH="{common_targets()}"`.'
         yield script.works(found.span(), f"ROCm ignores this, and builds for its GPUs. {cure}")

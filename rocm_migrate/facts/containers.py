@@ -89,6 +89,12 @@ def gpu_devices() -> tuple[list[str], str]:
     return _table()["devices"], _table()["group"]
 
 
+def gpu_options() -> str:
+    """What `docker run` needs."""
+    devices, group = gpu_devices()
+    return " ".join([*(f"--device {device}" for device in devices), f"--group-add {group}"])
+
+
 def common_targets(rocm: str | None = None) -> str:
     """A value for `PYTORCH_ROCM_ARCH` that this ROCm release can compile."""
     return ";".join(
