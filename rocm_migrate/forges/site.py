@@ -1,7 +1,6 @@
 """From a remote's address to the forge behind it, and the token that may go there."""
 
 import os
-from collections.abc import Iterator
 from dataclasses import dataclass
 from urllib.parse import quote
 
@@ -131,17 +130,17 @@ def _api_url(kind: type[Forge], address: Address) -> str:
 
 
 def _probed(address: Address) -> Site:
-    site = next(_recognised(address), None)
-    if site is None:
-        raise MigrateError(
-            f"cannot tell which kind of forge {address.origin} is. "
-            f"Give --forge {'|'.join(sorted(KINDS))}, and --api-url if its API is elsewhere."
-        )
-    return site
-
-
-def _recognised(address: Address) -> Iterator[Site]:
     for kind in KINDS.values():
         url = _api_url(kind, address)
-        if kind.recognises(Client(url, timeout=15).send("GET", kind.probe_path)):
-            yield Site(kind, url, is_named=False)
+        try:
+            reply = Client(url, timeout=15).send("GET", kind.probe_path)
+        except MigrateError as error:
+            raise MigrateError(
+                f"{error} If the forge's API is elsewhere, give --api-url."
+            ) from None
+        if kind.recognises(reply):
+            return Site(kind, url, is_named=False)
+    raise MigrateError(
+        f"cannot tell which kind of forge {address.origin} is. "
+        f"Give --forge {'|'.join(sorted(KINDS))}, and --api-url if its API is elsewhere."
+    )

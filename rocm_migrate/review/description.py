@@ -111,6 +111,8 @@ def _trial(port: Port, steps: Sequence[Step]) -> Iterator[str]:
         commands.append("rocm-migrate verify    # compiles the GPU code; needs no GPU")
     yield fence("\n".join(commands), "sh")
     advice = [*map(_text, port.notes[:_MOST_NOTES])]
+    if len(port.notes) > _MOST_NOTES:
+        advice.append("The commit messages have more such notes.")
     if needs := [f"  - {_text(describe_requirement(r))}" for r in port.plan.requirements]:
         advice.append("\n".join(["Install these too:", *needs]))
     uses_selector = any(change.path.endswith("/selector.py") for change in port.plan.changes)

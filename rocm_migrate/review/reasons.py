@@ -1,5 +1,6 @@
 """Why a step's changes are made: for each rule, what it finds, and one line of the project's."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import islice
@@ -14,6 +15,8 @@ from rocm_migrate.reports.plain_text import counted
 _MOST_CANDIDATES = 40
 _COMFORTABLE_LINE = 66
 _LONGEST_LINE = 120
+# A forge acts on these in a commit message, where nothing can mark them as code.
+_REFERENCE = re.compile(r"[#!]\d|@\w|://|\bgh-\d|\[(skip|no|ci) ", re.IGNORECASE)
 
 
 class Reason(NamedTuple):
@@ -36,7 +39,8 @@ def _example(project: Project, findings: Sequence[Finding]) -> Sequence[str]:
     """The one nearest the top folder that fits a commit message, else the shortest."""
     lines: dict[tuple[str, int], list[Finding]] = defaultdict(list)
     for finding in sorted(findings, key=lambda finding: finding.path.count("/")):
-        if not finding.cell:
+        # In other languages one line is only part of a guarded change, and misleads.
+        if finding.path.endswith(".py"):
             lines[finding.path, finding.line].append(finding)
     tried = (_changed_line(project, alike) for alike in islice(lines.values(), _MOST_CANDIDATES))
     examples = [example for example in tried if example and _width(example) <= _LONGEST_LINE]
@@ -58,4 +62,5 @@ def _changed_line(project: Project, findings: Sequence[Finding]) -> Sequence[str
         return ()
     new = apply_edits(old, (e._replace(start=e.start - start, end=e.end - start) for e in edits))
     before, after = (line.decode("utf-8-sig", "surrogateescape").strip() for line in (old, new))
-    return (f"- {before}", f"+ {after}") if before and (before + after).isprintable() else ()
+    usable = before and (before + after).isprintable() and not _REFERENCE.search(before)
+    return (f"- {before}", f"+ {after}") if usable else ()

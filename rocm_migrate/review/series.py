@@ -148,6 +148,7 @@ def _items(texts: Iterable[str]) -> list[str]:
 
 def _wrapped(text: str, bullet: str = "") -> str:
     """The bullet's indent keeps `git am` from taking a user's text for the start of the patch."""
+    text = re.sub(r"#(?=\d)", r"\\x23", text)  # a file named `fixes #1` must close no issue
     unbroken = _CODE_OR_COUNT.sub(lambda span: span[0].replace(" ", "\0"), visible(text))
     return textwrap.fill(
         unbroken,

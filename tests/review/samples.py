@@ -27,5 +27,5 @@ MARKUP_NAMES = [
     "line\n# heading\n- [x] done.cpp",
     "<!-- rocm-migrate: end of description -->.cpp",
 ]
-MARKUP_CODE = 'import torch\nx = torch.ones(1).cuda()  # ``` <b>@owner</b> "#1"\n'
+MARKUP_CODE = "import torch\nx = torch.ones(1).cuda()  # ``` <b>bold</b> $x$\n"
 MARKUP = {**dict.fromkeys(MARKUP_NAMES, BLOCKER), "<i>a b/é.py": MARKUP_CODE}

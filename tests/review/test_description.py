@@ -48,7 +48,7 @@ def test_markup_stays_text_at_any_size(project, limit):
     if limit == 65_536:
         code = {piece.content for piece in parsed if piece.type == "code_inline"}
         assert {f"{visible(name)}:1" for name in MARKUP_NAMES} <= code and len(links) == 5
-        assert any('``` <b>@owner</b> "#1"' in p.content for p in parsed if p.type == "fence")
+        assert any("``` <b>bold</b> $x$" in p.content for p in parsed if p.type == "fence")
 
 
 def test_the_checklist_points_into_the_ported_file(project):

@@ -41,6 +41,8 @@ FAULTS = {
         (CREATE, HANG_UP_AFTERWARDS, "it goes on from where it stopped"),
     ],
     GitLabServer: [
+        ("/api/v1/version", HANG_UP, "give --api-url"),
+        ("/api/v4/version", (200, {}, b"<html>"), "cannot tell which kind of forge"),
         ("GET .*/projects/", (429, {"Retry-After": 30}, b"Retry later"), "Wait 1 minute,"),
         ("GET .*/projects/", (403, {}, {"error": "insufficient_scope"}), "the `api` scope"),
         ("GET .*/merge_requests", (503, {}, b"<html>"), "has a fault (HTTP 503)"),

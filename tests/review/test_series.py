@@ -8,7 +8,7 @@ import pytest
 from rocm_migrate.engine.findings import Concern
 from rocm_migrate.review.wording import WORDING
 from tests.review.samples import EVERY_CONCERN, MARKUP, SMALL, TRAIN, WAIT
-from tests.support import Sandbox, read_tree
+from tests.support import Sandbox, read_tree, require_tool, run
 
 
 def crlf(text):
@@ -44,6 +44,8 @@ def test_one_patch_a_concern_and_the_project_works_after_each(project, folder):
         changed = project.git("show", "--name-only", "--format=").stdout.split()
         assert {"rocm_compat/" in path for path in changed} == {concern is Concern.HELPER}
         assert project.python("train.py", check=False).stderr == "ran\n"
+        if concern is Concern.KERNELS:
+            run(require_tool("nvcc"), "-c", project.root / "kernels/fill.cu", "-o", folder / "fill")
     assert read_tree(project.root) == read_tree(applied.root)
 
 
@@ -59,6 +61,16 @@ def test_a_message_says_what_and_why(project, folder):
     assert "+ weights = torch.ones(2).to(rocm_compat.device())\n" in devices
     assert "`setup.py`: edited to match" in devices
     assert max(map(len, (helper + devices).split("\n"))) <= 72
+
+
+def test_a_message_closes_no_issue(project, folder):
+    project.write(
+        {"fixes #1/a.py": "import torch\nx = torch.ones(1).cuda()  # fixes #2\n"}
+    ).commit()
+    project.cli("apply", "fixes #1", "--patch-dir", folder)
+    project.git("am", *sorted(folder.glob("*.patch")))
+    log = project.git("log").stdout
+    assert "rocm_compat/`" in log and "#" not in log
 
 
 def test_awkward_bytes_and_names_go_through_git_am(project, folder):
