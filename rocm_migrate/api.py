@@ -18,7 +18,7 @@ from rocm_migrate.engine.rules import Rule, Trigger, file_rule, matches_globs
 from rocm_migrate.engine.source import FileHead, Source
 from rocm_migrate.errors import MigrateError, UnreadableSource
 from rocm_migrate.python.import_survey import modules_imported_by, modules_in
-from rocm_migrate.python.names import MASKED_ASYNC, Imported, dotted_name, imported_by
+from rocm_migrate.python.names import MASKED_ASYNC, Imported, Variable, dotted_name, imported_by
 from rocm_migrate.python.rules import PYTHON_FILES, python_rule
 from rocm_migrate.python.source import PythonSource
 from rocm_migrate.runtime.embedding import HelperCopy, helper_sources
@@ -51,6 +51,7 @@ __all__ = [
     "Trigger",
     "Twin",
     "UnreadableSource",
+    "Variable",
     "apply_edits",
     "dotted_name",
     "file_rule",

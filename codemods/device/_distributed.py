@@ -1,7 +1,6 @@
 """The code that cannot run without GPUs whatever is rewritten, as it trains across them."""
 
 import ast
-from functools import lru_cache
 
 from rocm_migrate.api import PythonSource, Trigger, dotted_name
 
@@ -23,11 +22,10 @@ def _spans_gpus(call: ast.Call, source: PythonSource) -> bool:
 
 
 def trains_across_gpus(node: ast.AST, source: PythonSource) -> bool:
-    regions = _regions(source)
+    regions = source.fact(_regions)
     return bool(regions) and not regions.isdisjoint(source.syntax.ancestors(node))
 
 
-@lru_cache(maxsize=1)
 def _regions(source: PythonSource) -> set[ast.AST]:
     regions: set[ast.AST] = set()
     starters: list[ast.AST] = [c for c in source.nodes(ast.Call, _SIGNS) if _spans_gpus(c, source)]

@@ -4,7 +4,7 @@ import ast
 import re
 from enum import Enum
 
-from rocm_migrate.api import PythonSource, dotted_name
+from rocm_migrate.api import PythonSource, Variable, dotted_name
 
 from ._receivers import Receiver, receiver_kind
 
@@ -47,8 +47,8 @@ def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
         return _as_argument(above, node, source, depth) if node is not above.func else None
     if isinstance(above, ast.BoolOp | ast.IfExp) and node is not getattr(above, "test", None):
         return _setting_if(not _offers_another_word(above) and use_of(above, source, depth))
-    if isinstance(above, ast.Dict) and node in above.values:
-        key = above.keys[above.values.index(node)]
+    if isinstance(above, ast.Dict) and node in source.fact(_keys_by_value, above):
+        key = source.fact(_keys_by_value, above)[node]
         is_named = isinstance(key, ast.Constant) and is_device_name(str(key.value))
         is_mapping = getattr(source.parent(above), "arg", "") in ("map_location", "device_map")
         return _setting_if(is_named or is_mapping)
@@ -60,8 +60,16 @@ def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
         return None
     if is_device_name(name_of(holder)):
         return Use.SETTING
-    uses = reads_of(holder, source) if depth < _DEEPEST_FOLLOW else []
-    return _setting_if(any(use_of(use, source, depth + 1) for use in uses))
+    variable = source.names.variable(holder)
+    return _setting_if(depth < _DEEPEST_FOLLOW and source.fact(_is_used, variable, depth + 1))
+
+
+def _keys_by_value(source: PythonSource, table: ast.Dict) -> dict[ast.expr, ast.expr | None]:
+    return dict(zip(table.values, table.keys, strict=True))
+
+
+def _is_used(source: PythonSource, variable: Variable | None, depth: int) -> bool:
+    return any(use_of(read, source, depth) for read in source.names.reads(variable))
 
 
 def holder_of(node: ast.expr, source: PythonSource) -> ast.AST | None:
@@ -84,23 +92,6 @@ def name_of(holder: ast.AST) -> str | None:
     if isinstance(holder, ast.Subscript):
         return str(holder.slice.value) if isinstance(holder.slice, ast.Constant) else None
     return next(filter(None, (getattr(holder, key, None) for key in ("id", "attr", "arg"))), None)
-
-
-def reads_of(holder: ast.AST, source: PythonSource, most: int = 200) -> list[ast.expr]:
-    """Where this file reads the variable, attribute or parameter."""
-    word = name_of(holder) or ""
-    if isinstance(holder, ast.Subscript) or not word:
-        return []
-    reads: list[ast.expr] = []
-    for node in source.names.mentions(word)[:most]:
-        if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
-            if isinstance(holder, ast.Attribute):
-                is_same = dotted_name(node) == dotted_name(holder)
-            else:
-                is_same = isinstance(node, ast.Name) and holder in source.names.bindings(word, node)
-            if is_same:
-                reads.append(node)
-    return reads
 
 
 def option_name(node: ast.expr, source: PythonSource) -> str | None:

@@ -4,7 +4,6 @@ import ast
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from functools import lru_cache
 
 from rocm_migrate.api import PythonSource, dotted_name
 
@@ -37,12 +36,7 @@ _DEEPEST_FOLLOW = 4
 
 
 def guard_of(node: ast.AST, source: PythonSource) -> Guard:
-    return _guards(source).at(node, 0)
-
-
-@lru_cache(maxsize=1)
-def _guards(source: PythonSource) -> "_Guards":
-    return _Guards(source)
+    return source.fact(_Guards).at(node, 0)
 
 
 class _Guards:

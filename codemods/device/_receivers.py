@@ -3,7 +3,6 @@
 import ast
 import re
 from enum import Enum
-from functools import lru_cache
 
 from rocm_migrate.api import PythonSource, dotted_name
 
@@ -31,18 +30,13 @@ class Receiver(Enum):
 
 
 def receiver_kind(node: ast.expr, source: PythonSource) -> Receiver:
-    return _receivers(source).kind(node, 0)
+    return source.fact(_Receivers).kind(node, 0)
 
 
 def project_overrides_moves(source: PythonSource) -> bool:
     """Whether `.to()` may do something other than `.cuda()` on one of the project's classes."""
-    receivers = _receivers(source)
+    receivers = source.fact(_Receivers)
     return bool(receivers.own_cuda or receivers.own_to)
-
-
-@lru_cache(maxsize=1)
-def _receivers(source: PythonSource) -> "_Receivers":
-    return _Receivers(source)
 
 
 class _Receivers:

@@ -16,16 +16,16 @@ import ast
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Edit, Finding, PythonSource, python_rule
+from rocm_migrate.api import Edit, Finding, PythonSource, Variable, python_rule
 
 from ._device_text import DeviceText, device_text
-from ._flow import Use, holder_of, name_of, option_name, reads_of, use_of
+from ._fallback import has_fallback
+from ._flow import Use, holder_of, use_of
 from ._portable import advice, portable
 from ._receivers import OTHER_LIBRARIES
 from ._survey import loads_torch, serves_torch_code
 
 _WHAT = "A hardcoded CUDA device"
-_CPU = re.compile(r"""["']cpu["']""")
 
 
 @python_rule(
@@ -52,7 +52,7 @@ def cuda_device(node: ast.expr, source: PythonSource) -> Iterator[Finding]:
     else:
         return
 
-    if _has_fallback(node, source):
+    if has_fallback(node, source):
         yield source.works(node, f"{_WHAT} works on ROCm, and this one has a CPU fallback.")
     elif edits := _edits(node, text, f"{source.runtime.name}.{helper}(", source):
         unsafe = _why_unsafe(node, use, source)
@@ -88,43 +88,25 @@ def _is_a_question(node: ast.expr, source: PythonSource) -> bool:
     above = source.parent(node)
     while isinstance(above, ast.Attribute | ast.Tuple | ast.List | ast.Set):
         above = source.parent(above)
-    is_key = isinstance(above, ast.Dict) and node in above.keys
+    is_key = isinstance(above, ast.Dict) and node in source.fact(_keys_of, above)
     method = getattr(getattr(above, "func", None), "attr", "")
     return is_key or isinstance(above, ast.Compare) or method.startswith("assert")
 
 
-def _has_fallback(node: ast.expr, source: PythonSource) -> bool:
-    """Whether the code itself offers the CPU beside this device."""
-    above = source.parent(node)
-    if isinstance(above, ast.IfExp | ast.List | ast.Tuple) and _CPU.search(source.text(above)):
-        return not isinstance(holder_of(above, source), ast.Tuple)
-    holder = holder_of(node, source)
-    word = name_of(holder) if holder else option_name(node, source)
-    if word == "cuda" and source.names.bindings("cpu", node):
-        return True  # one of a pair of devices, which the code chooses between
-    scope = source.syntax.function_of(source.syntax.statement_of(node))
-    if isinstance(holder, ast.arg):
-        scope = source.syntax.statement_of(node)  # type: ignore[assignment]
-    for mention in source.names.mentions(word)[:200] if word else ():
-        is_other = source.syntax.function_of(mention) is not scope or hasattr(mention, "attr")
-        if holder and not isinstance(holder, ast.Attribute) and is_other:
-            continue
-        statement = source.syntax.statement_of(mention)
-        if not isinstance(statement, ast.Assign) or not _CPU.search(source.text(statement)):
-            continue
-        choice = source.parent(statement)
-        tests = source.text(choice.test) if isinstance(choice, ast.If) else ""
-        is_read = not isinstance(getattr(mention, "ctx", None), ast.Store)
-        if "is_available" in tests or (is_read and "is_available" in source.text(statement)):
-            return True
-    return False
+def _keys_of(source: PythonSource, table: ast.Dict) -> set[ast.expr | None]:
+    return set(table.keys)
 
 
 def _why_unsafe(node: ast.expr, use: Use, source: PythonSource) -> str | None:
     if not loads_torch(source) and (use is Use.DEVICE or not serves_torch_code(source)):
         return "this file does not import PyTorch, so the device may be another library's"
     holder = holder_of(node, source)
-    for read in reads_of(holder, source) if holder and device_text(node) else ():
+    variable = source.names.variable(holder) if holder and device_text(node) else None
+    return source.fact(_why_name_must_stay, variable)
+
+
+def _why_name_must_stay(source: PythonSource, variable: Variable | None) -> str | None:
+    for read in source.names.reads(variable):
         above = source.parent(read)
         call = source.parent(above) if isinstance(above, ast.keyword) else above
         if (source.called(call) or "").endswith("autocast"):

@@ -12,9 +12,9 @@ import ast
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.api import Finding, PythonSource, Variable, python_rule
 
-from ._flow import holder_of, reads_of
+from ._flow import holder_of
 from ._portable import portable
 
 TENSOR_TYPE = re.compile(
@@ -54,9 +54,14 @@ def _is_kept_to_use(node: ast.expr, is_text: bool, source: PythonSource) -> bool
     while isinstance(above := source.parent(node), ast.IfExp) and node is not above.test:
         node = above
     holder = holder_of(node, source)
-    reads = reads_of(holder, source) if holder else []
-    if is_text:  # a class can stand in for its name only in a conversion
-        return bool(reads) and all(_is_converted_to(read, source) for read in reads)
-    if any(source.called(source.parent(read)) == "isinstance" for read in reads):
+    variable = source.names.variable(holder) if holder else None
+    if not source.fact(_class_can_stand_in, variable, is_text):
         return False
     return holder is not None or isinstance(above, ast.keyword | ast.Return)
+
+
+def _class_can_stand_in(source: PythonSource, variable: Variable | None, is_text: bool) -> bool:
+    reads = source.names.reads(variable)
+    if is_text:  # a class can stand in for its name only in a conversion
+        return bool(reads) and all(_is_converted_to(read, source) for read in reads)
+    return not any(source.called(source.parent(read)) == "isinstance" for read in reads)

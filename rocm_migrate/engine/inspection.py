@@ -23,7 +23,9 @@ _OTHER_SUFFIXES = (
     "vcxproj props nix am ac j2 jinja tmpl"
 )
 _OTHER_CODE = ("meson.build", "build", *(f"*.{suffix}" for suffix in _OTHER_SUFFIXES.split()))
-_MENTIONS_CUDA = re.compile(rb"(?i)(?<![a-z])(?:cuda|nvcc|cudnn|cublas|tensorrt)")
+_MENTIONS_CUDA = re.compile(
+    rb"(?<![A-Za-z])(?:cuda|nvcc|cudnn|cublas|tensorrt|CUDA[._]\w|Cuda[A-Z]|(?:using|import) CUDA)"
+)
 
 
 class FileResult(NamedTuple):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import codecs
 from bisect import bisect_right
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
 
 from rocm_migrate.engine.edits import Edit, Span
 from rocm_migrate.engine.findings import Category, Finding, Fix
@@ -14,6 +15,7 @@ from rocm_migrate.engine.findings import Category, Finding, Fix
 if TYPE_CHECKING:
     from rocm_migrate.engine.project import Project
 
+Answer = TypeVar("Answer")
 MEGABYTE = 1 << 20
 _BOMS = {
     codecs.BOM_UTF8: "utf-8",
@@ -50,6 +52,7 @@ class Source:
         self.path = path
         self.data = data
         self.code = self.code_of(data)
+        self._facts: dict[Hashable, Any] = {}
 
     @classmethod
     def model_for(cls, path: str) -> type[Source]:
@@ -65,6 +68,13 @@ class Source:
     @classmethod
     def check_rewrite(cls, before: bytes, after: bytes) -> None:
         """Raise UnreadableSource if the planned edits have broken the file's syntax."""
+
+    def fact(self, compute: Callable[..., Answer], *arguments: object) -> Answer:
+        """`compute(source, *arguments)`, worked out once for this file."""
+        key = (compute, *arguments)
+        if key not in self._facts:
+            self._facts[key] = compute(self, *arguments)
+        return cast(Answer, self._facts[key])
 
     @property
     def name(self) -> str:

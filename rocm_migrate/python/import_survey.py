@@ -6,6 +6,7 @@ from rocm_migrate.engine.project import Project
 
 _IMPORT = re.compile(rb"import[ \t]+(\([^)]{0,2000}|\*|\w[\w., \t]*)")
 _FROM = re.compile(rb"from[ \t]+([\w.]+)[ \t]+$")
+_UNINDENTED = re.compile(rb"^(?:from|import) .*", re.MULTILINE)
 _NAME = re.compile(r"(?:^|[,(])\s*([\w.]+)")
 
 
@@ -26,6 +27,15 @@ def modules_in(code: bytes) -> frozenset[str]:
 
 def modules_imported_by(project: Project, path: str) -> frozenset[str]:
     return project.fact(_modules_imported_by, path)
+
+
+def modules_always_imported_by(project: Project, path: str) -> frozenset[str]:
+    """Only those at the top level, outside any `try`, `if` or function."""
+    return project.fact(_modules_always_imported_by, path)
+
+
+def _modules_always_imported_by(project: Project, path: str) -> frozenset[str]:
+    return modules_in(b"\n".join(_UNINDENTED.findall(project.read(path, keep=False) or b"")))
 
 
 def _modules_imported_by(project: Project, path: str) -> frozenset[str]:

@@ -16,6 +16,13 @@ MASKED_ASYNC = "asyn_"  # what `async` is called in the tree, where old code use
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
+class Variable(NamedTuple):
+    """A variable in its scope, or an attribute such as `self.device` anywhere in the file."""
+
+    name: str
+    scope: ast.AST | None
+
+
 class Imported(NamedTuple):
     name: str  # what it binds
     target: str  # the dotted name that this stands for; a relative one starts with dots
@@ -49,6 +56,7 @@ class Names:
         self._lines_with = lines_with
         self._bindings: dict[str, dict[ast.AST, list[ast.AST]]] = {}
         self._mentions: dict[str, list[ast.AST]] = {}
+        self._reads: dict[str, dict[Variable | None, list[ast.expr]]] = {}
 
     @cached_property
     def imports(self) -> list[Imported]:
@@ -107,13 +115,39 @@ class Names:
                 scope = self._scope(node)
                 owner = self._syntax.tree if scope in shared else scope
                 self._bindings[name].setdefault(owner, []).append(node)
+        return self._bindings[name].get(self._binding_scope(name, seen_from), [])
+
+    def variable(self, node: ast.AST) -> Variable | None:
+        """What a name, parameter or dotted attribute refers to; equal for all of its mentions."""
+        if isinstance(node, ast.Attribute):
+            written = dotted_name(node)
+            return Variable(written, None) if written else None
+        if not isinstance(node, ast.Name | ast.arg):
+            return None
+        name = node.id if isinstance(node, ast.Name) else node.arg
+        self.bindings(name, node)
+        return Variable(name, self._binding_scope(name, node))
+
+    def reads(self, variable: Variable | None) -> list[ast.expr]:
+        """Where this file reads the variable."""
+        if variable is None:
+            return []
+        word = variable.name.rpartition(".")[2]
+        if word not in self._reads:
+            self._reads[word] = {}
+            for node in self.mentions(word):
+                if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+                    self._reads[word].setdefault(self.variable(node), []).append(node)
+        return self._reads[word].get(variable, [])
+
+    def _binding_scope(self, name: str, seen_from: ast.AST) -> ast.AST:
         by_scope = self._bindings[name]
         scope = first = self._scope(seen_from)
         while scope is not self._syntax.tree:
             if scope in by_scope and (scope is first or not isinstance(scope, ast.ClassDef)):
                 break
             scope = self._scope(scope)
-        return by_scope.get(scope, [])
+        return scope
 
     def values(self, variable: ast.Name) -> list[ast.expr | None]:
         """Each value that is assigned to a variable; None for one that cannot be seen."""

@@ -3,7 +3,10 @@
 import ast
 import codecs
 import re
+import symtable
+import sys
 import warnings
+from contextlib import suppress
 from typing import NamedTuple
 
 from rocm_migrate.errors import UnreadableSource
@@ -15,6 +18,10 @@ _MAY_BE_NEWER = re.compile(
     rb"""\btype\s+\w+\s*[\[=]|\b(?:def|class)\s+\w+\s*\[|\b(?i:r?[ft]|[ft]r)["']"""
 )
 _MOST_BYTES_MASKED = 1 << 20  # the other parsers are a hundred times slower
+_SURELY_SHALLOW_BYTES = 20_000
+# Each mark starts a node or two, for which the parser takes up to 2 KB.
+_MARKS = b"\n,;([{.=+-*/%<>&|^@~"
+_MOST_MARKS = 500_000
 
 
 class Parsed(NamedTuple):
@@ -56,6 +63,8 @@ def parse_strictly(utf8: bytes) -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the project's own invalid escapes
         try:
+            if sys.version_info < (3, 11) and len(utf8) > _SURELY_SHALLOW_BYTES:
+                _check_depth(utf8)
             return ast.parse(utf8.decode())
         except ValueError as error:
             raise SyntaxError(str(error)) from error
@@ -63,7 +72,18 @@ def parse_strictly(utf8: bytes) -> ast.Module:
             raise UnreadableSource("nested too deeply for Python's parser") from error
 
 
+def _check_depth(utf8: bytes) -> None:
+    """Raises RecursionError where Python 3.10's `ast.parse` would overflow the stack and crash."""
+    with suppress(SyntaxError):
+        symtable.symtable(utf8.decode(), "", "exec")
+
+
 def parse(utf8: bytes) -> Parsed:
+    if len(utf8) > _MOST_MARKS and len(utf8) - len(utf8.translate(None, _MARKS)) > _MOST_MARKS:
+        raise UnreadableSource(
+            f"holds more than the limit of {_MOST_MARKS:,} lines, commas, brackets and operators; "
+            "split it or port it by hand"
+        )
     try:
         return Parsed(parse_strictly(utf8))
     except SyntaxError as error:

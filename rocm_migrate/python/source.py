@@ -28,7 +28,7 @@ class PythonSource(Source):
     The file is parsed on first use, which raises UnreadableSource if it cannot be.
     """
 
-    max_bytes = 4 * MEGABYTE  # a tree takes up to 400 times its source's size
+    max_bytes = 4 * MEGABYTE
 
     @classmethod
     def model_for(cls, path: str) -> type[Source]:

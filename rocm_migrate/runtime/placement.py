@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rocm_migrate.engine.paths import folders_above, is_within, join, last_part, parent
 from rocm_migrate.engine.project import Project
-from rocm_migrate.python.import_survey import modules_imported_by
+from rocm_migrate.python.import_survey import modules_always_imported_by, modules_imported_by
 from rocm_migrate.python.source import PythonSource
 from rocm_migrate.runtime.distributions import Distribution, distribution_of
 
@@ -28,6 +28,9 @@ class Placement(NamedTuple):
 def place(source: PythonSource) -> Placement:
     project = source.project
     distribution = distribution_of(project, source.path)
+    outer = distribution and _outer_package(source, distribution)
+    if outer:
+        return Placement(join(outer, HELPER), (last_part(outer),))
     if distribution and distribution.packages:
         return _in_distribution(source, distribution)
     if distribution and distribution.ships_loose(source.path):
@@ -43,6 +46,23 @@ def place(source: PythonSource) -> Placement:
             return Placement(home, (dots,))
         return Placement(home, (dots, ""), _import_roots(source))
     return Placement(home, ("",), _import_roots(source))
+
+
+def _outer_package(source: PythonSource, inner: Distribution) -> str | None:
+    """An example with packaging of its own shares the copy of the package that it is built on."""
+    project = source.project
+    outer = distribution_of(project, inner.folder) if inner.folder != project.base else None
+    if not outer or not outer.packages or is_within(source.path, outer.packages[0]):
+        return None
+    paths = [source.path]
+    for path in paths:
+        for module in modules_always_imported_by(project, path):
+            if module.partition(".")[0] == last_part(outer.packages[0]):
+                return outer.packages[0]
+            sibling = join(inner.folder, module.replace(".", "/") + ".py")
+            if project.has(sibling) and sibling not in paths:
+                paths.append(sibling)
+    return None
 
 
 def _in_distribution(source: PythonSource, distribution: Distribution) -> Placement:

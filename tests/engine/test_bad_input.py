@@ -24,6 +24,7 @@ BAD_FILES = {
     "lfs.py": (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "LFS"),
     "huge.py": (b"x.cuda()\n" * 500_000, "limit of 4 MB"),
     "brackets.py": (b"f'';" + b"(" * 5000 + b"x.cuda()" + b")" * 5000, "nested"),
+    "dense.py": (b"x.cuda()\n" + b"a;" * 2_000_000, "limit of 500,000"),
     "chain.py": (b"x" + b".cuda()" * 100_000, "nested"),
     "sum.py": (b"x.cuda()" + b" + 1" * 300_000, "nested"),
 }

@@ -211,3 +211,17 @@ def test_sorted_imports_stay_sorted(project, path, imports):
     assert project.apply()
     ruff = [sys.executable, "-m", "ruff", "check", "--isolated", "--no-cache", "--select=I"]
     assert run(*ruff, path, cwd=project.root).stdout == "All checks passed!\n"
+
+
+def test_an_example_with_packaging_of_its_own_shares_the_main_copy(project, prints):
+    files = {
+        "setup.py": SETUP + "setup(name='pkg', packages=find_packages())",
+        "pkg/__init__.py": USES_DEVICE,
+        "example/setup.py": SETUP + "setup(name='example', packages=find_packages())",
+        "example/tools/__init__.py": "",
+        "example/tools/base.py": "import pkg\n",
+        "example/nets/__init__.py": "from tools import base\n" + USES_DEVICE,
+    }
+    project.write(files).apply()
+    assert [file.parent.name for file in project.root.rglob("rocm_compat*")] == ["pkg"]
+    assert prints(*imported("nets"), cwd="example", path=[project.root]) == "cpu"
