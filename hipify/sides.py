@@ -139,6 +139,11 @@ class Sides:
         """Whether every build reads this place, NVIDIA's too."""
         return not self._conditional.holds(offset)
 
+    def outermost_choice(self, offset: int) -> Group | None:
+        """The widest group that the project's own options may take a HIP build round."""
+        starts = [branch.start for branch in self._uncertain.around(offset)]
+        return next(self._conditional.around(starts[-1] - 1)) if starts else None
+
     def is_written_for_hip(self, offset: int) -> bool:
         """Whether it stands under a test of HIP's macros that someone wrote with AMD in mind."""
         return any(

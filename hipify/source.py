@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -62,6 +63,10 @@ class CudaSource(Source):
     @property
     def is_cu(self) -> bool:
         return self.path.lower().endswith(".cu")
+
+    @property
+    def is_read_as_c(self) -> bool:
+        return any(user.endswith(".c") for user in self.graph.users(self.path))
 
     @cached_property
     def has_device_code(self) -> bool:
@@ -176,7 +181,10 @@ class CudaSource(Source):
         condition = self.layout.condition
         opening = f"#if {condition}\n{lines}#else\n" if lines else f"#if {negated(condition)}\n"
         is_ended = self.cpp.text[end - 1] in "\r\n"
-        return [(start, start, opening), (end, end, "#endif\n" if is_ended else "\n#endif")]
+        closing = "#endif\n" if is_ended else "\n#endif"
+        if indent := re.match(r"[ \t]+(?=#)", self.cpp.text[start:end]):
+            opening, closing = (textwrap.indent(text, indent[0]) for text in (opening, closing))
+        return [(start, start, opening), (end, end, closing)]
 
     @cached_property
     def functions(self) -> list[Function]:

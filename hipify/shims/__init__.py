@@ -46,6 +46,7 @@ SHIMS = {
     ),
     "handle_types": Shim(_C),
     "map_flags": Shim(_C, ("cudaGraphicsResourceSetMapFlags",)),
+    "half_in_c": Shim(_ONLY_C),
     "pinned_flags": Shim(_ONLY_C),
     "half_type": Shim(_CXX),
     "cub_namespace": Shim(_CXX),
@@ -72,6 +73,7 @@ SHIMS = {
     "dot_product": Shim(_DEVICE, ("__dp4a",)),
     "packed_integers": Shim(_DEVICE, _each("__v{}2", _PACKED) + _each("__v{}4", _PACKED)),
     "typed_min_max": Shim(_DEVICE, ("umin", "umax", "llmin", "llmax", "ullmin", "ullmax")),
+    "mixed_min_max": Shim(_DEVICE),
     "cache_hints": Shim(_DEVICE, _each("__{}", "ldca ldcg ldcs ldlu stcg stcs stwb")),
     "block_atomics": Shim(
         _DEVICE, _each("atomic{}_block", "Add Sub Exch Min Max Inc Dec CAS And Or Xor")

@@ -28,7 +28,7 @@ _THRUST = {
 }
 
 
-@kernel_rule("FLT_", "DBL_", "half", "thrust")
+@kernel_rule("FLT_", "DBL_", "half", "thrust", "curand.h")
 def implicit_include(source: CudaSource) -> Iterator[Report]:
     if not source.may_use_cuda:
         return
@@ -42,6 +42,11 @@ def implicit_include(source: CudaSource) -> Iterator[Report]:
         for name in [name for name in halves if not source.defines(name.text)][:1]:
             message = f"{name.text} comes in through a library's header, and not through its twin."
             yield Repair(name, message, shims=["half_type"])
+    for include in source.cpp.includes:
+        is_live = include.header.text == "curand.h" and source.sides.is_live(include.header.start)
+        if is_live and source.is_read_as_c:
+            where = include.header._replace(start=include.directive.start)
+            yield Repair(where, "hipRAND's header lacks a type in C.", shims=["half_in_c"])
     yield from _thrust_headers(source, reached)
 
 

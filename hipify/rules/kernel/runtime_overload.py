@@ -87,7 +87,7 @@ _IN_C: dict[str, tuple[str, Applies]] = {"cudaMallocHost": ("pinned_flags", _tak
 @kernel_rule(*_OVERLOADS, *_IN_C)
 def runtime_overload(source: CudaSource) -> Iterator[Report]:
     overloads = {} if source.path.endswith(".c") else _OVERLOADS
-    if any(user.path.endswith(".c") for user in source.users):
+    if source.is_read_as_c:
         overloads = overloads | _IN_C
     seen = set()
     for call in source.calls(*overloads):

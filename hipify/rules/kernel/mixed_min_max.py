@@ -1,0 +1,31 @@
+"""HIP's `min` and `max` of a signed and an unsigned integer give a `double`.
+
+    float last = values[min(count - 1, blockIdx.x)];
+
+That does not compile where an integer is needed. The fix adds CUDA's overloads.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+
+
+@kernel_rule("min", "max")
+def mixed_min_max(source: CudaSource) -> Iterator[Report]:
+    cpp = source.cpp
+    if "__device__" not in cpp.names and "__global__" not in cpp.names:
+        return
+    declared = source.search(r"\b(?:unsigned(?:\s+int)?|uint|uint32_t)\s+\w+")
+    unsigned = {*_INDICES, *(declaration.text.split()[-1] for declaration in declared)}
+    for call in source.calls("min", "max"):
+        signs = {unsigned.isdisjoint(re.findall(r"\w+", a.text)) for a in call.arguments}
+        before, after = cpp.before(call.name.start).text, cpp.after(call.close + 1).text
+        needs_integer = before in ("[", "+", "-", "%", "&") or after in ("]", "%", "&", ">", "<")
+        if len(signs) == 2 and needs_integer and not source.defines(call.name.text):
+            message = f"HIP's {call.name.text} of a signed and an unsigned integer is a double."
+            yield Repair(call.name, message, shims=["mixed_min_max"])
+            return

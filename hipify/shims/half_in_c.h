@@ -1,0 +1,1 @@
+#define __half unsigned short  // hipRAND's header names a type that HIP gives only to C++
