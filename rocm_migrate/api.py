@@ -19,6 +19,7 @@ from rocm_migrate.engine.source import FileHead, Source
 from rocm_migrate.errors import MigrateError, UnreadableSource
 from rocm_migrate.python.import_survey import modules_imported_by, modules_in
 from rocm_migrate.python.names import MASKED_ASYNC, Imported, Variable, dotted_name, imported_by
+from rocm_migrate.python.parsing import is_python
 from rocm_migrate.python.rules import PYTHON_FILES, python_rule
 from rocm_migrate.python.source import PythonSource
 from rocm_migrate.runtime.embedding import HelperCopy, helper_sources
@@ -59,6 +60,7 @@ __all__ = [
     "imported_by",
     "is_edited",
     "is_generated",
+    "is_python",
     "matches_globs",
     "modules_imported_by",
     "modules_in",

@@ -5,6 +5,7 @@ import codecs
 import re
 import symtable
 import sys
+import textwrap
 import warnings
 from contextlib import suppress
 from typing import NamedTuple
@@ -108,6 +109,11 @@ def _parse_masked(utf8: bytes) -> Parsed | None:
         if tree := _tree_or_none(older):
             return Parsed(tree, is_python2, tabs_expanded=len(older) > len(utf8) + 1)
     return None
+
+
+def is_python(text: str) -> bool:
+    """Whether a piece of text, such as a string's value, is code."""
+    return _tree_or_none(textwrap.dedent(text).encode(errors="replace")) is not None
 
 
 def _tree_or_none(utf8: bytes) -> ast.Module | None:

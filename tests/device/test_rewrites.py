@@ -224,3 +224,23 @@ def test_python_2_blocks_and_is_still_reported(project):
     project.write({"old.py": code.encode()})
     found = [(f["rule"], f["line"], f["category"], f["fix"]) for f in project.findings()]
     assert found == [("python2-file", 1, "manual", None), ("cuda-call", 3, "works", None)]
+
+
+def test_code_that_is_switched_off_in_a_string_is_reported_and_kept(project):
+    code = '''
+        """
+        x.cuda()
+        """
+        import torch
+        """
+        d = torch.device('cuda')
+        """
+        """
+        Prose about x.cuda() is no code.
+        """
+        template = """
+        x.cuda()
+        """
+    '''
+    assert project.write({"a.py": code}).apply() == b""
+    assert [(f["line"], f["category"]) for f in project.findings()] == [(6, "works")]
