@@ -91,7 +91,9 @@ class RuntimeAccess:
         if len(parents) > 1 and not alone:
             parents, unsafe = parents[:1], "it would stop this file running as a script"
         forms = [lines(_dotted(package)) for package in parents]
-        text = ("\n" + indent if alone else "; ").join(self._preamble + self._either(forms))
+        above = {source.text(s) for s in source.tree.body if s.lineno < statement.lineno}
+        preamble = [line for line in self._preamble if line not in above]
+        text = ("\n" + indent if alone else "; ").join(preamble + self._either(forms))
         return Fix([source.edit(statement, text)], [*self.needs(modules), *needs], unsafe)
 
     def needs(self, modules: Iterable[str]) -> list[Need]:
