@@ -84,12 +84,16 @@ def _is_nvidia(node: Node | None) -> bool:
     return "nvidia" in scalar(node).lower()
 
 
-def _dockerfile(parts: list[_Part]) -> tuple[str, str] | None:
+def _dockerfile(project: Project, parts: list[_Part]) -> tuple[str, str] | None:
     """Its path in the project, and as the service spells it."""
     build = _setting(parts, "build", "context") or _setting(parts, "build")
     named = _setting(parts, "build", "dockerfile")
     written = expand(scalar(named.node), {}) if named else "Dockerfile"
-    return build and (_relative_to(build.path, expand(scalar(build.node), {}), written), written)
+    if build is None:
+        return None
+    path = _relative_to(build.path, expand(scalar(build.node), {}), written)
+    alike = (each for each in context.dockerfiles(project) if each.lower() == path.lower())
+    return path if project.has(path) else next(alike, path), written
 
 
 def _compose_files(project: Project) -> list[str]:
@@ -103,7 +107,7 @@ def built_for_gpu(project: Project) -> frozenset[str]:
         with suppress(UnreadableSource):
             for name in project.fact(_services, path):
                 parts = list(_parts(project, path, name))
-                dockerfile = _dockerfile(parts)
+                dockerfile = _dockerfile(project, parts)
                 found |= {dockerfile[0]} if dockerfile and _requests(parts) else set()
     return frozenset(found)
 
@@ -156,7 +160,7 @@ class _Writer:
 
     def _port_service(self, parts: list[_Part]) -> list[str]:
         requests = _requests(parts)
-        dockerfile = _dockerfile(parts)
+        dockerfile = _dockerfile(self._project, parts)
         image = _setting(parts, "image")
         lines = []
         if dockerfile and requests:

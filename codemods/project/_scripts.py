@@ -65,6 +65,8 @@ class Script:
 
     @cached_property
     def _handles_rocm(self) -> bool:
+        if self.is_notebook:  # its Python may say "rocm" for other reasons
+            return handles_rocm("\n".join(re.findall(r"(?m)^\s*[!%].*", self.text)))
         return handles_rocm(re.sub(r"(?m)(?:^|\s)#.*", "", self.text))
 
     def blocker(self, span: Span, message: str) -> Finding:

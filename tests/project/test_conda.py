@@ -1,0 +1,60 @@
+import pytest
+import yaml
+
+from tests.project.readers import requirements, summary
+
+INDEX = "--extra-index-url https://download.pytorch.org/whl/rocm5.6"
+WHEELS = [INDEX, "torch==2.1.2+rocm5.6"]
+
+
+def twin_of(project):
+    project.apply("--select", "project")
+    twin = yaml.safe_load(project.read("environment-rocm.yml"))
+    # Conda hands its pip list to pip as a requirements file.
+    for entry in twin["dependencies"]:
+        if isinstance(entry, dict):
+            project.write({"from-conda.list": "\n".join(entry["pip"])})
+            assert requirements(project, "from-conda.list")
+    return twin
+
+
+def test_pytorch_moves_to_pip(project):
+    project.copy("project_files/environment.yml")
+    assert summary(project) == [(7, "mechanical"), (8, "mechanical"), (12, "mechanical")]
+    pip = [*WHEELS, "pytorch-lightning==2.1.*", "cupy-rocm-7-0", "tqdm"]
+    assert twin_of(project) == {
+        "name": "café",
+        "channels": ["pytorch"],
+        "dependencies": ["python=3.10", "scipy", "pip", {"pip": pip}],
+    }
+    assert "# for the filters" in project.read("environment-rocm.yml")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "dependencies:\n- pip\n- pytorch=2.1.2=py3.10_cuda11.8_cudnn8.7.0_0\n- libcublas=11\n",
+        "channels: [nvidia]\ndependencies: [pip, pytorch::pytorch==2.1.2, cudatoolkit]\n",
+        "dependencies:\n  - pip\n  - pip: ['torch==2.1.2+cu118']\n",
+        "dependencies:\n  - pip:\n  - pip\n  - pytorch 2.1.*\nprefix: /opt/env\n",
+        "dependencies:\n  - pip\n  - pip:\n    - -f https://download.pytorch.org/whl/cu118\n"
+        "    - torch==2.1.2\n",
+    ],
+)
+def test_other_spellings(project, text):
+    project.write({"environment.yml": text})
+    twin = twin_of(project)
+    assert twin["dependencies"] == ["pip", {"pip": WHEELS}] and "channels" not in twin
+
+
+def test_a_requirements_file_is_replaced_by_its_twin(project):
+    text = "dependencies:\n- python=3.8\n- pip\n- pip:\n  - -r requirements.txt\n"
+    project.write({"environment.yml": text, "requirements.txt": "torch\n"})
+    assert twin_of(project)["dependencies"][-1] == {"pip": ["-r requirements-rocm.txt"]}
+    assert requirements(project, "requirements-rocm.txt") == ["torch==2.4.1+rocm6.1"]
+
+
+def test_cpu_environments_and_helm_charts_are_left_alone(project):
+    chart = "dependencies:\n- name: cuda\n  version: 1\n"
+    project.write({"environment.yml": "dependencies: [pytorch, cpuonly]\n", "Chart.yaml": chart})
+    assert summary(project) == []

@@ -1,0 +1,138 @@
+import json
+import sys
+import zipfile
+
+import pytest
+
+from rocm_migrate.facts.wheels import is_frozen_index, is_placeholder, torch_builds
+from tests.project.readers import indexes, requirements, summary
+from tests.support import run
+
+TWIN = "requirements-rocm.txt"
+UPSTREAM = "https://download.pytorch.org/whl/rocm"
+
+
+def ported(project, text, *arguments):
+    project.write({"requirements.txt": text})
+    project.apply("--select", "project", *arguments)
+    return requirements(project, TWIN)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("torch==2.1.0+cu118\nnumpy\n", ["torch==2.1.0+rocm5.6", "numpy"]),
+        ("torch>=2.2,<2.5\ntorchvision\n", ["torch==2.4.1+rocm6.1", "torchvision==0.19.1+rocm6.1"]),
+        ("torchvision==0.21.0\n", ["torchvision==0.21.0+rocm6.2.4", "torch==2.6.0+rocm6.2.4"]),
+        ("torch~=2.7.0\ntriton==3.3\nnvidia-nccl-cu12\n", ["torch==2.7.1+rocm6.3"]),
+        ("torch==2.8.0\nbitsandbytes==0.41.1\n", ["torch==2.8.0+rocm6.4", "bitsandbytes>=0.49"]),
+        (
+            "https://download.pytorch.org/whl/cu118/torch-2.0.1%2Bcu118-cp310-cp310-linux_x86_64.whl",
+            ["torch==2.0.1+rocm5.4.2"],
+        ),
+        (
+            "torch==2.2.2; sys_platform == 'darwin'\ntorch==2.5.1; sys_platform != 'darwin'\n",
+            [
+                'torch==2.2.2; sys_platform == "darwin"',
+                'torch==2.5.1+rocm6.2; sys_platform != "darwin"',
+            ],
+        ),
+        (
+            f"torch==2.3.1 \\\n  --hash=sha256:{'a' * 64}\nsix==1.16.0 \\\n  --hash=sha256:{'b' * 64}",
+            ["torch==2.3.1+rocm6.0", "six==1.16.0"],
+        ),
+    ],
+)
+def test_the_twin_keeps_the_projects_version(project, text, expected):
+    assert ported(project, text) == expected
+    assert indexes(project, TWIN) == [
+        UPSTREAM + project.read(TWIN).split("+rocm")[1].split()[0].strip(";")
+    ]
+    assert "--hash" not in project.read(TWIN)
+    assert project.scan("--select", "project")["verdict"] == "ready"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "numpy\n# torch\ntorchdata\n",
+        "torch==2.1.0+cpu\n",
+        "--index-url https://download.pytorch.org/whl/rocm6.2\ntorch\n",
+    ],
+)
+def test_what_has_no_cuda_is_left_alone(project, text):
+    project.write({"requirements.txt": text, "requirements-cpu.txt": "torch\n"})
+    assert summary(project) == []
+
+
+def test_a_version_with_no_rocm_build_is_said_and_not_guessed(project):
+    project.write({"requirements.txt": "torch==1.9.1\n"})
+    (finding,) = project.findings()
+    assert (finding["category"], finding["fix"]) == ("manual", "unsafe")
+    assert "No ROCm build of `torch==1.9.1` is known" in finding["message"]
+    assert project.apply() == b""
+    assert ported(project, "torch==1.9.1\n", "--unsafe-fixes") == ["torch==1.13.1+rocm5.2"]
+
+
+def test_the_python_of_the_project_limits_the_choice(project):
+    project.write({".python-version": "3.9\n"})
+    assert ported(project, "torch\n") == ["torch==2.8.0+rocm6.4"]
+
+
+def test_tensorrt_gives_way_to_what_the_adapter_needs(project):
+    found = ported(project, "tensorrt\npycuda\ntorch\nonnxruntime-gpu\ntensorflow[and-cuda]\n")
+    names = [each.partition("==")[0] for each in found]
+    assert {"numpy", "onnx", "onnxruntime", "migraphx"} <= set(names)
+    assert {"tensorrt", "pycuda", "onnxruntime-gpu"}.isdisjoint(names)
+    assert all("+rocm" in each for each in found if is_placeholder(each.partition("==")[0]))
+    assert not any(map(is_frozen_index, indexes(project, TWIN)))
+    assert torch_builds()[0].index_url in indexes(project, TWIN)
+
+
+def test_includes_are_followed_even_in_a_circle(project):
+    project.write(
+        {
+            "requirements/base.txt": "torch==2.6.0\n-r ../pins.txt\n",
+            "pins.txt": "nvidia-cublas-cu12\nrich\n-r requirements/base.txt\n",
+            "requirements/lint.txt": "ruff\n",
+        }
+    )
+    text = "-r requirements/base.txt\n-r requirements/lint.txt\ntorchvision\n"
+    expected = ["torch==2.6.0+rocm6.2.4", "rich", "ruff", "torchvision==0.21.0+rocm6.2.4"]
+    assert ported(project, text) == expected
+
+
+def test_a_twin_follows_its_original_until_a_person_edits_it(project):
+    ported(project, "torch==2.1.0\n")
+    assert ported(project, "torch==2.6.0\n") == ["torch==2.6.0+rocm6.2.4"]
+    project.write({TWIN: project.read(TWIN) + "rich\n", "requirements.txt": "torch==2.8.0\n"})
+    assert summary(project) == [(1, "manual")]
+    assert project.apply() == b""
+
+
+def test_deleting_a_reminder_settles_its_finding(project):
+    assert ported(project, "torch==2.6.0\nxformers\n") == ["torch==2.6.0+rocm6.2.4"]
+    assert summary(project) == [(1, "works"), (2, "manual")]
+    project.write({TWIN: project.read(TWIN).replace("# TODO(rocm): xformers\n", "")})
+    assert summary(project) == [(1, "works"), (2, "works")]
+
+
+def test_the_projects_own_rocm_file_is_respected(project):
+    own = f"--index-url {UPSTREAM}6.2\ntorch\n"
+    project.write({"requirements_cuda.txt": "torch\n", "requirements_amd.txt": own})
+    assert summary(project) == [(1, "works")]
+
+
+def test_pip_prefers_the_rocm_wheel_to_a_newer_cuda_one(project, tmp_path):
+    for version in ("2.4.1", "2.4.1+rocm6.1", "2.4.1+xpu", "2.9.0"):
+        with zipfile.ZipFile(tmp_path / f"torch-{version}-py3-none-any.whl", "w") as wheel:
+            info = f"torch-{version}.dist-info"
+            wheel.writestr(
+                f"{info}/METADATA", f"Metadata-Version: 2.1\nName: torch\nVersion: {version}\n"
+            )
+            wheel.writestr(f"{info}/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\n")
+    ported(project, "torch==2.4.*\n")
+    options = "--isolated install --dry-run --ignore-installed --no-index -q --report -".split()
+    pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", *options, "-f", tmp_path]
+    (chosen,) = json.loads(run(*pip, "-r", project.root / TWIN).stdout)["install"]
+    assert chosen["metadata"]["version"] == "2.4.1+rocm6.1"
