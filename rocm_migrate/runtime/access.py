@@ -105,7 +105,8 @@ class RuntimeAccess:
     @cached_property
     def _placement(self) -> Placement:
         if self._source.project.settings.runtime == "package":
-            return Placement("", ("rocm_migrate",))
+            reason = "pip builds without rocm-migrate, unless [build-system] requires it"
+            return Placement("", ("rocm_migrate",), (), reason if self._is_setup_script else None)
         placement = place(self._source)
         if self._is_setup_script:
             return placement._replace(parents=("",), loaders=())
