@@ -6,6 +6,7 @@ import socket
 import subprocess
 import time
 import urllib.request
+from contextlib import suppress
 from html import unescape
 
 import pytest
@@ -39,6 +40,16 @@ ENABLED = false
 """
 
 
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while time.monotonic() < deadline:
+        with suppress(OSError):
+            if condition():
+                return
+        time.sleep(0.1)
+    pytest.fail("Gitea did not get there in time")
+
+
 class Gitea:
     def __init__(self, url, token):
         self.url, self.token = url, token
@@ -57,6 +68,8 @@ class Gitea:
     def push(self, project, repository, *refs):
         url = self.url.replace("//", f"//owner:{self.token}@")
         project.git("push", "-q", f"{url}/{repository}.git", *refs)
+        # Gitea notes a first push in the background, and has no pull requests until then.
+        wait_until(lambda: not self.api("GET", f"repos/{repository}")["empty"])
 
 
 @pytest.fixture
@@ -75,13 +88,8 @@ def gitea(tmp_path, monkeypatch):
     with (folder / "output").open("w") as log:
         process = subprocess.Popen([*command, "web"], stdout=log, stderr=log)
     try:
-        for _ in range(1200):
-            assert process.poll() is None, (folder / "output").read_text()
-            try:
-                server.api("GET", "version")
-                break
-            except OSError:
-                time.sleep(0.1)
+        wait_until(lambda: process.poll() is not None or server.api("GET", "version"))
+        assert process.poll() is None, (folder / "output").read_text()
         monkeypatch.setenv("GITEA_TOKEN", server.token)
         yield server
     finally:
