@@ -87,7 +87,13 @@ class Runner:
         self._closed.set()
 
     def run(
-        self, command: Sequence[str], limit: float, *, steps: int = 1, stdin: bytes = b""
+        self,
+        command: Sequence[str],
+        limit: float,
+        *,
+        steps: int = 1,
+        stdin: bytes = b"",
+        cwd: "os.PathLike[str] | None" = None,
     ) -> Outcome:
         """Stop the program when stdout is silent for `limit` seconds, or after `steps` limits."""
         try:
@@ -97,6 +103,7 @@ class Runner:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 bufsize=0,
+                cwd=cwd,
                 env=self._env,
                 start_new_session=True,
             )

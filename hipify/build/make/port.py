@@ -133,9 +133,8 @@ class Port:
             swaps = self._swaps(command.words, command.is_nvcc)
             if is_literal_nvcc(compiler):
                 swaps = [Swap(0, 1, (HIPCC,)), *(swap for swap in swaps if swap.start)]
-            elif self.compiles_host_code(statement, command):
-                if not self.host_variable(command):
-                    swaps.append(Swap(0, 1, (compiler, HOST_FLAGS)))
+            elif self.compiles_host_code(statement, command) and not self.host_variable(command):
+                swaps.append(Swap(0, 1, (compiler, HOST_FLAGS)))
             if command.is_nvcc:
                 taken = {index for swap in swaps for index in range(swap.start, swap.end)}
                 swaps += (s for s in self._objects(statement, command) if s.start not in taken)

@@ -1,0 +1,1 @@
+"""Proves a port without a GPU: parses, compiles and builds a scratch copy of the project."""

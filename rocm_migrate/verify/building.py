@@ -1,0 +1,142 @@
+"""Runs the project's own build and test command. Nothing else in `verify` executes the project."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from rocm_migrate.doctor.process import Outcome, Runner
+from rocm_migrate.engine.paths import folders_above, is_within, last_part, parent
+from rocm_migrate.verify.diagnosis import first_error, lacks_something
+from rocm_migrate.verify.results import Check, Error, Kind, Status
+from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools
+
+NO_BUILD = (
+    "No CMakeLists.txt or Makefile has a USE_HIP switch. Build a PyTorch extension with "
+    "--run 'pip install --no-build-isolation .'."
+)
+_BUILD_FOLDER = "build"
+_ENTRY_FILES = ("CMakeLists.txt", "GNUmakefile", "makefile", "Makefile")
+_LINES_KEPT = 30
+
+
+class Build(NamedTuple):
+    path: str
+
+    @property
+    def is_cmake(self) -> bool:
+        return last_part(self.path) == "CMakeLists.txt"
+
+
+def find_builds(files: Collection[str], read: Callable[[str], bytes]) -> list[Build]:
+    """The topmost builds that have the switch, CMake's before a Makefile that wraps it."""
+
+    def has_switch(path: str) -> bool:
+        if Build(path).is_cmake:
+            return b"USE_HIP" in read(path)
+        below = (file for file in files if is_within(file, parent(path)))
+        makefiles = (f for f in below if f.endswith(".mk") or "makefile" in last_part(f).lower())
+        return any(b"USE_HIP" in read(file) for file in makefiles)
+
+    by_folder: dict[str, str] = {}
+    for name in _ENTRY_FILES:
+        for path in files:
+            if last_part(path) == name and parent(path) not in by_folder and has_switch(path):
+                by_folder[parent(path)] = path
+    tops = (
+        path for at, path in by_folder.items() if by_folder.keys().isdisjoint(folders_above(at))
+    )
+    return [Build(path) for path in sorted(tops)]
+
+
+@dataclass(frozen=True)
+class Builder:
+    tools: Tools
+    runner: Runner
+    limit: float
+    jobs: int
+    architectures: Sequence[str]
+    options: Sequence[str]
+
+    def for_hip(self, build: Build, root: Path) -> Check:
+        check = Check(Kind.HIP_BUILD, build.path, Status.UNCHECKED, ",".join(self.architectures))
+        if not self.tools.hipcc:
+            return replace(check, error=Error(NO_HIPCC))
+        if build.is_cmake:
+            switch = ["-DUSE_HIP=ON", f"-DCMAKE_HIP_ARCHITECTURES={';'.join(self.architectures)}"]
+        else:
+            switch = ["USE_HIP=1", f"HIP_ARCH={' '.join(self.architectures)}"]
+        started = time.time()
+        check = self._build(check, build, root, switch, self.tools.rocm_prefix)
+        if check.status is Status.PASSED and not _has_new_gpu_code(root, started):
+            error = Error("The build ran, and compiled no GPU code.")
+            advice = "Pass the option or target that turns it on, as in --build-option GPU=1."
+            return replace(check, status=Status.UNCHECKED, error=error, advice=advice)
+        return check
+
+    def for_cuda(self, build: Build, root: Path, original: Callable[[], Path | None]) -> Check:
+        check = Check(Kind.CUDA_BUILD, build.path, Status.UNCHECKED)
+        if not self.tools.nvcc:
+            return replace(check, error=Error(NO_NVCC))
+        after = self._build(check, build, root, [], [])
+        before = original() if after.status is Status.FAILED else None
+        if before and self._build(check, build, before, [], []).status is not Status.PASSED:
+            return replace(after, status=Status.UNCHECKED, advice="It fails before the port too.")
+        return after
+
+    def run(self, command: str, folder: Path, root: Path) -> Check:
+        shell = ["cmd", "/c"] if os.name == "nt" else ["/bin/sh", "-c"]
+        outcome = self.runner.run([*shell, command], self.limit, cwd=folder)
+        if outcome.succeeded:
+            return Check(Kind.RUN, command, Status.PASSED)
+        error = first_error(outcome, root)
+        error = error if error.path else Error(f"The command {outcome.complaint}")
+        return Check(Kind.RUN, command, Status.FAILED, error=error, output=_tail(outcome, root))
+
+    def _build(
+        self, check: Check, build: Build, root: Path, switch: list[str], prefix: list[str]
+    ) -> Check:
+        program = "cmake" if build.is_cmake else "make"
+        if not prefix and not shutil.which(program):
+            return replace(check, error=Error(f"{program} was not found. Put it on PATH."))
+        folder = root / parent(build.path)
+        # Objects that came along in the copy must not count as built.
+        steps = [
+            ["make", "--always-make", "--print-directory", f"-j{self.jobs}", *switch, *self.options]
+        ]
+        if build.is_cmake:
+            (folder / _BUILD_FOLDER / "CMakeCache.txt").unlink(missing_ok=True)
+            old_policies = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"  # or CMake 4 refuses an old project
+            steps = [
+                ["cmake", "-S", ".", "-B", _BUILD_FOLDER, old_policies, *switch, *self.options],
+                ["cmake", "--build", _BUILD_FOLDER, "--parallel", str(self.jobs)],
+            ]
+        for step in steps:
+            outcome = self.runner.run([*prefix, *step], self.limit, cwd=folder)
+            if not outcome.succeeded:
+                error = first_error(outcome, root, folder)
+                is_short = lacks_something(error, nvidias_too=check.kind is Kind.CUDA_BUILD)
+                status = Status.UNCHECKED if is_short else Status.FAILED
+                return replace(check, status=status, error=error, output=_tail(outcome, root))
+        return replace(check, status=Status.PASSED)
+
+
+def _has_new_gpu_code(root: Path, since: float) -> bool:
+    for folder, _, names in os.walk(root):
+        # CMake compiles a kernel of its own to try the compiler.
+        for file in (Path(folder, name) for name in names if "CompilerId" not in folder):
+            is_new = not file.is_symlink() and file.is_file() and file.stat().st_mtime >= since - 1
+            if is_new and "CMakeDetermine" not in file.name:
+                data = file.read_bytes()
+                is_binary = data.startswith((b"\x7fELF", b"!<arch>", b"MZ"))
+                if is_binary and (b"__CLANG_OFFLOAD_BUNDLE__" in data or b".hip_fatbin" in data):
+                    return True
+    return False
+
+
+def _tail(outcome: Outcome, root: Path) -> str:
+    lines = outcome.output.replace(f"{root}{os.sep}", "").strip().splitlines()
+    return "\n".join(line[:300] for line in lines[-_LINES_KEPT:])

@@ -1,0 +1,111 @@
+"""Compiles one source with hipcc or nvcc."""
+
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rocm_migrate.doctor.process import Outcome, Runner
+from rocm_migrate.verify.diagnosis import at_origin, first_error, lacks_something
+from rocm_migrate.verify.extensions import NO_TORCH, Hipified, Torch
+from rocm_migrate.verify.results import Check, Error, Kind, Status
+from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools
+from rocm_migrate.verify.units import Unit
+
+_NEEDS_RDC = r"undefined (?:hidden |protected )?symbol|Unresolved extern|separate compilation mode"
+_MOST_ATTEMPTS = 5
+_GIVE_FLAGS = "Install it, pass its folder with --compile-flag=-IDIR, or use --build."
+
+
+@dataclass(frozen=True)
+class Compiler:
+    tools: Tools
+    runner: Runner
+    limit: float
+    extra_flags: Sequence[str]
+    ported: Path
+    original: Path | None  # None if the port has been applied already
+    torch: Torch | None = None
+    hipified: Hipified | None = None
+
+    def with_hipcc(self, unit: Unit, arch: str | None) -> Check:
+        check = Check(Kind.HIPCC, unit.hip, Status.UNCHECKED, arch)
+        if not self.tools.hipcc:
+            return replace(check, error=Error(NO_HIPCC))
+        root, path, flags = self.ported, unit.hip, ["-DUSE_HIP", f"-std={unit.standard}"]
+        origins = {}
+        if unit.is_extension:
+            if not self.torch or not self.hipified:
+                return replace(check, error=Error(NO_TORCH))
+            if self.hipified.failure:
+                return replace(check, status=Status.FAILED, error=Error(self.hipified.failure))
+            root, path = self.hipified.root, self.hipified.translations.get(path, path)
+            flags = [*self.hipified.flags, *self.torch.flags("HIP", unit.build_text)]
+            origins = {made: origin for origin, made in self.hipified.translations.items()}
+        if arch:
+            flags += [f"--offload-arch={arch}", "-x", "hip"]
+        else:
+            flags = [flag for flag in flags if not (path.endswith(".c") and "-std=" in flag)]
+            flags += [*self.tools.rocm_includes, "-D__HIP_PLATFORM_AMD__", "-fsyntax-only"]
+            flags += ["-x", "c" if path.endswith(".c") else "c++"]
+        outcome = self._compile([self.tools.hipcc, *flags], "-fgpu-rdc", unit, root, path)
+        if outcome.succeeded:
+            return replace(check, status=Status.PASSED)
+        error = at_origin(first_error(outcome, root), root, origins)
+        if lacks_something(error, nvidias_too=False):
+            return replace(check, error=error, advice=_GIVE_FLAGS)
+        return replace(check, status=Status.FAILED, error=error)
+
+    def with_nvcc(self, unit: Unit) -> Check:
+        check = Check(Kind.NVCC, unit.cuda or unit.hip, Status.UNCHECKED)
+        if not self.tools.nvcc:
+            return replace(check, error=Error(NO_NVCC))
+        command = [self.tools.nvcc, "--expt-relaxed-constexpr", "--extended-lambda"]
+        if unit.is_extension and not self.torch:
+            return replace(check, error=Error(NO_TORCH))
+        if unit.is_extension and self.torch:
+            command += self.torch.flags("CUDA", unit.build_text)
+        elif not check.path.endswith(".c"):
+            command.append(f"-std={unit.standard}")
+        command += [] if unit.is_host_code else ["-x", "cu"]
+        outcome = self._compile(command, "-rdc=true", unit, self.ported, check.path)
+        if outcome.succeeded:
+            return replace(check, status=Status.PASSED)
+        error = first_error(outcome, self.ported)
+        if lacks_something(error, nvidias_too=True):
+            return replace(check, error=error, advice=_GIVE_FLAGS)
+        if self.original and outcome.status is not None:
+            before = self._compile(command, "-rdc=true", unit, self.original, check.path)
+            if not before.succeeded:
+                advice = (
+                    "nvcc fails on this file before the port too. It may need flags from its "
+                    "build: pass them with --compile-flag, or use --build."
+                )
+                return replace(check, error=error, advice=advice)
+        return replace(check, status=Status.FAILED, error=error)
+
+    def _compile(self, command: list[str], rdc: str, unit: Unit, root: Path, path: str) -> Outcome:
+        """Relocatable code would skip the GPU's back end, so it comes in only when it is needed."""
+        output = self.ported.with_name(f"{uuid.uuid4().hex}.o")
+        flags = [*(f"-I{folder or '.'}" for folder in unit.folders), *self.extra_flags]
+        for _ in range(_MOST_ATTEMPTS):
+            files = ["-c", f"./{path}", "-o", str(output)]
+            outcome = self.runner.run([*command, *flags, *files], self.limit, cwd=root)
+            output.unlink(missing_ok=True)
+            if outcome.succeeded or outcome.status is None:
+                break
+            more = _defines_asked_for(outcome.output, unit, flags)
+            more += [rdc] if rdc not in flags and re.search(_NEEDS_RDC, outcome.output) else []
+            if not more:
+                break
+            flags += more
+        return outcome
+
+
+def _defines_asked_for(output: str, unit: Unit, flags: Sequence[str]) -> list[str]:
+    """The build files' macros that an error names. The rest may belong to other options."""
+    errors = " ".join(line for line in output.splitlines() if "error" in line)
+    named = set(re.findall(r"\w+", errors)) - {flag[2:].partition("=")[0] for flag in flags}
+    by_name = {define.partition("=")[0]: define for define in reversed(unit.defines)}
+    return [f"-D{define}" for name, define in by_name.items() if name in named]

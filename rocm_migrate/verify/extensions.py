@@ -1,0 +1,96 @@
+"""Prepares a PyTorch extension as PyTorch does on ROCm: with its hipify, headers and flags."""
+
+import importlib.util
+import json
+import sys
+import sysconfig
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from rocm_migrate.doctor.process import Runner
+from rocm_migrate.verify.units import Unit
+
+NO_TORCH = "PyTorch's hipify and headers are needed. Install PyTorch beside rocm-migrate."
+BORROWED_HEADERS = (
+    "The PyTorch here is not a ROCm build, so the extension was compiled against its CUDA headers "
+    "as its own hipify translates them."
+)
+# As torch.utils.cpp_extension passes them.
+HIP_FLAGS = (
+    "-D__HIP_PLATFORM_AMD__=1 -DUSE_ROCM=1 -DHIPBLAS_V2 -DCUDA_HAS_FP16=1 "
+    "-DHIP_ENABLE_WARP_SYNC_BUILTINS=1"
+).split()
+_HALF_SWITCHES = ("NO_HALF_OPERATORS__", "NO_HALF_CONVERSIONS__")
+# It runs apart, and loads hipify by its path: `import torch` takes seconds, and hipify prints.
+_HIPIFY = """
+import importlib, importlib.util, json, os, shutil, sys
+torch, root, overlay, sources, folders = json.load(sys.stdin)
+spec = importlib.util.spec_from_file_location("hipify_torch", torch + "/utils/hipify/__init__.py")
+sys.modules["hipify_torch"] = package = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(package)
+hipify = importlib.import_module("hipify_torch.hipify_python").hipify
+sys.stdout = sys.stderr
+if overlay:
+    parts = {"c10/cuda": "c10/cuda", "ATen/cuda": "aten/src/ATen/cuda",
+             "ATen/native/cuda": "aten/src/ATen/native/cuda", "THC": "aten/src/THC"}
+    for installed, in_source in parts.items():
+        if os.path.isdir(f"{torch}/include/{installed}"):
+            shutil.copytree(f"{torch}/include/{installed}", f"{overlay}/{in_source}")
+    hipify(project_directory=overlay, output_directory=overlay, includes=[overlay + "/*"],
+           show_progress=False, hip_clang_launch=True)
+results = hipify(
+    project_directory=root, output_directory=root, includes=[root + "/*"], extra_files=sources,
+    header_include_dirs=folders, is_pytorch_extension=True, hipify_extra_files_only=True,
+    show_progress=False,
+)
+json.dump({path: result.hipified_path for path, result in results.items()}, sys.__stdout__)
+"""
+
+
+class Torch(NamedTuple):
+    folder: Path
+
+    @classmethod
+    def find(cls) -> "Torch | None":
+        spec = importlib.util.find_spec("torch")
+        folders = map(Path, (spec and spec.submodule_search_locations) or ())
+        return next((cls(f) for f in folders if (f / "utils/hipify").is_dir()), None)
+
+    @property
+    def is_for_rocm(self) -> bool:
+        return (self.folder / "include/c10/hip").is_dir()
+
+    def flags(self, vendor: str, build_text: str) -> list[str]:
+        folders = [self.folder / "include", self.folder / "include/torch/csrc/api/include"]
+        folders.append(Path(sysconfig.get_path("include")))
+        halves = [f"-D__{vendor}_{name}" for name in _HALF_SWITCHES if name not in build_text]
+        includes = [word for folder in folders for word in ("-isystem", str(folder))]
+        return [*includes, *halves, "-DTORCH_EXTENSION_NAME=verified", "-std=c++20"]
+
+
+class Hipified(NamedTuple):
+    root: Path
+    translations: dict[str, str]
+    flags: list[str]
+    failure: str | None = None
+
+
+def hipify(
+    torch: Torch, root: Path, units: Sequence[Unit], runner: Runner, limit: float
+) -> Hipified:
+    """Translates in `root`, which must be a copy of its own."""
+    overlay = None if torch.is_for_rocm else root.with_name("torch-headers")
+    sources = [str(root / unit.hip) for unit in units]
+    folders = sorted({folder for unit in units for folder in unit.folders})
+    request = json.dumps([torch.folder, root, overlay, sources, folders], default=str)
+    outcome = runner.run([sys.executable, "-I", "-c", _HIPIFY], limit, stdin=request.encode())
+    if not outcome.succeeded:
+        return Hipified(root, {}, [], f"PyTorch's hipify {outcome.complaint}")
+    translations = {
+        Path(path).relative_to(root).as_posix(): Path(root, made).relative_to(root).as_posix()
+        for path, made in json.loads(outcome.stdout).items()
+        if made and Path(path).is_relative_to(root)
+    }
+    borrowed = [overlay, overlay / "aten/src"] if overlay else []
+    return Hipified(root, translations, [*HIP_FLAGS, *(f"-isystem{f}" for f in borrowed)])

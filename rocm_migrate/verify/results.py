@@ -1,0 +1,66 @@
+"""What was checked, and how it went."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum
+from typing import NamedTuple
+
+
+class Status(Enum):
+    PASSED = "passed"
+    FAILED = "failed"
+    UNCHECKED = "unchecked"
+
+
+class Kind(Enum):
+    PYTHON = "python"
+    HIPCC = "hipcc"
+    NVCC = "nvcc"
+    HIP_BUILD = "hip-build"
+    CUDA_BUILD = "cuda-build"
+    RUN = "run"
+
+    @property
+    def is_optional(self) -> bool:
+        """NVIDIA's side is checked where the machine allows."""
+        return self in (Kind.NVCC, Kind.CUDA_BUILD)
+
+
+class Error(NamedTuple):
+    text: str
+    path: str | None = None  # in the project, as it is after `apply`
+    line: int | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    kind: Kind
+    path: str
+    status: Status
+    arch: str | None = None
+    error: Error | None = None  # the first; for an unchecked one, why
+    rule: str | None = None
+    advice: str | None = None
+    output: str = ""  # the end of it, for a build or a test command
+
+
+@dataclass(frozen=True)
+class Verification:
+    checks: Sequence[Check]
+    architectures: Sequence[str]
+    tools: Mapping[str, str | None]
+    files_patched: int
+    manual_findings: int
+    notes: Sequence[str] = ()
+
+    @property
+    def counts(self) -> Counter[Status]:
+        return Counter(check.status for check in self.checks)
+
+    @property
+    def verdict(self) -> str:
+        if self.counts[Status.FAILED]:
+            return "failed"
+        gaps = (check for check in self.checks if check.status is Status.UNCHECKED)
+        return "incomplete" if any(not check.kind.is_optional for check in gaps) else "passed"

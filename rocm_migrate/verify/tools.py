@@ -1,0 +1,47 @@
+"""The compilers of this machine."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+NO_HIPCC = "hipcc was not found. Install ROCm's HIP compiler, and put it on PATH or set ROCM_PATH."
+NO_NVCC = "nvcc was not found, so NVIDIA's build is not shown to survive. Put it on PATH."
+
+
+class Tools(NamedTuple):
+    hipcc: str | None
+    nvcc: str | None
+
+    @classmethod
+    def find(cls) -> "Tools":
+        return cls(
+            _find("hipcc", ("ROCM_PATH", "ROCM_HOME", "HIP_PATH"), "/opt/rocm"),
+            _find("nvcc", ("CUDA_HOME", "CUDA_PATH")),
+        )
+
+    @property
+    def rocm_prefix(self) -> list[str]:
+        """A toolchain that `scripts/rocm-toolchain` unpacked runs builds through its `rocm-run`."""
+        runner = self.hipcc and Path(self.hipcc).resolve().with_name("rocm-run")
+        return [str(runner)] if runner and runner.is_file() else []
+
+    @property
+    def rocm_includes(self) -> list[str]:
+        folder = self.hipcc and Path(self.hipcc).resolve().parent.parent / "include"
+        is_own = folder and folder != Path("/usr/include") and (folder / "hip").is_dir()
+        return ["-isystem", str(folder)] if is_own else []
+
+    def environment(self) -> dict[str, str]:
+        """English messages, since they are parsed, and both compilers on PATH for the builds."""
+        folders = [os.path.dirname(tool) for tool in self if tool]
+        search = os.pathsep.join([*os.get_exec_path(), *folders])
+        settings = {"LANGUAGE": "en", "HIP_PLATFORM": "amd", "PATH": search}
+        return {**os.environ, **settings}
+
+
+def _find(name: str, variables: tuple[str, ...], *usual: str) -> str | None:
+    homes = [*filter(None, map(os.environ.get, variables)), *usual]
+    search = [*os.get_exec_path(), *(os.path.join(home, "bin") for home in homes)]
+    found = shutil.which(name, path=os.pathsep.join(search))
+    return found and os.path.abspath(found)
