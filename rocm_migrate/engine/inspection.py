@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rocm_migrate.engine.findings import Finding, Skipped
 from rocm_migrate.engine.generated import is_generated
 from rocm_migrate.engine.project import Project
-from rocm_migrate.engine.rules import Rule, Trigger, matches_globs
+from rocm_migrate.engine.routing import Router
+from rocm_migrate.engine.rules import Rule, matches_globs
 from rocm_migrate.engine.source import Source
 from rocm_migrate.engine.suppression import unsilenced
 from rocm_migrate.errors import MigrateError, UnreadableSource
@@ -39,14 +39,7 @@ class FileResult(NamedTuple):
 class Inspector:
     def __init__(self, project: Project, rules: Sequence[Rule]) -> None:
         self._project = project
-        self._by_files: dict[tuple[str, ...], list[Rule]] = defaultdict(list)
-        for rule in rules:
-            self._by_files[rule.files].append(rule)
-        self._words = sorted({word for rule in rules for word in rule.trigger.words}, key=len)
-        # A word cannot be in a file that lacks a shorter word that is part of it.
-        self._part_of = {
-            word: next(part for part in self._words if part in word) for word in self._words
-        }
+        self._router = Router(rules)
 
     def inspect(self, path: str) -> FileResult:
         try:
@@ -55,12 +48,7 @@ class Inspector:
             return FileResult(path, skipped=Skipped(path, str(error)))
 
     def _inspect(self, path: str) -> FileResult:
-        name = path + self._suffix_by_shebang(path)
-        by_model: dict[type[Source], list[Rule]] = defaultdict(list)
-        for files, rules in self._by_files.items():
-            if matches_globs(name, files):
-                for rule in rules:
-                    by_model[rule.model.model_for(path)].append(rule)
+        by_model = self._router.route(path + self._suffix_by_shebang(path))
         whole = [model for model in by_model if model.head_bytes is None]
         if not whole:
             self._check_other_code(path)
@@ -75,16 +63,15 @@ class Inspector:
 
         generated = is_generated(data)
         findings: list[Finding] = []
-        for model, rules in by_model.items():
-            rules = [rule for rule in rules if rule.sees_generated or not generated]
-            findings += self._run(model, rules, path, data[: model.head_bytes])
+        for model, rule_set in by_model.items():
+            read = data[: model.head_bytes]
+            rules = rule_set.triggered_by(model.code_of(read))
+            if rules := [rule for rule in rules if rule.sees_generated or not generated]:
+                findings += self._run(model, rules, path, read)
         findings.sort(key=lambda finding: (finding.line, finding.column, finding.rule))
         return FileResult(path, bool(whole), findings, data=data if findings and whole else None)
 
     def _run(self, model: type[Source], rules: list[Rule], path: str, data: bytes) -> list[Finding]:
-        rules = list(self._triggered(rules, model.code_of(data)))
-        if not rules:
-            return []
         if b"<<<<<<< " in data and _CONFLICT.search(data):
             raise UnreadableSource("holds merge conflict markers; resolve the conflict")
         findings: list[Finding] = []
@@ -107,22 +94,6 @@ class Inspector:
                 f"this, and pass --ignore {rule.name} meanwhile"
             ) from error
         return findings
-
-    def _triggered(self, rules: list[Rule], code: bytes) -> Iterator[Rule]:
-        holds: dict[bytes, bool] = {}
-
-        def is_present(word: bytes) -> bool:
-            if word not in holds:
-                part = self._part_of[word]
-                holds[word] = (part == word or is_present(part)) and word in code
-            return holds[word]
-
-        def fires(trigger: Trigger) -> bool:
-            present = filter(is_present, trigger.words)
-            found = trigger.hits(code, present) if trigger.narrow else present
-            return not trigger.words or next(found, None) is not None
-
-        return (rule for rule in rules if fires(rule.trigger))
 
     def _suffix_by_shebang(self, path: str) -> str:
         if "." in path.rpartition("/")[2]:

@@ -56,6 +56,7 @@ class Source:
 
     @classmethod
     def model_for(cls, path: str) -> type[Source]:
+        """The model for files with this path's suffix."""
         return cls
 
     @classmethod

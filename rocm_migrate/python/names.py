@@ -76,8 +76,10 @@ class Names:
             return None
         root, dot, rest = written.partition(".")
         imports = self._imports_by_name.get(root)
-        if imports and not self._may_be_local(root, node):
+        if imports and not self._may_be_local(root):
             return imports[0].target + dot + rest
+        if root == "self":
+            return None  # so common that looking for its bindings would visit most of the file
         bindings = self.bindings(root, node)
         for item in imports or ():
             if item.statement in bindings:
@@ -92,7 +94,7 @@ class Names:
         source = torch_stars or (stars if len(stars) == 1 and root != "torch" else [])
         return f"{source[-1]}.{written}" if source else written
 
-    def _may_be_local(self, name: str, node: ast.AST) -> bool:
+    def _may_be_local(self, name: str) -> bool:
         """Nobody rebinds `torch`, and finding that out would mean visiting most of the file."""
         imports = self._imports_by_name[name]
         return name != "torch" or any(item.target != name for item in imports)

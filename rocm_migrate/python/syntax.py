@@ -3,6 +3,7 @@
 import ast
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
@@ -24,6 +25,15 @@ def blocks_of(statement: ast.AST) -> Iterator[list[Any]]:
         block = getattr(statement, name, None)
         if block and isinstance(block, list):
             yield block
+
+
+@cache
+def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+    """The fields that may hold expressions. This halves the time of `ast.iter_child_nodes`."""
+    plain = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "conversion"}
+    if issubclass(kind, _CLAUSES):
+        plain.update(_BLOCK_FIELDS)
+    return () if kind is ast.Constant else tuple(f for f in kind._fields if f not in plain)
 
 
 class Syntax:
@@ -71,10 +81,12 @@ class Syntax:
         if statement not in self._own_nodes:
             nodes = self._own_nodes[statement] = [statement]
             for node in nodes:
-                for child in ast.iter_child_nodes(node):
-                    if child._fields and not isinstance(child, _CLAUSES):
-                        self._parents[child] = node
-                        nodes.append(child)
+                for field in _child_fields(type(node)):
+                    value = getattr(node, field, None)
+                    for child in value if isinstance(value, list) else (value,):
+                        if isinstance(child, ast.AST):
+                            self._parents[child] = node
+                            nodes.append(child)
         return self._own_nodes[statement]
 
     def parent(self, node: ast.AST) -> ast.AST | None:

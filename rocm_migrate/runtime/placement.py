@@ -124,7 +124,9 @@ def _import_roots(source: PythonSource) -> tuple[str, ...]:
             may_be_root = True  # where pytest and `-m` start from
         else:
             name = last_part(child).removesuffix(".py")
-            may_be_root = name in project.fact(_imported_from, folder, is_package)
+            may_be_root = name.isidentifier() and name in project.fact(
+                _imported_from, folder, is_package
+            )
         if may_be_root:
             roots.append(folder)
         in_packages = in_packages and is_package

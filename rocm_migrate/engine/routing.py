@@ -1,0 +1,68 @@
+"""Which rules a file is for: first by its name, then by the words that it holds."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from rocm_migrate.engine.rules import Rule, matches_globs
+from rocm_migrate.engine.source import Source
+
+_BY_SUFFIX = re.compile(r"\*\.[\w+]+")
+
+
+class RuleSet:
+    """The rules that share one source model of a file."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._untriggered = [rule for rule in rules if not rule.trigger.words]
+        words = sorted({word for rule in rules for word in rule.trigger.words}, key=len)
+        # A word cannot be in a file that lacks a shorter word that is part of it.
+        self._words_by_part: dict[bytes, list[bytes]] = defaultdict(list)
+        for word in words:
+            self._words_by_part[next(part for part in words if part in word)].append(word)
+
+    def triggered_by(self, code: bytes) -> list[Rule]:
+        families = (words for part, words in self._words_by_part.items() if part in code)
+        present = {word for words in families for word in words if word in code}
+        if not present:
+            return self._untriggered
+        return [rule for rule in self._rules if _fires(rule, code, present)]
+
+
+def _fires(rule: Rule, code: bytes, present: set[bytes]) -> bool:
+    trigger = rule.trigger
+    words = [word for word in trigger.words if word in present]
+    found = trigger.hits(code, words) if words and trigger.narrow else iter(words)
+    return not trigger.words or next(found, None) is not None
+
+
+Route = dict[type[Source], RuleSet]
+
+
+class Router:
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self._rules = rules
+        self._globs = list(dict.fromkeys(rule.files for rule in rules))
+        every = dict.fromkeys(glob for globs in self._globs for glob in globs)
+        self._special = tuple(glob for glob in every if not _BY_SUFFIX.fullmatch(glob))
+        self._routes: dict[object, Route] = {}
+
+    def route(self, path: str) -> Route:
+        """Most files share their route with all others of their suffix."""
+        _, dot, suffix = path.rpartition("/")[2].rpartition(".")
+        matched = self._matched(path) if matches_globs(path, self._special) else None
+        key = suffix if dot else None, matched
+        if key not in self._routes:
+            globs = self._matched(path)
+            by_model = defaultdict(list)
+            for rule in self._rules:
+                if rule.files in globs:
+                    by_model[rule.model.model_for(path)].append(rule)
+            self._routes[key] = {model: RuleSet(rules) for model, rules in by_model.items()}
+        return self._routes[key]
+
+    def _matched(self, path: str) -> frozenset[tuple[str, ...]]:
+        return frozenset(globs for globs in self._globs if matches_globs(path, globs))
