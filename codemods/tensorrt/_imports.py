@@ -12,7 +12,13 @@ from rocm_migrate.api import (
     UnreadableSource,
     imported_by,
 )
-from rocm_migrate.codemods.tensorrt._adapter import PACKAGES, full_name, is_nvidias, look_up
+from rocm_migrate.codemods.tensorrt._adapter import (
+    PACKAGES,
+    full_name,
+    is_nvidias,
+    look_up,
+    original_name,
+)
 
 Import = ast.Import | ast.ImportFrom
 
@@ -45,7 +51,8 @@ def redirect(statement: Import, source: PythonSource, package: str) -> Iterator[
     packages = list(dict.fromkeys(n.split(".")[0] for n, m in zip(names, moves, strict=True) if m))
     if packages[:1] != [package]:
         return
-    is_optional = source.is_import_guarded(statement) or _module_is_optional(statement, source)
+    is_test = source.is_import_guarded(statement) and not _is_retried(statement, source)
+    is_optional = is_test or _module_is_optional(statement, source)
 
     def lines(helper: str) -> list[str]:
         helper += ".optional" * is_optional
@@ -76,6 +83,21 @@ def _forms(alias: ast.alias, helper: str, source: PythonSource) -> list[str]:
         line += f" as _{alias.name.replace('.', '_')}"
     is_used = any(isinstance(node, ast.Name) for node in source.names.mentions(package))
     return [f"from {helper} import {package}"] * is_used + [line]
+
+
+def _is_retried(statement: Import, source: PythonSource) -> bool:
+    """Whether the handler imports the same package again, so that there is no path without it."""
+    block = source.parent(statement)
+    if not isinstance(block, ast.Try) or block.body != [statement]:
+        return False
+    wanted = {full_name(item).partition(".")[0] for item in imported_by(statement)}
+    retries = [line for handler in block.handlers for line in handler.body]
+    return not source.is_import_guarded(block) and any(
+        original_name(full_name(item)).partition(".")[0] in wanted
+        for line in retries
+        if isinstance(line, Import)
+        for item in imported_by(line)
+    )
 
 
 def _module_is_optional(statement: Import, source: PythonSource) -> bool:

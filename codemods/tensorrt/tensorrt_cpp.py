@@ -12,7 +12,10 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Source, file_rule
 
-_FILES = tuple(f"*.{suffix}" for suffix in ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hxx", "inl"])
+_FILES = tuple(
+    f"*.{suffix}"
+    for suffix in ["c", "cc", "cpp", "cxx", "cu", "cuh", "h", "hh", "hpp", "hxx", "inl"]
+)
 _COMMENT_OR_INCLUDE = re.compile(
     rb"""(?msx) //[^\n]* | /\*.*?\*/ | "(?:\\.|[^"\\\n])*"
     | (?P<include>\#[ \t]*include[ \t]*[<"](?:[\w./]*/)?(?P<header>Nv(?:Infer|Onnx)\w*\.h)[>"])"""

@@ -36,10 +36,10 @@ class MigraphxBackend(Backend):
         self.precisions = ["INT8", *(p for p, name in _PASSES.items() if self._api.has(name))]
 
     def check(self, model: Any) -> None:
-        self._api.parse(model_bytes(repaired(model)))
+        self._api.parse(model_bytes(repaired(model, self.on_gpu)))
 
     def compile(self, model: Any, precisions: Sequence[str]) -> Program:
-        content = model_bytes(repaired(model))
+        content = model_bytes(repaired(model, self.on_gpu))
         passes = [_PASSES[p] for p in precisions if p in _PASSES]
         path, program = self._cache_path(content, passes), None
         if path and os.path.exists(path):

@@ -17,7 +17,7 @@ from .base import Unavailable
 _STREAM_TYPE = "ihipStream_t"
 _OUT, _SIZE = POINTER(c_void_p), POINTER(c_size_t)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {
-    "argument_buffer": (_OUT, c_void_p),
+    "argument_buffer": (POINTER(c_char_p), c_void_p),
     "argument_create": (_OUT, c_void_p, c_void_p),
     "argument_destroy": (c_void_p,),
     "argument_shape": (_OUT, c_void_p),
@@ -229,7 +229,8 @@ class _CApi(Api):
         for index in range(self._get("arguments_size", owner, kind=c_size_t).value):
             argument = self._get("arguments_get", owner, index)
             layout = self._layout(self._get("argument_shape", argument))
-            results.append(Result(self._get("argument_buffer", argument).value or 0, layout, owner))
+            start = ctypes.cast(self._get("argument_buffer", argument, kind=c_char_p), c_void_p)
+            results.append(Result(start.value or 0, layout, owner))
         return results
 
     def _layout(self, shape: Any) -> Layout:

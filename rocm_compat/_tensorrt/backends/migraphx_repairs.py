@@ -10,13 +10,16 @@ from ..graph.builder import SIZED_BY_DATA, TAKES_PADDING, attributes_of, subgrap
 from ..graph.model import opset_of
 from ..graph.value import BOOL, FLOAT
 
+Repair = Callable[[Graph, Any, Any, Value], Any]  # gives the new results, or None to keep them
 
-def repaired(model: Any) -> Any:
+
+def repaired(model: Any, on_gpu: bool) -> Any:
     """An equal model that MIGraphX runs correctly. Its input shapes must be static."""
     _refuse_wrong_results(model.graph)
-    if not any(node.op_type in _REPAIRS for node in model.graph.node):
+    repairs = _REPAIRS if on_gpu else {**_REPAIRS, "LRN": _lrn, "TopK": _top_k}
+    if not any(node.op_type in repairs for node in model.graph.node):
         return model
-    return export(opset_of(model), *load(model, {}, _RepairingGraph(opset_of(model))))
+    return export(opset_of(model), *load(model, {}, _RepairingGraph(opset_of(model), repairs)))
 
 
 def _refuse_wrong_results(graph: Any) -> None:
@@ -36,15 +39,37 @@ def _refuse_wrong_results(graph: Any) -> None:
 
 
 class _RepairingGraph(Graph):
+    def __init__(self, opset: int, repairs: Mapping[str, Repair]) -> None:
+        super().__init__(opset)
+        self._repairs = repairs
+
     def add(self, proto: Any, scope: Mapping[str, Value]) -> list[Value]:
-        results = super().add(proto, scope)
-        if proto.op_type not in _REPAIRS or not (results[0].node and results[0].is_static):
+        results, repair = super().add(proto, scope), self._repairs.get(proto.op_type)
+        if not (repair and results[0].node and results[0].is_static):
             return results
         inputs = [scope.get(name) for name in proto.input]
-        result = _REPAIRS[proto.op_type](
-            Graph(self.opset), attributes_of(proto), inputs, results[0]
-        )
-        return results if result is None else [result]
+        better = repair(Graph(self.opset), attributes_of(proto), inputs, results[0]) or results
+        return better if isinstance(better, list) else [better]
+
+
+def _top_k(g: Graph, attributes: Any, inputs: Any, result: Value) -> list[Value]:
+    """The reference target's threads sort their rows in one shared buffer, so each goes alone."""
+    axis = attributes.get("axis", -1)
+    x = _swapped(g, inputs[0], axis)
+    rows, options = g.reshape(x, -1, x.dims[-1]), {**attributes, "axis": 1}
+    pairs = [
+        g.op_with_outputs("TopK", 2, g.part(rows, row, row + 1), *inputs[1:], **options)
+        for row in range(rows.dims[0])
+    ]
+    joined = (g.op("Concat", *parts, axis=0) for parts in zip(*pairs))
+    return [_swapped(g, g.reshape(whole, *x.dims[:-1], -1), axis) for whole in joined]
+
+
+def _swapped(g: Graph, x: Value, axis: int) -> Value:
+    """With `axis` and the last axis exchanged."""
+    order = list(range(x.rank))
+    order[axis], order[-1] = order[-1], order[axis]
+    return g.op("Transpose", x, perm=order)
 
 
 def _cast(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
@@ -104,11 +129,7 @@ def _resize(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | No
         if scale != 1:
             positions = _POSITIONS[transformation](np.arange(new), scale, old, new)
             matrix = g.cast(g.constant(_cubic_weights(positions, old, attributes)), x.dtype)
-            swap = list(range(x.rank))
-            swap[axis], swap[-1] = swap[-1], swap[axis]
-            x = g.op(
-                "Transpose", g.op("MatMul", g.op("Transpose", x, perm=swap), matrix), perm=swap
-            )
+            x = _swapped(g, g.op("MatMul", _swapped(g, x, axis), matrix), axis)
     return x  # type: ignore[no-any-return]
 
 
@@ -133,9 +154,8 @@ _POSITIONS: dict[str, Callable[[Array, float, int, int], Array]] = {
     "half_pixel": lambda index, scale, old, new: (index + 0.5) / scale - 0.5,
     "pytorch_half_pixel": lambda index, scale, old, new: ((index + 0.5) / scale - 0.5) * (new > 1),
 }
-_REPAIRS: dict[str, Callable[[Graph, Any, Any, Value], Value | None]] = {
+_REPAIRS: dict[str, Repair] = {
     "Cast": _cast,
-    "LRN": _lrn,
     "LogSoftmax": _log_softmax,
     "Mish": _mish,
     "Pad": _pad,

@@ -1,0 +1,104 @@
+"""What is left for a person, and what must not be reported."""
+
+import ast
+
+import pytest
+
+TRT = "import tensorrt as trt\n"
+NETWORK = TRT + "network = trt.Builder(trt.Logger()).create_network()\n"
+CPU, CUDA, AMD = (f"{name}ExecutionProvider" for name in ("CPU", "CUDA", "MIGraphX"))
+
+
+def manual(project):
+    found = project.findings("--select", "tensorrt")
+    return [(f["rule"], f["message"]) for f in found if f["category"] == "manual"]
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "rule", "words"),
+    [
+        ("a.py", NETWORK + "network.add_loop()", "unsupported", "export this part"),
+        ("a.py", NETWORK + "network.add_future()", "unsupported", "INetworkDefinition.add_future"),
+        ("a.py", "def f(ctx):\n    ctx.network.add_rnn_v2()", "unsupported", "add_rnn_v2"),
+        ("a.py", TRT + "trt.Refitter(1, 2)", "unsupported", "build a new engine"),
+        ("a.py", TRT + "trt.TensorFormat.CHW32", "unsupported", "TensorFormat.CHW32"),
+        ("a.py", "from pycuda.compiler import SourceModule", "unsupported", "port them to HIP"),
+        ("a.py", "from cuda import cudart\ncudart.cudaGraphLaunch()", "unsupported", "replaying"),
+        ("a.py", TRT + "class P(trt.IPluginV3): ...", "plugin", "MIGraphX custom operator"),
+        ("a.py", TRT + "import ctypes\nctypes.CDLL('libplugins.so')", "plugin", "libplugins.so"),
+        ("a.py", TRT + "r.get_plugin_creator('Mine', '1')", "plugin", "no plugin `Mine`"),
+        ("a.py", TRT + "c.default_device_type = trt.DeviceType.DLA", "dla", "remove the setting"),
+        ("a.py", "import torch_tensorrt", "frontend", "torch_migraphx"),
+        ("a.py", "import torch\ntorch.compile(m, backend='tensorrt')", "frontend", "migraphx"),
+        (
+            "a.py",
+            "import importlib.util as u\nu.find_spec('tensorrt')",
+            "dynamic-import",
+            "optional",
+        ),
+        ("a.cpp", '#include "NvInfer.h"\n#include <NvOnnxParser.h>', "cpp", "migraphx.hpp"),
+        ("a.engine", b"ftrt\0\0\0\0", "engine-file", "Rebuild it"),
+        ("a.engine", b"\2\0\0\0{}ptrt\0\0", "engine-file", "Rebuild it"),
+        ("a.trt", b"version https://git-lfs.github.com/spec/v1\n", "engine-file", "Rebuild it"),
+    ],
+)
+def test_a_manual_finding_gives_the_way_forward_before_and_after_apply(
+    project, path, content, rule, words
+):
+    ((found, message),) = before = manual(project.write({path: content}))
+    assert found == f"tensorrt-{rule}" and words in message
+    project.cli("apply", "--select", "tensorrt")
+    assert manual(project) == before
+
+
+def test_what_the_adapter_covers_is_not_reported(project):
+    script = """
+        layer = network.add_convolution_nd(x, 1, (1, 1), w)
+        layer.stride_nd = trt.DimsHW(2, 2)
+        trt.get_plugin_registry().get_plugin_creator("EfficientNMS_TRT", "1")
+        config.DLA_core = 0
+        is_dla = kind == trt.DeviceType.DLA
+        trt.Logger.Severity.VERBOSE, trt.tensorrt.Logger, trt.float16.itemsize, trt.__version__
+    """
+    project.copy("tensorrt").write({"a.py": NETWORK + script.replace("\n        ", "\n")})
+    project.write({"a.cpp": "// #include <NvInfer.h>\n", "main.plan": b"PK\3\4\0\0"})
+    assert manual(project) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (f"['{CUDA}']", [CUDA, AMD]),
+        (f"[\n    '{CUDA}',  # fast\n    '{CPU}',\n]", [CUDA, AMD, CPU]),
+        (f"[('{CUDA}', {{}}), '{CPU}']", [(CUDA, {}), AMD, CPU]),
+        (f"('TensorrtExecutionProvider', '{CUDA}')", ("TensorrtExecutionProvider", CUDA, AMD)),
+        (f"['{CPU}']", [CPU]),
+        (f"['{CUDA}', 'ROCMExecutionProvider']", [CUDA, "ROCMExecutionProvider"]),
+    ],
+)
+def test_provider_lists_gain_amds(project, before, after):
+    project.write({"a.py": f"providers = {before}\n"}).apply()
+    assert ast.literal_eval(project.read("a.py").partition("= ")[2]) == after
+
+
+def test_a_session_still_starts_where_no_provider_is_there(project):
+    script = f"""
+        import onnxruntime
+        from onnxruntime.datasets import get_example
+        session = onnxruntime.InferenceSession(get_example("mul_1.onnx"), providers=["{CUDA}"])
+        print(session.get_providers())
+    """
+    assert AMD.encode() in project.write({"a.py": script}).apply()
+    assert project.python("a.py").stdout.endswith(f"['{CPU}']\n")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"InferenceSession(m, providers=['{CUDA}'], provider_options=[{{}}])",
+        f"has_gpu = '{CUDA}' in get_available_providers()",
+    ],
+)
+def test_providers_that_need_a_person(project, line):
+    assert project.write({"a.py": line}).apply() == b""
+    assert [rule for rule, _ in manual(project)] == ["onnxruntime-providers"]
