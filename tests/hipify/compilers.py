@@ -21,9 +21,9 @@ def check_for_amd(project, path, *flags, **options):
     return hipcc(project, path, *only, *flags, **options)
 
 
-def device_code(project, path, architecture=WAVE64):
-    flags = ("-S", "--cuda-device-only", f"--offload-arch={architecture}", "-o", "-")
-    return hipcc(project, path, *flags).stdout
+def device_code(project, path, *flags):
+    only = ("-S", "--cuda-device-only", f"--offload-arch={WAVE64}", "-o", "-")
+    return hipcc(project, path, *only, *flags).stdout
 
 
 def nvcc(project, path, *flags):
@@ -32,7 +32,7 @@ def nvcc(project, path, *flags):
 
 
 def compile_for_nvidia(project, path):
-    nvcc(project, path, "-c", "-o", project.root.parent / "nvidia.o")
+    nvcc(project, path, "-arch=sm_80", "-c", "-o", project.root.parent / "nvidia.o")
 
 
 def compile_for_host(project, path, *flags):

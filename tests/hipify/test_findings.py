@@ -1,0 +1,147 @@
+"""Each hazard is reported on its line, and its harmless look-alike is not.
+
+A line that ends in `// RULE` must get a manual finding of that rule, and no other line may get one.
+"""
+
+import re
+import textwrap
+
+import pytest
+
+SOURCES = {
+    "guards": """
+        __device__ int newest(int v) {
+        #if __CUDA_ARCH__ >= 800  // arch-guard
+          asm("redux.sync.add.s32 %0, %0, 0xff;" : "+r"(v));
+        #endif
+          return v;
+        }
+        __device__ int with_fallback(int v) {
+        #if __CUDA_ARCH__ >= 800
+          asm("redux.sync.add.s32 %0, %0, 0xff;" : "+r"(v));
+        #else
+          v += 1;
+        #endif
+          return v;
+        }
+        #if CUDART_VERSION >= 11020  // version-guard
+        void pooled(void **p) { cudaMallocAsync(p, 4, 0); }
+        #endif
+        #if CUDART_VERSION >= 4000
+        void pin(void *p) { cudaHostRegister(p, 4, 0); }
+        #endif
+        #ifndef __HIP_PLATFORM_AMD__
+        #include <cudnn.h>
+        #endif
+    """,
+    "no twin": """
+        #include <mma.h>  // no-twin-header
+        #include <helper_cuda.h>  // no-twin-header
+        #include <omp.h>  // openmp-runtime
+        #define NEVER_USED (CUDART_VERSION / 1000)
+        struct Layer {
+          cudnnHandle_t handle;  // no-twin-library
+          cudnnTensorDescriptor_t tensor;
+        };
+        void cudaMyOwn() { puts("cudaLaunchKernelEx cudnnCreate"); }
+        __device__ float up(float a) { return __fmul_ru(a, a); }  // no-twin-name
+        void launch() { cudaLaunchKernelEx(0, 0); }  // no-twin-name
+        #define RT(call) cuda##call
+        void pasted() { RT(StreamGetId(0, 0)); }  // pasted-name
+        __nv_fp8_e4m3 weight;  // fp8-format
+    """,
+    "warps": """
+        __global__ void mixed(int *out, volatile int *v, int *lock) {
+          out[threadIdx.x / warpSize] = 0;
+          out[threadIdx.x >> 5] = 1;  // warp-size
+          out[0] = __shfl_sync(0xffffffff, 1, 0);  // warp-shuffle
+          out[1] = __ballot_sync(0xffffffff, 1);  // warp-vote
+          out[2] = __shfl_sync(0xffffffffffffffffull, 1, 0);
+          v[threadIdx.x] += v[threadIdx.x + 16];  // warp-lockstep
+          while (atomicCAS(lock, 0, 1) != 0) {}  // warp-lockstep
+          cub::WarpReduce<int> unsized;  // cub-warp-width
+          cub::WarpReduce<int, 16> sized;
+        }
+    """,
+    "groups": """
+        #include <cooperative_groups.h>
+        namespace cg = cooperative_groups;
+        __global__ void k(float4 *in) {
+          auto tile = cg::tiled_partition<32>(cg::this_thread_block());
+          float4 whole = in[0];
+          whole.x = tile.shfl_xor(whole.x, 1);
+          whole = tile.shfl_xor(whole, 1);  // cooperative-group
+          cg::labeled_partition(tile, 1);  // cooperative-group
+          cg::tiled_partition<128>(cg::this_thread_block());  // cooperative-group
+        }
+    """,
+    "the device": """
+        __device__ int counter;
+        __managed__ int best;
+        __global__ void __launch_bounds__(256, 4) a() { atomicMax(&counter, 1); }  // launch-bounds
+        __global__ void __launch_bounds__(256) b() { atomicMax(&best, 1); }  // managed-atomic
+        __global__ void parent() {
+          child<int>  // device-launch
+              <<<1, 1>>>();
+        }
+        bool choose(cudaDeviceProp p) {
+          if (p.major < 2) return false;
+          if ((p.major << 4) + p.minor < 0x35) return false;
+          cudaFuncSetAttribute(a, cudaFuncAttributeMaxDynamicSharedMemorySize, 48 * 1024);
+          cudaFuncSetAttribute(  // large-shared-memory
+              a, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 * 1024);
+          if (p.major * 100 + p.minor * 10 >= 120) return true;  // compute-capability
+          return p.major * 10 + p.minor >= 80;  // compute-capability
+        }
+        void planes(int count) {
+          const int two = 2;
+          int fixed[two] = {0};
+          int varying[count] = {0};  // variable-length-array
+        }
+    """,
+    "the driver": """
+        void load(CUmodule module, CUdeviceptr first) {
+          cuModuleLoad(&module, "kernels.ptx");  // runtime-compilation
+          dlopen("libcuda.so.1", 2);  // symbol-lookup
+          dlopen("libm.so", 2);
+          use((char *)first + 4);
+          use(first + 4);  // handle-arithmetic
+        }
+        void check(cudaError_t error) { exit(1); }
+        void check(CUresult error) { throw error; }  // merged-overload
+        void check(int error) {}
+    """,
+    "operators": """
+        __device__ float2 operator*(float2 a, float2 b) {  // vector-operator
+          return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+        }
+        __device__ float2 operator/(float2 a, float2 b) {
+          return make_float2(a.x / b.x, a.y / b.y);
+        }
+    """,
+}
+
+
+@pytest.mark.parametrize("layout", ["hip", "single-source"])
+@pytest.mark.parametrize("name", SOURCES)
+def test_manual_findings_are_on_the_marked_lines(project, name, layout):
+    lines = textwrap.dedent(SOURCES[name]).lstrip("\n").splitlines()
+    marks = (re.search(r"// ([a-z0-9-]+)$", line) for line in lines)
+    expected = {(number, mark[1]) for number, mark in enumerate(marks, 1) if mark}
+    flags = ("--hipify", "builtin", "--layout", layout)
+    findings = project.write({"a.cu": SOURCES[name]}).findings(*flags)
+    assert {(f["line"], f["rule"]) for f in findings if f["category"] == "manual"} == expected
+    project.apply(*flags)
+    left = [f["rule"] for f in project.findings(*flags) if f["category"] != "works"]
+    assert sorted(left) == sorted(rule for _, rule in expected)
+
+
+def test_cpp_without_cuda_gets_no_finding(project):
+    source = """
+        #include <cfloat>
+        namespace cuda { int std; }
+        struct Version { int major; } v;
+        int current(int half) { asm("nop"); return v.major >= 9 ? half % 32 : FLT_MAX; }
+        const char *text = "cudaMalloc";  // cudaFree
+    """
+    assert project.write({"a.cpp": source}).findings("--hipify", "builtin") == []
