@@ -147,7 +147,7 @@ class _Writer:
             files = " ".join(f"-f {paths.last_part(each)}" for each in (path, twin))
             port.body = f"# On ROCm: docker compose {files} up\nservices:\n{''.join(blocks)}"
             port.usage = (
-                f"On ROCm, start the services with `docker compose -f {path} -f {twin} up`."
+                "On ROCm, add the `rocm` override: `docker compose -f FILE -f OVERRIDE up`."
             )
             # An override says only what differs, so most edits to the original leave it current.
             port.depends_on = port.body

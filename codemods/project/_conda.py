@@ -21,7 +21,18 @@ from ._requirements import (
 )
 from ._text import Change, changed, whole_lines
 from ._twins import Place, is_for_other_hardware, is_usable, twin_path
-from ._yaml import Node, entries, get, in_block_style, items, read_yaml, scalar, span, spelt
+from ._yaml import (
+    Node,
+    entries,
+    get,
+    in_block_style,
+    is_yaml,
+    items,
+    read_yaml,
+    scalar,
+    span,
+    spelt,
+)
 
 
 def port_environment(project: Project, path: str) -> RequirementsPort:
@@ -35,11 +46,11 @@ def _port(project: Project, path: str) -> RequirementsPort:
     if root is None or not specs or any(re.search(r"cpuonly|^pytorch.*cpu", s) for s in specs):
         return RequirementsPort(path)
     port = _Writer(project, path, text, root).port
-    if port.body and re.search(
-        r"(?m)^[^#\n]*(?:\b(?:channels|dependencies|pip)\W?:\s*\[|: \{)", text
-    ):
+    has_flow_style = re.search(r"(?m)^[^#\n]*(?::\s*\[|: \{|- \{)", text)
+    if port.body and (has_flow_style or not is_yaml(port.body)):
         text = in_block_style(root)
-        port.body = _Writer(project, path, text, read_yaml(text)).port.body
+        body = _Writer(project, path, text, read_yaml(text)).port.body
+        port.body = body if is_yaml(body) else ""
     return port
 
 
@@ -80,7 +91,7 @@ class _Writer:
         self._add_wheels(listed)
         port.body = self._porter.caveats() + changed(text, self._changes)
         port.build, port.unsafe_because = self._porter.build or build, self._porter.unsafe_because
-        port.usage = f"On ROCm, create the environment with `conda env create -f {twin}`."
+        port.usage = "On ROCm, use the `rocm` twin of an environment: `conda env create -f TWIN`."
 
     def _indent(self, node: Node) -> str:
         line = self._text[whole_lines(self._text, span(node))[0] :]

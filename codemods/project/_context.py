@@ -69,12 +69,17 @@ def locked_torch(project: Project, path: str) -> str | None:
 
 def names_torch_nearby(project: Project, path: str) -> bool:
     """Whether a dependency file of the same project already decides which PyTorch is installed."""
-    folder = project_folder(project, path)
-    return any(
-        _names_torch(other, text_of(project, other))
-        for other in project.glob(*REQUIREMENTS, *MANIFESTS, "env*.y*ml")
-        if other != path and project_folder(project, other) == folder
-    )
+    files = project.fact(folders_naming_torch).get(project_folder(project, path), ())
+    return any(other != path for other in files)
+
+
+def folders_naming_torch(project: Project) -> dict[str, list[str]]:
+    """The dependency files that list PyTorch, by the folder whose code they serve."""
+    found: dict[str, list[str]] = {}
+    for path in project.glob(*REQUIREMENTS, *MANIFESTS, "env*.y*ml"):
+        if _names_torch(path, text_of(project, path)):
+            found.setdefault(project_folder(project, path), []).append(path)
+    return found
 
 
 def _names_torch(path: str, text: str) -> bool:

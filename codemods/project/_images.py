@@ -53,7 +53,7 @@ def port_dockerfile(project: Project, path: str) -> ImagePort:
 
     ending = re.search(r"(?i)[-_.](?:docker|container)file$", paths.last_part(path))
     twin = twin_path(project, path, "-" if ending else ".", ending[0] if ending else "", has_twin)
-    usage = f"On ROCm, build the image with `docker build -f {twin}`."
+    usage = "On ROCm, build from the `rocm` twin of a Dockerfile: `docker build -f TWIN`."
     return replace(project.fact(_port, path), path=twin, usage=usage)
 
 

@@ -94,8 +94,8 @@ def _read_toml(manifest: Manifest) -> None:
     manifest.requires_python = str(python)
     manifest.is_complete = bool(tabled) or "dependencies" not in _list(project.get("dynamic"), str)
 
-    named = (uv.get("index"), poetry.get("source"), document.get("source"))
-    named += (_table(document, "tool", "pdm").get("source"),)
+    named = [uv.get("index"), poetry.get("source"), document.get("source")]
+    named.append(_table(document, "tool", "pdm").get("source"))
     urls = [each.get("url") for tables in named for each in _list(tables, dict)]
     urls += [url for key in ("index-url", "extra-index-url") for url in _list(uv.get(key), str)]
     manifest.indexes = [(url, manifest.find(url)) for url in _list(urls, str)]

@@ -19,9 +19,11 @@ from ._files import MANIFESTS, REQUIREMENTS
 from ._manifests import Listed, Manifest, read_manifest
 from ._porter import CUDA_INDEX_MESSAGE, Porter
 from ._requirements import (
+    USAGE,
     RequirementsPort,
     assemble,
     indirect_torch_message,
+    install_first,
     port_requirements,
     pulls_in_torch,
 )
@@ -55,9 +57,8 @@ def port_package(project: Project, path: str) -> PackagePort:
         name = f"requirements-{paths.last_part(path).lower().replace('.', '-')}-rocm.txt"
     flag = "--no-deps " * port.needs_no_deps
     command = f"pip install -r {name} && pip install {flag}."
-    usage = f"On ROCm, install with `{command}`" + (f" in `{folder}`." if folder else ".")
     body = f"# On ROCm: {command}\n{port.body}"
-    return replace(port, path=paths.join(folder, name), body=body, usage=usage)
+    return replace(port, path=paths.join(folder, name), body=body)
 
 
 def _rivals(project: Project, path: str) -> list[RequirementsPort]:
@@ -112,6 +113,7 @@ def _port(project: Project, path: str) -> PackagePort:
     port.depends_on = "\n".join([*(each.text for each in wanted), *_private_indexes(manifest)])
     port.build, port.unsafe_because = porter.build, porter.unsafe_because
     port.needs_no_deps |= porter.breaks_a_pin
+    port.usage, port.instead = USAGE, install_first(project, port)
     return port
 
 

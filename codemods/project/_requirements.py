@@ -23,6 +23,8 @@ _LOGICAL_LINE = re.compile(r"[ \t]*#.*\n|(?:.*\\\n)*.*\n")
 _OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*[\"']?([^\"']*)")
 _HASH = re.compile(r"\s+--hash[=\s]+\S+")
 _MAX_INCLUDES = 200
+_MOST_SIDE_PROJECTS = 3
+USAGE = "On ROCm, install from the `rocm` twin of a requirements file: `pip install -r TWIN`."
 
 
 class Line(NamedTuple):
@@ -121,6 +123,18 @@ def indirect_torch_message(dependency: Dependency) -> str:
     return f"`{dependency.name}` depends on PyTorch, and so installs its CUDA build."
 
 
+def install_first(project: Project, port: RequirementsPort) -> str:
+    """Advice in place of a twin, for one example of many, or an add-on, that only names PyTorch."""
+    if port.names_cuda or port.unsafe_because or not port.build:
+        return ""
+    if context.project_folder(project, port.origin) == project.base:
+        names = {each.name for each in port.changes}
+        is_minor = "torch" not in names and context.names_torch_nearby(project, port.origin)
+    else:
+        is_minor = len(project.fact(context.folders_naming_torch)) > _MOST_SIDE_PROJECTS
+    return f"Install ROCm's first, from {port.build.index_url}, and pip keeps it." * is_minor
+
+
 def assemble(porter: Porter, lines: str, header: str = "") -> str:
     """A requirements file, from its ported lines."""
     indexes = "".join(f"--extra-index-url {url}\n" for url in porter.indexes)
@@ -172,8 +186,8 @@ class _Writer:
         port.depends_on = "\0".join(texts)
         port.build, port.changes = self._porter.build, self._changed
         port.unsafe_because = self._porter.unsafe_because
-        if not self._files[path]:
-            port.usage = f"On ROCm, install with `pip install -r {port.path}`."
+        port.usage = USAGE
+        port.instead = install_first(project, port)
 
     def _rewrite(self, path: str, site: Span | None) -> str:
         """The twin's lines for a file. Those of an inlined file are reported at `site`."""

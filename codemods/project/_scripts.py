@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from rocm_migrate.api import Finding, Source, Span, matches_globs
 
@@ -78,6 +78,5 @@ class Script:
         return self._source.works(self._place(span), message)
 
 
-@lru_cache(maxsize=1)
 def script_of(source: Source) -> Script:
-    return Script(source)
+    return source.fact(Script)

@@ -54,7 +54,8 @@ class Port:
     depends_on: str = ""
     keep_first: int = 0
     unsafe_because: str | None = None
-    usage: str = ""
+    usage: str = ""  # one sentence for all twins of its kind
+    instead: str = ""  # what to do, where that is too little to be worth a twin
     uses: list[Port] = field(default_factory=list)  # the twins that this one names
 
     def with_used(self) -> list[Port]:
@@ -151,7 +152,13 @@ def own_counterpart(project: Project, port: Port) -> str | None:
     if project.has(port.path) and is_generated(project.read(port.path) or b""):
         return None
     for path in project.glob("*rocm*", "*amd*", "*rocm*/*", "*amd*/*"):
-        if key(path) == key(port.path) and not _AMD.isdisjoint(_words(path)):
+        # With `docker-cuda/` beside `docker-rocm/`, the second serves for every variant.
+        is_alike = key(path) == key(port.path) or (
+            re.search(_NVIDIA_WORD, paths.last_part(paths.parent(port.path)).lower())
+            and key(paths.parent(path)) == key(paths.parent(port.path))
+            and key(path) <= key(port.path)
+        )
+        if is_alike and not _AMD.isdisjoint(_words(path)):
             text = project.source(path, Text)
             if text and not is_generated(text.data) and handles_rocm(text.string):
                 return path
@@ -202,6 +209,10 @@ def findings_of(source: Text, port: Port) -> Iterator[Finding]:
         return
 
     state = _state(project, port)
+    if port.instead and state is Twin.MISSING:
+        for place in port.places:
+            yield source.works(source.place(place.span), f"{place.message} {port.instead}")
+        return
     pending = [each for each in port.with_used() if _state(project, each) in _TO_MAKE]
     fix = _fix(port, pending)
     twin = project.source(port.path, Text) if state is Twin.CURRENT else None

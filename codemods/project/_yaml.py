@@ -26,6 +26,13 @@ def read_yaml(text: str) -> Node | None:
     return first
 
 
+def is_yaml(text: str) -> bool:
+    try:
+        return read_yaml(text) is not None
+    except UnreadableSource:
+        return False
+
+
 def entries(node: Node | None, depth: int = 0) -> dict[str, tuple[Node, Node]]:
     """A mapping's keys and values, with those that `<<` merges in; empty for another node."""
     found: dict[str, tuple[Node, Node]] = {}

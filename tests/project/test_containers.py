@@ -165,3 +165,10 @@ def test_a_service_that_extends_another_file(project):
     assert instructions(project, "app/docker/Dockerfile.rocm")[1] == f"RUN pip install {WHEEL}"
     assert not (project.root / "compose.base.rocm.yml").exists()
     assert project.scan()["verdict"] == "ready"
+
+
+def test_a_folder_for_rocm_serves_every_variant(project):
+    project.write(
+        {"docker-cuda/Dockerfile.base": CUDA, "docker-rocm/Dockerfile": "FROM rocm/pytorch"}
+    )
+    assert summary(project) == [(1, "works")]

@@ -136,3 +136,13 @@ def test_pip_prefers_the_rocm_wheel_to_a_newer_cuda_one(project, tmp_path):
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", *options, "-f", tmp_path]
     (chosen,) = json.loads(run(*pip, "-r", project.root / TWIN).stdout)["install"]
     assert chosen["metadata"]["version"] == "2.4.1+rocm6.1"
+
+
+def test_a_collection_of_examples_gets_twins_only_where_it_names_cuda(project):
+    project.write({f"{name}/requirements.txt": "torch\n" for name in "abcd"})
+    project.write({"e/requirements.txt": "torch==2.1.0+cu118\n", "requirements.txt": "torch\n"})
+    project.apply()
+    twins = [file.relative_to(project.root).as_posix() for file in project.root.rglob(TWIN)]
+    assert sorted(twins) == [f"e/{TWIN}", TWIN]
+    first = project.findings()[0]
+    assert first["category"] == "works" and torch_builds()[0].index_url in first["message"]
