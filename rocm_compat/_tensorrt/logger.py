@@ -64,12 +64,14 @@ def fails_with(result: Any) -> Callable[[Method], Method]:
     """For a method of an object with a `_logger`. A class as `result` gives a new instance."""
 
     def decorate(method: Method) -> Method:
+        name = method.__name__.lstrip("_")
+
         @functools.wraps(method)
         def guarded(self: Any, *arguments: Any, **keywords: Any) -> Any:
             try:
                 return method(self, *arguments, **keywords)
             except (GraphError, DeviceError) as error:
-                log_error(self._logger, f"{type(self).__name__}.{method.__name__}: {error}")
+                log_error(self._logger, f"{type(self).__name__}.{name}: {error}")
                 return result() if isinstance(result, type) else result
 
         return cast(Method, guarded)

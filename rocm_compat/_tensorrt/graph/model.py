@@ -74,7 +74,8 @@ def export(opset: int, inputs: Mapping[str, Value], outputs: Mapping[str, Value]
     written = set()
     for value in upstream(outputs.values()):
         if value.weights is not None:
-            graph.initializer.append(value.tensor_proto(name_of(value)))
+            graph.initializer.append(value.tensor_proto())
+            graph.initializer[-1].name = name_of(value)  # on the copy: another model owns the first
         elif value.node and id(value.node) not in written:
             written.add(id(value.node))
             renames = {old: name_of(source) for old, source in value.node.inputs.items()}

@@ -94,11 +94,9 @@ class Value:
         dims = None if self.shape is None else [None if dim < 0 else dim for dim in self.shape]
         return onnx.helper.make_tensor_type_proto(self.dtype, dims)
 
-    def tensor_proto(self, name: str) -> Any:
-        if not isinstance(self.weights, onnx.TensorProto):
-            return onnx.numpy_helper.from_array(self.weights, name)
-        self.weights.name = name
-        return self.weights
+    def tensor_proto(self) -> Any:
+        is_proto = isinstance(self.weights, onnx.TensorProto)
+        return self.weights if is_proto else onnx.numpy_helper.from_array(self.weights)
 
 
 def numpy_type(dtype: int) -> Any:

@@ -86,9 +86,17 @@ class IGatherLayer(ILayer):
             return g.op("GatherND", x, indices, **({"batch_dims": batch} if batch else {}))
         if not batch:
             return g.op("Gather", x, indices, axis=self.axis)
-        if self.axis != batch:
-            raise GraphError("with num_elementwise_dims, only the next axis can be gathered")
-        return g.op("GatherND", x, g.unsqueeze(indices, [indices.rank]), batch_dims=batch)
+        if self.axis < batch:
+            raise GraphError("the axis must come after the num_elementwise_dims")
+        if set(indices.dims[:batch]) == {1}:  # the same indices for every sample
+            return g.op("Gather", x, g.squeeze(indices, range(batch)), axis=self.axis)
+        # GatherND takes the axis that follows the batch, so the ones between step aside.
+        between, added = range(batch, self.axis), indices.rank - batch
+        order = [*range(batch), self.axis, *between, *range(self.axis + 1, x.rank)]
+        x = g.op("Transpose", x, perm=order)
+        y = g.op("GatherND", x, g.unsqueeze(indices, [indices.rank]), batch_dims=batch)
+        order = [*range(batch), *(axis + added for axis in between), *range(batch, batch + added)]
+        return g.op("Transpose", y, perm=[*order, *range(len(order), y.rank)])
 
 
 class IScatterLayer(ILayer):

@@ -130,11 +130,15 @@ def test_gather_by_coordinates():
     check(lambda n, x, i: n.add_gather_v2(x, i, trt.GatherMode.ND), X[[1, 0], [2, 0]], X, indices)
 
 
-def test_gather_within_each_sample():
-    indices = np.array([[2, 0], [1, 1]], "int32")
+@pytest.mark.parametrize(
+    ("indices", "axis"), [([[2, 0], [1, 1]], 1), ([[2, 0], [1, 3]], 2), ([3], 2)]
+)
+def test_gather_within_each_sample(indices, axis):
+    indices = np.array(indices, "int32")
+    expected = np.stack([np.take(X[n], indices[n % len(indices)], axis - 1) for n in range(2)])
     check(
-        lambda n, x, i: having(n.add_gather(x, i, 1), num_elementwise_dims=1),
-        X[[[0], [1]], indices],
+        lambda n, x, i: having(n.add_gather(x, i, axis), num_elementwise_dims=1),
+        expected,
         X,
         indices,
         oldest_opset=12,

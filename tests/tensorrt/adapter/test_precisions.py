@@ -104,3 +104,18 @@ def test_int8_without_ranges_is_logged():
     build = two_layers("INT8")
     assert_close(build.run(X), EXACT)
     assert "INT8 is not used" in build.log.text(trt.ILogger.WARNING)
+
+
+def test_calibration_leaves_the_models_weights_alone():
+    """The weights are named as the adapter names its own tensors, and so have to be renamed."""
+    names = [f"_{number}" for number in range(3, 30)]
+    nodes = [
+        make_node("Sum", names, "w"),
+        make_node("Add", "xw", "t"),
+        make_node("MatMul", "tb", "y"),
+    ]
+    weights = {**dict.fromkeys(names, np.zeros(8, "float32")), "b": W2}
+    build = Build(model_of(nodes, {"x": [4, 8]}, "y", weights))
+    build.config.set_flag(trt.BuilderFlag.INT8)
+    build.config.int8_calibrator = Calibrator([X])
+    assert_close(build.run(X), rounded(X) @ rounded(W2) if ON_MIGRAPHX else X @ W2)
