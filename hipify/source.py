@@ -140,11 +140,18 @@ class CudaSource(Source):
     def _live_macros(self) -> frozenset[str]:
         return frozenset(m.name for m in self.cpp.macros if self.sides.is_live(m.body.start))
 
-    def is_declaration(self, call: Call) -> bool:
-        before = self.cpp.before(call.name.start).text
-        if self.cpp.directive_at(call.name.start):
-            return before == "define"
-        return before.isidentifier() and before not in _NOT_A_TYPE
+    def is_declaration(self, name: Token) -> bool:
+        cpp = self.cpp
+        before, after = cpp.before(name.start), cpp.after(name.end).text
+        if cpp.directive_at(name.start):
+            return before.text == "define"
+        if before.text in ("struct", "class", "enum"):
+            return after == "{"
+        if before.text in ("*", "&", ">"):
+            function = self.function_at(name.start)
+            return bool(function and function.name == name)
+        follows_a_type = before.text.isidentifier() and before.text not in _NOT_A_TYPE
+        return follows_a_type and not cpp.directive_at(before.start) and after in "(;=,)["
 
     def live(self, tokens: Iterable[Token]) -> list[Token]:
         return [token for token in tokens if self.sides.is_live(token.start)]
@@ -225,18 +232,8 @@ class CudaSource(Source):
 
 
 def _declares(_: Project, source: CudaSource, name: str, for_hip: bool) -> bool:
-    cpp = source.cpp
-    for token in source.live(cpp.find([name])) if for_hip else cpp.find([name]):
-        before, after = cpp.before(token.start).text, cpp.after(token.end).text
-        if cpp.directive_at(token.start):
-            if before == "define":
-                return True
-        elif before in ("struct", "class", "enum"):
-            if after == "{":
-                return True
-        elif before.isidentifier() and before not in _NOT_A_TYPE and after in "(;=,)[":
-            return True
-    return False
+    uses = source.cpp.find([name])
+    return any(map(source.is_declaration, source.live(uses) if for_hip else uses))
 
 
 def _imbalance(code: Code) -> tuple[int, ...]:

@@ -23,8 +23,7 @@ from rocm_migrate.api import (
     twin_state,
 )
 from rocm_migrate.hipify import headers
-from rocm_migrate.hipify.cpp.code import Include, Token
-from rocm_migrate.hipify.cpp.spans import Nest
+from rocm_migrate.hipify.cpp.code import Include
 from rocm_migrate.hipify.entry import entry_of
 from rocm_migrate.hipify.layout import Layout, twin_of
 from rocm_migrate.hipify.repairs import TRANSLATION, Change, Repair, repairs
@@ -143,16 +142,23 @@ def _translate(source: CudaSource, keys: set[str]) -> bytes:
     made = [repair for key, repair in every if key in keys]
     support = Support.merged(Support.of(repair.aliases, repair.shims) for repair in made)
     changes = [change for repair in made for change in repair.changes]
-    replaced = Nest(Token("", start, end) for start, end, _ in changes)
-    renames = [rename for rename in _renames(source) if not replaced.holds(rename[0])]
-    changes = [*_includes(source, support), *changes, *renames]
+    changes = [*_includes(source, support), *changes, *_renames(source)]
     if left_out := sorted({key for key, _ in every} - keys):
         changes.insert(0, (source.start, source.start, f"{_LEFT_OUT}{' '.join(left_out)}\n"))
-    newline = source.cpp.newline
-    edits = [Edit(a, b, text.replace("\n", newline).encode("latin-1")) for a, b, text in changes]
+    newline, kept = source.cpp.newline, _outermost(changes)
+    edits = [Edit(a, b, text.replace("\n", newline).encode("latin-1")) for a, b, text in kept]
     origin = f"{source.name} (engine: {source.project.fact(Translator).engine})"
     body = apply_edits(source.code, edits)
     return stamp(body, origin=origin, source=_origin(source), comment="//")
+
+
+def _outermost(changes: list[Change]) -> Iterator[Change]:
+    """Leaves out the changes to code that another change replaces."""
+    done = 0
+    for change in sorted(changes, key=lambda c: (c[0], c[1] > c[0], -c[1])):
+        if change[0] >= done:
+            done = change[1]
+            yield change
 
 
 def _renames(source: CudaSource) -> Iterator[Change]:

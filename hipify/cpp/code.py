@@ -91,7 +91,7 @@ class Code:
     def masked(self) -> str:
         """The text with comments, line splices and the insides of literals turned to spaces."""
         text = self.text[self.start :]
-        if self.newline == "\r":
+        if "\r" in text:
             text = re.sub(r"\r(?!\n)", "\n", text)
         return " " * self.start + _NOT_CODE.sub(_blank, text)
 

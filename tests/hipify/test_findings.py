@@ -55,7 +55,8 @@ SOURCES = {
           out[threadIdx.x / warpSize] = 0;
           out[threadIdx.x >> 5] = 1;  // warp-size
           out[0] = __shfl_sync(0xffffffff, 1, 0);  // warp-shuffle
-          out[1] = __ballot_sync(0xffffffff, 1);  // warp-vote
+        #pragma nounroll
+          __ballot_sync(0xffffffff, 1);  // warp-vote
           out[2] = __shfl_sync(0xffffffffffffffffull, 1, 0);
           v[threadIdx.x] += v[threadIdx.x + 16];  // warp-lockstep
           while (atomicCAS(lock, 0, 1) != 0) {}  // warp-lockstep

@@ -79,3 +79,17 @@ def damaged_files(seed):
 def test_damaged_sources_crash_no_rule_and_keep_every_promise(project, seed, layout):
     patch = project.write(damaged_files(seed)).apply(*KERNELS, "--layout", layout)
     assert patch.count(b"diff --git") > 40
+
+
+def test_a_repair_inside_code_that_is_left_out_goes_with_it(project):
+    source = """
+        int name(int status) {
+          switch (status) {
+            case CUFFT_NVSHMEM_FAILURE:
+              k<< <1, 1>> >();
+              break;
+          }
+        }
+    """
+    project.write({"a.cu": source}).apply(*KERNELS)
+    assert "<" not in project.read("a.hip").partition("switch")[2]

@@ -5,12 +5,14 @@
 The fix supplies them by compare-and-swap on the word that holds the value.
 """
 
+import re
 from collections.abc import Iterator
 
 from rocm_migrate.hipify.names import BFLOAT16_TYPES, HALF_TYPES
 from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
+_SHORT = r"\b(?:u?short|uint16_t)\b"
 _TYPES = {"half_atomics": HALF_TYPES, "bfloat16_atomics": BFLOAT16_TYPES}
 
 
@@ -24,6 +26,6 @@ def half_atomic(source: CudaSource) -> Iterator[Report]:
             yield Repair(name, message, shims=shims)
     for name in source.first_in_each_function(source.find("atomicCAS")):
         function = source.function_at(name.start)
-        if function and source.search(r"\b(?:u?short|uint16_t)\b", function.body):
+        if function and re.search(_SHORT, function.head.text + function.body.text):
             yield Repair(name, "HIP has no atomicCAS for 16-bit values.", shims=["short_swap"])
             return

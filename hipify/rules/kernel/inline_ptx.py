@@ -3,8 +3,8 @@
     asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" :: "r"(to), "l"(from));
 
 Write the same in C++, or with an AMD builtin, under `defined(__HIP_DEVICE_COMPILE__)`. The bit
-instructions `bfind`, `brev`, `clz` and `popc` have exact equivalents, and a safe fix. That for
-`%laneid` and `%lanemask_lt` is unsafe, because it counts lanes in warps of 32.
+instructions `bfind`, `brev`, `clz` and `popc` have a fix, and so have `%laneid` and
+`%lanemask_lt`. That counts lanes in warps of 32, so it is unsafe in code that reads `warpSize`.
 """
 
 import re
@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from rocm_migrate.hipify.obstacles import Kind, live_obstacles
 from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.warps import reads_warp_size
 
 _ONE_INSTRUCTION = (
     r'(?a)(?P<indent>[ \t]*)\w+\s*\w*\s*\(\s*"\s*(?P<operation>[\w.]+)\s+%0\s*,\s*'
@@ -37,7 +38,8 @@ def inline_ptx(source: CudaSource) -> Iterator[Report]:
         if parts and parts["value"] and parts["operation"] in _EXACT:
             value, reason = _EXACT[parts["operation"]].format(parts["value"]), None
         elif parts and parts["operation"].startswith("mov.") and parts["from"] in _REGISTERS:
-            value, reason = _REGISTERS[parts["from"]], "it counts lanes in warps of 32"
+            value = _REGISTERS[parts["from"]]
+            reason = "it counts lanes in warps of 32" if reads_warp_size(source) else None
         else:
             yield Manual(
                 statement,

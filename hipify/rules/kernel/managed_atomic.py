@@ -23,7 +23,7 @@ def managed_atomic(source: CudaSource) -> Iterator[Report]:
         calls = (
             call.name
             for call in source.calls(*_ATOMICS)
-            if call.arguments and not source.is_declaration(call)
+            if call.arguments and not source.is_declaration(call.name)
             if unmanaged.isdisjoint(re.findall(r"^\W*(\w+)", call.arguments[0].text))
         )
         for name in source.first_in_each_function(calls):

@@ -23,7 +23,7 @@ _LOADS = (
 @kernel_rule("cuModuleLoad", "cuLinkAdd", "nvrtcCompileProgram")
 def runtime_compilation(source: CudaSource) -> Iterator[Report]:
     for call in source.calls(*_LOADS, "nvrtcCompileProgram"):
-        if source.is_declaration(call):
+        if source.is_declaration(call.name):
             continue
         if call.name.text in _LOADS:
             advice = "loads no PTX or cubin. Give it a code object from `hipcc --genco`"

@@ -92,7 +92,7 @@ def runtime_overload(source: CudaSource) -> Iterator[Report]:
     seen = set()
     for call in source.calls(*overloads):
         shim, applies = overloads[call.name.text]
-        if shim not in seen and applies(source, call) and not source.is_declaration(call):
+        if shim not in seen and applies(source, call) and not source.is_declaration(call.name):
             seen.add(shim)
             message = f"HIP's twin of {call.name.text} does not take these arguments."
             yield Repair(call.name, message, shims=[shim])

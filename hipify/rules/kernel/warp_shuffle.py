@@ -19,7 +19,11 @@ def warp_shuffle(source: CudaSource) -> Iterator[Report]:
     for call in source.calls(*SHUFFLES):
         name, arguments = call.name.text, call.arguments
         takes_mask = name.endswith("_sync")
-        if not arguments or source.is_declaration(call) or (takes_mask and has_wide_mask(call)):
+        if (
+            not arguments
+            or source.is_declaration(call.name)
+            or (takes_mask and has_wide_mask(call))
+        ):
             continue
         shims = ["shuffle"] if takes_mask and not source.has_macro(name) else []
         end = arguments[-1].end

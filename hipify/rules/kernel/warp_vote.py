@@ -24,7 +24,7 @@ def warp_vote(source: CudaSource) -> Iterator[Report]:
     masks = {call.arguments[0].start for call in source.calls(*SHUFFLES) if call.arguments}
     for call in source.calls(*_MASKLESS, *_VOTES, "__match_all_sync"):
         name = call.name.text
-        if call.name.start in masks or source.is_declaration(call) or has_wide_mask(call):
+        if call.name.start in masks or source.is_declaration(call.name) or has_wide_mask(call):
             continue
         if name in _MASKLESS and source.sides.is_written_for_hip(call.name.start):
             continue
