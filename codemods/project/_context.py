@@ -17,6 +17,7 @@ _IMPORTS_TENSORRT = re.compile(
     rb"^[ \t]*(?:(?:import|from) tensorrt\b|from \S*rocm_compat(?: import |\.)tensorrt\b)", re.M
 )
 _LOCKED_TORCH = re.compile(r'^name = "torch"\nversion = "(\d[\d.]*)', re.M)
+_PINNED_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch *==? *(\d+\.\d+\.\d+)")
 _NAMES_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch(?:vision|audio)?(?![\w.-])")
 
 
@@ -60,10 +61,14 @@ def torch_for(project: Project, path: str) -> str | None:
 
 
 def locked_torch(project: Project, path: str) -> str | None:
+    """The version in a package's lock file, or in a requirements file or environment beside it."""
     for name in ("uv.lock", "poetry.lock", "pdm.lock"):
         versions = _LOCKED_TORCH.findall(text_of(project, paths.join(paths.parent(path), name)))
         if versions:
             return str(max(versions, key=version_key))
+    for other in project.fact(folders_naming_torch).get(project_folder(project, path), ()):
+        if pin := _PINNED_TORCH.search(text_of(project, other)):
+            return pin[1]
     return None
 
 

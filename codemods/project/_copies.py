@@ -50,7 +50,9 @@ class Copies:
             for source in named[:-1]:
                 self._copies.append(Copy(instruction, source, named[-1], self._absolute(named[-1])))
         for word, text in zip(words, texts, strict=True):
-            options = dict(re.findall(r"(\w+)=([^,]*)", text.removeprefix("--mount=")))
+            options = dict(
+                each.partition("=")[::2] for each in text.removeprefix("--mount=").split(",")
+            )
             target = options.get("target") or options.get("dst")
             is_bind = options.get("type", "bind") == "bind" and "from" not in options
             if text.startswith("--mount=") and is_bind and target:

@@ -3,7 +3,7 @@
 REQUIREMENTS = (
     *(
         f"{stem}.{suffix}"
-        for stem in ("*requirement*", "requirements/*")
+        for stem in ("*requir*ment*", "requirements/*")
         for suffix in ("txt", "in")
     ),
     *("*requirements*.pip", "req.txt", "req[-_]*.txt", "*reqs*.txt", "*constraints*.txt"),

@@ -16,6 +16,7 @@ from rocm_migrate.facts.containers import (
     nvidia_image,
 )
 from rocm_migrate.facts.packages import has_wheels_for
+from rocm_migrate.facts.wheels import TorchBuild
 
 from . import _context as context
 from ._copies import Copies
@@ -35,7 +36,7 @@ _GAP = r"(?:[ \t]|\\\n)*"
 _LEFTOVERS = {
     r"(?<![\w-])(?:nvcc|nvidia-smi)(?![\w-])": "A ROCm image has `hipcc` and `amd-smi` instead.",
     _TOOLKIT_FOLDER: "A ROCm image has no CUDA toolkit. ROCm is in `/opt/rocm`.",
-    r"[\w.-]+\.nvidia\.com|(?:nvcr\.io/|--from=)nvidia/\S+|[\w.-]*[+/]cu\d{2,3}(?!\d)": (
+    r"(?<![\w.-])[\w.-]*(?:\.nvidia\.com|[+/]cu\d{2,3}(?!\d))|(?:nvcr\.io/|--from=)nvidia/\S+": (
         "This fetches software that is built for NVIDIA GPUs. Remove it, or use its ROCm build."
     ),
     r"-D\w*(?:CUDA|CUBLAS)\w*=(?i:on|1|true)": "Use this build's option for HIP or ROCm instead.",
@@ -70,7 +71,10 @@ def _port(project: Project, path: str) -> ImagePort:
             port.places.append(Place(root.word.span, f"`{root.image}` {nvidia.advice}", True))
     if port.places:
         return port
-    changes = [change for root in roots for change in _Family(project, file, port, root).changes]
+    families = [_Family(project, file, port, root) for root in roots]
+    # What one stage builds, another runs, so they get the same ROCm.
+    build = next((family.build for family in families if family.build), None)
+    changes = [change for family in families for change in family.write(family.build or build)]
     port.places = list(dict.fromkeys(port.places))
     if any(not place.by_hand for place in port.places):
         top = sum(len(line) + 1 for line in file.text.split("\n")[: file.directives])
@@ -100,11 +104,18 @@ class _Family:
         self._project, self._file, self._port, self._text = project, file, port, file.text
         self._stages = [stage for stage in file.stages if stage.root is root]
         self._added: set[tuple[Stage | None, str]] = set()
-        self.changes: list[Change] = []
-        nvidia = nvidia_image(root.image)
-        python = context.python_in_image(file.text, [root.image])
-        steps = self._steps = self._follow_steps(nvidia, python)
-        self._image = nvidia.counterpart(steps.build) if nvidia else None
+        self._changes: list[Change] = []
+        self._nvidia = nvidia_image(root.image)
+        self._image: RocmImage | None = None
+        self._python = context.python_in_image(file.text, [root.image])
+        self._steps = self._follow_steps(self._nvidia, self._python)
+        self.build = self._steps.build
+
+    def write(self, build: TorchBuild | None) -> list[Change]:
+        """The changes, on an image that suits this PyTorch. The findings go to the port."""
+        root, nvidia, python = self._stages[0], self._nvidia, self._python
+        port, steps = self._port, self._steps
+        self._image = nvidia.counterpart(build) if nvidia else None
         if nvidia and self._image:
             self._replace_image(root, nvidia, self._image)
         if steps.build and python and not has_wheels_for(steps.build, python):
@@ -118,14 +129,15 @@ class _Family:
                     self._port_action(stage, instruction)
         for path, used in steps.uses.items():
             for each in used.with_used():
-                self.changes += steps.copies.with_twin(
+                self._changes += steps.copies.with_twin(
                     path if each is used else each.origin, each.path
                 )
-        self.changes += steps.changes
+        self._changes += steps.changes
         port.places += [place for place in steps.places if not place.by_hand]
         port.uses += steps.uses.values()
         port.names_cuda |= steps.names_cuda
         port.unsafe_because = port.unsafe_because or steps.unsafe_because
+        return self._changes
 
     def _follow_steps(self, nvidia: NvidiaImage | None, python: str | None) -> Steps:
         image = nvidia.counterpart() if nvidia else None
@@ -149,13 +161,13 @@ class _Family:
             self._port.unsafe_because = f"it moves the project to PyTorch {image.torch}"
         self._port.places.append(Place(root.word.span, message))
         at = root.opening.start
-        self.changes += [((at, at), comment(f"In place of {one_line(root.image)}"))]
-        self.changes += [(root.word.span, image.name)]
+        self._changes += [((at, at), comment(f"In place of {one_line(root.image)}"))]
+        self._changes += [(root.word.span, image.name)]
 
     def _remind(self, instruction: Instruction, place: Place) -> None:
         self._port.places.append(place)
         at = instruction.start
-        self.changes.append(((at, at), reminder(place.subject, place.message)))
+        self._changes.append(((at, at), reminder(place.subject, place.message)))
 
     def _add_once(self, stage: Stage, instruction: Instruction, line: str) -> None:
         above: Stage | None = stage
@@ -163,7 +175,7 @@ class _Family:
             above = above.parent
         if above is None:
             self._added.add((stage, line))
-            self.changes.append(((instruction.start, instruction.start), line))
+            self._changes.append(((instruction.start, instruction.start), line))
 
     def _add_targets(self, stage: Stage, instruction: Instruction) -> None:
         """A build sees no GPU, so it has to be told what to compile for."""
@@ -227,11 +239,11 @@ class _Family:
             elif re.search(_TOOLKIT_FOLDER, text):
                 if not re.search(r"\$\{?CUDA_HOME", self._text):
                     text = re.sub(r"^CUDA_HOME\b", "ROCM_HOME", text)
-                self.changes.append((span, re.sub(_TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
+                self._changes.append((span, re.sub(_TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
                 self._note(span, "This names the CUDA toolkit's folder. ROCm is in `/opt/rocm`.")
         if dropped and (is_one or len(dropped) == len(words)):
             dropped = [(whole_lines(self._text, (instruction.start, instruction.arguments[1])), "")]
-        self.changes += dropped
+        self._changes += dropped
 
     def _note(self, span: Span, message: str) -> None:
         self._port.places.append(Place(span, message))

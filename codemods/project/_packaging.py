@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
+from rocm_migrate.facts.wheels import builds_matching
 
 from . import _context as context
 from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency, are_met_by
@@ -83,11 +84,12 @@ def _port(project: Project, path: str) -> PackagePort:
     listed = [each for each in manifest.listed if each.extra in ("", port.extra)]
     wanted = [each.dependency for each in listed]
     indirect = pulls_in_torch(project, path, wanted)
+    locked = context.locked_torch(project, path)
     porter = Porter(
         wanted,
         indexes=[url for url, _ in manifest.indexes if not ROCM_INDEX.search(url)],
         python=context.python_for(project, path) or _newest_python(manifest),
-        locked_torch=context.locked_torch(project, path),
+        locked_torch=locked,
         implies_torch=indirect is not None,
     )
     lines = dict.fromkeys(_port_listed(port, porter, each, indirect) for each in listed)
@@ -114,6 +116,8 @@ def _port(project: Project, path: str) -> PackagePort:
     port.build, port.unsafe_because = porter.build, porter.unsafe_because
     port.needs_no_deps |= porter.breaks_a_pin
     port.usage, port.instead = USAGE, install_first(project, port)
+    if locked and port.build and not builds_matching({"torch": f"=={locked}"}):
+        port.unsafe_because = f"it moves the project from PyTorch {locked} to {port.build.torch}"
     return port
 
 

@@ -62,7 +62,7 @@ def expand(text: str, variables: Mapping[str, str]) -> str:
         known = variables.get(found[1] or found[2])
         return next(each for each in (known, found[3], found[0]) if each is not None)
 
-    return _VARIABLE.sub(value, text)[:4096]
+    return _VARIABLE.sub(value, text)[: len(text) + 4096]  # variables may double each other
 
 
 def program(word: Word) -> str:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from ._scripts import Script
 
 _LEADS = r"then|do|else|if|!|\{|-|[\w-]+:|\w+=.*|sudo|time|exec|watch|srun|-\w+|[\d.]+"
-_SETUP = r"[\w.-]+/(?:setup-cuda|cuda-toolkit)@\S+|developer\.download\.nvidia\.com/compute/\S+"
+_SETUP = r"(?<=\w)/(?:setup-cuda|cuda-toolkit)@\S+|developer\.download\.nvidia\.com/compute/\S+"
 
 
 @file_rule(

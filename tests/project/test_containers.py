@@ -148,13 +148,13 @@ def test_compose_merges_the_override(project):
 def test_a_service_that_extends_another_file(project):
     project.write(
         {
-            "compose.base.yml": """
+            "base.yml": """
                 services:
                   base:
                     build: {context: app, dockerfile: docker/Dockerfile}
                     devices: [/dev/snd, nvidia.com/gpu=all]
             """,
-            "compose.yml": "services:\n  web:\n    extends: {file: compose.base.yml, service: base}\n",
+            "compose.yml": "services:\n  web:\n    extends: {file: base.yml, service: base}\n",
             "app/docker/Dockerfile": "FROM python:3.11\nRUN pip install torch==2.1.0\n",
         }
     )
@@ -163,7 +163,7 @@ def test_a_service_that_extends_another_file(project):
     assert "nvidia" not in str(web) and "/dev/snd" in str(web) and "/dev/kfd" in str(web)
     assert web["build"]["dockerfile"] == "docker/Dockerfile.rocm"
     assert instructions(project, "app/docker/Dockerfile.rocm")[1] == f"RUN pip install {WHEEL}"
-    assert not (project.root / "compose.base.rocm.yml").exists()
+    assert not (project.root / "base.rocm.yml").exists()
     assert project.scan()["verdict"] == "ready"
 
 
@@ -172,3 +172,8 @@ def test_a_folder_for_rocm_serves_every_variant(project):
         {"docker-cuda/Dockerfile.base": CUDA, "docker-rocm/Dockerfile": "FROM rocm/pytorch"}
     )
     assert summary(project) == [(1, "works")]
+
+
+def test_the_stage_that_runs_has_the_rocm_of_the_stage_that_builds(project):
+    first, _, second = twin_of(project, f"{CUDA}RUN pip install torch==2.1.0\n{CUDA}")
+    assert first == second == "FROM rocm/dev-ubuntu-22.04:5.6-complete"

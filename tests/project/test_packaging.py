@@ -12,7 +12,7 @@ MANIFESTS = {
     ),
     "Poetry": (
         "pyproject.toml",
-        '[tool.poetry.dependencies]\npython = "^3.10"\nrich = "^13"\ntorch = {version = "~2.5.0"}\n',
+        '[tool.poetry.dependencies]\npython = "^3.9"\nrich = "^13"\ntorch = {version = "~2.5.0"}\n',
         4,
     ),
     "Pipenv": ("Pipfile", '[packages]\nrich = ">=13,<14"\ntorch = "==2.5.1"\n', 3),
@@ -90,3 +90,10 @@ def test_broken_toml_is_named(project):
     project.write({"sub/pyproject.toml": '[project]\ndependencies = ["torch"\n'})
     (skipped,) = project.scan()["skipped"]
     assert skipped["path"] == "sub/pyproject.toml" and "not valid TOML" in skipped["reason"]
+
+
+def test_leaving_the_locked_version_is_unsafe(project):
+    lock = 'name = "torch"\nversion = "1.11.0"\n'
+    project.write({"setup.py": "setup(install_requires=['torch'])\n", "poetry.lock": lock})
+    (finding,) = project.findings()
+    assert finding["fix"] == "unsafe" and "from PyTorch 1.11.0" in finding["message"]

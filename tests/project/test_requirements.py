@@ -38,7 +38,7 @@ def ported(project, text, *arguments):
             ],
         ),
         (
-            f"torch==2.3.1 \\\n  --hash=sha256:{'a' * 64}\nsix==1.16.0 \\\n  --hash=sha256:{'b' * 64}",
+            f"torch==2.3.1 \\\n  --hash=sha256:{'a' * 64}\nsix==1.16.0 --hash=sha256:{'b' * 64}",
             ["torch==2.3.1+rocm6.0", "six==1.16.0"],
         ),
     ],

@@ -7,7 +7,7 @@ import pytest
 from tests.support import FIXTURES, Sandbox, read_tree
 
 FILES = {path: data for path, (data, _) in read_tree(FIXTURES / "project_files").items()}
-FILES["old/setup.py"] = b"# \xc3\xa9\nsetup(name='\xc3\xa9', install_requires=['torch==2.1.0'])\n"
+FILES["old/setup.py"] = "setup(name='é', install_requires=['torch==2.1.0+cu118'])\n".encode()
 # Other files name these two.
 NAMED = ("requirements/base.txt", "requirements.txt")
 FORMS = {
