@@ -13,6 +13,7 @@ from rocm_migrate.engine.findings import Finding
 from rocm_migrate.verify.results import Check, Error
 
 _LONGEST_LINE = 400
+_LINES_OF_A_TEST = 3
 _PLACE = r"(?:In file included from | +from )?(?P<path>[^\s:(][^:(\n]*)[:(](?P<line>\d+)[:),]"
 _ERRORS = (
     rf"{_PLACE}(?:\d+:|:)? *(?:(?:fatal |catastrophic )?error\b[^:\n]*:|\*\*\*) *(?P<text>.+)",
@@ -107,6 +108,10 @@ class Adviser:
             return any(re.search(pattern, finding.message) for pattern in patterns)
 
         on_line = sorted((f for f in here if f.line == line), key=lambda f: not names_it(f))
+        if (
+            path.endswith(("CMakeLists.txt", ".cmake")) and line
+        ):  # a test leads to the error below it
+            on_line += (f for f in reversed(here) if 0 < line - f.line <= _LINES_OF_A_TEST)
         return next(iter(on_line or filter(names_it, here + everywhere)), None)
 
 

@@ -39,6 +39,12 @@ if overlay:
             shutil.copytree(f"{torch}/include/{installed}", f"{overlay}/{in_source}")
     hipify(project_directory=overlay, output_directory=overlay, includes=[overlay + "/*"],
            show_progress=False, hip_clang_launch=True)
+    # PyTorch's own build writes these two.
+    open(overlay + "/c10/hip/impl/hip_cmake_macros.h", "w").close()
+    with open(overlay + "/aten/src/ATen/hip/HIPConfig.h", "w") as config:
+        config.write("#define AT_ROCM_ENABLED() 1\\n")
+        for name in ("CUDNN", "CUSPARSELT", "HIPSPARSELT", "MAGMA"):
+            config.write(f"#define AT_{name}_ENABLED() 0\\n")
 results = hipify(
     project_directory=root, output_directory=root, includes=[root + "/*"], extra_files=sources,
     header_include_dirs=folders, is_pytorch_extension=True, hipify_extra_files_only=True,
@@ -66,6 +72,9 @@ class Torch(NamedTuple):
         folders.append(Path(sysconfig.get_path("include")))
         halves = [f"-D__{vendor}_{name}" for name in _HALF_SWITCHES if name not in build_text]
         includes = [word for folder in folders for word in ("-isystem", str(folder))]
+        if vendor == "CUDA":  # PyTorch's headers need libraries that a bare nvcc lacks
+            wheels = sorted(self.folder.parent.glob("nvidia/*/include"))
+            includes += (f"-Xcompiler=-idirafter,{folder}" for folder in wheels)
         return [*includes, *halves, "-DTORCH_EXTENSION_NAME=verified", "-std=c++20"]
 
 

@@ -24,6 +24,9 @@ set(CMAKE_HIP_PLATFORM amd)
 set(HIP_PLATFORM amd)
 enable_language(CXX)
 enable_language(HIP)
+if(NOT CMAKE_BUILD_TYPE) # nvcc optimises device code unasked, and clang does not
+  string(PREPEND CMAKE_HIP_FLAGS "-O3 ")
+endif()
 list(APPEND CMAKE_PREFIX_PATH ${CMAKE_HIP_COMPILER_ROCM_ROOT})
 find_package(hip REQUIRED)
 """
@@ -106,7 +109,7 @@ _SEPARABLE = """\
   get_property(separable TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION)
   if(separable)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:HIP>:-fgpu-rdc>)
-    target_link_options(${target} PUBLIC $<$<LINK_LANGUAGE:HIP>:-fgpu-rdc>)
+    target_link_options(${target} PUBLIC "$<$<LINK_LANGUAGE:HIP>:-fgpu-rdc;--hip-link>")
   endif()
 """
 _PORT_DIRECTORY = """\

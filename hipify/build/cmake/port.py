@@ -68,8 +68,10 @@ def flags_branch(file: CMakeFile, tree: Tree, options: Options, command: Command
     if not result.swaps:
         return None
     values = result.arguments
-    if command.name.startswith("set") and (not values or values[-1].endswith(("FLAGS", "OPTIONS"))):
-        values = [*values, '""']
+    if command.name.endswith("_properties"):  # names and values alternate, so none may vanish
+        values = [" ".join(options.translated([text], False).arguments) or '""' for text in texts]
+    elif command.name == "set" and not values:
+        values = ['""']
     rest = [value for value in values[command.name.startswith("target") :] if value not in SCOPES]
     line = written(file, command, [*texts[: places.start], *values, *texts[places.stop :]])
     message = f"The HIP build cannot use {flags.listed(result.replaced)}."

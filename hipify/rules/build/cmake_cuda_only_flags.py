@@ -44,13 +44,18 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
             continue
         # A command that gets a HIP branch is followed by that branch's endif().
         later = file.following(command)[: 2 if flags_branch(file, tree, options, command) else 1]
-        if any(re.search(r"HIP(?:CC)?_FLAGS|LANGUAGE:HIP", other.text) for other in later):
+        if any(map(_sets_hip_flags, later)):
             yield file.works(command.span, "Ported already: the next line sets HIP's flags.")
             continue
         edit = appended(file, command, written(file, command, result.arguments, name))
         needs = [*switch_needs(file, tree), *flags.notes(result.swaps)]
         message = "Only the CUDA language gets these flags, and HIP needs some of them too."
         yield file.mechanical(command.span, message, Fix([edit], needs))
+
+
+def _sets_hip_flags(command: Command) -> bool:
+    variable, _ = assignment(command) or ("", None)
+    return bool(re.search(r"HIP(?:CC)?_FLAGS", variable)) or "LANGUAGE:HIP>" in command.text
 
 
 def _twin(options: Options, command: Command) -> tuple[str, Translation] | None:

@@ -40,11 +40,7 @@ def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
         reported.add(statement)
         if is_skipped_on_rocm(source, node) or _is_guarded(source, node):
             yield source.works(node, "The ROCm build does not get here.")
-        elif (
-            isinstance(statement, ast.If)
-            and not statement.orelse
-            and b"import torch" in source.code
-        ):
+        elif isinstance(statement, ast.If) and not statement.orelse and b"torch" in source.code:
             yield source.mechanical(node, message, _skipping(source, statement))
         else:
             yield source.manual(node, f"{message} {_CURE}")

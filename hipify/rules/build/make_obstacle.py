@@ -53,7 +53,9 @@ def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
     for command in family.commands(statement):
         yield from (message for _, message in flags.obstacles(command.texts, command.is_nvcc))
         inputs = family.inputs(statement, " ".join(command.texts)).split()
-        links_gpu_code = "-c" not in inputs and any(w.startswith("-lcudart") for w in inputs)
+        links_gpu_code = "-c" not in inputs and any(
+            w.startswith(("-lcudart", "-lamdhip")) for w in inputs
+        )
         if family.uses_rdc and links_gpu_code and not command.is_nvcc:
             yield (
                 "Only hipcc can link relocatable device code. Under HIP, link this with "

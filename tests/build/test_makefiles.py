@@ -1,0 +1,164 @@
+"""Make itself says which commands a ported Makefile runs."""
+
+import pytest
+
+from tests.support import require_tool, run
+
+HIPCC = "hipcc -DUSE_HIP -fPIC --offload-arch=gfx942"
+LINK = "-L/rocm/lib -Wl,-rpath,/rocm/lib"
+HOST = "-DUSE_HIP -D__HIP_PLATFORM_AMD__ -I/rocm/include"
+SOURCES = {"a.cu": "__global__ void k() {}\n", "b.o": ""}
+HOST_SOURCE = {"main.cpp": "#include <cuda_runtime.h>\nint main() { cudaFree(0); }\n"}
+CASES = {
+    "literal": (
+        "app: a.cu\n\t@nvcc -arch=sm_80 -O3 $< -o $@ -lcublas && echo nvcc -G done\n",
+        f"{HIPCC} -O3 a.cu -o app {LINK} -lhipblas && echo nvcc -G done",
+    ),
+    "inline recipe": ("app: a.cu ; nvcc -G $<\n", f"{HIPCC} -g -O0 a.cu"),
+    "found by which": (
+        "NVCC := $(shell which nvcc || echo nvcc)\nifeq ($(NVCC),)\n$(error none)\nendif\n"
+        "app: a.cu\n\t$(NVCC) $<\n",
+        f"{HIPCC} a.cu",
+    ),
+    "compiler with flags": (
+        "CC = /opt/cuda/bin/nvcc -O2 -ccbin g++\nCFLAGS = -G\napp: a.cu\n\t$(CC) $(CFLAGS) $<\n",
+        f"{HIPCC} -O2 -g -O0 a.cu",
+    ),
+    "never assigned": ("app: a.cu\n\t$(NVCC) -lineinfo $<\n", f"{HIPCC} -gline-tables-only a.cu"),
+    "one of two compilers": (
+        "GPU = 1\nifeq ($(GPU),1)\nC = nvcc\nelse\nC = g++\nendif\napp: a.cu\n\t$(C) $<\n",
+        f"{HIPCC} a.cu",
+    ),
+    "functions": (
+        "F = -Wall\nALL = $(addprefix -Xcompiler ,$(F)) $(if $(F),-G -DX,)\n"
+        "$(foreach sm,70 80,$(eval ALL += -gencode arch=compute_$(sm),code=sm_$(sm)))\n"
+        "app: a.cu\n\tnvcc $(ALL) $<\n",
+        f"{HIPCC} -Wall -g -O0 -DX a.cu",
+    ),
+    "target variable": (
+        "app: F += --use_fast_math -DX # why\napp: a.cu\n\tnvcc $(F) $<\n",
+        f"{HIPCC} -DX a.cu",
+    ),
+    "define": (
+        "define compile\nnvcc -arch=sm_80 $(1)\nendef\napp: a.cu\n\t$(call compile,$<)\n",
+        f"{HIPCC} a.cu",
+    ),
+    "library names": (
+        "LIBS = cufft m\napp: a.cu\n\tnvcc $< $(addprefix -l,$(LIBS))\n",
+        f"{HIPCC} a.cu -lhipfft -lm",
+    ),
+    "object after source": ("app: a.cu\n\tnvcc a.cu b.o\n", f"{HIPCC} a.cu -x none b.o"),
+    "own cuda folder": (
+        "CUDA_DIR = src/cuda\napp: a.cu\n\tnvcc -I$(CUDA_DIR) -I$(CUDA_HOME)/include $<\n",
+        f"{HIPCC} -Isrc/cuda a.cu",
+    ),
+    "bytes that are not UTF-8": (
+        "F = -DN=\udce9 -G\napp: a.cu\n\tnvcc $(F) $< # caf\udce9\n",
+        f"{HIPCC} -DN=\udce9 -g -O0 a.cu # caf\udce9",
+    ),
+}
+
+
+def commands(project, *arguments):
+    make = require_tool("make")
+    result = run(make, "-nsB", *arguments, cwd=project.root, errors="surrogateescape")
+    return result.stdout.replace("\\\n", " ")
+
+
+def hip_commands(project):
+    output = commands(project, "USE_HIP=1", "HIP_ARCH=gfx942", "ROCM_PATH=/rocm")
+    return [" ".join(line.split()) for line in output.splitlines()]
+
+
+def port(project, makefile, **files):
+    project.write({"Makefile": makefile.encode(errors="surrogateescape"), **SOURCES, **files})
+    before = commands(project)
+    patch = project.apply("--select", "build")
+    assert commands(project) == before
+    return patch
+
+
+def manual(project):
+    findings = project.findings("--select", "build")
+    return {f["line"]: f["message"] for f in findings if f["category"] == "manual"}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_hip_gets_its_own_commands_and_nvidia_keeps_its(project, case):
+    makefile, expected = CASES[case]
+    patch = port(project, makefile)
+    assert hip_commands(project) == [expected]
+    assert not [line for line in patch.splitlines() if line[:1] == b"-" and line[:3] != b"---"]
+
+
+@pytest.mark.parametrize(
+    ("rules", "expected"),
+    [
+        ("%.o: %.cpp\n\t$(CXX) $(CXXFLAGS) -c $<\nCXXFLAGS = -O1\n", f"g++ -O1 {HOST} -c main.cpp"),
+        ("%.o: %.cpp\n\tg++ -c $<\n", f"g++ {HOST} -c main.cpp"),
+        ("", f"g++ {HOST} -c -o main.o main.cpp"),
+    ],
+)
+def test_host_code_finds_hip(project, rules, expected):
+    port(project, f"app: main.o\n\t$(CXX) $^ -lcudart\n{rules}", **HOST_SOURCE)
+    compiled, linked = hip_commands(project)
+    assert compiled == expected
+    assert linked.endswith(f"main.o {LINK} -lamdhip64")
+
+
+def test_an_included_file_holds_the_only_switch(project):
+    shared = {"mk/common.mk": "NVCC = nvcc\nFLAGS = -O2\n"}
+    port(
+        project,
+        "TOP = .\ninclude $(TOP)/mk/common.mk\nFLAGS += -G\napp:\n\t$(NVCC) $(FLAGS)\n",
+        **shared,
+    )
+    assert hip_commands(project) == [f"{HIPCC} -O2 -g -O0"]
+    assert "HIP_ARCH" in project.read("mk/common.mk")
+    assert "HIP_ARCH" not in project.read("Makefile")
+
+
+def test_a_line_added_after_the_port_is_ported_too(project):
+    port(project, "NVCC = nvcc\napp:\n\t$(NVCC) $(LIBS) $(GPUS)\n")
+    port(project, project.read("Makefile") + "LIBS = -lcublas\nGPUS = -arch=sm_90\n")
+    assert hip_commands(project) == [f"{HIPCC} {LINK} -lhipblas"]
+    assert project.read("Makefile").count("HIPCC ?=") == 1
+
+
+@pytest.mark.parametrize(
+    "makefile",
+    [
+        "app:\n\tcmake -G Ninja . && cuobjdump -arch sm_86 app\n",
+        "CFLAGS = -arch x86_64 # not for nvcc\napp:\n\t$(CC) $(CFLAGS) a.c\n",
+        "ifdef AMD\nC = hipcc\nelse\nC = nvcc -arch=sm_80\nendif\napp:\n\t$(C) a.cu\n",
+        "# CMAKE generated file: DO NOT EDIT!\napp:\n\tnvcc a.cu\n",
+        "ifeq ($(OS),Windows_NT)\nF = -Xcompiler /O2 -lcudnn\nendif\napp:\n\techo $(F)\n",
+    ],
+)
+def test_leaves_alone(project, makefile):
+    assert port(project, makefile) == b""
+    assert not manual(project)
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("LIBS = -lcudnn -lcublas", "MIOpen"),
+        ("x: ; nvcc -arch=sm_80 -dlink a.o -o x", "device link"),
+        ("x: ; nvcc -ptx a.cu", "--genco"),
+        ("V = $(shell nvcc --version | tail -1)", "version"),
+        ("x: ; nvcc -dc a.cu && g++ a.o -lcudart", "Only hipcc"),
+    ],
+)
+def test_reports_what_has_no_twin_before_and_after_the_port(project, line, advice):
+    project.write({"Makefile": f"{line}\n", **SOURCES})
+    assert advice in manual(project)[1]
+    project.apply("--select", "build")
+    assert [message for message in manual(project).values() if advice in message]
+
+
+def test_the_hip_layout_reports_the_build_and_edits_none(project):
+    project.write({"Makefile": "app: ; nvcc a.cu\n", **SOURCES})
+    assert project.apply("--select", "build", "--layout", "hip") == b""
+    [finding] = project.findings("--select", "build", "--layout", "hip")
+    assert finding["category"] == "manual"
