@@ -16,7 +16,7 @@ from rocm_migrate.rocm_compat import tensorrt as trt
 from rocm_migrate.rocm_compat.pycuda import driver as cuda
 
 MOST_OF_DIRECT, MOST_GROWTH_KB = 1.05, 256
-TURNS, CALLS = 30, 10_000
+TURNS, WARM_UP, CALLS = 30, 2_500, 10_000
 RANDOM = np.random.default_rng(0)
 
 
@@ -121,8 +121,8 @@ def memory_growth() -> int:
     model.add("Relu", model.add("MatMul", "x", model.weights(16, 8)))
     call = through_adapter(model.serialize("batch", 16), (4, 16))
     sizes = []
-    for count in (500, CALLS):  # the batch changes each time, so every call binds anew
-        for index in range(count):
+    for count in (WARM_UP, CALLS):
+        for index in range(count):  # the batch changes each time, so every call binds anew
             call(np.ones((1 + index % 4, 16), "float32"))
         sizes.append(resident_kilobytes())
     print(f"Small model: {sizes[1] - sizes[0]} KB more resident memory after {CALLS:,} calls")

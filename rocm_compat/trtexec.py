@@ -30,12 +30,16 @@ PATHS = ("onnx", "saveEngine", "loadEngine", "calib", "exportTimes", "exportOutp
 LISTS = ("minShapes", "optShapes", "maxShapes", "shapes", "loadInputs")
 LISTS_OF_FORMATS = ("inputIOFormats", "outputIOFormats")
 NUMBERS = {"iterations": 10, "warmUp": 200.0, "duration": 3.0, "avgRuns": 10, "device": 0}
-# These tune TensorRT's own builder or scheduler.
+# These tune TensorRT's own builder, scheduler or profiler.
 WITHOUT_EFFECT = (
-    "allowGPUFallback avgTiming batch builderOptimizationLevel explicitBatch maxAuxStreams "
-    "maxBatch memPoolSize minTiming noBuilderCache noDataTransfers noTF32 precisionConstraints "
-    "preview profilingVerbosity separateProfileRun sparsity stronglyTyped tacticSources threads "
-    "timingCacheFile useCudaGraph useSpinWait workspace"
+    "allocationStrategy allowGPUFallback avgTiming batch builderOptimizationLevel directIO "
+    "dumpLayerInfo dumpProfile excludeLeanRuntime explicitBatch exposeDMA "
+    "hardwareCompatibilityLevel heuristic idleTime infStreams maxAuxStreams maxBatch maxTactics "
+    "memPoolSize minTiming monitorMemory noBuilderCache noCompilationCache noCudaGraph "
+    "noDataTransfers noSpinWait noTF32 nvtxMode percentile precisionConstraints preview "
+    "profilingVerbosity separateProfileRun sleepTime sparsity streams stronglyTyped tacticSources "
+    "threads tilingOptimizationLevel timingCacheFile useCudaGraph useManagedMemory useSpinWait "
+    "versionCompatible workspace"
 )
 REFUSED = {
     "useDLACore": _unsupported.DLA,
@@ -243,7 +247,7 @@ def _report(times: list[float], outputs: dict[str, Any], options: argparse.Names
     print(f"[I] Average on {len(last)} runs - GPU latency: {statistics.mean(last):g} ms")
     print(f"[I] Throughput: {1000 / statistics.mean(times):g} qps")
     measures = (min, max, statistics.mean, statistics.median)
-    figures = ", ".join(f"{measure.__name__} = {measure(times):g} ms" for measure in measures)  # type: ignore[operator]
+    figures = ", ".join(f"{measure.__name__} = {measure(times):g} ms" for measure in measures)
     print(f"[I] Latency: {figures}")
     records = [
         {"name": name, "dimensions": "x".join(map(str, a.shape)), "values": a.ravel().tolist()}

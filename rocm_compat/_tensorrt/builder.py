@@ -30,6 +30,10 @@ class Builder(Sealed):
     num_DLA_cores = max_DLA_batch_size = 0
     max_batch_size = max_threads = 1
     error_recorder = None
+    # Until TensorRT 8, the builder held the settings itself.
+    fp16_mode = int8_mode = strict_type_constraints = debug_sync = False
+    max_workspace_size = min_find_iterations = average_find_iterations = 0
+    int8_calibrator: Any = None
     logger = property(lambda self: self._logger)
 
     def __init__(self, logger: ILogger) -> None:
@@ -63,6 +67,13 @@ class Builder(Sealed):
         return self._build(network, config)
 
     build_engine_with_config = build_engine
+
+    def build_cuda_engine(self, network: INetworkDefinition) -> ICudaEngine:
+        config = IBuilderConfig()
+        config.int8_calibrator = self.int8_calibrator
+        config.flags |= self.fp16_mode << BuilderFlag.FP16 | self.int8_mode << BuilderFlag.INT8
+        config.flags |= self.strict_type_constraints << BuilderFlag.STRICT_TYPES
+        return self.build_engine(network, config)
 
     @fails_with(False)
     def build_serialized_network_to_stream(
@@ -113,17 +124,15 @@ class Builder(Sealed):
             for profile in profiles
             for which in (1, 0, 2)
         ]
-        graphs = [load(model, s) for i, s in enumerate(corners) if s not in corners[:i]]
+        graphs = [load(model, corners[0])]
         usual = export(opset_of(model), *graphs[0])
         backends.attempt(lambda backend: backend.check(usual), self._logger)
-        # A dimension is dynamic only if the profiles let it vary.
-        for side, items in enumerate((model.graph.input, model.graph.output)):
-            for item in items:
-                values = [graph[side][item.name] for graph in graphs]
-                if all(v.shape is not None and v.rank == values[0].rank for v in values):
-                    sizes = zip(*(value.dims for value in values))
-                    shape = [row[0] if len(set(row)) == 1 else -1 for row in sizes]
-                    item.type.CopyFrom(Value(values[0].dtype, shape).type_proto())
+        try:
+            graphs += [load(model, s) for i, s in enumerate(corners) if s not in corners[:i] and i]
+        except GraphError as error:
+            log_warning(self._logger, f"Some shapes in the profiles will not run: {error}")
+        else:
+            _fix_constant_dimensions(model, graphs)
         return model, profiles
 
     def _warn_of_differences(self, network: INetworkDefinition, config: IBuilderConfig) -> None:
@@ -173,6 +182,17 @@ class Builder(Sealed):
                 for tensor in filter(None, layer._inputs):
                     ranges.pop(tensor.name, None)
         return ranges
+
+
+def _fix_constant_dimensions(model: Any, graphs: list[Any]) -> None:
+    """A dimension is dynamic only if it differs between the graphs at the profiles' limits."""
+    for side, items in enumerate((model.graph.input, model.graph.output)):
+        for item in items:
+            values = [graph[side][item.name] for graph in graphs]
+            if all(v.shape is not None and v.rank == values[0].rank for v in values):
+                sizes = zip(*(value.dims for value in values))
+                shape = [row[0] if len(set(row)) == 1 else -1 for row in sizes]
+                item.type.CopyFrom(Value(values[0].dtype, shape).type_proto())
 
 
 def _pinned(network: INetworkDefinition, dtype: DataType) -> list[ILayer]:

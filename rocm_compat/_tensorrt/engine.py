@@ -53,7 +53,7 @@ class ICudaEngine(Sealed):
         self._plan, self._logger = plan, logger
         graph = plan.model.graph
         self._tensors = {i.name: Value.of_type(i.type) for i in (*graph.input, *graph.output)}
-        self._names = list(self._tensors)
+        self._names: list[str] = list(self._tensors)
         self._inputs = self._names[: len(graph.input)]
         self._variants: dict[object, Variant] = {}
         self._programs: dict[object, backends.Program] = {}

@@ -105,7 +105,7 @@ class IPluginRegistry(Sealed):
         return self.get_plugin_creator(name, version, namespace)
 
 
-_registry = IPluginRegistry()
+_registry: IPluginRegistry = IPluginRegistry()
 
 
 def get_plugin_registry() -> IPluginRegistry:

@@ -112,7 +112,7 @@ def test_migraphx_gets_the_callers_pointers_and_stream(on_gpu):
     body = """
         import migraphx
         context, stream = build.engine().create_execution_context(), cuda.Stream()
-        assert "MIGraphX's gpu target, through its Python module" in build.log.text(trt.ILogger.INFO)
+        assert "gpu target, through its Python module" in build.log.text(trt.ILogger.INFO)
         source, target = cuda.to_device(x), cuda.mem_alloc_like(x)
         copies = migraphx.hip.standInCopies()
         assert context.execute_async_v2([int(source), int(target)], stream.handle)

@@ -24,7 +24,7 @@ def test_compiled_programs_are_kept_on_disk(tmp_path):
             build = Build()
             build.mark(build.network.add_unary(*build.add_inputs(x), trt.UnaryOperation.NEG))
             assert_close(build.run(x), -x)
-            assert "MIGraphX's ref target, through its C library" in build.log.text(trt.ILogger.INFO)
+            assert "ref target, through its C library" in build.log.text(trt.ILogger.INFO)
             return {f: f.stat().st_ino for f in pathlib.Path(sys.argv[1]).iterdir()}
 
         first = negate(random(2))

@@ -57,7 +57,8 @@ def test_the_version_can_be_chosen(ported, version, dtype):
     script = """if True:
         from onnx import parser
         from rocm_compat import tensorrt as trt
-        model = parser.parse_model('<opset_import: ["": 17]> g (int64[2] x) => (int64[2] y) {y = Neg(x)}')
+        graph = "g (int64[2] x) => (int64[2] y) {y = Neg(x)}"
+        model = parser.parse_model('<opset_import: ["": 17]>' + graph)
         network = trt.Builder(trt.Logger()).create_network()
         trt.OnnxParser(network, trt.Logger()).parse(model.SerializeToString())
         print(trt.__version__, network.get_input(0).dtype.name, network.get_output(0).dtype.name)
@@ -84,7 +85,8 @@ def test_two_packages_pass_each_other_a_network_and_an_engine(tmp_path):
             network.mark_output(network.add_unary(x, trt.UnaryOperation.NEG).get_output(0))
 
         def run(engine, buffers):
-            assert isinstance(engine, trt.ICudaEngine) and engine.get_binding_dtype(0) == trt.float32
+            assert isinstance(engine, trt.ICudaEngine)
+            assert engine.get_binding_dtype(0) == trt.float32
             assert engine.create_execution_context().execute_v2(list(map(int, buffers)))
     """
     server = """

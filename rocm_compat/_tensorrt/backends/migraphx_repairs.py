@@ -93,7 +93,7 @@ def _mish(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
 
 def _pad(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
     """A negative size, which crops, crashes MIGraphX."""
-    x, sizes, fill, axes = [*inputs, None, None, None][:4]
+    x, (sizes, fill, axes) = inputs[0], [*inputs[1:], None, None, None][:3]
     pads = sizes.elements() if sizes else []
     if None in pads or min(pads, default=0) >= 0:
         return None

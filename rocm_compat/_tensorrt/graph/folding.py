@@ -113,7 +113,8 @@ def _movement(
     if op == "Transpose":
         return lambda array: np.transpose(array, attributes.get("perm"))
     if op == "Slice" and len(data) > 2:
-        starts, ends, axes, steps = [*data[1:], None, None][:4]
+        starts, ends = data[1:3]
+        axes, steps = [*data[3:], None, None][:2]
         index = [slice(None)] * len(shape)
         for i, axis in enumerate(range(len(starts)) if axes is None else axes):
             index[axis] = slice(int(starts[i]), int(ends[i]), 1 if steps is None else int(steps[i]))

@@ -174,6 +174,16 @@ def test_a_bad_buffer_gives_false_and_not_a_crash(fault, words):
     assert words in build.log.text()
 
 
+def test_a_profile_that_is_wider_than_the_network_allows_is_a_warning():
+    nodes, weights = [make_node("Reshape", "xs", "y")], {"s": np.array([3])}
+    build, x = Build(model_of(nodes, {"x": ["n", 3]}, "y", weights)), random(1, 3)
+    build.add_profile(x=[(1, 3), (1, 3), (4, 3)])
+    context = build.engine().create_execution_context()
+    assert "will not run" in build.log.text(trt.ILogger.WARNING)
+    assert_close(infer(context, x), x[0])
+    assert context.set_input_shape("x", (4, 3)) and context.execute_async_v3(0) is False
+
+
 def test_dla_fails_unless_the_gpu_may_stand_in():
     build = product()
     build.config.DLA_core = 0

@@ -2,7 +2,16 @@ import numpy as np
 import pytest
 from onnx.helper import make_node
 
-from tests.tensorrt.harness import ON_MIGRAPHX, Build, assert_close, cuda, model_of, random, trt
+from tests.tensorrt.harness import (
+    ON_MIGRAPHX,
+    Build,
+    assert_close,
+    cuda,
+    having,
+    model_of,
+    random,
+    trt,
+)
 
 X, W1, W2 = random(4, 8), random(8, 8), random(8, 3)
 HIDDEN = np.maximum(X @ W1, 0)
@@ -75,6 +84,13 @@ def test_a_calibrator_is_drained_and_its_cache_gives_the_same_engine():
     unused = Calibrator([X * 9], calibrator.cache)
     assert two_layers("INT8", calibrator=unused).serialized() == build.serialized()
     assert len(unused.batches) == 1
+
+
+def test_the_builder_of_tensorrt_7_holds_the_settings():
+    old, new = two_layers(), two_layers("FP16", "INT8", calibrator=Calibrator([X]))
+    having(old.builder, max_workspace_size=1 << 20, fp16_mode=True, int8_mode=True)
+    old.builder.int8_calibrator = Calibrator([X])
+    assert old.builder.build_cuda_engine(old.network).serialize() == new.serialized()
 
 
 def test_a_pinned_layer_stays_out_of_int8_and_the_rest_is_calibrated():

@@ -22,10 +22,12 @@ FORMS = [
     "def load():\n    import tensorrt as trt\n    return trt.Logger\nfound = load()",
     "class Holder:\n    from tensorrt import Logger\nfound = Holder.Logger",
     "try:\n    import tensorrt as trt\nexcept KeyError:\n    pass\nfound = trt.Logger",
-    "try:\n    import tensorrt\nexcept ImportError:\n    1 / 0\n    import tensorrt\nfound = tensorrt.Logger",
+    "try:\n    import tensorrt\nexcept ImportError:\n    1 / 0\n    import tensorrt\n"
+    "found = tensorrt.Logger",
     "import importlib\nfound = importlib.import_module('tensorrt').Logger",
     "import pycuda.driver as cuda\nfound = cuda.Stream",
-    "import pycuda.autoinit, pycuda.driver\nfound = pycuda.autoinit.context and pycuda.driver.Stream",
+    "import pycuda.autoinit, pycuda.driver\n"
+    "found = pycuda.autoinit.context and pycuda.driver.Stream",
     "autoinit = driver = 1\nimport pycuda.driver\nfound = driver == 1 and pycuda.driver.Stream",
     "from pycuda import driver\nfound = driver.Stream",
     "from pycuda.driver import Stream as found",
@@ -108,7 +110,7 @@ def test_a_wrong_setting_names_the_choices(project):
 
 
 def test_importing_needs_only_the_standard_library(project):
-    script = "import pycuda.autoinit, tensorrt\nfrom cuda import cudart\ntensorrt.nptype(tensorrt.int8)\n"
+    script = "import pycuda.autoinit, cuda.cudart, tensorrt as trt\ntrt.nptype(trt.int8)\n"
     project.write({"run.py": script}).apply()
     result = project.python("run.py", env={"PYTHONPATH": ""}, check=False)
     assert result.stderr.endswith("pip install numpy\n") and "in nptype" in result.stderr
