@@ -51,6 +51,7 @@ GROUP_FUNCTIONS_MISSING = frozenset(
 GROUP_METHODS_MISSING = frozenset(
     "num_blocks block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
 )
+_NVCC_VALUES = frozenset(("__CUDA_ARCH__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"))
 _OF_THE_SAMPLES = re.compile(r"helper_(?:cuda\w*|cusolver|math)\.h|cutil(?:_\w+)?\.h")
 _COPY_IT = "It comes from NVIDIA's samples: copy it into the project, and run again to port it"
 _GROUP_SHUFFLES = ("shfl", "shfl_up", "shfl_down", "shfl_xor")
@@ -112,9 +113,11 @@ def _names(source: CudaSource) -> Iterator[Obstacle]:
     cpp, lacking = source.cpp, table().without_twin
     names = {name for name in cpp.names & lacking if name not in SUPPLIER}
     names = {name for name in names if API_NAME.match(name) or source.has_device_code}
+    names |= _NVCC_VALUES & cpp.names
     for token in cpp.find({name for name in names if not source.defines(name)}):
         directive = cpp.directive_at(token.start)
-        is_used = API_NAME.match(token.text) or cpp.after(token.end).text == "("
+        is_call = cpp.after(token.end).text == "("
+        is_used = is_call or API_NAME.match(token.text) or token.text in _NVCC_VALUES
         is_code = not directive or _is_macro_in_use(source, directive)
         if is_used and is_code and not cpp.is_member(token) and not is_status_case(cpp, token):
             yield Obstacle(Kind.NAME, token)

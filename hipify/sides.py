@@ -30,6 +30,7 @@ class Outcome(Enum):
     REDIRECTED = auto()
     FALLBACK = auto()  # HIP cannot compile the code that it misses, and takes other code instead
     NOTHING = auto()  # the same, but with nothing in its place
+    UNKNOWN = auto()  # it compares with a value that is not in sight
 
 
 class Decision(NamedTuple):
@@ -102,6 +103,7 @@ class Sides:
             self._macros.update(__HIPCC__=1, __HIP__=1, __cplusplus=201703)
         if "__CUDACC__" in source.cpp.names and source.is_read_by_torch:
             del self._macros["__CUDACC__"]  # PyTorch's hipify renames it
+        self._macros.update(_thresholds(source))
         self._dead = bytearray(len(source.code) + 1)
         conditional = [group for group in groups(source.cpp) if not self._is_include_guard(group)]
         decisions, uncertain = [], []
@@ -171,6 +173,8 @@ class Sides:
             return None, [now]
         test = min((_TESTS[name] for name in tested), key=lambda test: test.value)
         first = next(b for b in group.branches if tested & set(_words(b.condition)))
+        if any(name not in now for name in _compared(conditions)):
+            return Decision(test, Outcome.UNKNOWN, first), [now]
         taken_now = _taken(group, now)
         for age in range(len(_ARCHITECTURES)):
             wanted = {**now, **{name: _value(name, age) for name in tested}}
@@ -186,7 +190,8 @@ class Sides:
             ]
             is_fit = all(map(self._is_portable, gained)) and (not age or self._does_work(gained))
             if is_fit or test in (Test.COMPILER, Test.HEADER):
-                edits = [edit for b in group.branches for edit in self._redirect(group, b, wanted)]
+                reached = group.branches[: [*taken, True].index(True) + 1]
+                edits = [edit for b in reached for edit in self._redirect(group, b, wanted)]
                 # A test that only keeps out antique toolkits says nothing of behaviour.
                 antique = {**now, **{name: _value(name, _ANTIQUE) for name in tested}}
                 is_a_guess = test is Test.VERSION and _taken(group, antique) != taken
@@ -263,11 +268,11 @@ class Sides:
         parts = [(argument.start, argument.end, after, next(iter(tests.values())))]
         is_whole = None not in (before, after) and len(set(tests.values())) == 1
         if not is_whole:
-            name, number = f"({'|'.join(tests)})", r"\s*\d\w*\s*"
+            name, number = f"({'|'.join(tests)})", r"\s*\b\w+\s*"
             term = rf"defined\s*(?:\(\s*{name}\s*\)|{name})|(?:{number}[<>=!]=?\s*)?\b{name}\b"
             parts = []
             for part in self._source.cpp.search(
-                rf"(?:{term})(?:\s*[<>=!]=?\s*\d\w*)?", *argument[1:]
+                rf"(?:{term})(?:\s*[<>=!]=?\s*\w+)?", *argument[1:]
             ):
                 value = evaluate(part.text, wanted)
                 if value != evaluate(part.text, now):
@@ -303,6 +308,28 @@ class Sides:
             state and any(source.cpp.search(marks, branch.start, branch.end))
             for branch, state in zip(group.branches, states, strict=True)
         )
+
+
+def _compared(condition: str) -> list[str]:
+    """The macros that a condition compares with the architecture or a version."""
+    ours = "|".join(["__CUDA_ARCH__", *_VERSIONS])
+    pairs = re.findall(
+        rf"\b(?:{ours})\s*[<>=!]=?\s*([A-Za-z_]\w*)|\b([A-Za-z_]\w*)\s*[<>=!]=?\s*(?:{ours})\b",
+        condition,
+    )
+    return [right or left for right, left in pairs]
+
+
+def _thresholds(source: CudaSource) -> Iterator[tuple[str, int]]:
+    """The values of such macros, where the project gives each just one."""
+    if source.cpp.names.isdisjoint(_TESTS):
+        return
+    conditions = " ; ".join(line.argument.text for line in source.cpp.directives)
+    for name in set(_compared(conditions)):
+        files = (file.cpp for file in source.closure if name in file.cpp.names)
+        values = {m.body.text.strip("()") for file in files for m in file.macros if m.name == name}
+        if len(values) == 1 and re.fullmatch(r"[1-9]\d{0,8}", value := values.pop()):
+            yield name, int(value)
 
 
 def _tests_for_runtime(branch: Branch) -> bool:

@@ -186,5 +186,12 @@ def _includes(source: CudaSource, support: Support) -> Iterator[Change]:
     if entry.insertion is not None:
         yield entry.inserted(prelude)
     for run in entry.runs:
-        start, end = run[0].directive.start, run[-1].directive.end
-        yield start, end, prelude * (start in entry.carriers) + headers.includes_for(run)
+        written: set[str] = set()
+        for include in run:
+            start, end = include.directive.start, include.directive.end
+            twin = headers.includes_for([include])
+            lines = prelude * (start in entry.carriers) + twin * (twin not in written)
+            written.add(twin)
+            if source.cpp.text[include.header.end + 1 : end].strip():  # keep the comment
+                end, lines = include.header.end + 1, lines.rstrip()
+            yield start, end, lines

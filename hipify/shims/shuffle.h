@@ -1,7 +1,7 @@
 // Shuffles that take CUDA's 32-bit mask. A wave runs in lockstep, so the mask is not needed.
 #define CUDA_TO_HIP_MASKED(name, Lane, Mask)                                        \
   template <class T>                                                                \
-  __device__ inline T name##_sync(Mask, T value, Lane lane, int width = warpSize) { \
+  __device__ inline T name##_sync(Mask, T value, Lane lane, int width = 32) {       \
     unsigned words[(sizeof(T) + 3) / 4] = {};                                       \
     __builtin_memcpy(words, (void *)&value, sizeof(T));                             \
     for (unsigned &word : words) word = name(word, lane, width);                    \

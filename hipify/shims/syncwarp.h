@@ -6,4 +6,5 @@ __device__ inline void __syncwarp() {
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
 __device__ inline void __syncwarp(unsigned) { __syncwarp(); }
+__device__ inline void __syncwarp(unsigned long long) { __syncwarp(); }
 __device__ inline void __syncwarp(int) { __syncwarp(); }

@@ -30,6 +30,13 @@ SOURCES = {
         #if CUDART_VERSION >= 4000
         void pin(void *p) { cudaHostRegister(p, 4, 0); }
         #endif
+        #define IS_FAST (__CUDA_ARCH__ >= 700)  // no-twin-name
+        #if IS_FAST
+        __device__ int fast;
+        #endif
+        #if __CUDA_ARCH__ >= SET_BY_THE_BUILD  // arch-guard
+        __device__ int unknown;
+        #endif
         #ifndef __HIP_PLATFORM_AMD__
         #include <cudnn.h>
         #endif
@@ -57,6 +64,7 @@ SOURCES = {
           out[0] = __shfl_sync(0xffffffff, 1, 0);  // warp-shuffle
         #pragma nounroll
           __ballot_sync(0xffffffff, 1);  // warp-vote
+        #define SWAP __shfl_xor_sync  // warp-shuffle
           out[2] = __shfl_sync(0xffffffffffffffffull, 1, 0);
           v[threadIdx.x] += v[threadIdx.x + 16];  // warp-lockstep
           while (atomicCAS(lock, 0, 1) != 0) {}  // warp-lockstep
@@ -115,6 +123,9 @@ SOURCES = {
     "operators": """
         __device__ float2 operator*(float2 a, float2 b) {  // vector-operator
           return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+        }
+        __device__ float2 operator+(float2 a, float real) {  // vector-operator
+          return make_float2(a.x + real, a.y);
         }
         __device__ float2 operator/(float2 a, float2 b) {
           return make_float2(a.x / b.x, a.y / b.y);

@@ -113,6 +113,11 @@ def test_line_ends_and_the_byte_order_mark_stay(project, layout, path):
     assert ported.count("\n") == ported.count("\r\n") > 2
 
 
+def test_a_twin_keeps_the_comment_on_an_include(project):
+    project.write({"a.cu": "#include <cuda.h>\n#include <cuda_fp16.h>  // half\n"}).apply(*KERNELS)
+    assert "#include <hip/hip_fp16.h>  // half\n" in project.read("a.hip")
+
+
 def test_guards_are_indented_like_the_include(project):
     project.write({"a.cu": "#ifdef GPU\n  #include <cuda.h>\n#endif\n"})
     project.apply(*KERNELS, "--layout", "single-source")

@@ -19,6 +19,8 @@ def guard_reports(source: CudaSource, test: Test, message: str) -> Iterator[Repo
             yield Repair(where, message, decision.edits, unsafe_because=reason)
         elif decision.outcome is Outcome.FALLBACK:
             yield Works(where, "HIP passes over the NVIDIA-only code under this test.")
+        elif decision.outcome is Outcome.UNKNOWN:
+            yield Manual(where, f"{message} Choose a side for it with `defined(__HIPCC__)`.")
         else:
             yield Manual(
                 where,

@@ -21,7 +21,8 @@ _ADVICE = {
     "but changes results, so check what relies on the direction.",
     r"__cvta_\w+": "It makes addresses for PTX: use the pointer itself under HIP.",
     r".*[cC]luster.*": "AMD GPUs have no thread block clusters: synchronise through global memory.",
-    r"CUDA(?:RT)?_VERSION": "Use HIP_VERSION under HIP; its numbers are not CUDA's.",
+    r"__CUDA_ARCH__": "In an #if it silently counts as 0. Test __HIP_DEVICE_COMPILE__ as well.",
+    r"CUDA(?:RT)?_VERSION|__CUDACC_VER_\w+": "Use HIP_VERSION, whose numbers are not CUDA's.",
     r".*(?:EGL|Egl|D3D|VDPAU|NvSci).*": "HIP shares memory only with OpenGL and through external "
     "memory handles: use those, or switch the feature off for HIP.",
     r"nvtx.*|NVTX.*": "ROCTx has only plain ranges and marks: use those, or leave it out for HIP.",

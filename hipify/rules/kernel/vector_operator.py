@@ -35,7 +35,7 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
                 runs[-1].append(function)
             else:
                 runs.append([function])
-        elif operator.clashes():
+        elif operator.clashes() or operator.spares_a_component():
             yield Manual(
                 function.name,
                 f"This clashes with HIP's own {function.name.text} on {operator.vector}, which "
@@ -73,6 +73,13 @@ class _Operator:
         """Against HIP's templates the project's function wins; these meet plain functions."""
         both_vectors = [kind for kind, _ in self.operands] == [self.vector] * 2
         return both_vectors and self.sign not in ("+", "-")
+
+    def spares_a_component(self) -> bool:
+        """Such as a complex sum with a real. HIP's wins where the scalar needs a conversion."""
+        scalars = [name for kind, name in self.operands if kind == self.vector[:-1]]
+        words = re.findall(r"\w+", self.function.body.text)
+        is_sum = self.sign[0] in "+-" and "x" in words
+        return is_sum and any(words.count(name) < int(self.vector[-1]) for name in scalars)
 
     def is_componentwise(self) -> bool:
         if any(kind not in (self.vector, self.vector[:-1]) for kind, _ in self.operands):

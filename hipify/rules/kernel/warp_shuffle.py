@@ -9,35 +9,32 @@ round the shuffle then has to follow `warpSize` too.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 from rocm_migrate.hipify.warps import SHUFFLES, has_wide_mask, reads_warp_size
 
 
 @kernel_rule("__shfl")
 def warp_shuffle(source: CudaSource) -> Iterator[Report]:
-    for call in source.calls(*SHUFFLES):
-        name, arguments = call.name.text, call.arguments
-        takes_mask = name.endswith("_sync")
-        if (
-            not arguments
-            or source.is_declaration(call.name)
-            or (takes_mask and has_wide_mask(call))
-        ):
+    for use in source.find(*SHUFFLES):
+        name, call = use.text, source.cpp.call(use)
+        takes_mask, line = name.endswith("_sync"), source.cpp.directive_at(use.start)
+        if source.is_declaration(use) or (call and has_wide_mask(call)):
             continue
         shims = ["shuffle"] if takes_mask and not source.has_macro(name) else []
-        end = arguments[-1].end
-        if len(arguments) != 2 + takes_mask or arguments[-1].text == "__VA_ARGS__":
+        arguments = [argument.text for argument in call.arguments] if call else []
+        count = 0 if "__VA_ARGS__" in arguments else len(arguments)
+        message = f"{name} is written for 32 lanes, and would span 64 on some AMD GPUs."
+        if call and count == 2 + takes_mask:
+            end = call.arguments[-1].end
+            if reads_warp_size(source):
+                reason = "every lane count near it must follow warpSize, with no 32 or 16"
+                yield Repair(use, message, [(end, end, ", warpSize")], shims, unsafe_because=reason)
+            else:
+                yield Repair(use, message, [(end, end, ", 32")], shims)
+        elif count or (shims and not reads_warp_size(source)):
+            # It gives a width, or else gets the shim's, which is 32.
             if shims:
-                yield Repair(call.name, f"HIP's {name} does not take a 32-bit mask.", shims=shims)
-        elif reads_warp_size(source):
-            yield Repair(
-                call.name,
-                f"{name} spans 64 lanes on some AMD GPUs, where warpSize is 64.",
-                [(end, end, ", warpSize")],
-                shims,
-                unsafe_because="every lane count near it must follow warpSize, with no 32 or 16",
-            )
-        else:
-            message = f"{name} is written for 32 lanes, and would span 64 on some AMD GPUs."
-            yield Repair(call.name, message, [(end, end, ", 32")], shims)
+                yield Repair(use, f"HIP's {name} does not take a 32-bit mask.", shims=shims)
+        elif line and line.keyword == "define":
+            yield Manual(use, f"{message} See that each use of this macro passes a width.")

@@ -21,7 +21,8 @@ _VOTES = ("__ballot_sync", "__any_sync", "__all_sync", "__match_any_sync", "__ac
 def warp_vote(source: CudaSource) -> Iterator[Report]:
     if not source.has_device_code:
         return
-    masks = {call.arguments[0].start for call in source.calls(*SHUFFLES) if call.arguments}
+    masked = source.calls(*SHUFFLES, "__syncwarp")
+    masks = {call.arguments[0].start for call in masked if call.arguments}
     for call in source.calls(*_MASKLESS, *_VOTES, "__match_all_sync"):
         name = call.name.text
         if call.name.start in masks or source.is_declaration(call.name) or has_wide_mask(call):
