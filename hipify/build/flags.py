@@ -1,13 +1,12 @@
 """nvcc's command line, and how hipcc's differs. The same table serves CMake, Make and Python."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rocm_migrate.api import Note, Project
+from rocm_migrate.api import Note
 from rocm_migrate.hipify.build import link_names
-from rocm_migrate.hipify.includes import IncludeGraph
 
 # Each option's names without dashes, as nvcc takes one dash or two. `=` marks one with a value.
 _ARCHITECTURE = "gencode= generate-code= arch= gpu-architecture= code= gpu-code="
@@ -48,6 +47,10 @@ _SHORTENED = {
     "system-include": "-isystem ",
 }
 _HOST = "Xcompiler= compiler-options="
+_HOST_ONLY = {
+    "-export-dynamic": ["-rdynamic"],  # clang would read `-e xport-dynamic`
+    "-finstrument-functions": ["-Xarch_host", "-finstrument-functions"],
+}
 _LINKER = "Xlinker= linker-options="
 # Other programs have options of these names, so they count only on their way to nvcc.
 _AMBIGUOUS = frozenset(
@@ -105,14 +108,13 @@ class Reading:
     expand: Callable[[str], str] = str  # all that a word's variables may hold
 
 
-def needs_cpp17(project: Project) -> bool:
+def needs_cpp17(headers: Iterable[str]) -> bool:
     """rocThrust and hipCUB need C++17 from ROCm 7 on."""
-    headers = project.fact(IncludeGraph).all_headers
     return any(header.startswith(("thrust/", "cub/")) for header in headers)
 
 
 def swaps(words: Sequence[str], reading: Reading) -> list[Swap]:
-    found = []
+    found: list[Swap] = []
     at = 0
     while at < len(words):
         swap = _option(words, at, reading) or _library_or_folder(words, at, reading)
@@ -201,6 +203,7 @@ def _host_options(value: str, reading: Reading) -> list[str]:
     """clang applies them to device code too, where fast math would change results."""
     options = [value.replace("\\,", ",")] if value.startswith("-Wl") else _items(value)
     options = swapped(options, swaps(options, reading))
+    options = [word for option in options for word in _HOST_ONLY.get(option, [option])]
     if re.search(r"-Ofast\b|-ffast-math", reading.expand(value)):
         options += ["-Xarch_device", "-fno-fast-math"]
     return options

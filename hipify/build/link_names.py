@@ -1,7 +1,10 @@
 """NVIDIA's libraries as a linker names them, and what ROCm has in place of each."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
+
+from rocm_migrate.hipify import headers
 
 
 class Library(NamedTuple):
@@ -50,6 +53,11 @@ def _stem(name: str) -> str:
 
 def twin(name: str) -> Library | None:
     return _TWINS.get(_stem(name))
+
+
+def needs_roctx(included: Iterable[str]) -> bool:
+    """NVTX 3 is only headers, so a project may link nothing for it, while ROCTx is a library."""
+    return any(headers.TWINS.get(header) == "roctracer/roctx.h" for header in included)
 
 
 def obstacle(name: str) -> str | None:

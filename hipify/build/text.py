@@ -75,7 +75,7 @@ def runs_of(items: Iterable[Item], place: Callable[[Item], _Placed], text: str) 
 
 def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
     """The text with these replacements. A word that is removed takes the gap before it along."""
-    pieces = []
+    pieces: list[str] = []
     done = 0
     for start, end, new in sorted(changes):
         kept = text[done:start]

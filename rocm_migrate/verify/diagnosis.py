@@ -33,10 +33,10 @@ _ADVICE = {
     "`rocm-migrate scan` on this file, and guard what has no twin with `#ifndef USE_HIP`.",
     r"missing '(?:typename|template)'|use 'template' keyword|explicit qualification": "clang is "
     "stricter than nvcc. Add what it asks for, which nvcc accepts too.",
-    r"reference to __(?:host|device)__ function|call to __(?:host|device)__": "clang checks host and "
-    "device calls more strictly than nvcc. Mark the function `__host__ __device__`.",
-    r"invalid (?:input|output) constraint|invalid instruction": "This is NVIDIA's assembly. Write it "
-    "in C++ for HIP.",
+    r"reference to __(?:host|device)__ function|call to __(?:host|device)__": "clang checks host "
+    "and device calls more strictly than nvcc. Mark the function `__host__ __device__`.",
+    r"invalid (?:input|output) constraint|invalid instruction": "This is NVIDIA's assembly. Write "
+    "it in C++ for HIP.",
     r"local memory .* exceeds": "AMD GPUs have 64 KB of shared memory a block. Use smaller tiles.",
 }
 

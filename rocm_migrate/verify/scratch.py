@@ -20,7 +20,7 @@ _NEVER_INCLUDED = (".o", ".a", ".so", ".pt", ".pth", ".png", ".jpg", ".jpeg", ".
 def copy_project(
     project: Project, target: Path, changes: Sequence[FileChange], *, whole: bool
 ) -> Path:
-    """Without `whole`, only what a compiler may read. Submodules come along; environments do not."""
+    """Without `whole`, only what a compiler may read. Environments are always left out."""
     left_out = {entry.path.rstrip("/") for entry in project.skipped if entry.routine}
     folders = [""]
     for folder in folders:

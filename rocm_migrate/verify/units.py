@@ -94,7 +94,7 @@ class Tree:
         return units
 
     def _reach(self, start: str) -> tuple[list[str], list[str], set[str]]:
-        """The project's files that a source includes, the folders that needs, and all header names."""
+        """The files that a source includes, the folders to find them in, and all header names."""
         files, folders, headers = [start], [], set()
         for path in files:
             for mark, written in re.findall(_INCLUDE, self.read(path)):

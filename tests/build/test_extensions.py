@@ -17,7 +17,7 @@ TORCH = {
         from torch import version
         CUDA_HOME, ROCM_HOME = (None, "/rocm") if version.hip else ("/cuda", None)
         def CUDAExtension(extra_compile_args=None, **options):
-            print(list(extra_compile_args["nvcc"]) if extra_compile_args else [*options.values()][0])
+            print(list(extra_compile_args["nvcc"] if extra_compile_args else options.popitem()[1]))
         def load(extra_cuda_cflags):
             print(extra_cuda_cflags)
         """,
@@ -33,10 +33,12 @@ CASES = {
     nvcc("('-O3', '-arch=sm_80')"): ["-O3"],
     nvcc('[\n  "-O3",  # fast\n  "-gencode",\n  "arch=compute_80,code=sm_80",  # A100\n  "-g",\n'
          '  "-lineinfo"\n]'): ["-O3", "-g", "-gline-tables-only"],
-    'sm, f = 80, "-fPIC"\n' + nvcc('[f"-arch=sm_{sm}", "-Xcompiler", f] + ["-DA"]'): ["-fPIC", "-DA"],
+    'sm, f = 80, "-fPIC"\n'
+    + nvcc('[f"-arch=sm_{sm}", "-Xcompiler", f] + ["-DA"]'): ["-fPIC", "-DA"],
     'a = ["-O2"]\na.append("-gencode")\na.append("arch=compute_80,code=sm_80")\na.append("-G")\n'
     'a += ["--use_fast_math"]\na.extend(["-t", "4"])\n' + nvcc("a"): ["-O2", "-g", "-O0"],
-    'gpus = []\nfor sm in (70, 80):\n    gpus.append("-arch=sm_%d" % sm)\ngpus += ["-arch=native"]\n'
+    'gpus = []\nfor sm in (70, 80):\n    gpus.append("-arch=sm_%d" % sm)\n'
+    'gpus += ["-arch=native"]\n'
     + nvcc('["-O1", *gpus]'): ["-O1"],
     'def more(base):\n    return base + ["--threads", "4"]\n' + nvcc('more(["-G"])'): ["-g", "-O0"],
     'args = {}\nargs["nvcc"] = ["-O1"]\nargs["nvcc"] += ["--extended-lambda"]\n'
@@ -50,12 +52,13 @@ CASES = {
     'CUDAExtension(libraries=["cublas", "m"])\n': ["hipblas", "m"],
     'CUDAExtension(extra_link_args=["-lcufft"])\n': ["-lhipfft"],
     "if CUDA_HOME is not None:\n    " + nvcc('["-G"]'): ["-g", "-O0"],
-    'if not CUDA_HOME:\n    raise SystemExit\nCUDAExtension(include_dirs=[CUDA_HOME + "/include"])\n': [
-        "/rocm/include"
-    ],
-    'import torch as th\nflags = []\nif float(th.version.cuda) >= 11:\n    flags += ["-arch=sm_80"]\n'
+    'if not CUDA_HOME:\n    raise SystemExit\n'
+    'CUDAExtension(include_dirs=[CUDA_HOME + "/include"])\n': ["/rocm/include"],
+    'import torch as th\nflags = []\nif float(th.version.cuda) >= 11:\n'
+    '    flags += ["-arch=sm_80"]\n'
     + nvcc("flags"): [],
-    'if CUDA_HOME:\n    version = len(CUDA_HOME)\nif version < 2 or version > 9:\n    raise OSError\n'
+    'if CUDA_HOME:\n    version = len(CUDA_HOME)\n'
+    'if version < 2 or version > 9:\n    raise OSError\n'
     + nvcc("[]"): [],
 }  # fmt: skip
 

@@ -32,7 +32,8 @@ def test_proves_an_unapplied_port_and_changes_nothing(project, compilers, verify
 
 def test_a_failure_names_its_line_and_rule_before_and_after_apply(project, compilers, verify):
     compilers("hipcc")
-    lane = '__device__ int lane() {\n  int n;\n  asm("mov.u32 %0, %%smid;" : "=l"(n));\n  return n;\n}\n'
+    ptx = 'asm("mov.u32 %0, %%smid;" : "=l"(n));'
+    lane = f"__device__ int lane() {{\n  int n;\n  {ptx}\n  return n;\n}}\n"
     project.write({"k.cu": f"{KERNEL}{lane}__global__ void use(int *p) {{ *p = lane(); }}\n"})
     unapplied = failure(verify(*ONE_GPU, expect=1))
     project.apply("--hipify", "builtin")

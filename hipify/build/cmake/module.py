@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Project, stamp
-from rocm_migrate.hipify import libraries
 from rocm_migrate.hipify.build import flags, link_names
 from rocm_migrate.hipify.build.cmake.tree import Tree
 from rocm_migrate.hipify.build.link_names import ROCTX, RUNTIME, Library
@@ -112,6 +111,9 @@ _SEPARABLE = """\
     target_link_options(${target} PUBLIC "$<$<LINK_LANGUAGE:HIP>:-fgpu-rdc;--hip-link>")
   endif()
 """
+_LINK_ROCTX = """\
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${HIP_roctx64_LIBRARY})
+"""
 _PORT_DIRECTORY = """\
 function(hip_port_directory directory)
   get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
@@ -134,7 +136,7 @@ cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL hip_port_directory "${
 
 def module_of(project: Project, tree: Tree) -> bytes:
     """Get it with `project.fact(module_of, tree)`."""
-    uses_roctx = ROCTX.name in libraries.used(project)
+    uses_roctx = link_names.needs_roctx(tree.headers)
     sections = [
         _OPENING,
         "".join(_libraries(tree, uses_roctx)),
@@ -222,8 +224,7 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
     yield _LINKER_LANGUAGE * uses("LINKER_LANGUAGE")
     yield _STANDARD * uses("(?:CMAKE_)?CUDA_STANDARD")
     yield _FEATURES * uses(r"cuda_std_\d+")
-    yield _CPP17 * tree.project.fact(flags.needs_cpp17)
+    yield _CPP17 * flags.needs_cpp17(tree.headers)
     yield _SEPARABLE * uses("(?:CMAKE_)?CUDA_SEPARABLE_COMPILATION")
-    if uses_roctx:  # NVTX 3 is only headers, so the project may link nothing for it
-        yield f"  set_property(TARGET ${{target}} APPEND PROPERTY LINK_LIBRARIES {linked_as(ROCTX)})\n"
+    yield _LINK_ROCTX * uses_roctx
     yield "endfunction()\n"

@@ -31,7 +31,7 @@ class Options:
 
     def __init__(self, project: Project, tree: Tree) -> None:
         self._tree = tree
-        self._needs_cpp17 = project.fact(flags.needs_cpp17)
+        self._needs_cpp17 = flags.needs_cpp17(tree.headers)
         self._nvcc_only: dict[str, bool] = {}
 
     @cached_property

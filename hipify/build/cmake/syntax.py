@@ -127,7 +127,8 @@ def _commands(text: str, start: int) -> Iterator[Command]:
         opening = next(tokens, None)
         if not re.fullmatch(r"[A-Za-z_]\w*", name.text) or not opening or opening.text != "(":
             raise _invalid(text, name.start, "a command is expected")
-        arguments, depth = [], 1
+        arguments: list[Word] = []
+        depth = 1
         for token in tokens:
             depth += (token.text == "(") - (token.text == ")")
             if not depth:

@@ -7,6 +7,7 @@ from functools import cached_property
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.includes import SOURCES, IncludeGraph
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")
@@ -57,6 +58,13 @@ class Tree:
     @cached_property
     def functions(self) -> frozenset[str]:
         return frozenset(name.lower() for name in self.declared_by("function", "macro"))
+
+    @cached_property
+    def headers(self) -> frozenset[str]:
+        """The header names in the includes of the tree's sources."""
+        graph = self.project.fact(IncludeGraph)
+        sources = (p for p in self.project.glob(*SOURCES) if paths.is_within(p, self.folder))
+        return frozenset(name for path in sources for name, _ in graph.written(path))
 
     @cached_property
     def uses_cuda(self) -> bool:
@@ -116,7 +124,7 @@ def has_own_port(file: CMakeFile) -> bool:
 
 
 def _project_files(project: Project, folder: str) -> list[str]:
-    found = []
+    found: list[str] = []
     for above in (folder, *paths.folders_above(folder)):
         file = _parsed(project, paths.join(above, "CMakeLists.txt"))
         names = {command.name for command in file.commands} if file else set()

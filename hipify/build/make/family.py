@@ -193,7 +193,11 @@ class Family:
         return self.expand(word.replace("$<", first))
 
     def reading(self, for_nvcc: bool) -> flags.Reading:
-        return flags.Reading(for_nvcc, self._project.fact(flags.needs_cpp17), self.expand)
+        return flags.Reading(for_nvcc, self._needs_cpp17, self.expand)
+
+    @cached_property
+    def _needs_cpp17(self) -> bool:
+        return any(map(flags.needs_cpp17, self.source_headers.values()))
 
     @cached_property
     def source_headers(self) -> dict[str, set[str]]:

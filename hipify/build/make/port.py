@@ -186,7 +186,8 @@ class Port:
         arguments = arguments[_FIRST_FLAG_ARGUMENT[function] :]
         if arguments and function != "if":  # the last argument keeps its commas
             arguments = [Word(text[arguments[0].start : -1], arguments[0].start, len(text) - 1)]
-        changes, options = [], []
+        changes = []
+        options: list[str] = []
         for argument in arguments:
             words = words_of(argument.text)
             result = _applied(argument.text, [(words, self._swaps(words, for_nvcc, depth))])
@@ -195,7 +196,7 @@ class Port:
             options += (swap.option for swap in result.swaps)
         if not options:
             return None
-        is_empty = not any(new.strip() for _, _, new in changes)
+        is_empty = not any(words_of(new) for _, _, new in changes)
         return Swap(0, 0, () if is_empty else (spliced(text, changes),), options[0])
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.api import Edit, Need, Note, Planner
-from rocm_migrate.hipify import headers
+from rocm_migrate.hipify.build import link_names
 from rocm_migrate.hipify.build.make.family import SWITCH_MARK, Family
 from rocm_migrate.hipify.build.make.syntax import Kind, Makefile
 from rocm_migrate.hipify.build.text import Side
@@ -39,9 +39,7 @@ def switch_needs(family: Family, text: str = "", lines: Iterable[str] = ()) -> l
     wanted = [line for name, line in _DEFINITIONS.items() if name in text]
     if family.uses_rdc:
         wanted.append(f"{SWITCH_MARK} += -fgpu-rdc")
-    reached = (header for names in family.source_headers.values() for header in names)
-    if any(headers.TWINS.get(header) == "roctracer/roctx.h" for header in reached):
-        # NVTX 3 is only headers, so the project may link nothing for it.
+    if any(map(link_names.needs_roctx, family.source_headers.values())):
         wanted.append(f"{SWITCH_MARK} += -lroctx64 -Wno-unused-command-line-argument")
     return [*(Switch(home, (*wanted, *lines)) for home in family.homes), _HOW_TO_BUILD]
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.build import link_names
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
@@ -81,17 +82,27 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
     if command.name == "find_package":
         return link_names.obstacle(command.first) or _package_advice(command.first)
     if re.fullmatch(_MAKES_PTX, command.name) or re.search(_PTX_PROPERTY, command.text):
-        return "AMD GPUs load neither PTX nor cubins. Under USE_HIP, make a code object with `hipcc --genco`."
+        return (
+            "AMD GPUs load neither PTX nor cubins. Under USE_HIP, make a code object with "
+            "`hipcc --genco`."
+        )
     runs = ("execute_process", "add_custom_command", "add_custom_target")
     if command.name in runs and re.search(_RUNS_NVCC, command.text):
         return "This runs nvcc itself. Under USE_HIP, skip it or run ${CMAKE_HIP_COMPILER}."
+    if command.name in ("find_program", "find_path", "find_file") and any(
+        name == "nvcc" or name in headers.TWINS for name in command.values[1:]
+    ):
+        return "A ROCm machine does not have this file. Skip the search under USE_HIP."
     if command.name in ("try_compile", "try_run") and re.search(r"\.cu\b", command.text):
         return "This compiles CUDA while configuring. Skip it under USE_HIP."
     if command.name in ("if", "elseif") and re.search(_VERSION, command.text):
         is_expanded = re.search(rf'(?<!")\$\{{{_VERSION}', command.text)
         block = file.block_of(command)
         if is_expanded or any(_decides_more_than_flags(inner) for inner in block):
-            return "CUDA's version is empty in the HIP build. Add USE_HIP to this test, on the side that HIP should take."
+            return (
+                "CUDA's version is empty in the HIP build. Add USE_HIP to this test, on the side "
+                "that HIP should take."
+            )
     return None
 
 

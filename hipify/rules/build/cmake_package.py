@@ -48,6 +48,6 @@ def _branch(file: CMakeFile, command: Command) -> Branch | None:
             text for text in kept[command.name.startswith("target") :] if text not in _KEYWORDS
         ]
         if kept != texts:
-            line = written(file, command, kept) if folders else None
-            return Branch(line, "CUDA's own folders would hide ROCm's Thrust and CUB.")
+            shorter = written(file, command, kept) if folders else None
+            return Branch(shorter, "CUDA's own folders would hide ROCm's Thrust and CUB.")
     return None
