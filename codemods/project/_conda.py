@@ -10,7 +10,7 @@ from rocm_migrate.api import Project, paths
 
 from . import _context as context
 from ._conda_spec import is_toolkit, pinned_python, pip_equivalent
-from ._porter import CUDA_INDEX_MESSAGE, Porter
+from ._porter import Porter, index_message
 from ._requirements import (
     INDEX_OPTIONS,
     Line,
@@ -120,7 +120,7 @@ class _Writer:
         outcome = self._porter.port(line.dependency) if line.dependency else None
         other = port_requirements(self._project, file) if file else None
         if line.option in INDEX_OPTIONS and self._porter.drops_index(line.value):
-            self.port.places.append(Place(span(node), CUDA_INDEX_MESSAGE))
+            self.port.places.append(Place(span(node), index_message(line.value)))
             self._replace(node)
         elif other and is_usable(self._project, other):
             self.port.uses.append(other)

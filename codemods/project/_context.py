@@ -36,10 +36,10 @@ def project_folder(project: Project, path: str) -> str:
 
 def imports_tensorrt(project: Project, path: str) -> bool:
     folder = project_folder(project, path)
-    return any(paths.is_within(user, folder) for user in project.fact(_tensorrt_users))
+    return any(paths.is_within(user, folder) for user in project.fact(tensorrt_users))
 
 
-def _tensorrt_users(project: Project) -> list[str]:
+def tensorrt_users(project: Project) -> list[str]:
     contents = ((path, project.read(path, keep=False) or b"") for path in project.glob("*.py"))
     return [
         path

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rocm_migrate.api import Project, Span, paths
+from rocm_migrate.facts import load_table
 from rocm_migrate.facts.containers import (
     NvidiaImage,
     RocmImage,
@@ -39,6 +40,7 @@ _LEFTOVERS = {
     r"(?<![\w.-])[\w.-]*(?:\.nvidia\.com|[+/]cu\d{2,3}(?!\d))|(?:nvcr\.io/|--from=)nvidia/\S+": (
         "This fetches software that is built for NVIDIA GPUs. Remove it, or use its ROCm build."
     ),
+    r"sources\.list\.d/(?:cuda|nvidia)[\w.-]*": "A ROCm image has no such file.",
     r"-D\w*(?:CUDA|CUBLAS)\w*=(?i:on|1|true)": "Use this build's option for HIP or ROCm instead.",
 }
 
@@ -163,6 +165,20 @@ class _Family:
         at = root.opening.start
         self._changes += [((at, at), comment(f"In place of {one_line(root.image)}"))]
         self._changes += [(root.word.span, image.name)]
+        has_tensorrt = re.match(r"nvcr\.io/nvidia/(?:tensorrt|pytorch)", nvidia.name)
+        if has_tensorrt and self._project.fact(context.tensorrt_users):
+            self._add_adapter(root, image)
+
+    def _add_adapter(self, root: Stage, image: RocmImage) -> None:
+        """The code imports TensorRT, which came with NVIDIA's image."""
+        command = " ".join(["pip install", *load_table("packages")["adapter"]["requirements"]])
+        advice = "The TensorRT adapter needs these, and ROCm's MIGraphX to use the GPU."
+        if image.torch:
+            end = root.opening.arguments[1]
+            self._changes.append(((end, end), f"\n{comment(advice)}RUN {command}"))
+        else:
+            advice = f"Install Python, and run `{command}`. {advice}"
+            self._remind(root.opening, Place(root.word.span, advice, True, "TensorRT"))
 
     def _remind(self, instruction: Instruction, place: Place) -> None:
         self._port.places.append(place)

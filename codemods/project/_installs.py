@@ -11,7 +11,7 @@ from rocm_migrate.facts.wheels import TorchBuild
 
 from ._conda_spec import is_toolkit, pinned_python, pip_equivalent
 from ._dependency import Dependency, parse_dependency
-from ._porter import CUDA_INDEX_MESSAGE, Outcome, Porter
+from ._porter import Outcome, Porter, index_message
 from ._requirements import INDEX_OPTIONS
 from ._shell import Command, expand, program, quoted, removal
 from ._text import Change
@@ -174,7 +174,7 @@ def _port_pip(install: Install, environment: Environment) -> None:
     for index in indexes:
         if porter.drops_index(index.value):
             install.remove(index)
-            install.note(index, CUDA_INDEX_MESSAGE)
+            install.note(index, index_message(index.value))
     if porter.build and not install.places:
         message = "This depends on PyTorch, and so installs its CUDA build."
         install.places.append(Place(install.command[-1].span, message))
@@ -186,6 +186,8 @@ def _port_pip(install: Install, environment: Environment) -> None:
     if install.places and not left and not porter.additions:
         install.become("true")
     install.build, install.unsafe_because = porter.build, porter.unsafe_because
+    if porter.build and any(each.is_torch and re.search(r"=[$%]", each.text) for each in wanted):
+        install.unsafe_because = f"it puts PyTorch {porter.build.torch} in place of a variable"
 
 
 def _with_unknown_version(text: str) -> Dependency | None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
-from rocm_migrate.facts.wheels import builds_matching
+from rocm_migrate.facts.wheels import builds_matching, is_frozen_index
 
 from . import _context as context
 from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency, are_met_by
@@ -152,7 +152,7 @@ def _private_indexes(manifest: Manifest) -> list[str]:
         url
         for url, _ in manifest.indexes
         if re.fullmatch(r"https?://\S+", url) and "//pypi.org/" not in url
-        if not (CUDA_INDEX.search(url) or OTHER_INDEX.search(url))
+        if not (CUDA_INDEX.search(url) or OTHER_INDEX.search(url) or is_frozen_index(url))
     ]
 
 

@@ -9,7 +9,13 @@ from typing import NamedTuple
 from rocm_migrate.api import Span
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named
-from rocm_migrate.facts.wheels import TorchBuild, builds_matching, migraphx_wheels, version_key
+from rocm_migrate.facts.wheels import (
+    TorchBuild,
+    builds_matching,
+    is_frozen_index,
+    migraphx_wheels,
+    version_key,
+)
 
 from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency, are_met_by
 from ._text import one_line
@@ -17,6 +23,12 @@ from ._twins import Place, comment, reminder
 
 CUDA_INDEX_MESSAGE = "This index has wheels for CUDA."
 _TORCH = Dependency("torch", "torch")
+
+
+def index_message(url: str) -> str:
+    return (
+        "This index is frozen, and may be deleted." if is_frozen_index(url) else CUDA_INDEX_MESSAGE
+    )
 
 
 class Outcome(NamedTuple):
@@ -68,6 +80,7 @@ class Porter:
         self.unsafe_because: str | None = None
 
         family = [each for each in self._dependencies if each.is_torch]
+        indexes = [url for url in indexes if not is_frozen_index(url)]
         elsewhere = any(OTHER_INDEX.search(url) or ROCM_INDEX.search(url) for url in indexes)
         elsewhere &= not any(re.search(r"/cu\d", url) for url in indexes)
         tags = {each.local_tag for each in family} - {""}
@@ -135,7 +148,9 @@ class Porter:
     def drops_index(self, url: str) -> bool:
         if "torch_stable" in url or re.search(r"download\.pytorch\.org/whl/(?:$|[$%{])", url):
             return self.build is not None  # it has, or may have, the wheels of every platform
-        return bool(CUDA_INDEX.search(url) or re.search(r"pytorch\.org/whl/cu[$%{]", url))
+        return is_frozen_index(url) or bool(
+            CUDA_INDEX.search(url) or re.search(r"pytorch\.org/whl/cu[$%{]", url)
+        )
 
     def _pin(self, dependency: Dependency, build: TorchBuild) -> str:
         self._indexes[build.index_url] = None

@@ -14,7 +14,7 @@ from rocm_migrate.facts.wheels import TorchBuild
 from . import _context as context
 from ._dependency import Dependency, parse_dependency
 from ._files import REQUIREMENTS
-from ._porter import CUDA_INDEX_MESSAGE, Outcome, Porter
+from ._porter import CUDA_INDEX_MESSAGE, Outcome, Porter, index_message
 from ._twins import Place, Port, comment, is_for_other_hardware, is_usable, twin_path
 
 INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links")
@@ -176,7 +176,8 @@ class _Writer:
         lines = self._rewrite(path, None)
         if all(place.by_hand for place in port.places) and not self._drops_something:
             return
-        is_imported = self._porter.build is not None and context.imports_tensorrt(project, path)
+        is_whole = is_main or self._porter.build is not None
+        is_imported = is_whole and context.imports_tensorrt(project, path)
         self._porter.add_adapter(is_imported=is_imported)
         texts = [context.text_of(project, each) for each in self._files]
         header = ""
@@ -205,7 +206,7 @@ class _Writer:
         if line.option in INCLUDE_OPTIONS:
             return self._include(path, line, site)
         if line.option in INDEX_OPTIONS and self._porter.drops_index(line.value):
-            self.port.places.append(Place(site, CUDA_INDEX_MESSAGE))
+            self.port.places.append(Place(site, index_message(line.value)))
             return ""
         if line.option == "--require-hashes":
             return ""

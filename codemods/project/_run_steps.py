@@ -6,6 +6,7 @@ import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
 from rocm_migrate.facts.wheels import TorchBuild
@@ -211,15 +212,27 @@ class Steps:
         self.changes.append(((start, command[-1].end), " && ".join(f"{spelt} {s}" for s in steps)))
 
     def _check_script(self, command: Command, words: list[str]) -> None:
+        """Commands in a script, after `sh -c` or in a JSON array are left to a person."""
         if program(command[0]) in ("chmod", "chown", "cp", "mv", "rm", "ln", "sed"):
             return
-        for word, written in zip(command, words, strict=True):
-            is_script = matches_globs(written, SHELL_SCRIPTS)
-            path = self.copies.origin(written) if is_script else None
-            text = context.text_of(self.project, path) if path else ""
-            installs = [each for c in commands(text) if (each := read_install(c, {}))]
-            for install in installs:
-                install.port(self.environment)
-            if any(install.places for install in installs) and not handles_rocm(text):
+        whole = command[0].start, command[-1].end
+        if words[0].startswith("["):
+            words = re.findall(r'"([^"]*)"', self.text[slice(*whole)])
+        texts = [" ".join(words)] if command[0].text.startswith("[") else []
+        texts += [text for option, text in pairwise(words) if re.fullmatch(r"-\w*c", option)]
+        for text in texts:
+            if places := self._installed_by(text):
+                message = f"{places[0].message} Port this command, which is in quotes, by hand."
+                self.places.append(Place(whole, message, True, text))
+                return
+        for written in (word for word in words if matches_globs(word, SHELL_SCRIPTS)):
+            path = self.copies.origin(written)
+            if path and self._installed_by(context.text_of(self.project, path)):
                 message = f"`{path}` installs packages for NVIDIA. Give it a ROCm branch."
-                self.places.append(Place(word.span, message, True, written))
+                self.places.append(Place(whole, message, True, written))
+
+    def _installed_by(self, script: str) -> list[Place]:
+        installs = [each for command in commands(script) if (each := read_install(command, {}))]
+        for install in installs:
+            install.port(self.environment)
+        return [] if handles_rocm(script) else [p for each in installs for p in each.places]

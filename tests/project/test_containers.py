@@ -6,6 +6,13 @@ from tests.project.readers import instructions, services, summary
 CUDA = "FROM nvidia/cuda:12.1.1-devel-ubuntu22.04\n"
 TORCH = "FROM pytorch/pytorch:2.6.0-cuda12.4-cudnn9-runtime\n"
 WHEEL = "torch==2.1.0+rocm5.6 --extra-index-url https://download.pytorch.org/whl/rocm5.6"
+LEFT_TO_A_PERSON = """\
+RUN pip install flash-attn rich
+RUN ["pip", "install", "tensorrt"]
+RUN bash -c "pip install torch==2.1.0"
+RUN rm /etc/apt/sources.list.d/cuda.list
+RUN --mount=type=bind,target=/src sh /src/get.sh
+"""
 PROJECT = {
     "requirements.txt": "torch>=2\n",
     "pyproject.toml": '[project]\ndependencies = ["torch"]\n',
@@ -126,9 +133,19 @@ def test_no_twin(project, text, findings):
 
 
 def test_what_is_left_gets_a_reminder(project):
-    twin_of(project, CUDA + "RUN nvcc -o a a.cu\nRUN pip install flash-attn rich\n")
-    assert summary(project) == [(1, "works"), (2, "manual"), (3, "manual")]
-    assert project.read("Dockerfile.rocm").count("# TODO(rocm)") == 2
+    twin_of(
+        project,
+        CUDA + "RUN nvcc -o a a.cu\n" + LEFT_TO_A_PERSON,
+        {"get.sh": "pip install pycuda\n"},
+    )
+    found = summary(project, "--ignore", "cuda-install")
+    assert found == [(1, "works"), *((line, "manual") for line in range(2, 8))]
+    assert project.read("Dockerfile.rocm").count("# TODO(rocm)") == 6
+
+
+def test_the_adapter_takes_the_place_of_an_images_tensorrt(project):
+    steps = twin_of(project, "FROM nvcr.io/nvidia/pytorch:24.05-py3", {"a.py": "import tensorrt"})
+    assert steps[1:] == ["RUN pip install numpy onnx onnxruntime"]
 
 
 def test_compose_merges_the_override(project):

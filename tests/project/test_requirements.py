@@ -146,3 +146,9 @@ def test_a_collection_of_examples_gets_twins_only_where_it_names_cuda(project):
     assert sorted(twins) == [f"e/{TWIN}", TWIN]
     first = project.findings()[0]
     assert first["category"] == "works" and torch_builds()[0].index_url in first["message"]
+
+
+def test_a_frozen_index_is_not_carried_over(project):
+    ported(project, "-i https://rocm.nightlies.amd.com/v2/gfx110X-dgpu/\ntorch\n")
+    assert indexes(project, TWIN) == [torch_builds()[0].index_url]
+    assert "nightlies" not in project.read(TWIN)
