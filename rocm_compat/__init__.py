@@ -20,7 +20,7 @@ _MODULES = {
         "reset_accumulated_memory_stats reset_max_memory_allocated reset_max_memory_cached "
         "reset_peak_memory_stats set_device synchronize"
     ),
-    "streams": "Event Stream current_stream default_stream stream",
+    "streams": "Event Stream current_stream default_stream record_stream stream",
     "trtexec": "trtexec_command",
     "tensor_types": (
         "BFloat16Tensor BoolTensor ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor "

@@ -91,5 +91,10 @@ def default_stream(device: Any = None) -> Any:
     return torch.cuda.default_stream(device) if device_type() == "cuda" else _DEFAULT_STREAM
 
 
+def record_stream(value: Any, stream: Any) -> None:
+    if device_type() == "cuda" or not isinstance(value, torch.Tensor):
+        value.record_stream(stream)
+
+
 def stream(stream: Any) -> Any:
     return torch.cuda.stream(stream) if device_type() == "cuda" else contextlib.nullcontext()

@@ -2,11 +2,11 @@
 
 import contextlib
 import platform
-from typing import Any, Callable, Iterator
+from typing import Any, Callable, Iterator, Optional
 
 import torch
 
-from .selector import device_type
+from .selector import device_name, device_type
 
 
 def _on_gpu(name: str, otherwise: Callable[..., Any] = lambda *_, **__: None) -> Callable[..., Any]:
@@ -44,6 +44,30 @@ def pin_memory(value: Any, *args: Any, **kwargs: Any) -> Any:
     if device_type() == "cuda" or not isinstance(value, torch.Tensor):
         return value.pin_memory(*args, **kwargs)
     return value
+
+
+def _pin_tensor(value: torch.Tensor) -> torch.Tensor:
+    return value.pin_memory() if device_name() == "cuda" else value
+
+
+def _wait_for_gpu(device: Optional[int] = None) -> None:
+    if device is None:
+        torch.cuda.synchronize()
+    else:
+        torch.cuda.synchronize(device)
+
+
+def _wait_for_nothing(device: Optional[int] = None) -> None:
+    return None
+
+
+def _scriptable_synchronize() -> Callable[..., None]:
+    return _wait_for_gpu if device_type() == "cuda" else _wait_for_nothing
+
+
+# TorchScript takes no *args, and may reach these through a module that another file scripts.
+pin_memory.__prepare_scriptable__ = lambda: _pin_tensor  # type: ignore[attr-defined]
+synchronize.__prepare_scriptable__ = _scriptable_synchronize  # type: ignore[attr-defined]
 
 
 class _Nvtx:

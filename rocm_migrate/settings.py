@@ -1,5 +1,6 @@
 """Settings from `rocm-migrate.toml` or `[tool.rocm-migrate]`, with the flags on top."""
 
+import re
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -70,12 +71,14 @@ def _read_table(file: Path) -> Any:
     own = file.name != "pyproject.toml"
     try:
         data = file.read_bytes()
-        if not own and b"rocm-migrate" not in data.replace(b"\0", b""):
+        if not own and not re.search(rb"rocm[-_]migrate", data.replace(b"\0", b"")):
             return None
         document = parse_toml(data)
     except (OSError, ValueError) as error:
         raise MigrateError(f"{file}: cannot read the settings ({error}). Mend the file.") from error
     tool = document.get("tool")
+    if isinstance(tool, dict) and "rocm_migrate" in tool:
+        raise MigrateError(f"{file}: write the table's name with a hyphen: [tool.rocm-migrate].")
     if isinstance(tool, dict) and "rocm-migrate" in tool:
         return tool["rocm-migrate"]
     return document if own else None

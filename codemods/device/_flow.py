@@ -17,6 +17,7 @@ class Use(Enum):
 _DEVICE_NAME = re.compile(
     r"(?i)(^|[-_.])(device|dev|map_location|device_map)([-_]?(name|str|id|\d))?$|^(train|eval)?device$"
 )
+_DEVICE_LIST = re.compile(r"(?i)_?(devices|device_list)")
 _DEVICE_TYPE = re.compile(r"(cuda|cpu|mps|xpu|npu|hpu|mlu|musa|xla|meta|auto|)(:\d+)?")
 _DEVICE_POSITIONS = {
     "torch.Generator": 0,
@@ -54,7 +55,9 @@ def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
         return _setting_if(is_named or is_mapping)
     if isinstance(above, ast.Return):
         function = source.syntax.function_of(above)
-        return _setting_if(function and is_device_name(function.name))
+        return _setting_if(function and _result_is_used(function.name, source, depth))
+    if isinstance(above, ast.List | ast.Tuple | ast.ListComp) and _holds_devices(above, source):
+        return Use.SETTING
     holder = holder_of(node, source)
     if holder is None or _is_enum_member(holder, source):
         return None
@@ -62,6 +65,27 @@ def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
         return Use.SETTING
     variable = source.names.variable(holder)
     return _setting_if(depth < _DEEPEST_FOLLOW and source.fact(_is_used, variable, depth + 1))
+
+
+def _result_is_used(function: str, source: PythonSource, depth: int) -> bool:
+    return is_device_name(function) or (
+        depth < _DEEPEST_FOLLOW and source.fact(_calls_are_used, function, depth + 1)
+    )
+
+
+def _calls_are_used(source: PythonSource, function: str, depth: int) -> bool:
+    calls = ((source.parent(mention), mention) for mention in source.names.mentions(function))
+    return any(
+        isinstance(call, ast.Call) and call.func is mention and use_of(call, source, depth)
+        for call, mention in calls
+    )
+
+
+def _holds_devices(items: ast.expr, source: PythonSource) -> bool:
+    """A list that is named for the devices in use, and is none of those to choose from."""
+    above = source.parent(items)
+    holder = above if isinstance(above, ast.keyword) else holder_of(items, source)
+    return bool(holder and _DEVICE_LIST.fullmatch(name_of(holder) or ""))
 
 
 def _keys_by_value(source: PythonSource, table: ast.Dict) -> dict[ast.expr, ast.expr | None]:
@@ -158,11 +182,20 @@ def _as_argument(call: ast.Call, node: ast.expr, source: PythonSource, depth: in
     return _setting_if(is_device_name(_parameter_at(call, position, source)))
 
 
+def _only_method(source: PythonSource, name: str) -> list[ast.AST]:
+    mentions = source.names.mentions(name) if name else []
+    methods = [node for node in mentions if isinstance(node, ast.FunctionDef)]
+    is_bound = len(methods) == 1 and [arg.arg for arg in methods[0].args.args[:1]] == ["self"]
+    return [*methods] if is_bound else []
+
+
 def _parameter_at(call: ast.Call, position: int, source: PythonSource) -> str | None:
-    """The name of the parameter, where this file defines the function or class."""
-    if not isinstance(call.func, ast.Name):
-        return None
-    for definition in source.names.bindings(call.func.id, call):
+    """The name of the parameter, where this file defines the function, class or method."""
+    if isinstance(call.func, ast.Name):
+        definitions = source.names.bindings(call.func.id, call)
+    else:
+        definitions, position = source.fact(_only_method, _last_name(call)), position + 1
+    for definition in definitions:
         if isinstance(definition, ast.ClassDef):
             methods = (node for node in definition.body if getattr(node, "name", "") == "__init__")
             definition, position = next(methods, definition), position + 1

@@ -31,7 +31,7 @@ _CPU_FLAG = re.compile(
     r"(?i)(no|disable|without)_?(cuda|gpu)|(^|_)(use|on|force)_?cpu$|^cpu(_only)?$"
 )
 _GPU_DECORATOR = re.compile(r"(?i)(requires?_?|only_?|needs?_|mark\.)\w*(cuda|gpu|accelerator)")
-_EXITS = re.compile(r"(^|\.)(_?exit|quit|abort|error|skip|skipTest|fail)$")
+_EXITS = re.compile(r"(^|\.)(_?exit|quit|abort|skip|skipTest|fail)$|(?:parser|\bap|\bp)\.error$")
 _DEEPEST_FOLLOW = 4
 
 
@@ -147,6 +147,9 @@ class _Guards:
             bound = ast.literal_eval(right)
         except (ValueError, TypeError):
             return Guard.GPU if self._has_more_gpus_than(test, truth) else Guard.NONE
+        counts_gpus = self._source.called(test.left) in _GPU_QUESTIONS
+        if counts_gpus and bound == 0 and isinstance(operator, ast.GtE | ast.Lt):
+            return Guard.NONE
         if isinstance(operator, ast.Gt | ast.GtE | ast.Lt | ast.LtE):
             is_some = truth == isinstance(operator, ast.Gt | ast.GtE)
         else:

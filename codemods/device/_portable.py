@@ -60,6 +60,10 @@ def may_be_scripted(node: ast.AST, source: PythonSource) -> bool:
     return is_passed or (function.name == "forward" and b"jit.script" in source.code)
 
 
+def is_helper_call(call: ast.Call, source: PythonSource) -> bool:
+    return "rocm_compat." in (source.called(call) or "")
+
+
 def wrap_receiver(call: ast.Call, source: PythonSource, helper: str) -> list[Edit] | None:
     """The edits from `x.method(a)` to `helper(x, a)`; None if they would drop a comment."""
     assert isinstance(call.func, ast.Attribute)

@@ -4,7 +4,7 @@ import ast
 import re
 from enum import Enum
 
-from rocm_migrate.api import PythonSource, dotted_name
+from rocm_migrate.api import PythonSource, Variable, dotted_name
 
 from ._survey import classes_with_moves, survey
 
@@ -88,7 +88,7 @@ class _Receivers:
     def _of_class(self, node: ast.expr) -> Receiver:
         name = self._source.qualified(node) or dotted_name(node) or ""
         root, word = name.partition(".")[0], name.rpartition(".")[2]
-        if root in OTHER_LIBRARIES:
+        if root in OTHER_LIBRARIES or word.endswith("Mock"):
             return Receiver.FOREIGN
         if root in ("torch", "torchvision"):
             may_be_anything = word in ("load", "compile", "Module")
@@ -117,12 +117,19 @@ class _Receivers:
         arguments = self._source.parent(parameter)
         function = arguments and self._source.parent(arguments)
         owner = function and self._source.parent(function)
-        if isinstance(function, ast.Lambda) and isinstance(arguments, ast.arguments):
-            is_location = getattr(owner, "arg", "") == "map_location"
-            if is_location or self._source.called(owner) == "torch.load":
-                return Receiver.STORAGE
+        uses: list[ast.AST] = [function] if isinstance(function, ast.Lambda) else []
+        if isinstance(function, ast.FunctionDef) and b"load(" in self._source.code:
+            uses += self._source.names.reads(Variable(function.name, owner))
+        if any(map(self._is_map_location, uses)):
+            return Receiver.STORAGE
         is_own_self = parameter.arg == "self" and getattr(owner, "name", "") in self.own_cuda
         return Receiver.OWN if is_own_self else Receiver.UNKNOWN
+
+    def _is_map_location(self, node: ast.AST) -> bool:
+        above = self._source.parent(node)
+        if isinstance(above, ast.keyword):
+            return above.arg == "map_location"
+        return self._source.called(above) == "torch.load" and node in getattr(above, "args", ())
 
 
 def _moves_itself(value: ast.expr | None, name: str) -> bool:

@@ -1,6 +1,7 @@
 """A place that uses `rocm_compat` is already ported.
 
-It counts as `works`, so `apply` never lowers a project's score.
+It counts as `works`, so `apply` never lowers a project's score. If the project's copy lacks the
+module behind the name, perhaps because you wrote the call yourself, the fix adds that module.
 """
 
 import ast
@@ -16,10 +17,14 @@ def already_migrated(
     node: ast.Attribute | ast.ImportFrom, source: PythonSource
 ) -> Iterator[Finding]:
     if isinstance(node, ast.ImportFrom):
-        is_use = any(_HELPER in item.module.split(".") for item in imported_by(node))
+        targets = [item.target for item in imported_by(node) if _HELPER in item.module.split(".")]
     else:
-        is_use = isinstance(node.value, ast.Name) and (
-            (source.qualified(node.value) or "").rpartition(".")[2] == _HELPER
-        )
-    if is_use:
+        owner = source.qualified(node.value) if isinstance(node.value, ast.Name) else None
+        is_use = owner and owner.rpartition(".")[2] == _HELPER
+        targets = [f"{owner}.{node.attr}"] if is_use else []
+    fixes = [fix for target in targets if (fix := source.runtime.missing(target))]
+    if fixes:
+        fix = fixes[0]._replace(needs=[need for fix in fixes for need in fix.needs])
+        yield source.mechanical(node, "The project's copy of rocm_compat lacks this.", fix)
+    elif targets:
         yield source.works(node, "This goes through rocm_compat, and so is already ported.")

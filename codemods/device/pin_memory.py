@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
 
-from ._portable import advice, may_be_scripted, portable, wrap_receiver
+from ._portable import advice, is_helper_call, may_be_scripted, portable, wrap_receiver
 from ._survey import loads_torch
 
 _WHAT = "Pinned memory"
@@ -22,7 +22,7 @@ _WHAT = "Pinned memory"
 )
 def pin_memory(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
     name = source.called(call) or ""
-    is_function = name.startswith("torch.") or name.endswith("rocm_compat.pin_memory")
+    is_function = name.startswith("torch.") or is_helper_call(call, source)
     if getattr(call.func, "attr", "") == "pin_memory" and not is_function:
         function = source.syntax.function_of(call)
         if function and function.name == "pin_memory":

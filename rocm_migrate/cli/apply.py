@@ -59,6 +59,10 @@ def apply(
         port = _chosen(analysis)
     warn_skipped([*analysis.skipped, *port.plan.skipped])
 
+    if hidden := git.ignored(root, [c.path for c in port.plan.changes if c.before is None]):
+        more = f" and {len(hidden) - 1:,} more" if len(hidden) > 1 else ""
+        say(f"warning: git ignores the new {hidden[0]}{more}. Mend .gitignore, or use `git add -f`")
+
     patch = render_patch(port.plan.changes)
     if dry_run:
         show_patch(patch)

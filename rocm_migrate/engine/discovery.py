@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from rocm_migrate.engine import git
+from rocm_migrate.engine.extent import project_folder
 from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.engine.paths import folders_above, is_within, join, last_part, parent
 from rocm_migrate.engine.project import Project
@@ -46,7 +47,7 @@ def discover(paths: Sequence[str | Path], flags: Mapping[str, Any] | None = None
     repository = git.repository_root(common)
     if repository and not is_ignored(repository, common):
         root = repository
-        folder = _own_folder(common, root) if any(map(Path.is_dir, places)) else root
+        folder = project_folder(common, root) if any(map(Path.is_dir, places)) else root
     else:
         repository = None
         root = folder = common
@@ -60,13 +61,14 @@ def discover(paths: Sequence[str | Path], flags: Mapping[str, Any] | None = None
     listing = _Listing(root, base, wanted)
     files = listing.files(ask_git=repository is not None)
     is_excluded = _exclusion(settings, root, base)
-    targets = [path for path in files if is_wanted(path) and not is_excluded(path)]
+    excluded = frozenset(filter(is_excluded, files))
+    targets = [path for path in files if is_wanted(path) and path not in excluded]
     skipped = [
         entry
         for entry in sorted(set(listing.skipped))
         if is_wanted(entry.path.rstrip("/")) and not is_excluded(entry.path)
     ]
-    return Project(root, base, settings, tuple(files), tuple(targets), tuple(skipped))
+    return Project(root, base, settings, tuple(files), tuple(targets), tuple(skipped), excluded)
 
 
 def _existing(path: str | Path) -> Path:
@@ -90,29 +92,31 @@ def is_ignored(repository: Path, folder: Path) -> bool:
     return git.ask(folder, "ls-files", "-z", "-co", "--exclude-standard", "--directory") == []
 
 
-def _own_folder(folder: Path, root: Path) -> Path:
-    """A Python package belongs to the project around it, whose packaging may have to change."""
-    given = folder
-    while folder != root and (folder / "__init__.py").is_file():
-        folder = folder.parent
-    return folder.parent if folder.name == "src" and folder not in (given, root) else folder
-
-
 def _exclusion(settings: Settings, root: Path, base: str) -> Callable[[str], bool]:
     if not settings.exclude:
         return lambda path: False
     from pathspec import GitIgnoreSpec
 
     try:
-        spec = GitIgnoreSpec.from_lines(glob.removeprefix("./") for glob in settings.exclude)
+        spec = GitIgnoreSpec.from_lines(_as_pattern(glob, root) for glob in settings.exclude)
     except ValueError as error:
         raise MigrateError(f"cannot exclude: {error}. Write it as in .gitignore.") from error
     anchors = {"", base, _relative(settings.file.parent, root) if settings.file else ""}
+    if Path.cwd().resolve().is_relative_to(root):
+        anchors.add(_relative(Path.cwd().resolve(), root))
     return lambda path: any(
         spec.match_file(path[len(anchor) :].lstrip("/"))
         for anchor in anchors
         if is_within(path, anchor)
     )
+
+
+def _as_pattern(glob: str, root: Path) -> str:
+    """A shell completes a path as `./name`, `name\\file` or in full."""
+    glob = glob.replace(os.sep, "/").removeprefix("./")
+    if os.path.isabs(glob) and (full := Path(glob).resolve()).is_relative_to(root):
+        return f"/{_relative(full, root)}"
+    return glob
 
 
 class _Listing:

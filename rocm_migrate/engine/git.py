@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 
@@ -9,7 +10,7 @@ def repository_root(folder: Path) -> Path | None:
     return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
 
 
-def ask(folder: Path, *arguments: str) -> list[str] | None:
+def ask(folder: Path, *arguments: str, given: bytes = b"") -> list[str] | None:
     """The NUL-separated answer, or None if git is missing or refuses."""
     # A repository's own configuration can name a file monitor, and nothing of it may run.
     command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
@@ -20,7 +21,7 @@ def ask(folder: Path, *arguments: str) -> list[str] | None:
             [*command, *arguments],
             cwd=folder,
             env={name: value for name, value in os.environ.items() if name not in inherited},
-            stdin=subprocess.DEVNULL,
+            input=given,
             capture_output=True,
             check=True,
             timeout=120,
@@ -28,6 +29,15 @@ def ask(folder: Path, *arguments: str) -> list[str] | None:
     except (OSError, subprocess.SubprocessError):
         return None
     return [os.fsdecode(item) for item in answer.stdout.split(b"\0") if item]
+
+
+def ignored(root: Path, paths: Sequence[str]) -> list[str]:
+    """Those of these new files that `git add` would pass over."""
+    if not paths or not (root / ".git").exists():
+        return []
+    given = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+    answer = ask(root, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", given=given)
+    return [path.removeprefix("./") for path in answer or ()]
 
 
 def uncommitted(root: Path) -> set[str] | None:

@@ -55,6 +55,8 @@ class Planner:
         """Add edits to a file's original bytes. False, with none added, if they overlap others."""
         if not self.project.has(path) or self.project.read(path) is None:
             raise _Refused(path, "has to be edited, and cannot be read")
+        if path in self.project.excluded:
+            raise _Refused(path, "is excluded, so the fixes that need an edit of it are left out")
         return self._edits[path].add(edits)
 
     def edits_of(self, path: str) -> list[Edit]:

@@ -30,6 +30,7 @@ class Project:
     files: tuple[str, ...]  # every file under `base` that facts may draw on
     targets: tuple[str, ...]  # those to analyse and edit
     skipped: tuple[Skipped, ...] = ()
+    excluded: frozenset[str] = frozenset()  # never edited, not even for another file's sake
     _contents: dict[str, bytes | None] = field(default_factory=dict, repr=False)
     _facts: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 

@@ -10,6 +10,7 @@ from rocm_migrate.engine.source import Source, line_starts
 _IGNORE = re.compile(
     rb"(?:#|//|/\*)[^\r\n]{0,200}?rocm-migrate: *ignore(?![\w-])(?: *\[([^]\r\n]*)\])?"
 )
+_REST_OF_JSON_LINE = re.compile(rb"^(?:[^\\]|\\[^n])*")
 
 
 def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Iterable[Finding]:
@@ -19,8 +20,16 @@ def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Itera
     data = source.code if source.encoding.startswith("utf-16") else source.data
     starts = [*line_starts(data), len(data)]
 
-    def is_silenced(line: int) -> bool:
-        comment = line < len(starts) and _IGNORE.search(data, starts[line - 1], starts[line])
+    def is_silenced(finding: Finding, line: int) -> bool:
+        if line >= len(starts):
+            return False
+        text = data[starts[line - 1] : starts[line]]
+        if finding.cell:  # one line of JSON may hold many of code
+            rest = text.decode(errors="replace")[
+                finding.column - 1 if line == finding.line else 0 :
+            ]
+            text = _REST_OF_JSON_LINE.findall(rest.encode())[0]
+        comment = _IGNORE.search(text)
         if not comment:
             return False
         names = (comment[1] or b"").decode("utf-8", "replace").replace(",", " ").split()
@@ -33,4 +42,4 @@ def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Itera
             if edits and starts[line - 1] <= edits[0].start < starts[line]:
                 yield line
 
-    return [finding for finding in findings if not any(map(is_silenced, lines_of(finding)))]
+    return [f for f in findings if not any(is_silenced(f, line) for line in lines_of(f))]

@@ -22,7 +22,7 @@ _MAGIC_LINE = re.compile(
     rb"([ \t]*(?:[\w.,]+[\w., ]*=[ \t]*(?=[%!]))?)"
     rb"([%!?].*|[\w.*]+\?\??\s*|(?:pip|conda|cd|ls|cat|mkdir|rm|cp|mv|run) [^=(].*)"
 )
-_WORTH_READING = re.compile(rb"cuda|tensorrt")
+_WORTH_READING = re.compile(rb"""\.cuda\b|["']cuda|(?:import|from) +(?:tensorrt|pycuda|cuda)""")
 
 _cells_of = lru_cache(maxsize=1)(code_cells)
 

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from rocm_migrate.engine.edits import Edit
 from rocm_migrate.engine.findings import Fix, Need, Requirement
-from rocm_migrate.engine.paths import parent
+from rocm_migrate.engine.paths import join, parent
 from rocm_migrate.python.source import PythonSource
 from rocm_migrate.python.syntax import first_line
-from rocm_migrate.runtime.distributions import PACKAGING_FILES
-from rocm_migrate.runtime.embedding import HelperCopy
+from rocm_migrate.runtime.declarations import PACKAGING_FILES
+from rocm_migrate.runtime.embedding import HelperCopy, module_providing
 from rocm_migrate.runtime.import_order import insert_in_order
-from rocm_migrate.runtime.placement import HELPER, Placement, place
+from rocm_migrate.runtime.placement import HELPER, Placement, own_namesake, place
 
 if TYPE_CHECKING:
     from rocm_migrate.engine.plan import Planner
@@ -102,6 +102,22 @@ class RuntimeAccess:
             return [Requirement("rocm-migrate", "provides rocm_compat")]
         return [HelperCopy(self._placement.home, frozenset(modules), self._placement.loaders)]
 
+    def missing(self, target: str) -> Fix | None:
+        """A fix that adds the module behind a name of the helper, if the project lacks it."""
+        module = module_providing(target.rpartition(f"{HELPER}.")[2].partition(".")[0])
+        project, home = self._source.project, self._placement.home
+        if (
+            not module
+            or not home
+            or target.startswith("rocm_migrate.")
+            or self._is_namesake(target)
+        ):
+            return None
+        file = f"{module}.py"
+        if project.is_taken(join(home, file)) or project.glob(join(HELPER, file)):
+            return None
+        return Fix(needs=self.needs([module]), unsafe_because=self._placement.unsafe_because)
+
     @cached_property
     def _placement(self) -> Placement:
         if self._source.project.settings.runtime == "package":
@@ -130,11 +146,17 @@ class RuntimeAccess:
     @cached_property
     def _existing(self) -> tuple[str, int] | None:
         """The name and line of a module-level import of the helper."""
-        for item in self._source.names.imports:
-            is_helper = item.target.rpartition(".")[2] == HELPER
-            if is_helper and self._source.syntax.function_of(item.statement) is None:
-                return item.name, first_line(self._source.syntax.top_statement_of(item.statement))
+        source = self._source
+        for item in source.names.imports:
+            if item.target.rpartition(".")[2] == HELPER and not self._is_namesake(item.target):
+                top = source.syntax.top_statement_of(item.statement)
+                if top is item.statement or isinstance(top, ast.Try):
+                    return item.name, first_line(top)
         return None
+
+    def _is_namesake(self, target: str) -> bool:
+        is_installed = target.startswith("rocm_migrate.")
+        return not is_installed and self._source.project.fact(own_namesake) is not None
 
     def _either(self, forms: Sequence[Sequence[str]]) -> list[str]:
         if len(forms) == 1:
@@ -205,7 +227,9 @@ class RuntimeAccess:
         start = source.span(statement)[0]
         line_start = source.line_span(first_line(statement))[0]
         if first_line(statement) == statement.lineno and start > line_start:  # after a semicolon
-            return source.insert(start, f"\n{self._import_text}\n", rank=-(1 << 30))
+            text = self._import_text
+            text = f"\n{text}\n" if "\n" in text else f"{text}; "
+            return source.insert(start, text, rank=-(1 << 30))
         is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
         gap = "\n\n\n" if is_definition else "\n" if isinstance(statement, _IMPORTS) else "\n\n"
         return source.insert(line_start, self._import_text + gap, rank=-(1 << 30))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import importlib.util
 import posixpath
 import re
@@ -47,6 +48,17 @@ def helper_sources() -> dict[str, bytes]:
         file.relative_to(folder).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
         for file in sorted(folder.rglob("*.py"))
     }
+
+
+@cache
+def module_providing(name: str) -> str | None:
+    """The helper's module that has this name, or that gives it to `rocm_compat`."""
+    if f"{name}.py" in helper_sources():
+        return name
+    table = re.search(rb"^_MODULES = (\{.*?^\})", helper_sources()["__init__.py"], re.M | re.S)
+    assert table
+    names: dict[str, str] = ast.literal_eval(table[1].decode())
+    return next((module for module, given in names.items() if name in given.split()), None)
 
 
 def _module_of(file: str) -> str:

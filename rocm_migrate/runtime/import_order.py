@@ -8,7 +8,8 @@ from typing import NamedTuple
 from rocm_migrate.engine.edits import Edit
 from rocm_migrate.engine.paths import join
 from rocm_migrate.python.source import PythonSource
-from rocm_migrate.runtime.placement import HELPER, python_files_by_folder
+from rocm_migrate.runtime.distributions import python_files_by_folder
+from rocm_migrate.runtime.placement import HELPER
 
 _OUTSIDE, _OWN, _RELATIVE = range(3)
 

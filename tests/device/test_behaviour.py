@@ -23,7 +23,7 @@ CPU_PROGRAM = """
     import io
     import torch
     from torch import nn
-    from batches import Batch, Net, Tracked
+    from batches import Batch, Net, Pinned, Tracked
 
     def move(thing, *args):
         return thing.cuda(*args)
@@ -36,6 +36,23 @@ CPU_PROGRAM = """
     torch.save(torch.ones(2), saved)
     saved.seek(0)
     assert torch.load(saved, map_location=lambda s, at: s.cuda(0)).sum() == 2
+
+    def restore(s, where):
+        return s.cuda(0)
+
+    saved.seek(0)
+    assert torch.load(saved, restore).sum() == 2
+
+    def pick():
+        return "cuda"
+
+    class Runner:
+        def run(self, x, device):
+            return x.to(device)
+
+    devices = [f"cuda:{i}" for i in range(2)]
+    y = Runner().run(torch.ones(1, device=0).to(0).to(pick()).to(devices[1]), "cuda")
+    y.record_stream(torch.cuda.current_stream())
 
     torch.cuda.set_device(0)
     start, end = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
@@ -54,6 +71,7 @@ CPU_PROGRAM = """
             return x.cuda() + torch.ones(2, device="cuda:0")
 
     assert torch.jit.script(Layer())(x).sum() == 4
+    assert torch.jit.script(Pinned())(x).sum() == 2
     assert torch.fx.symbolic_trace(Layer())(x).sum() == 4
     print("OK")
 """
@@ -71,6 +89,11 @@ OWN_CLASSES = """
         def cuda(self, device=None):
             self.moved = True
             return super().cuda(device)
+
+    class Pinned(torch.nn.Module):
+        def forward(self, x):
+            torch.cuda.synchronize()
+            return x.pin_memory()
 
     class Tracked(torch.nn.Module):
         def to(self, where):

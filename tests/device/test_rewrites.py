@@ -109,6 +109,8 @@ LEFT_ALONE = [
     "def ok(): return torch.cuda.device_count() > 0\nif ok(): x.cuda()",
     "on = False\nif torch.cuda.is_available(): on = True\nif on: x.cuda()",
     "if y.is_cuda: x.cuda()",
+    "from unittest.mock import Mock\nm = Mock()\nm.cuda()",
+    "pipeline('ner', device=0), torch.ones(1).to(d, 1), supported_devices == ['cuda', 'xpu']",
     "assert torch.cuda.device_count() > rank\ntorch.cuda.set_device(rank)",
     "if rank >= torch.cuda.device_count(): raise ValueError\nx.cuda(rank)",
     "device = kind if kind != 'hip' else 'cuda'",
@@ -244,3 +246,15 @@ def test_code_that_is_switched_off_in_a_string_is_reported_and_kept(project):
     '''
     assert project.write({"a.py": code}).apply() == b""
     assert [(f["line"], f["category"]) for f in project.findings()] == [(6, "works")]
+
+
+@pytest.mark.parametrize(
+    "no_guard",
+    [
+        "if not torch.cuda.is_available(): logging.error('')",
+        "assert torch.cuda.device_count() >= 0",
+    ],
+)
+def test_what_only_looks_like_a_guard(project, no_guard):
+    project.write({"a.py": f"import torch\n{no_guard}\nx.cuda()\n"}).apply()
+    assert "x.to(rocm_compat.device())" in project.read("a.py")

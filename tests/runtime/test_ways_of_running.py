@@ -1,35 +1,15 @@
-"""Every file still runs every way that it did. A stand-in for torch keeps these quick."""
+"""Every file still runs every way that it did."""
 
 import sys
 import zipfile
 
 import pytest
 
-from tests.support import Sandbox, run
+from tests.support import run
 
-FAKE_TORCH = """
-    from types import SimpleNamespace
-
-    class device(str):
-        pass
-
-    Tensor = object
-    jit = SimpleNamespace()
-    cuda = SimpleNamespace(is_available=lambda: False)
-"""
 USES_DEVICE = "import torch\nDEVICE = torch.device('cuda')\n"
 SCRIPT = USES_DEVICE + "if __name__ == '__main__':\n    print(DEVICE)\n"
 SETUP = "from setuptools import find_packages, setup\n"
-
-
-@pytest.fixture
-def prints(project, tmp_path):
-    torch = Sandbox(tmp_path / "site").write({"torch.py": FAKE_TORCH}).root
-
-    def prints(*arguments, cwd=".", path=()):
-        return project.python(*arguments, cwd=cwd, path=[*path, torch]).stdout.strip()
-
-    return prints
 
 
 def imported(module):
@@ -107,6 +87,14 @@ PACKAGING = {
     "cfg": ("pkg", {"setup.cfg": "[options]\npackages =\n    pkg\n", "pyproject.toml": BUILD}),
     "toml": ("pkg", {"pyproject.toml": PROJECT + '[tool.setuptools]\npackages = ["pkg"]\n'}),
     "src": ("src/pkg", {"pyproject.toml": PROJECT}),
+    "variable": ("pkg", {"setup.py": SETUP + "N = 'pkg'\nsetup(name=N, packages=[N])"}),
+    "item": ("pkg", {"setup.py": SETUP + "k = {}\nk['packages'] = ['pkg']\nsetup(name='x', **k)"}),
+    "renamed": ("lib", {"setup.py": SETUP + "setup(package_dir={'pkg': 'lib'}, packages=['pkg'])"}),
+    "inline": (
+        "pkg",
+        {"pyproject.toml": PROJECT + '[tool.setuptools]\npackages = {find = {include = ["pkg"]}}'},
+    ),
+    "discovered module": ("", {"pyproject.toml": PROJECT}),
     "module": ("", {"setup.py": SETUP + "setup(name='pkg', py_modules=['pkg'])"}),
 }
 
@@ -173,10 +161,11 @@ def test_an_old_helper_is_renewed_unless_it_was_edited(project):
     ]
 
 
-def test_a_users_own_rocm_compat_is_never_overwritten(project):
+def test_a_users_own_rocm_compat_is_never_overwritten_or_shadowed(project):
     project.write({"main.py": USES_DEVICE, "rocm_compat/__init__.py": "mine = 1\n"})
-    result = project.cli("apply")
-    assert "rocm_compat/__init__.py: is in the way" in result.stderr
+    assert project.apply() == b""
+    assert "has the helper's name" in project.findings()[0]["message"]
+    assert "is in the way" in project.cli("apply", "--unsafe-fixes").stderr
     assert project.read("main.py") == USES_DEVICE
 
 
