@@ -28,7 +28,7 @@ def blocks_of(statement: ast.AST) -> Iterator[list[Any]]:
 
 
 @cache
-def _child_fields(kind: type[ast.AST]) -> tuple[str, ...]:
+def _child_fields(kind: Any) -> tuple[str, ...]:
     """The fields that may hold expressions. This halves the time of `ast.iter_child_nodes`."""
     plain = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "conversion"}
     if issubclass(kind, _CLAUSES):
@@ -81,7 +81,8 @@ class Syntax:
         if statement not in self._own_nodes:
             nodes = self._own_nodes[statement] = [statement]
             for node in nodes:
-                for field in _child_fields(type(node)):
+                kind: Any = type(node)
+                for field in _child_fields(kind):
                     value = getattr(node, field, None)
                     for child in value if isinstance(value, list) else (value,):
                         if isinstance(child, ast.AST):

@@ -18,6 +18,22 @@ PACKAGING_FILES = {
     "setup.cfg": re.compile(rb"^\W*\[options[].]", re.MULTILINE),
     "pyproject.toml": re.compile(rb"^\W*\[(project|tool\.(poetry|flit|setuptools))[].]", re.M),
 }
+# The keys under `[tool]` that give the folders where import names start, and the packages.
+_TOOL_ROOTS = (
+    "setuptools packages find where",
+    "hatch build sources",
+    "hatch build targets wheel sources",
+    "maturin python-source",
+    "pdm build package-dir",
+    "uv build-backend module-root",
+)
+_TOOL_PACKAGES = (
+    "setuptools packages",
+    "setuptools packages find include",
+    "flit module name",
+    "flit metadata module",
+    "uv build-backend module-name",
+)
 
 
 @dataclass
@@ -135,13 +151,8 @@ def _read_toml(data: bytes, declared: Declared) -> None:
     declared.name = [*strings("project name", "tool poetry name"), declared.name][0]
     if isinstance(package_dir := at("tool setuptools package-dir"), dict):
         declared.add_folders((key, str(value)) for key, value in package_dir.items())
-    roots = ("setuptools packages find where", "pdm build package-dir", "maturin python-source")
-    roots += ("uv build-backend module-root", "hatch build sources")
-    roots += ("hatch build targets wheel sources",)
-    declared.roots += map(_tidy, strings(*(f"tool {keys}" for keys in roots)))
-    named = ("setuptools packages", "setuptools packages find include", "flit module name")
-    named += ("flit metadata module", "uv build-backend module-name")
-    declared.packages += strings(*(f"tool {keys}" for keys in named))
+    declared.roots += map(_tidy, strings(*(f"tool {keys}" for keys in _TOOL_ROOTS)))
+    declared.packages += strings(*(f"tool {keys}" for keys in _TOOL_PACKAGES))
     declared.modules += strings("tool setuptools py-modules")
     declared.scripts += strings("tool setuptools script-files")
     declared.says_what_ships |= bool(at("tool setuptools packages") or declared.modules)

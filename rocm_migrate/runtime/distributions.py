@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rocm_migrate.engine.paths import folders_above, join, last_part, parent
 from rocm_migrate.engine.project import Project
+from rocm_migrate.python.import_survey import modules_imported_by
 from rocm_migrate.runtime.declarations import Declared, declared_in
 
 _NEVER_SHIPPED = {"test", "tests", "example", "examples", "doc", "docs", "build", "rocm_compat"}
@@ -127,9 +128,17 @@ class _Layout:
         bare = [place for place in tops if last_part(place) not in _NOT_DISCOVERED]
         if not found and len(bare) == 1 and self._declared.is_discovered:
             found = bare
+        elif not found and self._declared.backend:  # it works through an editable install
+            found = [place for place in bare if self._imports_itself(place, names[place])]
         # A namespace folder is shared with other distributions, so the package inside it is ours.
         inner = (self._only_package_in(place) for place in found)
         return dict.fromkeys(inner, True)
+
+    def _imports_itself(self, place: str, name: str) -> bool:
+        folders = self._project.fact(python_folders_within)[place]
+        paths = (path for folder in folders for path in self._files[folder])
+        modules = (module for p in paths for module in modules_imported_by(self._project, p))
+        return any(module.startswith(f"{name}.") for module in modules)
 
     def _only_package_in(self, place: str) -> str:
         inner = [other for other in self._sizes if parent(other) == place != other]
@@ -153,7 +162,7 @@ class _Layout:
         wanted = {*declared.modules, *(name.removesuffix(".py") for name in declared.packages)}
         if declared.backend and not has_packages:
             wanted.add(self._name)
-        modules = []
+        modules: list[str] = []
         for root in dict.fromkeys(self._roots):
             stems = {
                 path: last_part(path).removesuffix(".py")

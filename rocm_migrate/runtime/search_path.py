@@ -38,7 +38,7 @@ def import_roots(source: PythonSource) -> tuple[str, ...]:
         above = list(folders_above(source.path, project.base))[1:]
         files = project.fact(python_files_by_folder)
         roots = [source.folder, *[folder for folder in above if folder in files][:1]]
-    if source.folder in roots and source.name.endswith(".py"):
+    if source.folder in roots and source.name.endswith(".py") and source.name != "conftest.py":
         roots += _folders_to_run_it_from(source)
     return tuple(dict.fromkeys(roots)) or (project.base,)
 

@@ -41,6 +41,14 @@ RUNS = {
         },
         ["-c", "from src.nets.m import DEVICE; print(DEVICE)"],
     ),
+    "a package with no __init__": (
+        {
+            "setup.py": SETUP.format("packages=find_packages()"),
+            "ldm/a/__init__.py": USES_DEVICE,
+            "ldm/b/__init__.py": "import ldm.a\n" + USES_DEVICE,
+        },
+        ["-c", "from ldm.b import DEVICE; print(DEVICE)"],
+    ),
     "-m beside a package": (
         {"setup.py": SETUP.format("name='p'"), "p/__init__.py": "", "tools/train.py": SCRIPT},
         ["-m", "tools.train"],
