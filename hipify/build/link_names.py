@@ -21,14 +21,14 @@ _TWINS = {
     **dict.fromkeys(["cuda", "cudart", "cuda_driver", "toolkit", *ABSORBED], RUNTIME),
     **dict.fromkeys(["nvtoolsext", "nvtx3"], ROCTX),
     "cublas": Library("hipblas", "hipblas", "roc::hipblas"),
-    "cublaslt": Library("hipblaslt", "hipblaslt", "roc::hipblaslt"),
     "cufft": Library("hipfft", "hipfft", "hip::hipfft"),
-    # Its package insists on rocRAND's files, which linking does not need.
-    "curand": Library("hiprand"),
     "cusolver": Library("hipsolver", "hipsolver", "roc::hipsolver"),
     "cusparse": Library("hipsparse", "hipsparse", "roc::hipsparse"),
-    "nccl": Library("rccl", "rccl", "roc::rccl"),
     "nvrtc": Library("hiprtc", "hiprtc", "hiprtc::hiprtc"),
+    # On a partial ROCm their packages stop CMake, even where no target links them.
+    "cublaslt": Library("hipblaslt"),
+    "curand": Library("hiprand"),
+    "nccl": Library("rccl"),
 }
 _ADVICE = {
     r"cudnn\w*": "Rewrite the cuDNN calls on MIOpen and link that",

@@ -5,7 +5,8 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
-from rocm_migrate.api import Source, UnreadableSource
+from rocm_migrate.api import Project, Source, UnreadableSource
+from rocm_migrate.hipify.layout import Layout, Layouts
 
 
 class Word(NamedTuple):
@@ -41,6 +42,12 @@ def side_of(branches: Iterable[Sequence[Side]]) -> Side:
     return next((side for side in order if side in sides), Side.BOTH)
 
 
+def are_an_extensions(project: Project, sources: Iterable[str]) -> bool:
+    """Whether the `.cu` files among these are all left for PyTorch to translate."""
+    layouts = (project.fact(Layouts).of(path) for path in sources if path.endswith(".cu"))
+    return set(layouts) == {Layout.TORCH_EXTENSION}
+
+
 class BuildFile(Source):
     @cached_property
     def chars(self) -> str:
@@ -71,22 +78,3 @@ def runs_of(items: Iterable[Item], place: Callable[[Item], _Placed], text: str) 
             runs.append([])
         runs[-1].append(item)
     return runs
-
-
-def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
-    """The text with these replacements. A word that is removed takes the gap before it along."""
-    pieces: list[str] = []
-    done = 0
-    for start, end, new in sorted(changes):
-        kept = text[done:start]
-        if not new and start < end:
-            trimmed = kept.rstrip(" \t")
-            while trimmed.endswith(("\\\n", "\\\r\n")):
-                trimmed = trimmed.rstrip("\r\n")[:-1].rstrip(" \t")
-            if trimmed or "".join(pieces).strip():
-                kept = trimmed
-            else:
-                end = len(text) - len(text[end:].lstrip(" \t"))
-        pieces += [kept, new]
-        done = end
-    return "".join([*pieces, text[done:]])

@@ -96,7 +96,7 @@ class Adviser:
 
     def _finding_for(self, error: Error) -> Finding | None:
         path, line = error.path or "", error.line
-        origin = re.sub(r"\.hip(\.\w+)?$", lambda twin: twin[1] or ".cu", path)
+        origin = re.sub(r"(\.c(?:c|pp|xx))?\.hip(\.\w+)?$", lambda m: m[1] or m[2] or ".cu", path)
         if origin != path and line and (self._root / origin).is_file():
             path, line = origin, line_in(self._root / origin, self._root / path, line)
         here = self._by_path.get(path, [])

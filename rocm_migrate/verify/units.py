@@ -130,7 +130,7 @@ class Tree:
 
 def _twin_of(path: str) -> str:
     stem, suffix = posixpath.splitext(path)
-    return f"{stem}.hip" if suffix == ".cu" else f"{stem}.hip{suffix}"
+    return {".cu": f"{stem}.hip", ".c": f"{stem}.hip.c"}.get(suffix, f"{path}.hip")
 
 
 def _defines(builds: str) -> Iterator[str]:

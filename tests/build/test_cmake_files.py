@@ -150,7 +150,7 @@ def test_reports_what_has_no_twin_before_and_after_the_port(project, line, advic
     ],
 )
 def test_builds_that_get_no_switch(project, text, options, categories):
-    project.write({"CMakeLists.txt": text})
+    project.write({"CMakeLists.txt": text, "a.cpp": "#include <torch/torch.h>\n"})
     assert project.apply("--select", "build", *options) == b""
     assert [f["category"] for f in project.findings("--select", "build", *options)] == categories
 

@@ -118,3 +118,20 @@ def test_reports_what_needs_a_person(project, script, advice):
     [finding] = project.findings("--select", "build")
     assert (finding["category"], finding["line"]) == ("manual", 2)
     assert advice in finding["message"]
+
+
+def test_another_build_of_an_extensions_sources_is_reported_and_gets_no_switch(project):
+    project.write(
+        {
+            "setup.py": f'{HEAD}CUDAExtension("e", ["k.cu"])\n',
+            "k.cu": "__global__ void k() {}\n",
+            "CMakeLists.txt": "project(e CUDA)\nadd_library(e k.cu)\n",
+            "Makefile": "k.o: ; nvcc -c k.cu\n",
+        }
+    )
+    assert project.apply("--select", "build") == b""
+    findings = project.findings("--select", "build")
+    assert [(f["path"], f["category"]) for f in findings] == [
+        ("CMakeLists.txt", "manual"),
+        ("Makefile", "manual"),
+    ]

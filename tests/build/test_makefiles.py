@@ -35,6 +35,16 @@ CASES = {
         "app: a.cu\n\tnvcc $(ALL) $<\n",
         f"{HIPCC} -Wall -g -O0 -DX a.cu",
     ),
+    "lists of lists of GPUs": (
+        "A = -arch=sm_70\nB = $(foreach n,80, \\\n -gencode code=sm_$(n))\nALL := $(A) $(B)\n"
+        "app: a.cu\n\tnvcc $(ALL) $<\n",
+        f"{HIPCC} a.cu",
+    ),
+    "continued lines that all go": (
+        "F = --use_fast_math \\\n  -ccbin g++\nG = -t 4 \\\n -DX \\\n -t 2\n"
+        "app: a.cu\n\tnvcc $(F) $(G) $<\n",
+        f"{HIPCC} -DX a.cu",
+    ),
     "target variable": (
         "app: F += --use_fast_math -DX # why\napp: a.cu\n\tnvcc $(F) $<\n",
         f"{HIPCC} -DX a.cu",

@@ -104,6 +104,8 @@ def test_mutated_makefiles_keep_their_nvidia_commands(tmp_path):
         ported(project)
         if before.returncode == 0:
             assert run(program, "-n", cwd=project.root).stdout == before.stdout
+            for_hip = run(program, "-n", "USE_HIP=1", cwd=project.root).stdout
+            assert for_hip.count("\n") <= before.stdout.count("\n")
             assert not ported(project)
             compared += 1
     assert compared > 40

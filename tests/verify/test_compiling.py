@@ -45,6 +45,16 @@ def test_a_failure_names_its_line_and_rule_before_and_after_apply(project, compi
     )
 
 
+def test_compiles_the_twins_of_loose_sources(project, compilers, verify):
+    compilers("hipcc")
+    host = "#include <cuda_runtime.h>\nint last(void) { return cudaGetLastError(); }\n"
+    project.write({"k.cu": KERNEL, "a.cpp": host, "b.c": host})
+    passed = [
+        path for (_, path, _), status in statuses(verify(*ONE_GPU)).items() if status == "passed"
+    ]
+    assert passed == ["a.cpp.hip", "b.hip.c", "k.hip"]
+
+
 def test_sees_that_nvidia_no_longer_builds(project, compilers, verify):
     compilers("nvcc")
     project.write({"Makefile": "k.o: ; nvcc -c k.cu\n", "k.cu": KERNEL}).apply(

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
-from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.build.text import Side, are_an_extensions
 from rocm_migrate.hipify.includes import SOURCES, IncludeGraph
 
 MODULE = "cuda_to_hip.cmake"
@@ -63,8 +63,7 @@ class Tree:
     def headers(self) -> frozenset[str]:
         """The header names in the includes of the tree's sources."""
         graph = self.project.fact(IncludeGraph)
-        sources = (p for p in self.project.glob(*SOURCES) if paths.is_within(p, self.folder))
-        return frozenset(name for path in sources for name, _ in graph.written(path))
+        return frozenset(name for path in self._sources for name, _ in graph.written(path))
 
     @cached_property
     def uses_cuda(self) -> bool:
@@ -72,12 +71,13 @@ class Tree:
 
     @cached_property
     def uses_libtorch(self) -> bool:
-        top = _parsed(self.project, self.top)
-        return (
-            any(c.name == "find_package" and c.first == "Torch" for c in top.shared)
-            if top
-            else False
-        )
+        has_headers = any(header.startswith(("torch/", "ATen/")) for header in self.headers)
+        is_found = has_headers and "Torch" in self.declared_by("find_package")
+        return is_found or are_an_extensions(self.project, self._sources)
+
+    @cached_property
+    def _sources(self) -> list[str]:
+        return [path for path in self.project.glob(*SOURCES) if paths.is_within(path, self.folder)]
 
 
 def asks_for_cuda(command: Command) -> bool:

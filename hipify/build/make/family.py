@@ -15,7 +15,7 @@ from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.build import flags
 from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
-from rocm_migrate.hipify.build.text import Side, Word
+from rocm_migrate.hipify.build.text import Side, Word, are_an_extensions
 from rocm_migrate.hipify.includes import SOURCES, IncludeGraph, is_translation_unit
 
 SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b"
@@ -45,7 +45,7 @@ def is_literal_nvcc(word: str) -> bool:
     return "nvcc" in word and bool(re.fullmatch(_NVCC, word))
 
 
-def _variable_named(word: str) -> str | None:
+def variable_named(word: str) -> str | None:
     found = re.fullmatch(r"""["']?\$[({]([\w.-]+)[)}]["']?""", word)
     return found[1] if found else None
 
@@ -114,7 +114,7 @@ class Family:
             name
             for name, words in values
             if name not in names
-            and any(is_literal_nvcc(w) or _variable_named(w) in names for w in words[:3])
+            and any(is_literal_nvcc(w) or variable_named(w) in names for w in words[:3])
             and words[0].lstrip("@") not in _NOT_A_LAUNCHER
         }:
             names |= more
@@ -160,7 +160,7 @@ class Family:
 
     def _command(self, words: list[Word]) -> Command | None:
         for index, word in enumerate(words[:4]):
-            name = _variable_named(word.text.replace("$$", "$"))
+            name = variable_named(word.text.replace("$$", "$"))
             if word.text in _NOT_A_LAUNCHER or word.text.startswith(("-", "#")):
                 break
             if is_literal_nvcc(word.text) or name in self.compilers or name == "HIPCC":
@@ -215,6 +215,10 @@ class Family:
                 or (".." in text and posixpath.splitext(paths.last_part(path))[0] in named)
             )
         }
+
+    @cached_property
+    def builds_an_extension(self) -> bool:
+        return are_an_extensions(self._project, self.source_headers)
 
     @cached_property
     def host_code_uses_cuda(self) -> bool:

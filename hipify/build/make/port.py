@@ -15,6 +15,7 @@ from rocm_migrate.hipify.build.make.family import (
     family_of,
     is_literal_nvcc,
     references,
+    variable_named,
 )
 from rocm_migrate.hipify.build.make.switch import (
     HIPCC,
@@ -24,8 +25,15 @@ from rocm_migrate.hipify.build.make.switch import (
     MARK_OBJECTS,
     switch_needs,
 )
-from rocm_migrate.hipify.build.make.syntax import Kind, Makefile, Statement, arguments_of, words_of
-from rocm_migrate.hipify.build.text import Side, Word, runs_of, spliced
+from rocm_migrate.hipify.build.make.syntax import (
+    Kind,
+    Makefile,
+    Statement,
+    arguments_of,
+    spliced,
+    words_of,
+)
+from rocm_migrate.hipify.build.text import Side, Word, runs_of
 
 TRIGGER = ("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl", "sm_", "-gencode", "-Xcompiler")
 _OBJECT_FILE = r"\.(?:o|a|so)\b"
@@ -40,11 +48,12 @@ class Translation(NamedTuple):
 
 
 def is_ported_here(makefile: Makefile) -> bool:
-    """False for a file that a program writes, one with its own HIP build, and `--layout hip`."""
+    """False for a generated file, a HIP build made by hand, and sources in another layout."""
     if makefile.project.settings.layout == "hip" or is_template(makefile):
         return False
     is_written = re.search(r"(?i)generated (?:file|by (?:auto|q)make)", makefile.chars[:300])
-    return not is_written and not family_of(makefile).has_own_port
+    family = family_of(makefile)
+    return not (is_written or family.has_own_port or family.builds_an_extension)
 
 
 def is_template(makefile: Makefile) -> bool:
@@ -61,23 +70,43 @@ class Port:
 
     @cached_property
     def overrides(self) -> dict[str, str]:
-        """The variables that one `override` settles: those that only name nvcc, or only GPUs."""
+        """What one `override` settles: a name for nvcc, or a list of GPUs where it is used."""
         family = self.family
-        overrides = {name: HIPCC for name in family.compilers if name not in family.definitions}
-        for name, definitions in family.definitions.items():
-            values = [self._value(s) for s in definitions if s.body.text.strip()]
-            texts = {value.text.strip() for value in values}
-            swaps = [swap for value in values for swap in value.swaps]
+        overrides = {}
+        for name in family.compilers:
+            texts = {value.text.strip() for value in self._values(name)}
             is_opaque = not any(HIPCC in t or family.compilers & {*references(t)} for t in texts)
             if texts == {HIPCC} or (name == "NVCC" and is_opaque):
                 overrides[name] = HIPCC
-            elif texts == {""} and all(swap.is_architecture for swap in swaps):
-                overrides[name] = ""
-        return overrides
+        users = (s for s in family.statements if s.name not in self._gpu_lists)
+        used = {name for statement in users for name in references(statement.body.text)}
+        return overrides | dict.fromkeys(self._gpu_lists & used, "")
+
+    @cached_property
+    def _gpu_lists(self) -> set[str]:
+        """The variables that hold nothing but NVIDIA's architecture flags."""
+        rests = {}
+        for name in self.family.definitions:
+            values = self._values(name)
+            if values and all(swap.is_architecture for value in values for swap in value.swaps):
+                rests[name] = [word.text for value in values for word in words_of(value.text)]
+        lists: set[str] = set()
+        while more := {
+            name
+            for name, words in rests.items()
+            if name not in lists and all(variable_named(word) in lists for word in words)
+        }:
+            lists |= more
+        return lists
+
+    def _values(self, name: str) -> list[Translation]:
+        definitions = self.family.definitions.get(name, ())
+        return [self._value(statement) for statement in definitions if statement.body.text.strip()]
 
     def translation(self, statement: Statement) -> Translation | None:
         """The statement's body for HIP, if it differs and no override covers it."""
-        if statement.side not in (Side.BOTH, Side.NVIDIA) or statement.name in self.overrides:
+        is_settled = statement.name in self.overrides or statement.name in self._gpu_lists
+        if is_settled or statement.side not in (Side.BOTH, Side.NVIDIA):
             return None
         if commands := self.family.commands(statement):
             result = self._recipe(statement, commands)
@@ -192,7 +221,7 @@ class Port:
             words = words_of(argument.text)
             result = _applied(argument.text, [(words, self._swaps(words, for_nvcc, depth))])
             is_idle = function == "eval" and result.text.rstrip().endswith("+=")
-            changes.append((argument.start, argument.end, "" if is_idle else result.text))
+            changes.append((argument.start, argument.end, " " if is_idle else result.text or " "))
             options += (swap.option for swap in result.swaps)
         if not options:
             return None

@@ -1,7 +1,7 @@
 """GNU Make's syntax, with each statement's place in the file. Any text parses."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -207,3 +207,14 @@ def _word_end(text: str, start: int) -> int:
             quote = "" if quote else letter
         at += 2 if letter == "\\" and quote != "'" else 1
     return min(at, len(text))
+
+
+def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """The text with these replacements. A word that is removed takes the gap before it along."""
+    result = ""
+    done = 0
+    for start, end, new in sorted(changes):
+        result += text[done:start]
+        result = result + new if new else re.sub(r"(?:[ \t]|\\\r?\n)+\Z", "", result)
+        done = end
+    return result + text[done:]

@@ -55,8 +55,8 @@ def _whole_build(file: CMakeFile) -> Iterator[Finding]:
     elif tree.uses_libtorch:
         yield file.manual(
             first.span,
-            "A CMake build on libtorch must run PyTorch's hipify over its sources first. Add that "
-            "step and enable HIP here, or build with torch.utils.cpp_extension, which does both.",
+            "These sources lean on PyTorch's hipify, which CMake does not run. Add that step and "
+            "enable HIP here, or build with torch.utils.cpp_extension, which does both.",
         )
     else:
         yield file.manual(
@@ -100,8 +100,8 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
         block = file.block_of(command)
         if is_expanded or any(_decides_more_than_flags(inner) for inner in block):
             return (
-                "CUDA's version is empty in the HIP build. Add USE_HIP to this test, on the side "
-                "that HIP should take."
+                "CUDA's version is empty in the HIP build. Add USE_HIP to this test, on the "
+                "side that HIP should take."
             )
     return None
 

@@ -27,11 +27,11 @@ from rocm_migrate.hipify.build.extension.toolkit import (
     uses_of,
 )
 
-_CURE = "Skip this when torch.version.hip is set."
-
 
 @file_rule("setup.py", model=PythonSource, trigger=("CUDA_", "CUDAHOME", "nvcc", "version.cuda"))
 def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
+    uses_torch = source.imports_module("torch")
+    cure = "Skip this when torch.version.hip is set." if uses_torch else "Add a branch for hipcc."
     reported = set()
     for node, message in _probes(source):
         statement = source.syntax.statement_of(node)
@@ -40,10 +40,10 @@ def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
         reported.add(statement)
         if is_skipped_on_rocm(source, node) or _is_guarded(source, node):
             yield source.works(node, "The ROCm build does not get here.")
-        elif isinstance(statement, ast.If) and not statement.orelse and b"torch" in source.code:
+        elif isinstance(statement, ast.If) and not statement.orelse and uses_torch:
             yield source.mechanical(node, message, _skipping(source, statement))
         else:
-            yield source.manual(node, f"{message} {_CURE}")
+            yield source.manual(node, f"{message} {cure}")
 
 
 def _probes(source: PythonSource) -> Iterator[tuple[ast.expr, str]]:

@@ -51,7 +51,7 @@ def _for_setup(words: Sequence[str]) -> list[Swap]:
     defines = (
         Swap(at, at + 1, (word[:2], word[2:]))
         for at, word in enumerate(words)
-        if re.match(r"-[DU](?!__CUDA_NO_)\w*CUDA", word)
+        if re.match(r"-[DU](?!__CUDA_NO_|CUDA_HAS_FP16)\w*CUDA", word)
     )
     return _with(defines, words)
 

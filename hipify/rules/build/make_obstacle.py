@@ -34,6 +34,12 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
         yield makefile.works(where, "This Makefile has a HIP build of its own.")
     elif is_template(makefile):
         yield makefile.manual(where, "Add a HIP option to `configure` that picks hipcc here.")
+    elif family.builds_an_extension:
+        yield makefile.manual(
+            where,
+            "These sources are a PyTorch extension's, and only its hipify translates them. On "
+            "ROCm, build them with torch.utils.cpp_extension.",
+        )
     elif makefile.project.settings.layout == "hip":
         yield makefile.manual(
             where,
