@@ -97,7 +97,8 @@ def verify(
         raise click.exceptions.Exit(1)
     for check in result.checks:
         if check.status is Status.UNCHECKED and not check.kind.is_optional and check.error:
-            reason = f"{check.path} could not be checked: {check.error.text} {check.advice or ''}"
+            why = check.error.text.rstrip(".")
+            reason = f"{check.path} could not be checked: {why}. {check.advice or ''}"
             raise MigrateError(visible(reason.strip()))
 
 

@@ -111,7 +111,17 @@ class Builder:
             (folder / _BUILD_FOLDER / "CMakeCache.txt").unlink(missing_ok=True)
             old_policies = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"  # or CMake 4 refuses an old project
             steps = [
-                ["cmake", "-S", ".", "-B", _BUILD_FOLDER, old_policies, *switch, *self.options],
+                [
+                    "cmake",
+                    "-S",
+                    ".",
+                    "-B",
+                    _BUILD_FOLDER,
+                    "-Wno-dev",
+                    old_policies,
+                    *switch,
+                    *self.options,
+                ],
                 ["cmake", "--build", _BUILD_FOLDER, "--parallel", str(self.jobs)],
             ]
         for step in steps:

@@ -49,9 +49,8 @@ def test_compiles_the_twins_of_loose_sources(project, compilers, verify):
     compilers("hipcc")
     host = "#include <cuda_runtime.h>\nint last(void) { return cudaGetLastError(); }\n"
     project.write({"k.cu": KERNEL, "a.cpp": host, "b.c": host})
-    passed = [
-        path for (_, path, _), status in statuses(verify(*ONE_GPU)).items() if status == "passed"
-    ]
+    checks = statuses(verify(*ONE_GPU))
+    passed = [path for (_, path, _), status in checks.items() if status == "passed"]
     assert passed == ["a.cpp.hip", "b.hip.c", "k.hip"]
 
 

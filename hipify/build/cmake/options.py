@@ -76,12 +76,12 @@ class Options:
         slots: list[Sequence[str]] = [[word] for word in words]
         for swap in swaps:
             slots[swap.start : swap.end] = [swap.words, *[()] * (swap.end - swap.start - 1)]
+        kept: list[list[str]] = [[] for _ in arguments]
+        for owner, slot in zip(owners, slots, strict=True):
+            kept[owner] += slot
         result = []
-        for index, argument in enumerate(arguments):
-            kept = [
-                w for owner, slot in zip(owners, slots, strict=True) if owner == index for w in slot
-            ]
-            result += [argument] if kept == parts[index] else _written_like(argument, kept)
+        for argument, before, after in zip(arguments, parts, kept, strict=True):
+            result += [argument] if after == before else _written_like(argument, after)
         return Translation(result, swaps, [words[swap.start] for swap in swaps])
 
     def _other_swap(self, word: str, for_nvcc: bool, depth: int) -> Swap | None:
