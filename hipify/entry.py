@@ -41,8 +41,7 @@ class Entry:
         if not has_api_name(source.cpp.names):
             return []
         twins = self._project.fact(Translator).twins
-        names = {name for name in source.cpp.names if name in twins}
-        names = {name for name in names if not source.has_macro(name)}
+        names = {name for name in twins.keys() & source.cpp.names if not source.has_macro(name)}
         names = {name for name in names if name in table().twins or not source.defines(name)}
         uses = source.live(source.cpp.find(names))
         lines = map(source.cpp.directive_at, (use.start for use in uses))

@@ -33,6 +33,7 @@ class IncludeGraph:
         self._project = project
         self._named: dict[str, list[str]] = defaultdict(list)
         self._written: dict[str, list[tuple[str, bool]]] = {}
+        self._resolved: dict[tuple[str, str, bool], str | None] = {}
         self._included: dict[str, list[str]] = {}
         for path in project.glob(*SOURCES):
             self._named[posixpath.basename(path)].append(path)
@@ -42,9 +43,17 @@ class IncludeGraph:
 
         The build's include path is not known, so the nearest file with that ending is taken.
         """
+        key = (path, header, quoted)
+        if key not in self._resolved:
+            self._resolved[key] = self._resolve(*key)
+        return self._resolved[key]
+
+    def _resolve(self, path: str, header: str, quoted: bool) -> str | None:
         header = os.fsdecode(header.encode("latin-1")).replace("\\", "/")
+        candidates = self._named.get(header.rpartition("/")[2])
+        if not candidates:
+            return None
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), header))
-        candidates = self._named.get(posixpath.basename(header), [])
         if quoted and beside in candidates and beside != path:
             candidates = [beside]
         elif not quoted and (header in _STANDARD_HEADERS or headers.is_nvidias(header)):

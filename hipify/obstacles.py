@@ -142,9 +142,9 @@ def _libraries(source: CudaSource) -> Iterator[Obstacle]:
         return Obstacle(Kind.LIBRARY, token, headers.advice(header) or "")
 
     header_of = {
-        name: list(_LIBRARIES.values())[match.lastindex - 1]
-        for name in cpp.names
-        if (match := _LIBRARY_NAME.fullmatch(name)) and match.lastindex and not source.defines(name)
+        match[0]: list(_LIBRARIES.values())[match.lastindex - 1]
+        for match in filter(None, map(_LIBRARY_NAME.fullmatch, cpp.names))
+        if match.lastindex and not source.defines(match[0])
     }
     for token in cpp.find(header_of):
         if not cpp.is_member(token):

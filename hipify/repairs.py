@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import wraps
 from typing import NamedTuple
 
-from rocm_migrate.api import Finding, Project, Rule, file_rule
+from rocm_migrate.api import Finding, Rule, file_rule
 from rocm_migrate.hipify.cpp.code import Token
 from rocm_migrate.hipify.includes import SOURCES
 from rocm_migrate.hipify.source import CudaSource
@@ -59,24 +59,21 @@ def kernel_rule(*triggers: str) -> Callable[[Check], Rule]:
                     make = source.manual if isinstance(report, Manual) else source.works
                     yield make((report.where.start, report.where.end), report.message)
 
-        return file_rule(SOURCES, model=CudaSource, trigger=triggers)(findings)
+        # The file's own vocabulary answers for triggers faster than the engine's search of it.
+        return file_rule(SOURCES, model=CudaSource)(findings)
 
     return declare
 
 
 def reports(source: CudaSource, rule: str) -> list[Report]:
-    return source.project.fact(_run, source, rule)
+    if rule not in source.reports:
+        check, triggers = _CHECKS[rule]
+        is_triggered = not triggers or any(map(source.cpp.mentions, triggers))
+        source.reports[rule] = list(check(source)) if is_triggered else []
+    return source.reports[rule]
 
 
-def repairs(source: CudaSource, *, translation: bool) -> Iterator[tuple[str, Repair]]:
+def repairs(source: CudaSource, *, translation: bool) -> list[tuple[str, Repair]]:
     """Each repair of a file with its rule's name, whether or not that rule is selected."""
-    for rule in sorted(_CHECKS):
-        if translation or rule != TRANSLATION:
-            yield from ((rule, r) for r in reports(source, rule) if isinstance(r, Repair))
-
-
-def _run(_: Project, source: CudaSource, rule: str) -> list[Report]:
-    check, triggers = _CHECKS[rule]
-    if triggers and not any(word in source.cpp.text for word in triggers):
-        return []
-    return list(check(source))
+    rules = [rule for rule in sorted(_CHECKS) if translation or rule != TRANSLATION]
+    return [(rule, r) for rule in rules for r in reports(source, rule) if isinstance(r, Repair)]

@@ -53,7 +53,7 @@ _VERSIONS: dict[str, Sequence[int]] = {
     "__CUDACC_VER_MAJOR__": [release // 10 for release in _RELEASES],
     "CUBLAS_VER_MAJOR": [release // 10 for release in _RELEASES],
     "__CUDACC_VER_MINOR__": [release % 10 for release in _RELEASES],
-    "CUBLAS_VERSION": [release * 1000 for release in _RELEASES],
+    "CUBLAS_VERSION": [release * (1000 if release >= 118 else 100) for release in _RELEASES],
     "CUSPARSE_VERSION": [release * 100 for release in _RELEASES],
 }
 _RUNTIME_GUARD = "HIP_INCLUDE_HIP_HIP_RUNTIME_API_H"

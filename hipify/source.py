@@ -19,6 +19,7 @@ from rocm_migrate.hipify.layout import Layout, Layouts
 
 if TYPE_CHECKING:
     from rocm_migrate.hipify.obstacles import Obstacle
+    from rocm_migrate.hipify.repairs import Report
     from rocm_migrate.hipify.sides import Sides
 
 _CUDA_WORD = re.compile(
@@ -42,6 +43,11 @@ class CudaSource(Source):
     @cached_property
     def cpp(self) -> Code:
         return Code(self.code)
+
+    @cached_property
+    def reports(self) -> dict[str, list[Report]]:
+        """What each rule has said of this file so far."""
+        return {}
 
     @cached_property
     def layout(self) -> Layout:

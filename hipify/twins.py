@@ -36,6 +36,7 @@ from rocm_migrate.hipify.support import (
     Support,
 )
 from rocm_migrate.hipify.translator import Translator
+from rocm_migrate.hipify.warps import SHUFFLES, VOTES
 
 _LEFT_OUT = "// Repairs left out (rule:line): "
 
@@ -89,9 +90,7 @@ def deliver(source: CudaSource, rule: str, repair: Repair) -> Iterator[Finding]:
 
 def needs_twin(source: CudaSource) -> bool:
     """Whether the file, or one that it includes, has to change for HIP."""
-    return source.layout is Layout.HIP and any(
-        source.project.fact(_changes, file) for file in source.closure
-    )
+    return source.layout is Layout.HIP and source.project.fact(_reaches_a_change, source)
 
 
 def twinned_includes(source: CudaSource) -> list[Include]:
@@ -99,11 +98,15 @@ def twinned_includes(source: CudaSource) -> list[Include]:
     return [include for include, header in headers if header and needs_twin(header)]
 
 
+def _reaches_a_change(project: Project, source: CudaSource) -> bool:
+    return any(project.fact(_changes, file) for file in source.closure)
+
+
 def _changes(_: Project, source: CudaSource) -> bool:
     return source.layout is Layout.HIP and (
         source.is_cu
         or entry_of(source).first_need is not None
-        or any(repairs(source, translation=False))
+        or bool(repairs(source, translation=False))
     )
 
 
@@ -172,14 +175,10 @@ def _renames(source: CudaSource) -> Iterator[Change]:
 def _includes(source: CudaSource, support: Support) -> Iterator[Change]:
     entry = entry_of(source)
     reached = source.graph.headers_reached(source.path)
-    names = (name for file in source.closure for name in file.cpp.names)
-    uses_masks = "cooperative_groups.h" in reached or any(
-        re.match(r"__\w+_sync$", n) for n in names
-    )
     switches = {
         PLATFORM_SWITCH: not source.has_device_code,
         BLAS_SWITCH: any(name.startswith("cublas") for name in reached),
-        WARP_SWITCH: uses_masks or source.sees("__activemask"),
+        WARP_SWITCH: "cooperative_groups.h" in reached or source.sees(*SHUFFLES, *VOTES),
     }
     prelude = "".join([*(text for text, is_on in switches.items() if is_on), RUNTIME_INCLUDE])
     prelude += "".join(f"\n{section}" for section in support.sections()) + "\n" * bool(support)

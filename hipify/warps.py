@@ -8,6 +8,7 @@ from rocm_migrate.hipify.cpp.spans import Nest
 from rocm_migrate.hipify.source import CudaSource
 
 SHUFFLES = [f"__shfl{way}{sync}" for way in ("", "_up", "_down", "_xor") for sync in ("", "_sync")]
+VOTES = ["__activemask", *(f"__{v}_sync" for v in "ballot any all match_any match_all".split())]
 _WARP_SIZE = ("warpSize", "C10_WARP_SIZE")
 
 

@@ -20,7 +20,7 @@ _NOT_CODE = re.compile(
 _NOT_IN_A_NAME = bytes(c if chr(c).isalnum() or c == ord("_") else 32 for c in range(128)).ljust(
     256
 )
-_DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.MULTILINE | re.ASCII)
+_DIRECTIVE = re.compile(r"#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
 _HEADER_NAME = re.compile(r'<([^>\r\n]+)>|"([^"\r\n]+)"')
 _MACRO = re.compile(r"(\w+)(?:\(([^)]*)\))?", re.ASCII)
 _BRACKET_OR_COMMA = re.compile(r"[][(){},<]")
@@ -100,6 +100,18 @@ class Code:
         """Every identifier and number in the code."""
         words = self.masked.encode("latin-1").translate(_NOT_IN_A_NAME)
         return frozenset(words.decode("ascii").split())
+
+    def mentions(self, text: str) -> bool:
+        """Whether this is part of a name or number in the code, or else is anywhere in the file."""
+        return text in (self._vocabulary if f"_{text}".isidentifier() else self.text)
+
+    @cached_property
+    def _vocabulary(self) -> str:
+        return " ".join(self.names)
+
+    @cached_property
+    def pastes_tokens(self) -> bool:
+        return "##" in self.text
 
     def token(self, start: int, end: int) -> Token:
         """The code between two offsets, without the space and comments at its ends."""
@@ -206,8 +218,9 @@ class Code:
     @cached_property
     def directives(self) -> list[Directive]:
         return [
-            Directive(line[1], self.token(*line.span(2)), max(line.start(), self.start), line.end())
+            Directive(line[1], self.token(*line.span(2)), start, line.end())
             for line in _DIRECTIVE.finditer(self.masked)
+            if not self.masked[(start := self.line_start(line.start())) : line.start()].strip(" \t")
         ]
 
     def directive_at(self, offset: int) -> Directive | None:

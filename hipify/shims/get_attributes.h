@@ -1,4 +1,4 @@
-template <class... A>
-inline hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, void (*kernel)(A...)) {
+template <class Kernel>
+inline hipError_t hipFuncGetAttributes(hipFuncAttributes *attributes, Kernel *kernel) {
   return hipFuncGetAttributes(attributes, (const void *)kernel);
 }

@@ -1,8 +1,8 @@
-template <class... A>
-inline hipError_t hipFuncSetCacheConfig(void (*kernel)(A...), hipFuncCache_t config) {
+template <class Kernel>
+inline hipError_t hipFuncSetCacheConfig(Kernel *kernel, hipFuncCache_t config) {
   return hipFuncSetCacheConfig((const void *)kernel, config);
 }
-template <class... A>
-inline hipError_t hipFuncSetSharedMemConfig(void (*kernel)(A...), hipSharedMemConfig config) {
+template <class Kernel>
+inline hipError_t hipFuncSetSharedMemConfig(Kernel *kernel, hipSharedMemConfig config) {
   return hipFuncSetSharedMemConfig((const void *)kernel, config);
 }

@@ -1,5 +1,5 @@
-template <class... A>
-inline hipError_t hipLaunchKernel(void (*kernel)(A...), dim3 grid, dim3 block, void **arguments,
+template <class Kernel>
+inline hipError_t hipLaunchKernel(Kernel *kernel, dim3 grid, dim3 block, void **arguments,
                                   size_t shared = 0, hipStream_t stream = 0) {
   return hipLaunchKernel((const void *)kernel, grid, block, arguments, shared, stream);
 }

@@ -1,4 +1,4 @@
-template <class... A>
-inline hipError_t hipFuncSetAttribute(void (*kernel)(A...), hipFuncAttribute name, int value) {
+template <class Kernel>
+inline hipError_t hipFuncSetAttribute(Kernel *kernel, hipFuncAttribute name, int value) {
   return hipFuncSetAttribute((const void *)kernel, name, value);
 }

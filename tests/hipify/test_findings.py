@@ -27,6 +27,9 @@ SOURCES = {
         #if CUDART_VERSION >= 11020  // version-guard
         void pooled(void **p) { cudaMallocAsync(p, 4, 0); }
         #endif
+        #if defined(CUBLAS_VERSION) && CUBLAS_VERSION >= 11000  // version-guard
+        int newer_blas;
+        #endif
         #if CUDART_VERSION >= 4000
         void pin(void *p) { cudaHostRegister(p, 4, 0); }
         #endif

@@ -94,7 +94,16 @@ def test_a_projects_own_alias_header_is_left_alone(project):
 
 def test_an_extension_that_needs_nothing_gets_nothing(project):
     source = KERNEL + "void start(void *kernel) { cudaLaunchKernel(kernel, 1, 1, 0, 0, 0); }\n"
+    source += "__global__ void add(float *__restrict__ sum, half x) { atomicAdd(&sum[1], x); }\n"
+    source += "float2 operator+(float2 a, float2 b) { return {a.x + b.x, a.y + b.y}; }\n"
     assert project.write({"setup.py": EXTENSION, "a.cu": source}).apply(*KERNELS) == b""
+
+
+def test_a_bundled_glm_must_stay_out_of_hipifys_reach(project):
+    project.write({"setup.py": EXTENSION, "a.cu": "#include <glm/glm.hpp>\n", "glm/glm.hpp": ""})
+    assert [f["rule"] for f in project.findings(*KERNELS)] == ["bundled-glm"]
+    project.write({"setup.py": EXTENSION + "flags = ['-I' + 'third_party/glm']\n"})
+    assert project.findings(*KERNELS) == []
 
 
 def test_an_extension_must_become_utf8(project):

@@ -6,6 +6,7 @@ It copies the headers and leaves the `.inl` files behind. Pass GLM's folder with
 compiler's flags instead of in `include_dirs`, which keeps it out of hipify's reach.
 """
 
+import re
 from collections.abc import Iterator
 
 from rocm_migrate.hipify.layout import Layout
@@ -17,11 +18,19 @@ from rocm_migrate.hipify.source import CudaSource
 def bundled_glm(source: CudaSource) -> Iterator[Report]:
     project = source.project
     is_bundled = project.glob("glm/glm.hpp") or b"glm" in (project.read(".gitmodules") or b"")
-    if is_bundled and source.layout is Layout.TORCH_EXTENSION and "/glm/" not in f"/{source.path}":
+    if (
+        not is_bundled
+        or source.layout is not Layout.TORCH_EXTENSION
+        or "/glm/" in f"/{source.path}"
+    ):
+        return
+    if not any(
+        re.search(rb"-I.*glm", project.read(path) or b"") for path in project.glob("setup.py")
+    ):
         includes = [i.header for i in source.cpp.includes if i.header.text.endswith("glm/glm.hpp")]
         for header in source.live(includes)[:1]:
             yield Manual(
                 header,
-                "PyTorch's hipify copies a bundled GLM without its .inl files. Check that GLM's "
-                "folder is passed with -I in the compiler's flags, and not in include_dirs.",
+                "PyTorch's hipify copies a bundled GLM without its .inl files. Pass GLM's folder "
+                "with -I in the compiler's flags, and not in include_dirs.",
             )

@@ -8,24 +8,50 @@ The fix supplies them by compare-and-swap on the word that holds the value.
 import re
 from collections.abc import Iterator
 
+from rocm_migrate.api import Project
+from rocm_migrate.hipify.cpp.code import Call
+from rocm_migrate.hipify.cpp.functions import Function
 from rocm_migrate.hipify.names import BFLOAT16_TYPES, HALF_TYPES
 from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
+_WIDE = (
+    r"\b(?:float|double|int|unsigned|long|u?int(?:32|64)_t)\b(?:[\s*]|const\b|__restrict\w*)+\w+"
+)
 _SHORT = r"\b(?:u?short|uint16_t)\b"
 _TYPES = {"half_atomics": HALF_TYPES, "bfloat16_atomics": BFLOAT16_TYPES}
 
 
 @kernel_rule("atomicAdd", "atomicCAS")
 def half_atomic(source: CudaSource) -> Iterator[Report]:
-    for name in source.find("atomicAdd")[:1]:
-        # A template or a typedef may hide the type, so any that is in sight counts.
-        shims = [shim for shim, types in _TYPES.items() if source.may_hold(*types)]
-        if shims:
+    # A template or a typedef may hide the type, so any that is in sight counts.
+    shims = [shim for shim, types in _TYPES.items() if source.may_hold(*types)]
+    for call in source.calls("atomicAdd") if shims else ():
+        if not _has_wide_target(source, call):
             message = "HIP has no atomicAdd for 16-bit floats, which this code may add."
-            yield Repair(name, message, shims=shims)
+            yield Repair(call.name, message, shims=shims)
+            break
     for name in source.first_in_each_function(source.find("atomicCAS")):
         function = source.function_at(name.start)
         if function and re.search(_SHORT, function.head.text + function.body.text):
             yield Repair(name, "HIP has no atomicCAS for 16-bit values.", shims=["short_swap"])
             return
+
+
+def _has_wide_target(source: CudaSource, call: Call) -> bool:
+    """Whether the address is plainly that of a float, a double or an integer."""
+    target = re.match(
+        r"[&(\s]*([\w.]+(?:->\w+)*)", call.arguments[0].text if call.arguments else ""
+    )
+    if not target:
+        return False
+    *owners, name = re.split(r"\.|->", target[1])
+    fact, function = source.project.fact, source.function_at(call.close)
+    if owners:
+        return any((name, None) in fact(_wide_variables, file) for file in source.closure)
+    return (name, function) in fact(_wide_variables, source)
+
+
+def _wide_variables(_: Project, source: CudaSource) -> set[tuple[str, Function | None]]:
+    found = source.search(_WIDE)
+    return {(source.cpp.before(each.end).text, source.function_at(each.start)) for each in found}

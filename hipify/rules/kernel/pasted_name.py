@@ -22,8 +22,7 @@ Pattern = list[str | int]
 
 @kernel_rule()
 def pasted_name(source: CudaSource) -> Iterator[Report]:
-    pasting = [file for file in source.closure if "##" in file.cpp.text]
-    if not pasting or not source.may_use_cuda:
+    if not source.may_use_cuda or not any(file.cpp.pastes_tokens for file in source.closure):
         return
     patterns = _patterns(source)
     seen: set[str] = set()

@@ -12,7 +12,7 @@ from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
 
 
-@kernel_rule("< <", "> >", "<\t<", ">\t>", ">>\n", ">>\r")
+@kernel_rule()
 def spaced_launch(source: CudaSource) -> Iterator[Report]:
     for opening, closing in source.launches:
         spaced = [mark for mark in (opening, closing) if len(mark.text) > 3]

@@ -23,7 +23,7 @@ _CLOSED_CASE = re.compile(
 _LABEL_ALONE = re.compile(r"\s*case\s+\w+\s*:[ \t\r]*\n")
 
 
-@kernel_rule("case")
+@kernel_rule("cudaError", "CUFFT_", "_STATUS_", "_ERROR_")
 def status_case(source: CudaSource) -> Iterator[Report]:
     if not source.may_use_cuda:
         return
@@ -53,7 +53,7 @@ def _orphans(source: CudaSource) -> Iterator[Token]:
     """The labels with no twin, and those whose twin an earlier label of the switch has."""
     cpp, known = source.cpp, table()
     taken: set[str] = set()
-    for keyword in source.find("switch", "case"):
+    for keyword in source.live(cpp.find(("switch", "case"))):
         label = cpp.after(keyword.end)
         if keyword.text == "switch":
             taken.clear()

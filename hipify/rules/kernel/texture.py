@@ -27,7 +27,7 @@ _SETTINGS = {
 
 @kernel_rule("tex", "surf", *_SETTINGS)
 def texture(source: CudaSource) -> Iterator[Report]:
-    names = [name for name in source.cpp.names if _ACCESS.fullmatch(name)]
+    names = filter(_ACCESS.fullmatch, source.cpp.names)
     calls = source.calls(*(name for name in names if not source.defines(name)))
     unguarded = [c.name for c in calls if not source.sides.is_written_for_hip(c.name.start)]
     for name in source.first_in_each_function(unguarded):

@@ -17,6 +17,7 @@ from rocm_migrate.hipify.source import CudaSource
 
 _VECTOR = re.compile(VECTOR_TYPE)
 _PARAMETER = re.compile(r"(?:const\s+)?([\w ]+?)(?:\s+const)?\s*(?:&\s*|\s)(\w+)")
+_IN_PARENTHESES = re.compile(r"(?<=[(,{=])\(([\w.]*[-+*/][\w.]+)\)(?=[,)};])")
 _SPELLINGS = {"unsigned": "uint", "unsigned int": "uint"}
 
 
@@ -26,10 +27,13 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
     if not any(map(_VECTOR.fullmatch, cpp.names)) or not source.may_use_cuda:
         return
     runs: list[list[Function]] = []
+    harmless = set()
     for function in source.functions:
         operator = _Operator.of(source, function)
         if not operator or not source.sides.is_live(function.name.start):
             continue
+        if operator.is_plain_sum():
+            harmless.add(function)
         if operator.is_componentwise() and source.own_lines(function):
             if runs and not cpp.token(runs[-1][-1].end, function.head.start).text:
                 runs[-1].append(function)
@@ -41,7 +45,7 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
                 f"This clashes with HIP's own {function.name.text} on {operator.vector}, which "
                 "works component by component. If this one does not, make it a named function.",
             )
-    for run in runs:
+    for run in filter(lambda run: not harmless.issuperset(run), runs):
         start, end = cpp.line_start(run[0].head.start), cpp.line_end(run[-1].end)
         count = "This operator clashes" if len(run) == 1 else f"These {len(run)} operators clash"
         message = f"{count} with HIP's own, which do the same."
@@ -69,10 +73,15 @@ class _Operator:
             return None
         return None if source.defines(vectors[0]) else cls(function, operands, vectors[0])
 
+    def is_plain_sum(self) -> bool:
+        """HIP's sum and difference are templates, so the project's own function wins."""
+        return self._has_two_vectors() and self.sign in ("+", "-")
+
     def clashes(self) -> bool:
-        """Against HIP's templates the project's function wins; these meet plain functions."""
-        both_vectors = [kind for kind, _ in self.operands] == [self.vector] * 2
-        return both_vectors and self.sign not in ("+", "-")
+        return self._has_two_vectors() and not self.is_plain_sum()
+
+    def _has_two_vectors(self) -> bool:
+        return [kind for kind, _ in self.operands] == [self.vector] * 2
 
     def spares_a_component(self) -> bool:
         """Such as a complex sum with a real. HIP's wins where the scalar needs a conversion."""
@@ -84,31 +93,35 @@ class _Operator:
     def is_componentwise(self) -> bool:
         if any(kind not in (self.vector, self.vector[:-1]) for kind, _ in self.operands):
             return False
-        body = re.sub(r"\s+", "", self.function.body.text)
-        fields, sign, first = "xyzw"[: int(self.vector[-1])], self.sign[0], self.operands[0][1]
-        parts = [re.escape(sign).join(self._operands(field)) for field in fields]
-        if len(self.operands) == 1:
-            parts = [f"-{part}" for part in parts]
-        elif sign in "+*":
-            swapped = [re.escape(sign).join(self._operands(field)[::-1]) for field in fields]
-            parts = [f"(?:{one}|{other})" for one, other in zip(parts, swapped, strict=True)]
-        listed = ",".join(rf"\(?{part}\)?" for part in parts)
-        made = rf"(?:make_{self.vector}\({listed}\)|(?:{self.vector})?\{{{listed}\}})"
+        body = _IN_PARENTHESES.sub(r"\1", "".join(self.function.body.text.split()))
+        local = re.search(r"return(\w+);$", body)
+        orders = (1, -1) if self.sign[0] in "+*" else (1,)
+        return any(body in self._bodies(order, local[1] if local else "") for order in orders)
+
+    def _bodies(self, order: int, local: str) -> list[str]:
+        """The usual ways to write it, with no spaces and with the operands in this order."""
+        vector, sign, first = self.vector, self.sign[0], self.operands[0][1]
+        operands = {
+            field: [f"{name}.{field}" if kind == vector else name for kind, name in self.operands]
+            for field in "xyzw"[: int(vector[-1])]
+        }
+        negation = "-" * (len(self.operands) == 1)
+        parts = {field: negation + sign.join(each[::order]) for field, each in operands.items()}
+        listed = ",".join(parts.values())
+        made = [f"make_{vector}({listed})", f"{vector}{{{listed}}}", f"{{{listed}}}"]
 
         def assigned(target: str) -> str:
-            return "".join(rf"{target}\.{f}={part};" for f, part in zip(fields, parts, strict=True))
+            return "".join(f"{target}.{field}={part};" for field, part in parts.items())
 
-        last = self._operands
-        updated = "".join(rf"{first}\.{f}\{sign}={last(f)[-1]};" for f in fields)
+        updated = "".join(f"{first}.{f}{sign}={each[-1]};" for f, each in operands.items())
+        in_place = [assigned(first)] if negation else [assigned(first), updated]
         if self.sign.endswith("="):
-            whole = rf"{first}={first}\{sign}{self.operands[-1][1]};"
-            forms = rf"(?:{updated}|{assigned(first)}|{first}={made};|{whole})(?:return{first};)?"
-        else:
-            local = rf"{self.vector}(?P<r>\w+)(?:;{assigned('(?P=r)')}|={made};)return(?P=r);"
-            forms = rf"return{made};|{local}|(?:{updated}|{assigned(first)})return{first};"
-        return bool(re.fullmatch(forms, body))
-
-    def _operands(self, field: str) -> list[str]:
+            values = [*made, f"{first}{sign}{self.operands[-1][1]}"]
+            in_place += [f"{first}={value};" for value in values]
+            return [*in_place, *(f"{steps}return{first};" for steps in in_place)]
         return [
-            rf"{name}\.{field}" if kind == self.vector else name for kind, name in self.operands
+            *(f"return{value};" for value in made),
+            *(f"{vector}{local}={value};return{local};" for value in made),
+            f"{vector}{local};{assigned(local)}return{local};",
+            *(f"{steps}return{first};" for steps in in_place),
         ]

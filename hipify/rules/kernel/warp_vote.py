@@ -11,10 +11,9 @@ from collections.abc import Iterator
 
 from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
 from rocm_migrate.hipify.source import CudaSource
-from rocm_migrate.hipify.warps import SHUFFLES, has_wide_mask, reads_warp_size
+from rocm_migrate.hipify.warps import SHUFFLES, VOTES, has_wide_mask, reads_warp_size
 
 _MASKLESS = ("__ballot", "__any", "__all")
-_VOTES = ("__ballot_sync", "__any_sync", "__all_sync", "__match_any_sync", "__activemask")
 
 
 @kernel_rule(*_MASKLESS, "__match_", "__activemask")
@@ -23,7 +22,7 @@ def warp_vote(source: CudaSource) -> Iterator[Report]:
         return
     masked = source.calls(*SHUFFLES, "__syncwarp")
     masks = {call.arguments[0].start for call in masked if call.arguments}
-    for call in source.calls(*_MASKLESS, *_VOTES, "__match_all_sync"):
+    for call in source.calls(*_MASKLESS, *VOTES):
         name = call.name.text
         if call.name.start in masks or source.is_declaration(call.name) or has_wide_mask(call):
             continue

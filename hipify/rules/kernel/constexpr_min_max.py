@@ -1,0 +1,28 @@
+"""PyTorch's hipify turns `std::min(` and `std::max(` into HIP's own, which are not `constexpr`.
+
+    constexpr int width = std::min(threads, 32);  ->  constexpr int width = (std::min)(threads, 32);
+
+The parentheses keep it out of hipify's sight, and mean nothing to a compiler.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("constexpr", "static_assert")
+def constexpr_min_max(source: CudaSource) -> Iterator[Report]:
+    if not source.path.endswith((".cu", ".cuh")) or not source.is_read_by_torch:
+        return
+    for statement in source.search(r"\b(?:constexpr|static_assert)\b[^;{}]*"):
+        if re.match(r"constexpr\s*\(", statement.text):  # if constexpr: only its condition counts
+            call = source.cpp.call(source.cpp.after(statement.start))
+            statement = call.inside if call else statement
+        for name in source.search(r"\bstd::m(?:in|ax)(?=\()", statement):
+            yield Repair(
+                name,
+                f"PyTorch's hipify swaps {name.text} for a function that is not constexpr.",
+                [(name.start, name.start, "("), (name.end, name.end, ")")],
+            )
