@@ -10,6 +10,7 @@ newer ROCm may have it.
 import re
 from collections.abc import Iterator
 
+from rocm_migrate.hipify.cpp.code import Token
 from rocm_migrate.hipify.names import table
 from rocm_migrate.hipify.obstacles import Kind, live_obstacles
 from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
@@ -33,7 +34,7 @@ _ADVICE = {
 def no_twin_name(source: CudaSource) -> Iterator[Report]:
     if not source.may_use_cuda:
         return
-    firsts = {}
+    firsts: dict[str, Token] = {}
     for obstacle in live_obstacles(source, Kind.NAME):
         firsts.setdefault(obstacle.token.text, obstacle.token)
     for name, token in firsts.items():
