@@ -23,6 +23,8 @@ class NvidiaPackage:
     version: str = ""
     index: str = ""
     needs: str = ""
+    starts_with: str = ""
+    raises: str = ""
 
 
 def matches_any(name: str, patterns: Iterable[str]) -> bool:
