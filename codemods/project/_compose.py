@@ -13,17 +13,11 @@ from rocm_migrate.api import Project, UnreadableSource, paths
 from rocm_migrate.facts.containers import gpu_devices, nvidia_image
 
 from . import _context as context
+from ._comments import reminder
 from ._images import port_dockerfile
+from ._names import is_for_other_hardware, own_counterpart, twin_path
 from ._shell import expand
-from ._twins import (
-    Place,
-    Port,
-    is_for_other_hardware,
-    is_usable,
-    own_counterpart,
-    reminder,
-    twin_path,
-)
+from ._twins import Place, Port, is_usable
 from ._yaml import Node, entries, get, items, read_yaml, scalar, span, spelt
 
 _RESERVED = ("deploy", "resources", "reservations", "devices")
@@ -193,7 +187,7 @@ class _Writer:
         if path not in context.dockerfiles(project):
             return []
         port = port_dockerfile(project, path)
-        twin = own_counterpart(project, port) if port.places else None
+        twin = own_counterpart(project, port.path) if port.places else None
         if not twin and is_usable(project, port):
             twin = port.path
             self.port.uses.append(port)

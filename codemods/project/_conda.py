@@ -10,6 +10,7 @@ from rocm_migrate.api import Project, paths
 
 from . import _context as context
 from ._conda_spec import is_toolkit, pinned_python, pip_equivalent
+from ._names import is_for_other_hardware, twin_path
 from ._porter import Porter, index_message
 from ._requirements import (
     INDEX_OPTIONS,
@@ -20,7 +21,7 @@ from ._requirements import (
     read_lines,
 )
 from ._text import Change, changed, whole_lines
-from ._twins import Place, is_for_other_hardware, is_usable, twin_path
+from ._twins import Place, is_usable
 from ._yaml import (
     Node,
     entries,

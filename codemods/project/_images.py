@@ -20,14 +20,16 @@ from rocm_migrate.facts.packages import has_wheels_for
 from rocm_migrate.facts.wheels import TorchBuild
 
 from . import _context as context
+from ._comments import comment, reminder
 from ._copies import Copies
 from ._dependency import CUDA_INDEX
 from ._dockerfile import Dockerfile, Instruction, Stage
 from ._installs import Environment
+from ._names import handles_rocm, is_for_other_hardware, twin_path
 from ._run_steps import Steps
 from ._shell import Word, expand, removal
 from ._text import Change, changed, one_line, whole_lines
-from ._twins import Place, Port, comment, handles_rocm, is_for_other_hardware, reminder, twin_path
+from ._twins import Place, Port
 
 _NVIDIA_VARIABLE = r"NVIDIA_(?:VISIBLE_DEVICES|DRIVER_CAPABILITIES|REQUIRE_\w+|DISABLE_REQUIRE)"
 _TOOLKIT_FOLDER = r"/usr/local/cuda[\d.-]*(?:(/lib)64)?"

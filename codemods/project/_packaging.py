@@ -15,9 +15,11 @@ from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
 from rocm_migrate.facts.wheels import builds_matching, is_frozen_index
 
 from . import _context as context
+from ._comments import comment
 from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency, are_met_by
 from ._files import MANIFESTS, REQUIREMENTS
 from ._manifests import Listed, Manifest, read_manifest
+from ._names import is_for_amd, is_for_other_hardware, siblings
 from ._porter import CUDA_INDEX_MESSAGE, Porter
 from ._requirements import (
     USAGE,
@@ -28,7 +30,7 @@ from ._requirements import (
     port_requirements,
     pulls_in_torch,
 )
-from ._twins import Place, comment, is_for_amd, is_for_other_hardware, siblings
+from ._twins import Place
 
 _GPU_EXTRA = r"(?i)(?:(?:py)?torch[-_]?)?(?:gpu|nvidia|cuda|cu(?=\d))[-_.\d]*"
 

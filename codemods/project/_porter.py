@@ -17,9 +17,10 @@ from rocm_migrate.facts.wheels import (
     version_key,
 )
 
+from ._comments import comment, reminder
 from ._dependency import CUDA_INDEX, OTHER_INDEX, ROCM_INDEX, Dependency, are_met_by
 from ._text import one_line
-from ._twins import Place, comment, reminder
+from ._twins import Place
 
 CUDA_INDEX_MESSAGE = "This index has wheels for CUDA."
 _TORCH = Dependency("torch", "torch")

@@ -12,10 +12,12 @@ from rocm_migrate.api import Project, Span, matches_globs, paths
 from rocm_migrate.facts.wheels import TorchBuild
 
 from . import _context as context
+from ._comments import comment
 from ._dependency import Dependency, parse_dependency
 from ._files import REQUIREMENTS
+from ._names import is_for_other_hardware, twin_path
 from ._porter import CUDA_INDEX_MESSAGE, Outcome, Porter, index_message
-from ._twins import Place, Port, comment, is_for_other_hardware, is_usable, twin_path
+from ._twins import Place, Port, is_usable
 
 INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links")
 INCLUDE_OPTIONS = ("-r", "--requirement", "-c", "--constraint")

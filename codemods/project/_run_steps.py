@@ -18,11 +18,12 @@ from ._dependency import are_met_by
 from ._dockerfile import Instruction
 from ._files import MANIFESTS, SHELL_SCRIPTS, YAML
 from ._installs import UV_LIKE_PIP, Argument, Environment, Install, read_install, start_of
+from ._names import handles_rocm
 from ._packaging import PackagePort, port_package
 from ._requirements import RequirementsPort, port_requirements
 from ._shell import Command, commands, expand, program, quoted
 from ._text import Change
-from ._twins import Place, handles_rocm, is_usable
+from ._twins import Place, is_usable
 
 _OTHER_PLATFORM = r"(?i)cpu|xpu|npu|mps|rocm|amd"
 _LOSES_TORCH = r"\buninstall\b.* torch\b|-m venv|\bvirtualenv |\buv venv|(?:conda|mamba) .*create"

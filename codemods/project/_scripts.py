@@ -10,9 +10,9 @@ from functools import cached_property
 from rocm_migrate.api import Finding, Source, Span, matches_globs
 
 from ._files import YAML
+from ._names import handles_rocm
 from ._shell import Command, commands
 from ._text import Text
-from ._twins import handles_rocm
 
 
 class Script:

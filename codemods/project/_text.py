@@ -65,8 +65,3 @@ def whole_lines(text: str, span: Span) -> Span:
 def one_line(text: str) -> str:
     """A user's text, fit for a message or a comment."""
     return " ".join(text.replace("\\\n", " ").split())
-
-
-def listed(names: Iterable[str]) -> str:
-    *others, last = (f"`{name}`" for name in names)
-    return f"{', '.join(others)} and {last}" if others else last
