@@ -113,6 +113,11 @@ def needs_cpp17(headers: Iterable[str]) -> bool:
     return any(header.startswith(("thrust/", "cub/")) for header in headers)
 
 
+def asks_for_rdc(text: str) -> bool:
+    pattern = r"(?<![\w-])--?(?:dc\b|device-c\b|(?:rdc|relocatable-device-code)[= ;]true)"
+    return bool(re.search(pattern, text))
+
+
 def swaps(words: Sequence[str], reading: Reading) -> list[Swap]:
     found: list[Swap] = []
     at = 0

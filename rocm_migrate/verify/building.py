@@ -109,19 +109,10 @@ class Builder:
         ]
         if build.is_cmake:
             (folder / _BUILD_FOLDER / "CMakeCache.txt").unlink(missing_ok=True)
-            old_policies = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"  # or CMake 4 refuses an old project
+            # CMake 4 refuses an old project unless it is given a policy version.
+            lenient = ["-Wno-dev", "--no-warn-unused-cli", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"]
             steps = [
-                [
-                    "cmake",
-                    "-S",
-                    ".",
-                    "-B",
-                    _BUILD_FOLDER,
-                    "-Wno-dev",
-                    old_policies,
-                    *switch,
-                    *self.options,
-                ],
+                ["cmake", "-S", ".", "-B", _BUILD_FOLDER, *lenient, *switch, *self.options],
                 ["cmake", "--build", _BUILD_FOLDER, "--parallel", str(self.jobs)],
             ]
         for step in steps:

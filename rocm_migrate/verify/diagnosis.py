@@ -27,7 +27,10 @@ _MISSING_TOOL = (
     r"cannot find -l|unable to find library|: not found|Could (?:NOT|not) find|By not providing"
     r"|NOTFOUND|Unsupported gpu architecture|but the target was not found"
 )
-_NVIDIAS = r"(?i)^(?:cu[a-z]|nv[a-z]|npp|mma\.h|optix|nccl|cooperative_groups|thrust/system/cuda)"
+_NVIDIAS = (
+    r"(?i)^(?:cu(?:da|blas|dnn|fft|rand|sparse|solver|tlass|te/|b/|pti|tensor|file)|nv[a-z]|npp"
+    r"|mma\.h|optix|nccl|cooperative_groups|thrust/system/cuda)"
+)
 _ADVICE = {
     r"(?i)\bcu(?:da|blas|fft|rand|sparse|solver)[\w./]*": "A CUDA name is left here. Run "
     "`rocm-migrate scan` on this file, and guard what has no twin with `#ifndef USE_HIP`.",

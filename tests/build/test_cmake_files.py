@@ -16,6 +16,7 @@ CASES = {
         "target_compile_options t;PRIVATE;-O3"
     ],
     "target_compile_options(t PRIVATE -arch=sm_80)": [],
+    "add_compile_options(-G)": ["add_compile_options -g;-O0"],
     'add_compile_options("$<$<CONFIG:Debug>:-lineinfo;-Xptxas;-v>")': [
         "add_compile_options $<$<CONFIG:Debug>:-gline-tables-only>"
     ],

@@ -128,6 +128,14 @@ def test_an_included_file_holds_the_only_switch(project):
     assert "HIP_ARCH" not in project.read("Makefile")
 
 
+def test_an_error_about_a_missing_toolkit_stops_only_nvidias_build(project):
+    check = "ifndef NO_SUCH_HOME\n  $(error CUDA was not found)\nendif\n"
+    project.write({"Makefile": f"{check}app: ; nvcc a.cu\n", **SOURCES}).apply("--select", "build")
+    assert hip_commands(project) == [f"{HIPCC} a.cu"]
+    assert "CUDA was not found" in run("make", "-n", cwd=project.root, check=False).stderr
+    assert not manual(project)
+
+
 def test_a_line_added_after_the_port_is_ported_too(project):
     port(project, "NVCC = nvcc\napp:\n\t$(NVCC) $(LIBS) $(GPUS)\n")
     port(project, project.read("Makefile") + "LIBS = -lcublas\nGPUS = -arch=sm_90\n")
@@ -156,6 +164,7 @@ def test_leaves_alone(project, makefile):
         ("LIBS = -lcudnn -lcublas", "MIOpen"),
         ("x: ; nvcc -arch=sm_80 -dlink a.o -o x", "device link"),
         ("x: ; nvcc -ptx a.cu", "--genco"),
+        ("ifneq ($(wildcard /usr/local/cuda),)\nGPU = -G -lcublas\nendif", "tests for the CUDA"),
         ("V = $(shell nvcc --version | tail -1)", "version"),
         ("x: ; nvcc -dc a.cu && g++ a.o -lcudart", "Only hipcc"),
     ],

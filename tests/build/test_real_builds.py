@@ -72,7 +72,7 @@ def test_find_cuda_project_links_the_twin_of_each_library(project, on_rocm):
                   message(FATAL_ERROR "no GPU")
                 endif()
                 cuda_select_nvcc_arch_flags(ARCH_FLAGS Auto)
-                list(APPEND CUDA_NVCC_FLAGS ${ARCH_FLAGS} -DONE=1 -Xptxas -v)
+                list(APPEND CUDA_NVCC_FLAGS ${ARCH_FLAGS} -DONE=1 -Xptxas -v -rdc=true)
                 find_library(SOLVER cusolver HINTS /usr/local/cuda/lib64)
                 cuda_add_library(gpu STATIC gpu.cu OPTIONS -arch=sm_35 -DTWO=2)
                 cuda_add_cublas_to_target(gpu)

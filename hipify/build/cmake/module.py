@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Project, stamp
 from rocm_migrate.hipify.build import flags, link_names
-from rocm_migrate.hipify.build.cmake.tree import Tree
+from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
 from rocm_migrate.hipify.build.link_names import ROCTX, RUNTIME, Library
 
 _OPENING = """\
@@ -58,6 +58,7 @@ endfunction()
 _FIND_CUDA = {
     "cuda_include_directories": "macro(NAME)\n  include_directories(${ARGN})\nendmacro()\n",
     "cuda_select_nvcc_arch_flags": 'macro(NAME flags)\n  set(${flags} "")\nendmacro()\n',
+    "cuda_detect_installed_gpus": 'macro(NAME gpus)\n  set(${gpus} "")\nendmacro()\n',
     "cuda_compile": """\
 function(NAME files)
   cmake_parse_arguments(arg "STATIC;SHARED;MODULE" "" OPTIONS ${ARGN})
@@ -111,6 +112,9 @@ _SEPARABLE = """\
     target_link_options(${target} PUBLIC "$<$<LINK_LANGUAGE:HIP>:-fgpu-rdc;--hip-link>")
   endif()
 """
+_LINK_RDC = """\
+  target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:HIP>:-fgpu-rdc;--hip-link>")
+"""
 _LINK_ROCTX = """\
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${HIP_roctx64_LIBRARY})
 """
@@ -155,7 +159,7 @@ def linked_as(library: Library) -> str:
 
 def _stand_ins(tree: Tree) -> dict[str, Library]:
     """By the name of a target or a variable."""
-    own = tree.declared_by("add_library", "add_executable", "cuda_add_library")
+    own = tree.declared_by("add_library", "add_executable", "cuda_add_library", "add_custom_target")
     found = {}
     for name in sorted(tree.names):
         parts = re.fullmatch(
@@ -164,7 +168,8 @@ def _stand_ins(tree: Tree) -> dict[str, Library]:
         if parts and (library := link_names.twin(parts[parts.lastindex or 0])):
             found[name] = library
     for command in tree.commands:
-        is_link = command.name in ("target_link_libraries", "link_libraries", "set", "list")
+        variable, _ = assignment(command) or ("", None)
+        is_link = command.name.endswith("link_libraries") or re.search("(?i)lib|link|dep", variable)
         for name in command.values[command.name != "link_libraries" :] if is_link else ():
             is_plain = name[:1].islower() and name not in own and name != "toolkit"
             if is_plain and (library := link_names.twin(name)):
@@ -226,5 +231,6 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
     yield _FEATURES * uses(r"cuda_std_\d+")
     yield _CPP17 * flags.needs_cpp17(tree.headers)
     yield _SEPARABLE * uses("(?:CMAKE_)?CUDA_SEPARABLE_COMPILATION")
+    yield _LINK_RDC * any(flags.asks_for_rdc(command.text) for command in tree.commands)
     yield _LINK_ROCTX * uses_roctx
     yield "endfunction()\n"

@@ -64,7 +64,8 @@ def flags_branch(file: CMakeFile, tree: Tree, options: Options, command: Command
             return None
     elif not re.fullmatch(_TAKES_FLAGS, command.name) and command.name not in tree.functions:
         return None
-    result = options.translated(texts[places.start : places.stop], options.reaches_nvcc(variable))
+    for_nvcc = command.name.endswith("compile_options") or options.reaches_nvcc(variable)
+    result = options.translated(texts[places.start : places.stop], for_nvcc)
     if not result.swaps:
         return None
     values = result.arguments

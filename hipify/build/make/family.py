@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
@@ -229,8 +230,29 @@ class Family:
 
     @cached_property
     def uses_rdc(self) -> bool:
-        pattern = r"(?:^|\s)--?(?:dc\b|device-c\b|(?:rdc|relocatable-device-code)[= ]true)"
-        return any(re.search(pattern, statement.body.text) for statement in self.statements)
+        return any(flags.asks_for_rdc(statement.body.text) for statement in self.statements)
+
+    @cached_property
+    def toolkit_checks(self) -> dict[Statement, Statement]:
+        """Each conditional that asks whether CUDA is installed, with the statement after it."""
+        own = [s for s in self.statements if "USE_HIP" not in s.body.text]
+        return {
+            test: following
+            for test, following in pairwise(own)
+            if test.kind is Kind.CONDITIONAL
+            and self.compilers.isdisjoint(references(test.body.text))
+            and (_probes_toolkit(self.expand(test.body.text)) or complains_of_cuda(following))
+        }
+
+
+def _probes_toolkit(test: str) -> bool:
+    looks = re.search(r"\$\((?:wildcard|shell (?:which|command -v|type|test|\[)) ", test)
+    return bool(looks) and ("nvcc" in test or flags.is_in_toolkit(test))
+
+
+def complains_of_cuda(statement: Statement) -> bool:
+    is_alone = statement.kind is Kind.OTHER
+    return is_alone and bool(re.match(r"(?is)\s*\$\(error .*(?:cuda|nvcc)", statement.body.text))
 
 
 def family_of(makefile: Makefile) -> Family:

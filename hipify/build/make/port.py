@@ -12,6 +12,7 @@ from rocm_migrate.hipify.build.make.family import (
     SOURCE_FILE,
     Command,
     Family,
+    complains_of_cuda,
     family_of,
     is_literal_nvcc,
     references,
@@ -108,6 +109,8 @@ class Port:
         is_settled = statement.name in self.overrides or statement.name in self._gpu_lists
         if is_settled or statement.side not in (Side.BOTH, Side.NVIDIA):
             return None
+        if complains_of_cuda(statement) and statement in self.family.toolkit_checks.values():
+            return Translation("", ["this check for CUDA"], [])
         if commands := self.family.commands(statement):
             result = self._recipe(statement, commands)
         elif statement.kind in (Kind.ASSIGNMENT, Kind.DEFINE, Kind.OTHER):

@@ -1,8 +1,8 @@
 """A Makefile does something that the HIP build has no twin for.
 
-That is a library such as cuDNN, a device link (`-dlink`), PTX output, a question to nvcc about its
-version, or relocatable device code that the host compiler links. An Automake template is reported
-whole, and so is any Makefile under `--layout hip`, which ports no build.
+That is a library such as cuDNN, a device link (`-dlink`), PTX output, a test for the CUDA toolkit or
+its version, or relocatable device code that the host compiler links. An Automake template is
+reported whole, and so is any Makefile under `--layout hip`, which ports no build.
 """
 
 import re
@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.build import flags, link_names
-from rocm_migrate.hipify.build.make.family import Family, family_of
+from rocm_migrate.hipify.build.make.family import Family, complains_of_cuda, family_of
 from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template
 from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.hipify.build.text import Side
@@ -67,6 +67,14 @@ def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
                 "Only hipcc can link relocatable device code. Under HIP, link this with "
                 "$(HIPCC) $(HIPCC_FLAGS)."
             )
+    following = family.toolkit_checks.get(statement)
+    if following and not complains_of_cuda(following):
+        yield (
+            "This tests for the CUDA toolkit, which a ROCm machine lacks. Make USE_HIP=1 take "
+            "the branch that builds for the GPU."
+        )
+    if re.search(r"pkg-config[^`)]* cu(?:da|blas)", text):
+        yield "pkg-config has no CUDA on a ROCm machine. Under USE_HIP, name ROCm's libraries."
     asked = re.search(r"(\S+) +(?:--version|-V|--list-gpu-\w+)\b", text)
     if asked and "$(shell" in text and "nvcc" in family.expand(asked[1]).lower():
         yield (
