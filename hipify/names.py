@@ -23,6 +23,8 @@ class NameTable(NamedTuple):
     twins: dict[str, str]
     without_twin: frozenset[str]
     renamed_by_torch: frozenset[str]
+    argument_counts: dict[str, list[int]]
+    """How many arguments a function's twin takes, where CUDA's also takes another number."""
 
 
 @cache
@@ -33,5 +35,6 @@ def table() -> NameTable:
         hip_version=title.partition(" for HIP ")[2].partition(". ")[0],
         twins={row[0]: row[1] for row in rows if len(row) > 1},
         without_twin=frozenset(row[0] for row in rows if len(row) == 1),
-        renamed_by_torch=frozenset(row[0] for row in rows if len(row) == 3),
+        renamed_by_torch=frozenset(row[0] for row in rows if row[2:3] == ["torch"]),
+        argument_counts={row[0]: [*map(int, row[3].split())] for row in rows if len(row) > 3},
     )

@@ -60,6 +60,7 @@ SHIMS = {
     "cooperative_launch": Shim(_CXX),
     "symbol_copies": Shim(_CXX),
     "capture_info": Shim(_CXX),
+    "unified_copies": Shim(_CXX),
     "const_source": Shim(_CXX),
     "graph_instantiate": Shim(_CXX),
     "memory_location": Shim(_CXX),
@@ -74,6 +75,7 @@ SHIMS = {
     "packed_integers": Shim(_DEVICE, _each("__v{}2", _PACKED) + _each("__v{}4", _PACKED)),
     "typed_min_max": Shim(_DEVICE, ("umin", "umax", "llmin", "llmax", "ullmin", "ullmax")),
     "mixed_min_max": Shim(_DEVICE),
+    "host_math": Shim(_DEVICE),
     "cache_hints": Shim(_DEVICE, _each("__{}", "ldca ldcg ldcs ldlu stcg stcs stwb")),
     "block_atomics": Shim(
         _DEVICE, _each("atomic{}_block", "Add Sub Exch Min Max Inc Dec CAS And Or Xor")

@@ -116,6 +116,10 @@ SOURCES = {
           cuModuleLoad(&module, "kernels.ptx");  // runtime-compilation
           dlopen("libcuda.so.1", 2);  // symbol-lookup
           dlopen("libm.so", 2);
+          cuCtxCreate(&context, 0, device);
+          cuCtxCreate(&context, nullptr, 0, device);  // argument-count
+          cublasSscal(4, 2.0f, x, 1);  // argument-count
+          cudaGaugeField(erfinv(0.5));  // host-math
           use((char *)first + 4);
           use(first + 4);  // handle-arithmetic
         }

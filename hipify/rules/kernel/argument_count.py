@@ -1,0 +1,32 @@
+"""A function's twin in HIP takes other arguments.
+
+    cuCtxCreate(&context, &parameters, flags, device);  // hipCtxCreate has no parameters
+
+Many are forms that CUDA 13 changed, where HIP keeps CUDA 12's, or belong to the cuBLAS API that
+has no handle. Write HIP's form under a guard.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.names import table
+from rocm_migrate.hipify.overloads import overload_for
+from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("cu", "nv")
+def argument_count(source: CudaSource) -> Iterator[Report]:
+    if not source.may_use_cuda:
+        return
+    known = table()
+    for call in source.calls(*(known.argument_counts.keys() & source.cpp.names)):
+        name, given = call.name.text, len(call.arguments)
+        counts = known.argument_counts[name]
+        if given in counts or source.defines(name) or overload_for(source, call):
+            continue
+        if not any(argument.text.endswith(("...", "__VA_ARGS__")) for argument in call.arguments):
+            yield Manual(
+                call.name,
+                f"HIP's {known.twins[name]} takes {' or '.join(map(str, counts))} arguments, not "
+                f"{given}. Write its form of the call under a guard.",
+            )

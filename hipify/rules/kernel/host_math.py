@@ -1,0 +1,39 @@
+"""CUDA has some of its device functions for the host too, and HIP does not.
+
+    double price(double d) { return normcdf(d); }
+
+`normcdf`, `rsqrt` and `rcbrt` are supplied. The others, such as `erfinv`, need a library.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.cpp.code import Call
+from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+_SUPPLIED = ("normcdf", "rsqrt", "rcbrt")
+_MISSING = ("erfinv", "erfcinv", "erfcx", "normcdfinv")
+
+
+@kernel_rule(*_SUPPLIED, *_MISSING)
+def host_math(source: CudaSource) -> Iterator[Report]:
+    def on_host(names: tuple[str, ...]) -> list[Call]:
+        calls = source.calls(*names, *(f"{name}f" for name in names))
+        return [call for call in calls if source.is_cu and _is_on_host(source, call)]
+
+    for name, _, _ in on_host(_SUPPLIED)[:1]:
+        yield Repair(name, f"HIP has {name.text} only for the device.", shims=["host_math"])
+    for name, _, _ in on_host(_MISSING):
+        yield Manual(name, f"HIP has {name.text} only for the device. Take it from Boost.Math.")
+
+
+def _is_on_host(source: CudaSource, call: Call) -> bool:
+    function = source.function_at(call.close)
+    if not function or function.is_device_code or source.defines(call.name.text, for_hip=True):
+        return False
+    # A macro may stand for __device__, and a lambda may run there.
+    qualifiers = source.cpp.masked[function.head.start : function.name.start]
+    return (
+        not re.search(r"\b_*[A-Z][A-Z_]+\b", qualifiers) and "__device__" not in function.body.text
+    )
