@@ -8,16 +8,16 @@ from typing import Any
 import click
 
 from rocm_migrate.cli.options import selection_options
-from rocm_migrate.cli.session import analyse_paths, show_patch, use_colour, warn_skipped
+from rocm_migrate.cli.session import analyse_paths, say, show_patch
+from rocm_migrate.cli.summary import say_summary
 from rocm_migrate.engine import git
 from rocm_migrate.engine.analysis import Analysis
-from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.engine.write import refuse_dirty, write_changes
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.reports.plain_text import counted, visible
+from rocm_migrate.reports.plain_text import counted, first_of, quoted
+from rocm_migrate.review.commands import apply_command, series_command
 from rocm_migrate.review.port import Port
-from rocm_migrate.review.summary import apply_command, quoted, series_command, summary
 
 
 @click.command()
@@ -57,42 +57,23 @@ def apply(
         refuse_dirty(root, port.plan.changes)
     if interactive:
         port = _chosen(analysis)
-    warn_skipped([*analysis.skipped, *port.plan.skipped])
+    changes = port.plan.changes
 
-    if hidden := git.ignored(root, [c.path for c in port.plan.changes if c.before is None]):
-        more = f" and {len(hidden) - 1:,} more" if len(hidden) > 1 else ""
-        say(f"warning: git ignores the new {hidden[0]}{more}. Mend .gitignore, or use `git add -f`")
-
-    patch = render_patch(port.plan.changes)
-    if dry_run:
-        show_patch(patch)
-    if check:
-        for change in port.plan.changes:
-            say(f"would {'add' if change.before is None else 'change'} {change.path}")
-    if in_place:
-        write_changes(root, port.plan.changes)
-    written = _write_series(port, Path(patch_dir)) if patch_dir else []
-
-    for line in summary(port, patch, "Changed" if in_place else "Would change"):
-        say(line)
-    if not port.plan.changes:
-        return
     if patch_dir:
-        say(f"Wrote {counted(len(written) - 1, 'patch', 'patches')} and a cover letter:")
-        for name in written:
-            say(f"  {Path(patch_dir, name)}")
-        say("The project is unchanged. To apply them, run:")
-        say(f"  {series_command(root, Path(patch_dir))}")
-    elif dry_run:
-        _say_how_to_apply(root)
-    if check:
-        raise click.exceptions.Exit(1)
-
-
-def say(line: str, colour: str | None = None, end: str = "\n") -> None:
-    """Only what another program may want goes to stdout."""
-    text = click.style(visible(line), fg=colour) if colour else visible(line)
-    click.echo(text + end, nl=False, err=True, color=use_colour(sys.stderr))
+        _write_series(port, Path(patch_dir))
+    elif in_place:
+        write_changes(root, changes)
+        say_summary(port, "Changed")
+    else:
+        if dry_run:
+            show_patch(port.patch)
+        for change in changes if check else ():
+            say(f"would {'add' if change.before is None else 'change'} {change.path}")
+        say_summary(port, "Would change")
+        if changes and dry_run:
+            _say_how_to_apply(root)
+        if changes and check:
+            raise click.exceptions.Exit(1)
 
 
 def _chosen(analysis: Analysis) -> Port:
@@ -122,21 +103,32 @@ def _chosen(analysis: Analysis) -> Port:
     return Port.of(analysis, accepted)
 
 
-def _write_series(port: Port, folder: Path) -> list[str]:
-    from rocm_migrate.review.description import cover_letter
-    from rocm_migrate.review.mailbox import as_committed, series_files, write_series
-    from rocm_migrate.review.series import build_series
+def _write_series(port: Port, folder: Path) -> None:
+    from rocm_migrate.review.patch_folder import series_in, write_series
 
+    earlier = series_in(folder)
+    written = write_series(port, folder)
+    say_summary(port, "Would change", as_commits=True)
+    if not written:
+        if earlier:
+            say(f"Removed the earlier series from {folder}, as there is no patch to write.")
+        return
+    if refused := _not_committed(port):
+        say(f"warning: {first_of(refused)}: commit it as it is now, or `git am` will refuse")
+    say(f"Wrote {counted(len(written) - 1, 'patch', 'patches')} and a cover letter:")
+    for name in written:
+        say(f"  {folder / name}")
+    say("The project is unchanged. To apply them, run:")
+    say(f"  {series_command(port.project.root, folder)}")
+
+
+def _not_committed(port: Port) -> list[str]:
+    """The files to be edited that git does not hold as they are."""
     root = port.project.root
-    steps = as_committed(root, build_series(port))
-    files = series_files(steps, cover_letter(port, steps))
-    write_series(folder, files)
-    if (root / ".git").exists():
-        committed = set(git.ask(root, "ls-files", "-z") or ()) - (git.uncommitted(root) or set())
-        for change in port.plan.changes:
-            if change.before is not None and change.path not in committed:
-                say(f"warning: {change.path}: commit it as it is now, or `git am` will refuse")
-    return list(files)
+    if not (root / ".git").exists():
+        return []
+    committed = set(git.ask(root, "ls-files", "-z") or ()) - (git.uncommitted(root) or set())
+    return [c.path for c in port.plan.changes if c.before is not None and c.path not in committed]
 
 
 def _say_how_to_apply(root: Path) -> None:

@@ -1,36 +1,35 @@
 """What `rocm-migrate pr` does, apart from its flags so that `--help` need not load it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import click
 
-from rocm_migrate.cli.apply import say
-from rocm_migrate.cli.session import analyse_paths, show_patch, warn_skipped
+from rocm_migrate.cli.session import analyse_paths, say, show_patch
+from rocm_migrate.cli.summary import say_summary
 from rocm_migrate.engine.git import repository_root, uncommitted
-from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.forges.git_process import Git
 from rocm_migrate.forges.site import KINDS, Site, locate
 from rocm_migrate.reports.plain_text import visible
 from rocm_migrate.review.description import title
-from rocm_migrate.review.git_process import Git
-from rocm_migrate.review.mailbox import render_mail
+from rocm_migrate.review.mail import render_mail
 from rocm_migrate.review.proposal import (
     Base,
     Proposal,
     check_branch_name,
-    default_branch_name,
     with_own_settings,
 )
 from rocm_migrate.review.publishing import Publisher
 from rocm_migrate.review.pull_request_body import pull_request_body
-from rocm_migrate.review.remote import Remote, Unreachable
-from rocm_migrate.review.summary import summary
-from rocm_migrate.review.worktree import temporary_worktree
+from rocm_migrate.review.remote import Remote
+from rocm_migrate.review.worktree import Worktree, temporary_worktree
 
 _DRY_RUN_PATIENCE = 20  # seconds, before the checkout's own copy of the base has to do
+_WOULD_STOP = "warning: a real run would stop here:"
 
 
 class Request(NamedTuple):
@@ -54,38 +53,59 @@ def run(request: Request, flags: Mapping[str, Any]) -> None:
         git = worktree.repository
         check_branch_name(git, "--base", request.base)
         check_branch_name(git, "--branch", request.branch)
+        propose = partial(_propose, worktree, root, path, flags)
+        (_preview if request.dry_run else _publish)(git, request, propose)
+
+
+def _propose(
+    worktree: Worktree, root: Path, path: str, flags: Mapping[str, Any], base: Base
+) -> Proposal:
+    say(f"Porting {base.name} at {base.commit[:12]}.")
+    differences = ("diff-index", "--quiet", "--cached", base.commit, "--")
+    if worktree.repository.answer(*differences) is None or uncommitted(root):
+        say("Your checkout differs from it, and what that commit lacks is left out.")
+    proposal = Proposal.make(worktree, base, path, lambda at: analyse_paths([at], flags))
+    say_summary(proposal.port, "The commits change", as_commits=True)
+    return proposal
+
+
+def _publish(git: Git, request: Request, propose: Callable[[Base], Proposal]) -> None:
+    remote, push_remote = _remotes(git, request)
+    site = locate(remote.address, request.forge, request.api_url)
+    publisher = Publisher(site, remote, push_remote, say)
+    proposal = propose(Base.fetched(git, remote, request.base))
+    if url := publisher.publish(proposal, request.branch or proposal.usual_branch, request.draft):
+        click.echo(visible(url))
+
+
+def _preview(git: Git, request: Request, propose: Callable[[Base], Proposal]) -> None:
+    """Needs no token, network or remote: it warns where a real run would stop."""
+    remote = push_remote = site = base = None
+    if request.remote or request.push_remote or git.run("remote"):
         remote, push_remote = _remotes(git, request)
-        if request.dry_run:
-            site, publisher = _site_if_known(remote, request), None
-            base = _base_even_offline(git, remote, request)
-        else:
+        with _as_warning():
             site = locate(remote.address, request.forge, request.api_url)
-            publisher = Publisher(site, remote, push_remote, say)
-            base = Base.fetched(remote, request.base)
+        with _as_warning():
+            base = Base.fetched(git, remote, request.base, _DRY_RUN_PATIENCE)
+    else:
+        say(f"{_WOULD_STOP} the repository has no remote. Add one with `git remote add`.")
+    if base is None:
+        base = Base.last_seen(git, remote, request.base)
+        say(f"warning: using the checkout's own copy of {base.name}")
 
-        say(f"Porting {remote.name}/{base.name} at {base.commit[:12]}.")
-        same_index = git.answer("diff-index", "--quiet", "--cached", base.commit, "--") is not None
-        if not same_index or uncommitted(root):
-            say("Your checkout differs from it, and what has not been pushed there is left out.")
-        proposal = Proposal.make(worktree, base, path, lambda at: analyse_paths([at], flags))
-        port = proposal.port
-        warn_skipped([*port.analysis.skipped, *port.plan.skipped])
-        for line in summary(port, render_patch(port.plan.changes), "The commits change"):
-            say(line)
-
-        branch = request.branch or default_branch_name(base.name, path)
-        if publisher:
-            if url := publisher.publish(proposal, branch, request.draft):
-                click.echo(visible(url))
-        elif proposal.steps:
-            heading = (
-                f"Title: {title(port)}{' (a draft)' if request.draft else ''}",
-                f"From: {push_remote.name}/{branch} ({push_remote.address.path})",
-                f"Into: {remote.name}/{base.name} ({remote.address.path})",
-            )
-            click.echo("\n".join(map(visible, heading)).encode() + b"\n")
-            _show(proposal, site, push_remote)
-            say("Nothing was pushed or opened. Run this again without --dry-run to do that.")
+    proposal = propose(base)
+    if not proposal.steps:
+        return
+    heading = (
+        f"Title: {title(proposal.port)}{' (a draft)' if request.draft else ''}",
+        f"From: {_branch_of(push_remote, request.branch or proposal.usual_branch)}",
+        f"Into: {_branch_of(remote, base.name)}",
+    )
+    click.echo("\n".join(map(visible, heading)).encode() + b"\n")
+    click.echo(_body(proposal, site, push_remote).encode() + b"\n")
+    for number, step in enumerate(proposal.steps, 1):
+        show_patch(render_mail(step, number, len(proposal.steps)))
+    say("Nothing was pushed or opened. Run this again without --dry-run to do that.")
 
 
 def _root_of(place: Path, given: str) -> Path:
@@ -113,31 +133,22 @@ def _remotes(git: Git, request: Request) -> tuple[Remote, Remote]:
     return remote, fork
 
 
-def _site_if_known(remote: Remote, request: Request) -> Site | None:
+@contextmanager
+def _as_warning() -> Iterator[None]:
     try:
-        return locate(remote.address, request.forge, request.api_url)
+        yield
     except MigrateError as error:
-        say(f"warning: a real run would stop here: {error}")
-        return None
+        say(f"{_WOULD_STOP} {error}")
 
 
-def _base_even_offline(git: Git, remote: Remote, request: Request) -> Base:
-    try:
-        return Base.fetched(remote, request.base, _DRY_RUN_PATIENCE)
-    except Unreachable as error:
-        base = Base.last_seen(git, remote, request.base)
-        if base is None:
-            raise
-        say(f"warning: using the checkout's own copy of {base.name}, as git {error}")
-        return base
+def _branch_of(remote: Remote | None, branch: str) -> str:
+    return f"{remote.name}/{branch} ({remote.address.path})" if remote else branch
 
 
-def _show(proposal: Proposal, site: Site | None, push_remote: Remote) -> None:
+def _body(proposal: Proposal, site: Site | None, push_remote: Remote | None) -> str:
     link, limit = None, min(kind.most_bytes for kind in KINDS.values())
-    if site:
+    if site and push_remote:
         repository = site.repository_path(push_remote.address)
         link = partial(site.line_url, repository, proposal.commits.make(sign=False))
         limit = site.kind.most_bytes
-    click.echo(pull_request_body(proposal.port, proposal.steps, link, limit).encode() + b"\n")
-    for number, step in enumerate(proposal.steps, 1):
-        show_patch(render_mail(step, number, len(proposal.steps)))
+    return pull_request_body(proposal.port, proposal.steps, link, limit)

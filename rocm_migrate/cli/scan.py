@@ -4,31 +4,27 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from pathlib import Path
 from typing import Any
 
 import click
 
 from rocm_migrate.cli.options import selection_options
-from rocm_migrate.cli.session import analyse_paths, use_colour
+from rocm_migrate.cli.scan_outputs import (
+    STDOUT,
+    check_nothing_is_lost,
+    check_writable,
+    format_of,
+    write_report,
+)
+from rocm_migrate.cli.scan_subjects import Subject, subjects_of
+from rocm_migrate.cli.session import analyse_paths, say, use_colour
 from rocm_migrate.engine.registry import select_rules
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.reports.plain_text import visible
 from rocm_migrate.reports.report import Failure, Report, Survey
-from rocm_migrate.reports.subjects import Subject, subjects_of
 from rocm_migrate.settings import CHOICES
 
 _FORMATS = ("text", "json", "markdown", "html", "sarif")
-_FORMAT_OF_SUFFIX = {
-    ".sarif.json": "sarif",
-    ".sarif": "sarif",
-    ".json": "json",
-    ".md": "markdown",
-    ".markdown": "markdown",
-    ".html": "html",
-    ".htm": "html",
-}
-_STDOUT = "-"
 
 
 @click.command()
@@ -62,17 +58,19 @@ def scan(
     PATH may be a git URL, or URL#REF. Several projects are ranked in one table.
     """
     for output in outputs:
-        _check_writable(output)
+        check_writable(output)
     select_rules(flags["select"], flags["ignore"])  # a misspelt name should not wait for a clone
     with ExitStack() as clones:
         survey = _survey(subjects_of(paths), flags, clones)
-        for output in outputs or [_STDOUT]:
-            _write(survey, form or _format_of(output), output, verbose)
-    if outputs and _STDOUT not in outputs:
+        for output in outputs:
+            check_nothing_is_lost(output, (r.analysis.project.root for r in survey.reports))
+        for output in outputs or [STDOUT]:
+            _write(survey, form or format_of(output), output, verbose)
+    if outputs and STDOUT not in outputs:
         only = survey.only
         summary = f"{only.name}: {only.verdict}. {only.headline}" if only else survey.headline
-        click.echo(visible(summary), err=True)
-        click.echo(visible(f"Wrote {', '.join(outputs)}"), err=True)
+        say(summary)
+        say(f"Wrote {', '.join(outputs)}")
     if survey.failures:
         raise MigrateError("\nerror: ".join(visible(reason) for _, reason in survey.failures))
     if any(r.reaches(r.analysis.project.settings.fail_on) for r in survey.reports):
@@ -81,11 +79,11 @@ def scan(
 
 def _survey(subjects: Sequence[Subject], flags: Mapping[str, Any], clones: ExitStack) -> Survey:
     reports, failures = [], []
-    for name, paths, remote in subjects:
-        if remote and sys.stderr.isatty():
-            click.echo(visible(f"Cloning {remote.shown}"), err=True)
+    for name, paths, url in subjects:
+        if url and sys.stderr.isatty():
+            say(f"Cloning {url.shown}")
         try:
-            places = [str(clones.enter_context(remote.checkout()))] if remote else paths
+            places = [str(clones.enter_context(url.checkout()))] if url else paths
             analysis = analyse_paths(places, flags)
         except MigrateError as error:
             reason = str(error)
@@ -93,8 +91,8 @@ def _survey(subjects: Sequence[Subject], flags: Mapping[str, Any], clones: ExitS
             if len(subjects) == 1:
                 raise
         else:
-            url = remote.shown if remote else None
-            reports.append(Report(name, analysis, url, paths, list(_selection_words(flags))))
+            shown = url.shown if url else None
+            reports.append(Report(name, analysis, shown, paths, list(_selection_words(flags))))
     return Survey(reports, failures)
 
 
@@ -109,35 +107,17 @@ def _selection_words(flags: Mapping[str, Any]) -> Iterator[str]:
                 yield from (f"--{flag}", word)
 
 
-def _format_of(output: str) -> str:
-    name = output.lower()
-    return next((form for end, form in _FORMAT_OF_SUFFIX.items() if name.endswith(end)), "text")
-
-
-def _check_writable(output: str) -> None:
-    if output != _STDOUT and Path(output).is_dir():
-        raise MigrateError(f"{output} is a folder. Give -o the name of a file.")
-    if not Path(output).parent.is_dir():
-        raise MigrateError(f"{output}: there is no folder {Path(output).parent}. Make it first.")
-
-
 def _write(survey: Survey, form: str, output: str, verbose: bool) -> None:
-    if form == "text" and output == _STDOUT:
+    if form == "text" and output == STDOUT:
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
         text = _rendered(survey, form, verbose, min(max(width, 40), 120))
         click.echo(text, nl=False, color=use_colour(sys.stdout))
         return
     data = click.unstyle(_rendered(survey, form, verbose)).encode()
-    if output == _STDOUT:
+    if output == STDOUT:
         click.echo(data, nl=False)  # UTF-8, whatever the console's code page
         return
-    try:
-        Path(output).write_bytes(data)
-    except OSError as error:
-        raise MigrateError(
-            f"{output}: the report cannot be written ({error.strerror}). "
-            "Check the permissions and the free space."
-        ) from error
+    write_report(output, data)
 
 
 def _rendered(survey: Survey, form: str, verbose: bool, width: int = 100) -> str:

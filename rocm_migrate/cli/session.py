@@ -11,18 +11,20 @@ import click
 from rocm_migrate.engine.analysis import Analysis, analyse
 from rocm_migrate.engine.discovery import discover
 from rocm_migrate.engine.findings import Skipped
+from rocm_migrate.reports.hunks import DIFF_COLOURS
+from rocm_migrate.reports.plain_text import visible
 
-_DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
-_CONTROLS = {code: f"\\x{code:02x}" for code in (*range(9), *range(10, 32), *range(127, 160))}
+_MOST_WARNINGS = 10
 
 
 def use_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
-def printable(text: str) -> str:
-    """One line of a user's text, with nothing that a terminal would act on."""
-    return text.translate(_CONTROLS)
+def say(line: str, colour: str | None = None, end: str = "\n") -> None:
+    """On stderr: only what another program may want goes to stdout."""
+    text = click.style(visible(line), fg=colour) if colour else visible(line)
+    click.echo(text + end, nl=False, err=True, color=use_colour(sys.stderr))
 
 
 def analyse_paths(paths: Sequence[str | Path], flags: Mapping[str, Any]) -> Analysis:
@@ -47,9 +49,11 @@ def analyse_paths(paths: Sequence[str | Path], flags: Mapping[str, Any]) -> Anal
 
 
 def warn_skipped(skipped: Iterable[Skipped]) -> None:
-    for entry in skipped:
-        if not entry.routine:
-            click.echo(printable(f"warning: {entry.path}: {entry.reason}"), err=True)
+    gaps = [entry for entry in skipped if not entry.routine]
+    for entry in gaps[:_MOST_WARNINGS]:
+        say(f"warning: {entry.path}: {entry.reason}")
+    if rest := len(gaps[_MOST_WARNINGS:]):
+        say(f"warning: and {rest:,} more, which `rocm-migrate scan --verbose` lists")
 
 
 def show_patch(patch: bytes) -> None:
@@ -63,8 +67,8 @@ def show_patch(patch: bytes) -> None:
     from rich.text import Text
 
     text = Text()
-    for line in patch.decode("utf-8", "replace").split("\n")[:-1]:
+    for line in patch.decode("utf-8", "surrogateescape").split("\n")[:-1]:
         is_header = line.startswith(("diff --git ", "--- ", "+++ ", "new file mode"))
-        style = "bold" if is_header else _DIFF_STYLES.get(line[:1], "")
-        text.append(printable(line.removesuffix("\r")) + "\n", style)
+        style = "bold" if is_header else DIFF_COLOURS.get(line[:1], "")
+        text.append(visible(line.removesuffix("\r")) + "\n", style)
     Console(soft_wrap=True).print(text, end="")

@@ -32,6 +32,11 @@ class Analysis:
     def counts(self) -> Counter[Category]:
         return Counter(finding.category for finding in self.findings)
 
+    @cached_property
+    def gaps(self) -> list[Skipped]:
+        """What was not analysed, and may hide a blocker."""
+        return [entry for entry in self.skipped if not entry.routine]
+
     @property
     def score(self) -> int:
         """The percentage of GPU-specific places that work as they are; 100 only if all do."""

@@ -36,7 +36,8 @@ def ignored(root: Path, paths: Sequence[str]) -> list[str]:
     if not paths or not (root / ".git").exists():
         return []
     given = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
-    answer = ask(root, "--no-literal-pathspecs", "check-ignore", "-z", "--stdin", given=given)
+    question = ("--no-literal-pathspecs", "check-ignore", "--no-index", "-z", "--stdin")
+    answer = ask(root, *question, given=given)
     return [path.removeprefix("./") for path in answer or ()]
 
 

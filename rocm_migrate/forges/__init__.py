@@ -1,1 +1,1 @@
-"""Opens and updates pull requests on GitHub, GitLab, Gitea and Forgejo."""
+"""The servers that host repositories: git's own protocol, and the API of each kind of forge."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 _SCP_LIKE = re.compile(r"(?:[^@/]+@)?(\[[^]/]+\]|[^:/\\]{2,}):(?!//)(.+)")  # C: is a drive
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_CREDENTIALS = re.compile(r"(?<=://)[^/\n]*@")
 _WEB_PORTS = {"http": 80, "https": 443}
 _WEB_HOSTS = {
     "www.github.com": "github.com",

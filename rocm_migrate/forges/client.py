@@ -31,6 +31,10 @@ class Reply(NamedTuple):
     data: Any  # None unless it is JSON
 
 
+class NotFound(MigrateError):
+    """The server answered 404."""
+
+
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
     def redirect_request(self, *_: Any, **__: Any) -> None:
         """urllib would take the token along to any host."""
@@ -107,7 +111,8 @@ class Client:
     def _checked(self, method: str, path: str, body: Mapping[str, Any] | None) -> Reply:
         reply = self.send(method, path, body)
         if reply.status >= 300:
-            raise MigrateError(self._explained(reply, f"{method} {path.partition('?')[0]}"))
+            kind = NotFound if reply.status == 404 else MigrateError
+            raise kind(self._explained(reply, f"{method} {path.partition('?')[0]}"))
         if reply.data is None:
             raise MigrateError(f"{self._url} does not answer in JSON. Check --api-url.")
         return reply

@@ -10,8 +10,8 @@ from rocm_migrate.forges.client import Client, Reply
 
 
 class Repository(NamedTuple):
-    id: int
     path: str  # as the forge spells it today, also after a renaming
+    id: int | None = None  # only GitLab needs it, for a fork
 
     @property
     def owner(self) -> str:
@@ -28,7 +28,7 @@ class Route(NamedTuple):
 
     @property
     def is_from_fork(self) -> bool:
-        return self.source.id != self.target.id
+        return self.source.path != self.target.path
 
 
 class PullRequest(NamedTuple):
@@ -63,7 +63,8 @@ class Forge(ABC):
         """The open pull requests from the route's branch, into any base."""
 
     @abstractmethod
-    def create(self, route: Route, title: str, body: str, draft: bool) -> PullRequest: ...
+    def create(self, route: Route, title: str, body: str, draft: bool) -> str:
+        """The new pull request's address."""
 
     @abstractmethod
     def describe(self, route: Route, number: int, body: str) -> None:

@@ -23,20 +23,18 @@ class GitHub(Forge):
 
     def repository(self, path: str) -> Repository:
         data = self._client.call("GET", f"/repos/{quote(path)}")
-        return Repository(data["id"], data["full_name"])
+        return Repository(data["full_name"])
 
     def open_from(self, route: Route) -> Iterator[PullRequest]:
         for data in self._client.pages(self._pulls(route), self._filter(route)):
-            # A deleted fork is null, and the filter does not tell one owner's forks apart.
-            source = data["head"]["repo"] or {}
-            if (source.get("id"), data["head"]["ref"]) == (route.source.id, route.branch):
+            if _is_from(data["head"], route):
                 yield _pull_request(data)
 
-    def create(self, route: Route, title: str, body: str, draft: bool) -> PullRequest:
+    def create(self, route: Route, title: str, body: str, draft: bool) -> str:
         head = f"{route.source.owner}:{route.branch}" if route.is_from_fork else route.branch
         fields = {"head": head, "base": route.base, "body": body}
         fields |= self._particulars(route, title, draft)
-        return _pull_request(self._client.call("POST", self._pulls(route), fields))
+        return str(self._client.call("POST", self._pulls(route), fields)["html_url"])
 
     def describe(self, route: Route, number: int, body: str) -> None:
         self._client.call("PATCH", f"{self._pulls(route)}/{number}", {"body": body})
@@ -54,5 +52,12 @@ class GitHub(Forge):
         return fields
 
 
+def _is_from(head: Any, route: Route) -> bool:
+    """The filter does not tell one owner's forks apart, and a deleted fork is null."""
+    path = (head["repo"] or {}).get("full_name", "") if "repo" in head else route.source.path
+    return (path.lower(), head["ref"]) == (route.source.path.lower(), route.branch)
+
+
 def _pull_request(data: Any) -> PullRequest:
-    return PullRequest(data["number"], data["html_url"], data["base"]["ref"], data["body"] or "")
+    body = data.get("body") or ""
+    return PullRequest(data["number"], data["html_url"], data["base"]["ref"], body)

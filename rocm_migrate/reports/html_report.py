@@ -1,11 +1,9 @@
 """One self-contained page. The summary is plain HTML; a script draws the files on demand."""
 
 import base64
-import codecs
 import hashlib
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from importlib.resources import files
@@ -15,11 +13,11 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from rocm_migrate import __version__
-from rocm_migrate.engine.findings import Category, Finding
-from rocm_migrate.engine.patch import render_patch
+from rocm_migrate.engine.findings import Category, Concern, Finding
 from rocm_migrate.engine.plan import FileChange, build_plan, fixable
 from rocm_migrate.reports.folding import fold, fold_skipped, grouped, rules_by_name
-from rocm_migrate.reports.plain_text import counted, shortened, visible
+from rocm_migrate.reports.hunks import hunk_lines
+from rocm_migrate.reports.plain_text import counted, visible
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
@@ -99,8 +97,8 @@ class _Project:
         self.diffs = {change.path: _diff(change) for change in self.plan.changes}
         self.edited = [self.diffs[c.path] for c in self.plan.changes if c.before is not None]
         self.created = [self.diffs[c.path] for c in self.plan.changes if c.before is None]
-        added = (change.path for change in self.plan.changes if change.before is None)
-        self.helper = [path for path in added if "rocm_compat" in re.split("[/.]", path)]
+        added = (change for change in self.plan.changes if change.before is None)
+        self.helper = [change for change in added if change.generated_for is Concern.HELPER]
         bolder = fixable(findings, replace(project.settings, unsafe_fixes=True))
         self.unsafe_fixes = len(bolder) - len(accepted)
         self._unsafe_changes = build_plan(project, bolder).changes if self.unsafe_fixes else ()
@@ -152,13 +150,7 @@ def _fix_state(finding: Finding, is_in_patch: bool) -> str:
 
 
 def _diff(change: FileChange) -> dict[str, Any]:
-    """The file's hunks, as `apply --dry-run` prints them."""
-    rows: Sequence[bytes] = render_patch([change]).partition(b"\n@@")[2].split(b"\n")[:-1]
-    if change.after.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        rows = [row.replace(b"\0", b"") for row in rows]
-    texts = (row.removesuffix(b"\r").decode("utf-8", "surrogateescape") for row in rows)
-    lines = [visible(shortened(text, _WIDEST_DIFF_LINE)) for text in texts]
-    lines[:1] = [f"@@{line}" for line in lines[:1]]
+    lines = hunk_lines(change, _WIDEST_DIFF_LINE)
     return {
         "lines": lines,
         "added": sum(line.startswith("+") for line in lines),

@@ -29,6 +29,7 @@ def _project(analysis: Analysis) -> dict[str, Any]:
     return {
         "score": analysis.score,
         "verdict": analysis.verdict,
+        "fully_analysed": not analysis.gaps,
         "summary": {**counts, "files_scanned": analysis.files_scanned},
         "findings": [_finding(finding) for finding in analysis.findings],
         "skipped": [{"path": entry.path, "reason": entry.reason} for entry in analysis.skipped],

@@ -49,7 +49,7 @@ def _projects(survey: Survey, verbose: bool) -> Iterator[str]:
 
 def _project(report: Report, heading: str, verbose: bool) -> Iterator[str]:
     yield f"{heading} {inline(report.name)} on ROCm: {report.verdict}"
-    yield f"{prose(report.headline)} **Score {report.analysis.score}/100**: {report.score_basis}"
+    yield f"{prose(report.headline)} **Score {report.score}/100**: {report.score_basis}"
     yield from (f"> {prose(caveat)}" for caveat in report.caveats)
     for category in WORST_FIRST:
         groups = fold(report.findings(category), everything=verbose)

@@ -1,6 +1,10 @@
 """Users' text made fit to show, and the wording of numbers."""
 
+import os
 import re
+import shlex
+import subprocess
+from collections.abc import Sequence
 
 # Controls, the marks that reorder or break a line, and the bytes of a name that did not decode.
 _UNSHOWABLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -25,3 +29,13 @@ def shortened(text: str, limit: int) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """`1 file`, `1,200 files`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def first_of(names: Sequence[str]) -> str:
+    """`a.py`, `a.py and 2 more`."""
+    return f"{names[0]} and {len(names) - 1:,} more" if len(names) > 1 else names[0]
+
+
+def quoted(word: str | os.PathLike[str]) -> str:
+    """For the user's shell."""
+    return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(os.fspath(word))

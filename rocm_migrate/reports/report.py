@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from rocm_migrate.engine import git
 from rocm_migrate.engine.analysis import Analysis
-from rocm_migrate.engine.findings import Category, Finding, Skipped
+from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.reports.excerpts import Excerpts
 from rocm_migrate.reports.plain_text import counted
+from rocm_migrate.settings import Settings
 
 WORST_FIRST = (Category.MANUAL, Category.MECHANICAL, Category.WORKS)
 TITLES = {
@@ -53,12 +54,24 @@ class Report:
 
     @property
     def verdict(self) -> str:
-        return self.analysis.verdict.replace("-", " ")
+        """For people. Only `blocked` is certain where something was not analysed."""
+        words = "unknown" if self.is_unknown else self.analysis.verdict.replace("-", " ")
+        return f"{words} (not fully analysed)" if self.tone == "incomplete" else words
 
-    @cached_property
-    def gaps(self) -> list[Skipped]:
-        """What was not analysed, and may hide a blocker."""
-        return [entry for entry in self.analysis.skipped if not entry.routine]
+    @property
+    def tone(self) -> str:
+        """What picks the verdict's colour."""
+        verdict = self.analysis.verdict
+        return "incomplete" if self.analysis.gaps and verdict != "blocked" else verdict
+
+    @property
+    def is_unknown(self) -> bool:
+        """Whether all the GPU code there may be is in what was not analysed."""
+        return bool(self.analysis.gaps) and not self.analysis.findings
+
+    @property
+    def score(self) -> str:
+        return "?" if self.is_unknown else str(self.analysis.score)
 
     def count(self, category: Category) -> int:
         return self.analysis.counts[category]
@@ -72,13 +85,15 @@ class Report:
         manual, mechanical, works = map(self.count, WORST_FIRST)
         if manual:
             more = f" `rocm-migrate apply` fixes {mechanical:,} more." if mechanical else ""
-            return f"{counted(manual, 'place needs', 'places need')} manual work.{more}"
+            return need_manual_work(manual) + more
         if mechanical:
             fail = counted(mechanical, "place fails", "places fail")
             them = "it" if mechanical == 1 else "them all"
             return f"{fail} on ROCm, and `rocm-migrate apply` fixes {them}."
         if works:
             return "Nothing that was found stops it from running on ROCm."
+        if self.is_unknown:
+            return "No GPU-specific code was found outside what could not be analysed."
         if self.analysis.files_scanned:
             return "No GPU-specific code was found."
         return "No file that a rule reads was found."
@@ -94,19 +109,11 @@ class Report:
     @property
     def caveats(self) -> list[str]:
         """Why the verdict may be better than the truth."""
-        settings = self.analysis.project.settings
         notes = []
-        if self.gaps:
-            paths = counted(len(self.gaps), "path was", "paths were")
-            notes.append(f"{paths} not analysed, and may hold blockers.")
-        limits = {
-            "Only these rules ran": settings.select,
-            "These rules did not run": settings.ignore,
-            "These files were excluded": settings.exclude,
-        }
-        for words, names in limits.items():
-            if names:
-                notes.append(f"{words}: {', '.join(f'`{name}`' for name in names)}.")
+        if self.analysis.gaps:
+            notes.append(may_hold_blockers(len(self.analysis.gaps)))
+        for words, names in narrowings(self.analysis.project.settings).items():
+            notes.append(f"{words}: {', '.join(f'`{name}`' for name in names)}.")
         return notes
 
     @property
@@ -169,14 +176,33 @@ class Survey:
         """The rows under RANKING_HEADER."""
         rows = []
         for rank, report in enumerate(self.ranked, 1):
-            numbers = (*map(report.count, WORST_FIRST), report.analysis.score, len(report.gaps))
-            rows.append([str(rank), report.name, report.verdict, *(f"{n:,}" for n in numbers)])
+            counts = (f"{report.count(category):,}" for category in WORST_FIRST)
+            gaps = f"{len(report.analysis.gaps):,}"
+            rows.append([str(rank), report.name, report.verdict, *counts, report.score, gaps])
         return rows
 
 
-def _work_left(report: Report) -> tuple[int, int, int, str]:
+def _work_left(report: Report) -> tuple[bool, int, int, int, str]:
     manual, mechanical, _ = map(report.count, WORST_FIRST)
-    return manual, mechanical, len(report.gaps), report.name
+    return report.is_unknown, manual, mechanical, len(report.analysis.gaps), report.name
+
+
+def need_manual_work(places: int) -> str:
+    return f"{counted(places, 'place needs', 'places need')} manual work."
+
+
+def may_hold_blockers(paths: int) -> str:
+    return f"{counted(paths, 'path was', 'paths were')} not analysed, and may hold blockers."
+
+
+def narrowings(settings: Settings) -> dict[str, list[str]]:
+    """The rules and files that the settings leave out, under the words for each."""
+    limits = {
+        "Only these rules ran": settings.select,
+        "These rules did not run": settings.ignore,
+        "These files were excluded": settings.exclude,
+    }
+    return {words: list(dict.fromkeys(names)) for words, names in limits.items() if names}
 
 
 def location(finding: Finding) -> str:

@@ -1,6 +1,5 @@
 """The report for a terminal, in colours that `click.echo` strips where they are unwanted."""
 
-import shlex
 import textwrap
 from collections.abc import Iterator
 
@@ -9,7 +8,7 @@ from click import style
 from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.reports.folding import RuleGroup, SkippedGroup, fold, fold_skipped
-from rocm_migrate.reports.plain_text import counted, visible
+from rocm_migrate.reports.plain_text import counted, quoted, visible
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
@@ -21,7 +20,7 @@ from rocm_migrate.reports.report import (
 )
 
 _CATEGORY_COLOURS = dict(zip(WORST_FIRST, ("red", "yellow", "green"), strict=True))
-_VERDICT_COLOURS = {"blocked": "red", "ready after apply": "yellow", "ready": "green"}
+_TONES = {"blocked": "red", "incomplete": "yellow", "ready-after-apply": "yellow", "ready": "green"}
 _MOST_PATHS = 3  # in a suggested command
 _LEAST_CODE = 36  # columns, below which a piece of a line tells nothing
 
@@ -45,11 +44,12 @@ def _ranking(survey: Survey) -> Iterator[str]:
     yield ""
     rows = [[visible(cell) for cell in row] for row in (RANKING_HEADER, *survey.ranking())]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
+    tones = [None, *(_TONES[report.tone] for report in survey.ranked)]
+    for row, tone in zip(rows, tones, strict=True):
         cells = []
         for column, (cell, width) in enumerate(zip(row, widths, strict=True)):
             padding = " " * (width - cell_len(cell))
-            colour = _VERDICT_COLOURS.get(cell) if RANKING_HEADER[column] == "Verdict" else None
+            colour = tone if RANKING_HEADER[column] == "Verdict" else None
             text = style(cell, fg=colour, bold=row is rows[0])
             cells.append(padding + text if column in RANKING_NUMBERS else text + padding)
         yield "  ".join(cells)
@@ -93,9 +93,9 @@ class _Writer:
 
     def lines(self) -> Iterator[str]:
         report = self._report
-        verdict = style(report.verdict, fg=_VERDICT_COLOURS[report.verdict], bold=True)
+        verdict = style(report.verdict, fg=_TONES[report.tone], bold=True)
         yield f"{style(visible(report.name), bold=True)}: {verdict}"
-        score = f"Score {report.analysis.score}/100: {report.score_basis}"
+        score = f"Score {report.score}/100: {report.score_basis}"
         for sentence in (report.headline, score, *report.caveats):
             yield from self._wrapped(sentence)
         is_folded = False
@@ -111,7 +111,10 @@ class _Writer:
         skipped = fold_skipped(report.analysis.skipped, everything=self._verbose)
         is_folded = is_folded or any(group.rest for group in skipped)
         yield from self._skipped(skipped)
-        steps = {visible(shlex.join(words)): why for words, why in _next_steps(report, is_folded)}
+        steps = {
+            visible(" ".join(map(quoted, words))): why
+            for words, why in _next_steps(report, is_folded)
+        }
         if steps:
             yield from ("", style("Next", bold=True))
             widest = max(map(len, steps))

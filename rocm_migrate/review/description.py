@@ -8,6 +8,7 @@ from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.reports.markdown_text import code, fence, prose
 from rocm_migrate.reports.plain_text import counted, shortened
+from rocm_migrate.reports.report import may_hold_blockers, narrowings, need_manual_work
 from rocm_migrate.review.port import Port
 from rocm_migrate.review.reasons import Reason
 from rocm_migrate.review.series import Step, describe_requirement
@@ -18,14 +19,6 @@ Linker = Callable[[str, int], str | None]
 _MOST_PLACES = 12
 _MOST_NOTES = 12
 _LONGEST_TEXT = 1000
-_HOW_TO_APPLY = """\
-## How to apply it
-
-In the repository's top folder, with `SERIES` for the folder that holds this letter:
-
-```sh
-git am --keep-cr SERIES/*.patch
-```"""
 
 
 def title(port: Port) -> str:
@@ -35,22 +28,23 @@ def title(port: Port) -> str:
 
 
 def cover_letter(port: Port, steps: Sequence[Step]) -> str:
-    parts = [f"# {title(port)}", what_changed(port, steps), what_is_left(port), _HOW_TO_APPLY]
+    git = "git am --keep-cr" if (port.project.root / ".git").exists() else "git apply"
+    parts = [
+        f"# {title(port)}",
+        what_changed(port, steps),
+        what_is_left(port),
+        "## How to apply it",
+        "In the project's top folder, with `SERIES` for the folder that holds this letter:",
+        fence(f"{git} SERIES/*.patch", "sh"),
+    ]
     return "\n\n".join(parts) + "\n"
 
 
 def what_changed(port: Port, steps: Sequence[Step]) -> str:
-    blockers = len(port.blockers)
-    state = (
-        f"**It is not the whole port:** {counted(blockers, 'place')} that may fail on ROCm "
-        f"{'is' if blockers == 1 else 'are'} left, in the checklist below."
-        if blockers
-        else "It found nothing else that stops the project on ROCm."
-    )
     paragraphs = [
         "These changes port the project to ROCm, AMD's counterpart of CUDA, and are meant to leave "
         "its behaviour on NVIDIA GPUs as it is. They were made by rocm-migrate, a tool that finds "
-        f"code which counts on CUDA and rewrites it by fixed rules. {state}",
+        f"code which counts on CUDA and rewrites it by fixed rules. {_state(port)}",
         "## What changed",
         "There is one commit for each concern, and each needs only those before it.",
         *(_step(number, step) for number, step in enumerate(steps, 1)),
@@ -60,6 +54,16 @@ def what_changed(port: Port, steps: Sequence[Step]) -> str:
         *_trial(port, steps),
     ]
     return "\n\n".join(paragraphs)
+
+
+def _state(port: Port) -> str:
+    blockers, gaps = len(port.blockers), len(port.analysis.gaps)
+    reasons = [need_manual_work(blockers)] if blockers else []
+    reasons += [may_hold_blockers(gaps)] if gaps else []
+    if not reasons:
+        return "It found nothing else that stops the project on ROCm."
+    verb = "is not" if blockers else "may not be"
+    return f"**It {verb} the whole port:** {' '.join(reasons)} The list is below."
 
 
 def _text(text: str) -> str:
@@ -87,17 +91,11 @@ def _reason(reason: Reason) -> str:
 
 
 def _checks(port: Port) -> Iterator[str]:
-    settings = port.project.settings
     yield f"**Read:** {counted(port.analysis.files_scanned, 'file')}, without running any of them."
     if any(c.edits and c.path.endswith((".py", ".ipynb")) for c in port.plan.changes):
         yield "**Parsed again:** the rewritten Python code."
-    for label, names in (
-        ("Only these rules ran", settings.select),
-        ("These rules did not run", settings.ignore),
-        ("These files were left out", tuple(dict.fromkeys(settings.exclude))),
-    ):
-        if names:
-            yield f"**{label}:** {', '.join(map(code, names[:_MOST_PLACES]))}{_more(len(names))}."
+    for label, names in narrowings(port.project.settings).items():
+        yield f"**{label}:** {', '.join(map(code, names[:_MOST_PLACES]))}{_more(len(names))}."
     yield (
         "**Not verified:** nothing was built, no test was run, and nothing ran on an AMD or an "
         "NVIDIA GPU. Speed and numerical results were not compared."
@@ -127,13 +125,13 @@ def _trial(port: Port, steps: Sequence[Step]) -> Iterator[str]:
 
 def what_is_left(port: Port, link: Linker | None = None, limit: int | None = None) -> str:
     """The checklist, in at most `limit` bytes. Places are cut first, and then whole tasks."""
-    tasks: dict[tuple[str, str], list[Finding]] = defaultdict(list)
+    tasks: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
     for finding in port.blockers:
-        tasks[finding.rule, finding.message].append(finding)
-    head = "## What is left for a person"
+        tasks[finding.message, finding.fix.unsafe_because if finding.fix else None].append(finding)
+    head = "## Manual work"
     tail = _remarks(port)
     if not tasks:
-        return "\n\n".join([head, "The rules found nothing more to do.", *tail])
+        return "\n\n".join([head, "None was found in what was analysed.", *tail])
 
     def whole(items: list[str]) -> str:
         cut = sum(map(len, list(tasks.values())[len(items) :]))
@@ -182,7 +180,7 @@ def _remarks(port: Port) -> list[str]:
             f"Left out because they may change behaviour: "
             f"{counted(port.unsafe_fixes_left, 'fix', 'fixes')}, which `--unsafe-fixes` makes."
         )
-    if skipped := [*port.not_analysed, *port.plan.skipped]:
+    if skipped := [*port.analysis.gaps, *port.plan.skipped]:
         rows = [
             f"{code(shortened(entry.path, 200))}: {prose(shortened(entry.reason, 200))}"
             for entry in skipped[:_MOST_PLACES]

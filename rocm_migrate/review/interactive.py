@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from rocm_migrate.engine.edits import EditSet, apply_edits
 from rocm_migrate.engine.findings import Category, Concern, Finding, Fix
-from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange, build_plan
 from rocm_migrate.engine.project import Project
-from rocm_migrate.reports.plain_text import counted, shortened
+from rocm_migrate.reports.hunks import DIFF_COLOURS, hunk_lines
+from rocm_migrate.reports.plain_text import counted
 
 _ANSWERS = {
     "y": "yes, make this change",
@@ -19,7 +19,6 @@ _ANSWERS = {
     "q": "quit, and make only the changes accepted so far (Ctrl-C makes none)",
 }
 _WORDS = {"yes": "y", "no": "n", "all": "a", "quit": "q", **{key: key for key in _ANSWERS}}
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _MOST_LINES = 60
 _LONGEST_LINE = 400
 
@@ -85,10 +84,9 @@ def _presentation(
     for change in _changes_of(project, finding):
         if change.path != finding.path:
             yield f"{'Adds' if change.before is None else 'Changes'} {change.path}:", "bright_white"
-        hunks = render_patch([change]).decode("utf-8", "replace").partition("\n@@")[2]
-        lines = f"@@{hunks}".split("\n")[:-1]
+        lines = hunk_lines(change, _LONGEST_LINE)
         for line in lines[:_MOST_LINES]:
-            yield shortened(line.removesuffix("\r"), _LONGEST_LINE), _COLOURS.get(line[:1])
+            yield line, DIFF_COLOURS.get(line[:1])
         if len(lines) > _MOST_LINES:
             yield f"... and {counted(len(lines) - _MOST_LINES, 'more line')}", None
 

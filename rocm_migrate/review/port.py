@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import accumulate
 
 from rocm_migrate.engine.analysis import Analysis
-from rocm_migrate.engine.findings import Category, Finding, Skipped
+from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.engine.notes import notes_of
+from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange, Plan, build_plan, fixable
 from rocm_migrate.engine.project import Project
 
@@ -28,6 +29,10 @@ class Port:
     @property
     def project(self) -> Project:
         return self.analysis.project
+
+    @cached_property
+    def patch(self) -> bytes:
+        return render_patch(self.plan.changes)
 
     @cached_property
     def notes(self) -> list[str]:
@@ -52,10 +57,6 @@ class Port:
         settings = self.project.settings
         more = fixable(self._unfixed, replace(settings, unsafe_fixes=True))
         return len(more) - len(fixable(self._unfixed, settings))
-
-    @cached_property
-    def not_analysed(self) -> list[Skipped]:
-        return [entry for entry in self.analysis.skipped if not entry.routine]
 
 
 class _LineShift:

@@ -8,8 +8,8 @@ from typing import Any
 
 from rocm_migrate.engine.analysis import Analysis
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.forges.git_process import Git
 from rocm_migrate.review.branch import Commits
-from rocm_migrate.review.git_process import Git
 from rocm_migrate.review.port import Port
 from rocm_migrate.review.remote import Remote
 from rocm_migrate.review.series import Step, build_series
@@ -23,30 +23,39 @@ class Base:
     commit: str
 
     @classmethod
-    def fetched(cls, remote: Remote, name: str | None, timeout: float | None = None) -> "Base":
-        name = name or remote.default_branch(timeout)
+    def fetched(
+        cls, git: Git, remote: Remote, name: str | None, timeout: float | None = None
+    ) -> "Base":
+        name = name or remote.default_branch(timeout) or _checked_out(git)
         commit = remote.fetch(name, timeout)
         if commit is None:
             raise MigrateError(f"{remote.name} has no branch {name}. Push it, or correct --base.")
         return cls(name, commit)
 
     @classmethod
-    def last_seen(cls, git: Git, remote: Remote, name: str | None) -> "Base | None":
-        """From what the checkout knows, for a dry run with no network."""
-        tracking = f"refs/remotes/{remote.name}/"
-        default = git.answer("symbolic-ref", f"{tracking}HEAD") or git.answer(
-            "symbolic-ref", "HEAD"
-        )
-        name = name or (default or "").removeprefix(tracking).removeprefix("refs/heads/")
-        for ref in (tracking + name, f"refs/heads/{name}"):
-            if commit := git.answer("rev-parse", "--verify", "--quiet", ref):
+    def last_seen(cls, git: Git, remote: Remote | None, name: str | None) -> "Base":
+        """From what the checkout knows, for a dry run with no network or no remote."""
+        folders = [f"refs/remotes/{remote.name}/"] if remote else []
+        if folders and not name:
+            name = (git.answer("symbolic-ref", f"{folders[0]}HEAD") or "").removeprefix(folders[0])
+        name = name or _checked_out(git)
+        for folder in (*folders, "refs/heads/"):
+            if commit := git.answer("rev-parse", "--verify", "--quiet", folder + name):
                 return cls(name, commit)
-        return None
+        raise MigrateError(f"there is no commit on a branch {name}. Make one, or correct --base.")
+
+
+def _checked_out(git: Git) -> str:
+    ref = git.answer("symbolic-ref", "HEAD")
+    if ref is None:
+        raise MigrateError("cannot tell which branch to port, as none is checked out. Give --base.")
+    return ref.removeprefix("refs/heads/")
 
 
 @dataclass(frozen=True)
 class Proposal:
     base: Base
+    path: str  # the part of the repository that is ported
     port: Port
     steps: list[Step]
     commits: Commits
@@ -55,7 +64,6 @@ class Proposal:
     def make(
         cls, worktree: Worktree, base: Base, path: str, analyse: Callable[[Path], Analysis]
     ) -> "Proposal":
-        """`path` is the part of the repository to port."""
         worktree.check_out(base.commit)
         place = worktree.folder / path
         if not place.exists() or place.resolve() != place:
@@ -65,12 +73,12 @@ class Proposal:
             )
         port = Port.of(analyse(place))
         steps = build_series(port)
-        return cls(base, port, steps, Commits(worktree, base.name, base.commit, steps))
+        return cls(base, path, port, steps, Commits(worktree, base.name, base.commit, steps))
 
-
-def default_branch_name(base: str, path: str) -> str:
-    """One for each base and folder, so that their pull requests do not replace each other."""
-    return "-".join([f"rocm-migrate/{base}", *re.findall(r"\w+", path)])
+    @property
+    def usual_branch(self) -> str:
+        """One for each base and folder, so that their pull requests do not replace each other."""
+        return "-".join([f"rocm-migrate/{self.base.name}", *re.findall(r"\w+", self.path)])
 
 
 def check_branch_name(git: Git, flag: str, name: str | None) -> None:

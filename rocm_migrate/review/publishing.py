@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.forges.forge import PullRequest, Route, understood
+from rocm_migrate.forges.client import NotFound
+from rocm_migrate.forges.forge import PullRequest, Repository, Route, understood
 from rocm_migrate.forges.site import Site
 from rocm_migrate.reports.plain_text import counted
 from rocm_migrate.review.branch import Standing
@@ -25,8 +26,15 @@ class Publisher:
         token = site.token()
         self._forge = site.connect(token)
         paths = [site.repository_path(each.address) for each in (remote, push_remote)]
-        with understood(site.api_url):
-            found = {path: self._forge.repository(path) for path in dict.fromkeys(paths)}
+        try:
+            with understood(site.api_url):
+                found = {path: self._forge.repository(path) for path in dict.fromkeys(paths)}
+        except NotFound:
+            if paths[0] != paths[1]:
+                raise
+            # Without a fork the lookup only follows a renaming, and a gateway may not pass it on.
+            # If the repository is not there, the list of pull requests says so before any push.
+            found = {paths[0]: Repository(paths[0])}
         self._target, self._source = (found[path] for path in paths)
         for each in (remote, push_remote):
             each.offer(token, site.web_url)
@@ -83,7 +91,7 @@ class Publisher:
         body = pull_request_body(proposal.port, proposal.steps, link, limit, earlier)
         with understood(self._site.api_url):
             if existing is None:
-                url = self._forge.create(route, title(proposal.port), body, draft).url
+                url = self._forge.create(route, title(proposal.port), body, draft)
                 self._say("Opened the pull request:")
                 return url
             if body != earlier:

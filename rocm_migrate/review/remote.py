@@ -1,14 +1,15 @@
 """A git remote: its address, its branches, and a push that cannot lose anyone's commits."""
 
+import os
 import re
 from functools import cached_property
 
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.address import Address
+from rocm_migrate.forges.git_process import Git, GitFailure
 from rocm_migrate.forges.site import is_public
 from rocm_migrate.forges.tokens import Token
 from rocm_migrate.reports.plain_text import shortened
-from rocm_migrate.review.git_process import Git, GitFailure
 
 _ALIAS = "rocm-migrate-push"
 _TOKEN_HELPER = (
@@ -59,13 +60,17 @@ class Remote:
             written = Address.parse(self._setting("url"))
             if is_public(written.host):
                 return written
-            used = Address.parse(self._git.run("remote", "get-url", "--", self.name))
+            url = self._git.run("remote", "get-url", "--", self.name)
+            used = Address.parse(url)
         except ValueError:
             raise MigrateError(
                 f"the remote {self.name} has no valid URL. Mend it with `git remote set-url`."
             ) from None
         if not used.host:
-            return written if written.host else used
+            if written.host:
+                return written
+            # A folder's last two names stand for the owner and the repository, and `..` is neither.
+            return used if "://" in url else Address.parse(os.path.abspath(self._git.folder / url))
         real = used.without_alias()
         return real if is_public(real.host) or "." not in used.host else used
 
@@ -92,14 +97,13 @@ class Remote:
         )
         self._token, self._logins = token, [with_token, self._git]
 
-    def default_branch(self, timeout: float | None = None) -> str:
+    def default_branch(self, timeout: float | None = None) -> str | None:
+        """None if its HEAD names a branch that was never pushed."""
         listing = self._talk(
             "read", "ls-remote", "--symref", "--", self.name, "HEAD", timeout=timeout
         )
         match = re.match(r"ref: refs/heads/(\S+)", listing)
-        if not match:
-            raise MigrateError(f"{self.name} has no default branch. Push one, or give --base.")
-        return match[1]
+        return match[1] if match else None
 
     def fetch(self, branch: str, timeout: float | None = None) -> str | None:
         """The branch's newest commit, or None if there is no such branch. No ref is written."""
@@ -135,8 +139,4 @@ class Remote:
         output = outputs[0] if _REFUSED_LOGIN.search(outputs[-1]) else outputs[-1]
         cure = next(cure for sign, cure in _CURES if re.search(sign, output, re.IGNORECASE))
         said = shortened(self._token.hidden_in(output) if self._token else output, 600)
-        raise Unreachable(f"cannot {deed} {self.name} ({said.rstrip('.')}). {cure}")
-
-
-class Unreachable(MigrateError):
-    """The remote did not do what git asked."""
+        raise MigrateError(f"cannot {deed} {self.name} ({said.rstrip('.')}). {cure}")

@@ -48,7 +48,8 @@ WORDING = {
         "build",
         "Let the project build for ROCm",
         "The build counts on NVIDIA's compiler, its flags or its libraries, and ROCm has its own. "
-        "They are used only in a build for ROCm; the build for NVIDIA keeps its settings.",
+        "This adds those of ROCm, for use only in a build for AMD GPUs; the build for NVIDIA keeps "
+        "its settings.",
     ),
     Concern.DEPENDENCIES: Wording(
         "dependencies",

@@ -14,7 +14,7 @@ from pathlib import Path
 
 from rocm_migrate.engine.plan import FileChange
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.review.git_process import Git
+from rocm_migrate.forges.git_process import Git
 from rocm_migrate.review.series import AUTHOR_EMAIL, AUTHOR_NAME
 
 _OLDEST_GIT = (2, 31)  # reads settings from GIT_CONFIG_COUNT

@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from rocm_migrate.reports.remote import Remote
+from rocm_migrate.forges.clone import GitUrl
 from tests.support import Sandbox, read_tree
 
 pytestmark = pytest.mark.usefixtures("sample_rules")
@@ -173,7 +173,7 @@ def test_a_web_server_is_cloned_and_its_token_is_never_shown(project, origin, mo
     ],
 )
 def test_what_counts_as_a_url(argument, name):
-    remote = Remote.parse(argument)
+    remote = GitUrl.parse(argument)
     assert (remote and remote.name) == name
 
 
@@ -181,5 +181,43 @@ def test_no_address_shows_its_password():
     chance = random.Random(6)
     for _ in range(2000):
         around = ["".join(chance.choices("a@:#%.-é? ", k=chance.randint(0, 3))) for _ in range(2)]
-        remote = Remote.parse("https://u:{}secret{}@example.com/net".format(*around))
+        remote = GitUrl.parse("https://u:{}secret{}@example.com/net".format(*around))
         assert "secret" not in remote.shown + remote.name
+
+
+@pytest.mark.parametrize("name", ["model.py", "README.md", "link", "sub/../model.py"])
+def test_a_report_never_replaces_a_file_of_the_project(mixed, name):
+    mixed.write({"README.md": "## Notes\n", "sub/a.txt": ""})
+    (mixed.root / "link").symlink_to("model.py")
+    before = read_tree(mixed.root)
+    said = mixed.cli("scan", "demo.ipynb", "-o", "new.json", "-o", name, expect=2).stderr
+    assert f"{name} is a file of the project" in said and read_tree(mixed.root) == before
+
+
+@pytest.mark.parametrize("others", [[], ["../missing"]])
+def test_a_report_replaces_an_earlier_one_or_a_file_elsewhere(mixed, tmp_path, others):
+    names = [f"r.{suffix}" for suffix in ("txt", "json", "md", "html", "sarif")]
+    (tmp_path / "out").write_text("mine")
+    outputs = [word for name in (*names, tmp_path / "out") for word in ("-o", name)]
+    mixed.cli("scan", ".", *others, *outputs, expect=2 if others else 0)
+    mixed.write({"model.py": "swap()", "demo.ipynb": "{}"}).cli("scan", *outputs)
+    assert all("after apply" in mixed.read(name).replace("-", " ") for name in names)
+    assert (tmp_path / "out").read_text() == mixed.read("r.txt")
+
+
+@pytest.mark.parametrize(
+    ("code", "verdict"), [("", "unknown"), ("fine()", "ready"), ("swap()", "ready after apply")]
+)
+def test_no_format_says_plainly_ready_of_what_it_could_not_read(project, code, verdict):
+    project.write({"a.py": code, "broken.py": "block(((\n"})
+    for form in ("text", "markdown", "html"):
+        shown = project.cli("scan", "--format", form).stdout
+        assert f": {verdict} (not fully analysed)" in shown
+        assert ("Score ?/100" in shown or "<b>?</b>" in shown) == (not code)
+    assert project.scan()["fully_analysed"] is False
+    assert project.scan("a.py")["fully_analysed"] is True
+
+
+def test_a_project_of_which_nothing_is_known_is_ranked_last(project):
+    project.write({"a/x.py": "block(((", "b/x.py": "block()"})
+    assert names(ranking(project, "a", "b")) == ["b", "a"]

@@ -60,7 +60,7 @@ def test_the_checklist_points_into_the_ported_file(project):
 
 def test_says_what_was_not_done(project):
     letter = cover_letter(*proposal(project, {**SMALL, "broken.py": "x.cuda(\n"}))
-    assert "It is not the whole port:** 1 place" in letter
+    assert "It is not the whole port:** 1 place needs manual work. 1 path was not" in letter
     assert "**Not verified:** nothing was built" in letter
     assert re.search(r"Not analysed.*\n\n- `broken.py`", letter)
 
@@ -79,3 +79,9 @@ def test_words_are_kept_when_a_mark_was_deleted(project):
     assert once.startswith(edited) and write(once) == once
     with pytest.raises(MigrateError, match="Shorten it"):
         write("x" * 20_000)
+
+
+def test_a_port_with_a_file_unread_is_not_called_whole(project):
+    letter = cover_letter(*proposal(project, {"train.py": TRAIN, "broken.py": "x.cuda(\n"}))
+    assert "It may not be the whole port" in letter and "found nothing else" not in letter
+    assert "git apply SERIES" in letter and "git am" not in letter

@@ -124,3 +124,8 @@ def test_code_cannot_drive_the_terminal_or_trip_its_encoding(project):
     result = run(*command, cwd=project.root, env={"PYTHONIOENCODING": "cp437"}, input="y\n")
     assert "# \\x1b[2J \\u6a21\\u578b" in result.stderr
     assert "# \x1b[2J 模型" in project.read("模型.py")
+
+
+def test_a_byte_that_is_not_utf_8_is_shown_as_it_is(project):
+    project.write({"a.py": b"# coding: latin-1\nimport torch\nx = torch.ones(1).cuda()  # \xe9\n"})
+    assert ".cuda()  # \\xe9\n" in project.cli("apply", "--interactive", input="n\n").stderr

@@ -210,3 +210,34 @@ def test_a_long_checklist_fits_the_forge(project, serve):
     project.cli("pr")
     assert ours.body.startswith("é" * 30_000) and len(ours.body.encode()) <= 65_536
     assert "(13 places)" in ours.body and "/blob/" not in ours.body
+
+
+def test_dry_run_needs_no_remote(project):
+    result = project.write(SMALL).commit().cli("pr", "--dry-run")
+    assert "a real run would stop here: the repository has no remote" in result.stderr
+    assert f"From: {BRANCH}\nInto: main\n" in result.stdout and "[PATCH 2/2]" in result.stdout
+    assert "correct --base" in project.cli("pr", "--dry-run", "--base", "trunk", expect=2).stderr
+
+
+def test_needs_only_the_calls_about_pull_requests(project, forge):
+    """The remote is a bare folder whose HEAD was never pushed, and the API hides repositories."""
+    api = forge.api
+    forge.api = lambda request, path, fields: (
+        api(request, path, fields) if "/pulls" in path or "/merge_" in path else (404, {}, {})
+    )
+    forge.repositories[0] = "acme/bare"
+    project.git("init", "-q", "--bare", "-b", "master", forge.folder / "acme/bare.git")
+    project.git("remote", "set-url", "origin", "../forge/acme/x/../bare.git")
+    (forge.folder / "acme/x").mkdir()
+    project.git("push", "-q", "origin", "main")
+    flags = ["--forge", "github" if forge.api_path == "/api/v3" else "gitlab"]
+    urls = {project.cli("pr", *flags, "--api-url", forge.url + forge.api_path).stdout for _ in "12"}
+    [pull] = forge.pulls
+    assert urls == {f"{forge.link(pull)}\n"} and pull.base == "main"
+
+
+def test_commits_the_new_files_that_git_ignores(project, serve):
+    github = serve(files={**SMALL, ".gitignore": "rocm_*\n"})
+    warning = "git ignores the new rocm_compat/__init__.py and 1 more. The commits add it"
+    assert warning in project.cli("pr").stderr
+    assert "rocm_compat/selector.py" in github.git("ls-tree", "-r", BRANCH)

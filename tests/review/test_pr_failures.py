@@ -28,7 +28,7 @@ FAULTS = {
         ("GET .*/repos/", in_an_hour, "Wait 60 minutes"),
         ("GET .*/repos/", (200, {}, b"<html>Sign in</html>"), "does not answer in JSON"),
         ("GET .*/repos/", (200, {}, {"hello": 1}), "does not answer as that kind of forge"),
-        ("GET .*/repos/", (404, {}, {"message": "Not Found"}), "reaches the repository"),
+        ("GET .*/pulls", (404, {}, {"message": "Not Found"}), "reaches the repository"),
         ("info/refs", HANG_UP, "Check the network"),
         ("POST .*receive-pack", (502, {}, b""), "cannot push"),
         (CREATE, (403, {"Retry-After": 120}, {"message": "secondary rate limit"}), "2 minutes"),

@@ -141,3 +141,21 @@ def test_a_folder_that_cannot_be_used(project, flags):
     result = project.write(SMALL).cli("apply", "--patch-dir", *flags, expect=2)
     assert "--patch-dir" in result.stderr
     assert set(read_tree(project.root)) == set(SMALL)
+
+
+def test_new_files_that_git_ignores_are_committed(project, folder):
+    project.write({**SMALL, ".gitignore": "rocm_*\n"}).commit()
+    said = project.cli("apply", "--patch-dir", folder).stderr
+    assert "git ignores the new rocm_compat/" in said and "git add -f" not in said
+    project.git("am", *sorted(folder.glob("*.patch")))
+    assert "rocm_compat/selector.py" in project.git("ls-files").stdout
+    assert "Removed the earlier series" in project.cli("apply", "--patch-dir", folder).stderr
+
+
+def test_the_summary_stays_short_however_many_files_there_are(project, folder):
+    files = {"train.py": TRAIN, "requirements.txt": "cupy-cuda12x\n", "bad.py": "x.cuda(\n"}
+    project.commit().write({f"d{n}/{name}": files[name] for n in range(30) for name in files})
+    said = project.cli("apply", "--patch-dir", folder).stderr
+    assert len(said.splitlines()) < 30
+    assert "and 20 more, which" in said and "30 paths were not analysed" in said
+    assert "warning: d0/train.py and 29 more: commit it" in said

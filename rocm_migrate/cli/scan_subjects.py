@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rocm_migrate.engine import git
 from rocm_migrate.engine.discovery import is_ignored
-from rocm_migrate.reports.remote import Remote
+from rocm_migrate.forges.clone import GitUrl
 
 _PROJECT_FILES = ("rocm-migrate.toml", "pyproject.toml", "setup.py", "setup.cfg", "CMakeLists.txt")
 
@@ -18,7 +18,7 @@ class Subject(NamedTuple):
 
     name: str
     paths: Sequence[str] = ()
-    remote: Remote | None = None
+    url: GitUrl | None = None
 
 
 def subjects_of(arguments: Sequence[str]) -> list[Subject]:
@@ -33,8 +33,8 @@ def subjects_of(arguments: Sequence[str]) -> list[Subject]:
                 in_repository[root].append(argument)
             else:
                 loose.append(argument)
-        elif remote := Remote.parse(argument):
-            subjects.append(Subject(remote.name, remote=remote))
+        elif url := GitUrl.parse(argument):
+            subjects.append(Subject(url.name, url=url))
         else:
             subjects.append(Subject(argument, [argument]))  # discovery says that it is missing
     for folder, paths in (*in_repository.items(), *_loose_projects(loose)):
@@ -77,4 +77,4 @@ def _name(folder: Path, paths: Sequence[str]) -> str:
 
 
 def _long_name(subject: Subject) -> str:
-    return subject.remote.shown if subject.remote else subject.paths[0]
+    return subject.url.shown if subject.url else subject.paths[0]

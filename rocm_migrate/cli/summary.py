@@ -1,31 +1,48 @@
-"""The few lines that `apply` and `pr` say about a port, and the commands that take it further."""
+"""The few lines that `apply` and `pr` say about a port."""
 
-import os
-import shlex
-import subprocess
 import textwrap
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
+from rocm_migrate.cli.session import say, warn_skipped
 from rocm_migrate.engine import git
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.engine.plan import fixable
-from rocm_migrate.reports.plain_text import counted
+from rocm_migrate.reports.plain_text import counted, first_of
+from rocm_migrate.reports.report import may_hold_blockers, need_manual_work
 from rocm_migrate.review.port import Port
 from rocm_migrate.review.wording import WORDING
 
 _WIDTH = 100
+_MOST_NOTES = 8
 
 
-def summary(port: Port, patch: bytes, verb: str) -> Iterator[str]:
+def say_summary(port: Port, verb: str, *, as_commits: bool = False) -> None:
+    warn_skipped(port.analysis.skipped)
+    for entry in port.plan.skipped:  # never cut short, since `scan` does not list these
+        say(f"warning: {entry.path}: {entry.reason}")
+    new = [change.path for change in port.plan.changes if change.before is None]
+    if hidden := git.ignored(port.project.root, new):
+        cure = (
+            "The commits add it all the same, but a build may leave it out: mend .gitignore."
+            if as_commits
+            else "Mend .gitignore, or use `git add -f`."
+        )
+        say(f"warning: git ignores the new {first_of(hidden)}. {cure}")
+    for line in _lines(port, verb):
+        say(line)
+
+
+def _lines(port: Port, verb: str) -> Iterator[str]:
     if port.plan.changes:
-        files, added, removed = statistics(patch)
+        files, added, removed = statistics(port.patch)
         yield f"{verb} {counted(files, 'file')} (+{added:,} -{removed:,}):"
         yield from _by_concern(port)
-        for note in port.notes:
+        for note in port.notes[:_MOST_NOTES]:
             yield from _wrapped(note)
+        if rest := len(port.notes[_MOST_NOTES:]):
+            yield f"With --patch-dir, the commit messages have {counted(rest, 'more note')}."
     elif fixable(port.analysis.findings, port.project.settings):
         yield "No fix was made."
     else:
@@ -67,33 +84,13 @@ def _by_concern(port: Port) -> Iterator[str]:
 def _left(port: Port) -> Iterator[str]:
     manual = sum(finding.category is Category.MANUAL for finding in port.blockers)
     if manual:
-        yield f"Left for a person: {counted(manual, 'place')}. `rocm-migrate scan` says what to do."
+        yield f"{need_manual_work(manual)} `rocm-migrate scan` says what to do."
     if unfixed := len(port.blockers) - manual:
         yield f"Not applied, though ROCm needs them: {counted(unfixed, 'fix', 'fixes')}."
     if port.unsafe_fixes_left:
         fixes = counted(port.unsafe_fixes_left, "fix", "fixes")
         yield f"Left out as unsafe: {fixes} that may change behaviour. --unsafe-fixes makes them."
-    if port.not_analysed:
-        paths = counted(len(port.not_analysed), "file or folder", "files or folders")
-        yield f"Not analysed: {paths}, named in the warnings above."
+    if port.analysis.gaps:
+        yield may_hold_blockers(len(port.analysis.gaps))
     elif not port.blockers:
         yield "No manual work was found."
-
-
-def quoted(word: str | Path) -> str:
-    """For the user's shell."""
-    return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(str(word))
-
-
-def apply_command(root: Path, patches: str) -> str:
-    """`git apply`, in the one folder where it does not pass over the files in silence."""
-    top = git.repository_root(root) or root
-    inside = "" if top == root else f" --directory={quoted(root.relative_to(top).as_posix())}"
-    return f"git -C {quoted(top)} apply{inside} {patches}"
-
-
-def series_command(root: Path, folder: Path) -> str:
-    patches = f"{quoted(folder.resolve())}/*.patch"
-    if not (root / ".git").exists():
-        return apply_command(root, patches)
-    return f"git -C {quoted(root)} am --keep-cr {patches}"

@@ -1,4 +1,4 @@
-"""Runs git for `pr`, with no hooks, no housekeeping and no questions."""
+"""Runs git with no hooks, no housekeeping and no questions."""
 
 import os
 import subprocess
@@ -75,7 +75,7 @@ class Git:
                 timeout=timeout,
             )
         except FileNotFoundError as error:
-            raise MigrateError("`pr` needs git. Install it, and put it on PATH.") from error
+            raise MigrateError("this needs git. Install it, and put it on PATH.") from error
         except subprocess.TimeoutExpired:
             raise GitFailure(arguments[0], "there was no answer in time") from None
         if result.returncode:

@@ -1,0 +1,62 @@
+"""The files that `scan -o` names."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from rocm_migrate.errors import MigrateError
+
+_FORMAT_OF_SUFFIX = {
+    ".sarif.json": "sarif",
+    ".sarif": "sarif",
+    ".json": "json",
+    ".md": "markdown",
+    ".markdown": "markdown",
+    ".html": "html",
+    ".htm": "html",
+}
+STDOUT = "-"
+# How each format begins: JSON, SARIF, HTML, Markdown and text, for one project or several.
+_REPORT_START = (
+    rb'\{\s*"schema_version": \d+,\s*"tool_version"'
+    rb'|\{\s*"\$schema": "[^"]*sarif[^}]*"rocm-migrate"'
+    rb'|<!doctype html>(?s:.*)<meta name="generator" content="rocm-migrate'
+    rb"|## ROCm readiness of |## .* on ROCm: "
+    rb"|\d[\d,]* projects: |.*: (?:blocked|ready|unknown).*\n(?:.*\n)+Score [\d?]+/100: "
+)
+
+
+def format_of(output: str) -> str:
+    name = output.lower()
+    return next((form for end, form in _FORMAT_OF_SUFFIX.items() if name.endswith(end)), "text")
+
+
+def check_writable(output: str) -> None:
+    if output != STDOUT and Path(output).is_dir():
+        raise MigrateError(f"{output} is a folder. Give -o the name of a file.")
+    if not Path(output).parent.is_dir():
+        raise MigrateError(f"{output}: there is no folder {Path(output).parent}. Make it first.")
+
+
+def check_nothing_is_lost(output: str, roots: Iterable[Path]) -> None:
+    """Inside a project, a report replaces only an earlier report."""
+    file = Path(output).resolve()
+    if output == STDOUT or not file.is_file() or not any(map(file.is_relative_to, roots)):
+        return
+    with file.open("rb") as stream:
+        start = stream.read(2000)
+    if start and not re.match(_REPORT_START, start):
+        raise MigrateError(
+            f"{output} is a file of the project, and not an earlier report. Give -o another "
+            "name, or delete the file."
+        )
+
+
+def write_report(output: str, data: bytes) -> None:
+    try:
+        Path(output).write_bytes(data)
+    except OSError as error:
+        raise MigrateError(
+            f"{output}: the report cannot be written ({error.strerror}). "
+            "Check the permissions and the free space."
+        ) from error

@@ -1,0 +1,19 @@
+"""A file's change as lines to show to a person."""
+
+import codecs
+
+from rocm_migrate.engine.patch import render_patch
+from rocm_migrate.engine.plan import FileChange
+from rocm_migrate.reports.plain_text import shortened, visible
+
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+
+def hunk_lines(change: FileChange, widest: int) -> list[str]:
+    """As `apply --dry-run` prints them, without the file's header."""
+    _, mark, hunks = render_patch([change]).partition(b"\n@@")
+    rows = (mark + hunks).split(b"\n")[1:-1]
+    if change.after.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        rows = [row.replace(b"\0", b"") for row in rows]
+    texts = (row.removesuffix(b"\r").decode("utf-8", "surrogateescape") for row in rows)
+    return [visible(shortened(text, widest)) for text in texts]
