@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from rocm_migrate.api import Project, paths
 
 from . import _context as context
-from ._conda_spec import is_toolkit, pinned_python, pip_equivalent
+from ._conda_spec import pinned_python, pip_equivalent, port_spec
 from ._names import is_for_other_hardware, twin_path
 from ._porter import Porter, index_message
 from ._requirements import (
@@ -102,19 +102,11 @@ class _Writer:
         self._changes.append((whole_lines(self._text, span(node)), lines))
 
     def _port_spec(self, node: Node) -> None:
-        dependency = self._specs[node]
-        outcome = self._porter.port(dependency) if dependency else None
-        if is_toolkit(scalar(node)):
-            self.port.places.append(Place(span(node), f"`{scalar(node)}` is part of CUDA."))
-            self._replace(node)
-        elif outcome:
+        if outcome := port_spec(scalar(node), self._porter):
             self.port.places.append(outcome.place(span(node)))
             kept = f"{self._indent(node)}- {spelt(scalar(node))}\n" if outcome.is_kept else ""
             self._replace(node, outcome.reminder(self._indent(node)) + kept)
             self._wheels += () if kept else outcome.requirements
-        elif dependency and self._porter.build and dependency.pulls_in_torch:
-            self._replace(node)  # from conda, it would bring conda's own PyTorch
-            self._wheels.append(dependency.name + dependency.specifier)
 
     def _port_line(self, node: Node, line: Line) -> None:
         indent, file = self._indent(node), self._files[node]

@@ -9,14 +9,27 @@ from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import matches_any
 
 from ._dependency import Dependency, parse_dependency
+from ._porter import Outcome, Porter
 
 _SPEC = re.compile(r"(?:\S*::)?([\w.-]+)\s*((?:[=<>!~]*\s*\d[\w.*]*,?|=\*)*)")
-_ON_PYPI = {"pytorch": "torch", "pytorch-gpu": "torch", "pytorch-scatter": "torch-scatter"}
 
 
-def is_toolkit(spec: str) -> bool:
-    found = _SPEC.match(spec)
-    return bool(found and matches_any(found[1].lower(), load_table("packages")["conda_toolkit"]))
+def port_spec(spec: str, porter: Porter) -> Outcome | None:
+    """What pip installs in its place. None if conda still installs it."""
+    dependency, table = pip_equivalent(spec), load_table("packages")
+    if dependency is None:
+        return None
+    if matches_any(dependency.name, table["conda_toolkit"]):
+        return Outcome(dependency, (), f"`{spec}` is part of CUDA.")
+    outcome = porter.port(dependency)
+    if outcome or not porter.build:
+        return outcome
+    message = f"From conda, `{dependency.name}` would bring conda's own PyTorch."
+    if dependency.name in table["conda_extensions"]:
+        return Outcome(dependency, (), f"{message} Build it from source.", by_hand=True)
+    if dependency.pulls_in_torch or dependency.name in table["conda_on_pypi"].values():
+        return Outcome(dependency, [dependency.name + dependency.specifier], message)
+    return None
 
 
 def pip_equivalent(spec: str) -> Dependency | None:
@@ -28,7 +41,7 @@ def pip_equivalent(spec: str) -> Dependency | None:
     if fuzzy:  # to conda, `=2.1` is any 2.1.x
         is_whole = fuzzy[1] == "==" or fuzzy[2].count(".") > 1
         version = f"=={fuzzy[2]}" + ("" if is_whole and "*" not in fuzzy[0] else ".*")
-    name = _ON_PYPI.get(name, name)
+    name = load_table("packages")["conda_on_pypi"].get(name, name)
     dependency = parse_dependency(name + version) or parse_dependency(name)
     return dependency and dependency._replace(text=spec)
 

@@ -25,6 +25,19 @@ class Copy(NamedTuple):
     mount: Word | None = None  # a `RUN --mount` in place of a `COPY`
 
 
+def copied_by(file: Dockerfile, instruction: Instruction) -> list[str]:
+    """The sources and the destination of a `COPY` or `ADD` from the build's context."""
+    if instruction.keyword not in ("COPY", "ADD"):
+        return []
+    texts = _texts(file, instruction)
+    is_from_image = any(text.startswith("--from=") for text in texts)
+    return [] if is_from_image else [text for text in texts if text and not text.startswith("--")]
+
+
+def _texts(file: Dockerfile, instruction: Instruction) -> list[str]:
+    return [expand(w.text, instruction.variables).strip("[],") for w in file.words(instruction)]
+
+
 @dataclass
 class Copies:
     project: Project
@@ -41,15 +54,12 @@ class Copies:
         return posixpath.normpath(posixpath.join(self.folder, written))
 
     def follow(self, instruction: Instruction) -> None:
-        words = self.file.words(instruction)
-        texts = [expand(word.text, instruction.variables).strip("[],") for word in words]
-        named = [text for text in texts if text and not text.startswith("--")]
-        if instruction.keyword == "WORKDIR" and named:
-            self.enter(named[0])
-        elif instruction.keyword in ("COPY", "ADD") and not re.search("--from=", " ".join(texts)):
-            for source in named[:-1]:
-                self._copies.append(Copy(instruction, source, named[-1], self._absolute(named[-1])))
-        for word, text in zip(words, texts, strict=True):
+        texts, named = _texts(self.file, instruction), copied_by(self.file, instruction)
+        if instruction.keyword == "WORKDIR" and texts:
+            self.enter(texts[0])
+        for source in named[:-1]:
+            self._copies.append(Copy(instruction, source, named[-1], self._absolute(named[-1])))
+        for word, text in zip(self.file.words(instruction), texts, strict=True):
             options = dict(
                 each.partition("=")[::2] for each in text.removeprefix("--mount=").split(",")
             )

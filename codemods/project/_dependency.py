@@ -13,7 +13,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from rocm_migrate.facts import load_table
-from rocm_migrate.facts.wheels import TORCH_PACKAGES, builds_matching
+from rocm_migrate.facts.wheels import TORCH_PACKAGES, builds_matching, version_key
 
 CUDA_INDEX = re.compile(
     r"(?i)/(?:whl|pytorch[\w-]*)/(?:nightly/|test/|lts/[\d.]+/)?(?:cu\d+|torch_stable\.html)"
@@ -62,6 +62,16 @@ class Dependency(NamedTuple):
 
     def allows(self, version: str) -> bool:
         return SpecifierSet(self.public_specifier).contains(version, prereleases=True)
+
+    @property
+    def versions(self) -> list[str]:
+        """The releases that the specifier names: 2.6.0 for `==2.6.0.dev20241112`."""
+        return re.findall(r"(?<![\w.])\d+(?:\.\d+)*", self.public_specifier)
+
+    def allows_from(self, version: str) -> bool:
+        """This version, or a later one."""
+        later = [each for each in self.versions if version_key(each) >= version_key(version)]
+        return any(map(self.allows, [version, "9999", *later]))
 
     def under_marker(self, requirement: str) -> str:
         return f"{requirement}; {self.marker}" if self.marker else requirement

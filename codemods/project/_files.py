@@ -24,5 +24,5 @@ SCRIPTS = (
     *SHELL_SCRIPTS,
     *YAML,
     *("*.bat", "*.cmd", "*.ps1", "makefile", "justfile", "jenkinsfile", "*devcontainer.json"),
-    "*.ipynb",
+    *("*.def", "singularity", "*.ipynb"),
 )

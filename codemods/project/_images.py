@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from rocm_migrate.api import Project, Span, paths
@@ -20,31 +20,23 @@ from rocm_migrate.facts.packages import has_wheels_for
 from rocm_migrate.facts.wheels import TorchBuild
 
 from . import _context as context
+from ._build_context import build_context, ignore_file_hiding
 from ._comments import comment, reminder
 from ._copies import Copies
 from ._dependency import CUDA_INDEX
 from ._dockerfile import Dockerfile, Instruction, Stage
 from ._installs import Environment
+from ._leftovers import TOOLKIT_FOLDER, leftovers
 from ._names import handles_rocm, is_for_other_hardware, twin_path
 from ._run_steps import Steps
-from ._shell import Word, expand, removal
+from ._shell import Word, expand, quoted, removal
 from ._text import Change, changed, one_line, whole_lines
+from ._tidy import tidy_twin
 from ._twins import Place, Port
 
 _NVIDIA_VARIABLE = r"NVIDIA_(?:VISIBLE_DEVICES|DRIVER_CAPABILITIES|REQUIRE_\w+|DISABLE_REQUIRE)"
-_TOOLKIT_FOLDER = r"/usr/local/cuda[\d.-]*(?:(/lib)64)?"
+_USAGE = "On ROCm, build the `rocm` twin of a Dockerfile, with the command in its first lines."
 _ACTIONS = ("RUN", "COPY", "ADD", "CMD", "ENTRYPOINT", "HEALTHCHECK")
-_GAP = r"(?:[ \t]|\\\n)*"
-# What may be left of NVIDIA in an instruction once it is ported.
-_LEFTOVERS = {
-    r"(?<![\w-])(?:nvcc|nvidia-smi)(?![\w-])": "A ROCm image has `hipcc` and `amd-smi` instead.",
-    _TOOLKIT_FOLDER: "A ROCm image has no CUDA toolkit. ROCm is in `/opt/rocm`.",
-    r"(?<![\w.-])[\w.-]*(?:\.nvidia\.com|[+/]cu\d{2,3}(?!\d))|(?:nvcr\.io/|--from=)nvidia/\S+": (
-        "This fetches software that is built for NVIDIA GPUs. Remove it, or use its ROCm build."
-    ),
-    r"sources\.list\.d/(?:cuda|nvidia)[\w.-]*": "A ROCm image has no such file.",
-    r"-D\w*(?:CUDA|CUBLAS)\w*=(?i:on|1|true)": "Use this build's option for HIP or ROCm instead.",
-}
 
 
 @dataclass(eq=False)
@@ -58,8 +50,20 @@ def port_dockerfile(project: Project, path: str) -> ImagePort:
 
     ending = re.search(r"(?i)[-_.](?:docker|container)file$", paths.last_part(path))
     twin = twin_path(project, path, "-" if ending else ".", ending[0] if ending else "", has_twin)
-    usage = "On ROCm, build from the `rocm` twin of a Dockerfile: `docker build -f TWIN`."
-    return replace(project.fact(_port, path), path=twin, usage=usage)
+    port = replace(project.fact(_port, path), path=twin, usage=_USAGE)
+    if port.body:
+        lines = port.body.split("\n")
+        lines.insert(port.keep_first, _how_to_use(project, port))
+        port.body = "\n".join(lines)
+    return port
+
+
+def _how_to_use(project: Project, port: ImagePort) -> str:
+    """The commands, from the top of the project."""
+    folder = build_context(project, port.origin)
+    file, folder = (posixpath.relpath(f"/{p}", f"/{project.base}") for p in (port.path, folder))
+    build = one_line(f"docker build -f {quoted(file)} {quoted(folder)}")
+    return f"# Build it with: {build}\n# Run it with: {gpu_options()}"
 
 
 def _port(project: Project, path: str) -> ImagePort:
@@ -81,24 +85,8 @@ def _port(project: Project, path: str) -> ImagePort:
     changes = [change for family in families for change in family.write(family.build or build)]
     port.places = list(dict.fromkeys(port.places))
     if any(not place.by_hand for place in port.places):
-        top = sum(len(line) + 1 for line in file.text.split("\n")[: file.directives])
-        usage = ((top, top), f"# Run it with: {gpu_options()}\n")
-        port.body = changed(file.text, [usage, *_tidied(file.text, changes)])
+        port.body = tidy_twin(file, changes)
     return port
-
-
-def _tidied(text: str, changes: list[Change]) -> Iterator[Change]:
-    """A command with nothing left to do goes, with its `&&` or its whole instruction."""
-    for (start, end), new in dict.fromkeys(changes):
-        before = re.search(rf"{_GAP}&&{_GAP}\Z", text[max(start - 200, 0) : start])
-        lines = whole_lines(text, (start, end))
-        around = text[lines[0] : start] + text[end : lines[1]]
-        if new == "true" and around.upper().split() == ["RUN"]:
-            yield lines, ""
-        elif new == "true" and before and re.compile(rf"{_GAP}(?:&&|\n)").match(text, end):
-            yield (start - len(before[0]), end), ""
-        else:
-            yield (start, end), new
 
 
 class _Family:
@@ -136,12 +124,20 @@ class _Family:
                 self._changes += steps.copies.with_twin(
                     path if each is used else each.origin, each.path
                 )
+                self._check_it_is_sent(each)
         self._changes += steps.changes
         port.places += [place for place in steps.places if not place.by_hand]
         port.uses += steps.uses.values()
         port.names_cuda |= steps.names_cuda
         port.unsafe_because = port.unsafe_because or steps.unsafe_because
         return self._changes
+
+    def _check_it_is_sent(self, twin: Port) -> None:
+        ignore_file = ignore_file_hiding(self._project, self._port.origin, twin.origin, twin.path)
+        if ignore_file:
+            root = self._stages[0]
+            message = f"`{ignore_file}` lets `{twin.origin}` in by name. Add `{twin.path}` to it."
+            self._remind(root.opening, Place(root.word.span, message, True, twin.path))
 
     def _follow_steps(self, nvidia: NvidiaImage | None, python: str | None) -> Steps:
         image = nvidia.counterpart() if nvidia else None
@@ -161,7 +157,7 @@ class _Family:
         message = f"`{root.image}` is built for CUDA. The nearest ROCm image is `{image.name}`."
         is_kept = not nvidia.torch or minor_version(nvidia.torch) == minor_version(image.torch)
         if not is_kept and not self._steps.build:
-            message += f" None is known with PyTorch {nvidia.torch}."
+            message += " None is known with the same PyTorch."
             self._port.unsafe_because = f"it moves the project to PyTorch {image.torch}"
         self._port.places.append(Place(root.word.span, message))
         at = root.opening.start
@@ -203,40 +199,24 @@ class _Family:
     def _port_action(self, stage: Stage, instruction: Instruction) -> None:
         start, end = instruction.arguments
         steps = self._steps
-        for place in steps.places:
-            if place.by_hand and start <= place.span[0] < end:
-                self._remind(instruction, place)
+        reminded = [p for p in steps.places if p.by_hand and start <= p.span[0] < end]
+        for place in reminded:
+            self._remind(instruction, place)
         inside = (
             ((a - start, b - start), new) for (a, b), new in steps.changes if start <= a <= end
         )
         ported = re.sub(r"(?m)^[ \t]*#.*", "", changed(self._text[start:end], inside))
         ported = expand(ported, {k: v for k, v in instruction.variables.items() if "/" not in v})
-        for pattern, advice in {**_LEFTOVERS, **self._gaps(ported)}.items():
-            found = re.search(pattern, ported)
-            if found and not any(place.subject == found[0] for place in self._port.places):
-                at = self._text.find(found[0], start, end)
-                span = (at, at + len(found[0])) if at >= 0 else (start, end)
-                self._remind(instruction, Place(span, advice, True, found[0]))
+        for words, advice in leftovers(ported, self._text, self._image, self._project):
+            is_said = any(words in place.subject for place in reminded)
+            if not is_said and all(place.subject != words for place in self._port.places):
+                at = self._text.find(words, start, end)
+                span = (at, at + len(words)) if at >= 0 else (start, end)
+                self._remind(instruction, Place(span, advice, True, words))
         if steps.bypasses_uv_lock and "uv venv --allow-existing" in ported:
             self._add_once(stage, instruction, "ENV UV_NO_SYNC=1\n")  # or `uv run` would undo it
         if self._image and re.search(r"setup\.py|--no-build-isolation", ported):
             self._add_targets(stage, instruction)
-
-    def _gaps(self, ported: str) -> dict[str, str]:
-        """Commands that worked in NVIDIA's image, and may not in AMD's."""
-        if not self._image:
-            return {}
-        gaps = {r"\b(?:yum|dnf|microdnf|zypper)\b": "This image is Ubuntu: use `apt-get`."}
-        if self._image.torch and not re.search("(?i)miniconda|miniforge|anaconda3", self._text):
-            gaps[r"(?<![\w-])conda\b"] = "This image may have no conda. Use pip, or install conda."
-        if self._project.glob("*.cu") and not re.search(
-            r"\b(?:clone|wget|curl|apt|apt-get)\b", ported
-        ):
-            gaps[r"(?<![\w./-])c?make(?= +-|\s*(?:$|&&|;|\.))"] = (
-                "If this builds the project's CUDA sources, pass `-DUSE_HIP=ON` to CMake, or "
-                "`USE_HIP=1` to Make."
-            )
-        return gaps
 
     def _port_variables(self, stage: Stage, instruction: Instruction) -> None:
         words = self._file.words(instruction)
@@ -254,10 +234,10 @@ class _Family:
             elif name == "TORCH_CUDA_ARCH_LIST":
                 self._add_targets(stage, instruction)
                 self._note(span, f"ROCm reads `PYTORCH_ROCM_ARCH` in place of `{name}`.")
-            elif re.search(_TOOLKIT_FOLDER, text):
+            elif re.search(TOOLKIT_FOLDER, text):
                 if not re.search(r"\$\{?CUDA_HOME", self._text):
                     text = re.sub(r"^CUDA_HOME\b", "ROCM_HOME", text)
-                self._changes.append((span, re.sub(_TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
+                self._changes.append((span, re.sub(TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
                 self._note(span, "This names the CUDA toolkit's folder. ROCm is in `/opt/rocm`.")
         if dropped and (is_one or len(dropped) == len(words)):
             dropped = [(whole_lines(self._text, (instruction.start, instruction.arguments[1])), "")]

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from rocm_migrate.facts.wheels import TorchBuild
 
-from ._conda_spec import is_toolkit, pinned_python, pip_equivalent
+from ._conda_spec import pinned_python, pip_equivalent, port_spec
 from ._dependency import Dependency, parse_dependency
 from ._porter import Outcome, Porter, index_message
 from ._requirements import INDEX_OPTIONS
@@ -38,6 +38,7 @@ _SYSTEM_PACKAGE = re.compile(
     r"|(?:python3?-)?libnv(?:infer|onnx|parsers|idia)"
     r"|lib(?:cudnn|nccl|cublas|cufft|curand|cusolver|cusparse|cutensor|npp)"
 )
+NO_COMMAND = "true"  # stands for one that has nothing left to do
 # uv takes a package from the first index that has it, and PyTorch's hold old copies of many.
 UV_LIKE_PIP = ("--index-strategy", "unsafe-best-match")
 
@@ -138,9 +139,11 @@ def _arguments(
 
 def _note(install: Install, argument: Argument, outcome: Outcome) -> None:
     install.places.append(outcome.place(install.command[argument.last].span))
-    install.names_cuda |= not outcome.dependency.is_torch or bool(outcome.dependency.local_tag)
+    dependency = outcome.dependency
+    is_plain = (dependency.is_torch or dependency.pulls_in_torch) and not dependency.local_tag
+    install.names_cuda |= not is_plain
     is_fetched = install.reinstalls or install.installer == "conda"
-    install.replaces_torch |= is_fetched or "==" in outcome.dependency.specifier
+    install.replaces_torch |= is_fetched or "==" in dependency.specifier
 
 
 def _index_words(porter: Porter) -> list[str]:
@@ -149,6 +152,11 @@ def _index_words(porter: Porter) -> list[str]:
 
 def _port_pip(install: Install, environment: Environment) -> None:
     indexes = [each for each in install.arguments if each.option in _PIP_INDEX_OPTIONS]
+    indexes += [
+        each._replace(value=f"https://download.pytorch.org/whl/{each.value}")
+        for each in install.arguments
+        if each.option == "--torch-backend" and each.value != "auto"
+    ]
     packages = {each: _with_unknown_version(each.value) for each in install.packages}
     wanted = list(filter(None, packages.values()))
     porter = Porter(
@@ -184,7 +192,7 @@ def _port_pip(install: Install, environment: Environment) -> None:
         has_strategy = any(each.option == UV_LIKE_PIP[0] for each in install.arguments)
         install.append(() if has_strategy else UV_LIKE_PIP)
     if install.places and not left and not porter.additions:
-        install.become("true")
+        install.become(NO_COMMAND)
     install.build, install.unsafe_because = porter.build, porter.unsafe_because
     if porter.build and any(each.is_torch and re.search(r"=[$%]", each.text) for each in wanted):
         install.unsafe_because = f"it puts PyTorch {porter.build.torch} in place of a variable"
@@ -202,26 +210,18 @@ def _port_conda(install: Install, environment: Environment) -> None:
     specs = list(install.packages)
     if any(re.search(r"cpuonly|=\*?cpu", each.value) for each in specs):
         return
-    packages = {each: pip_equivalent(each.value) for each in specs}
+    wanted = filter(None, (pip_equivalent(each.value) for each in specs))
     python = pinned_python(each.value for each in specs) or environment.python
-    porter = Porter(
-        filter(None, packages.values()), python=python, on_windows=environment.on_windows
-    )
+    porter = Porter(wanted, python=python, on_windows=environment.on_windows)
     wheels: list[str] = []
     moved = 0
-    for argument, dependency in packages.items():
-        outcome = porter.port(dependency) if dependency else None
-        if is_toolkit(argument.value):
-            install.note(argument, f"`{argument.value}` is part of CUDA.")
-        elif outcome and not outcome.is_kept:
+    for argument in specs:
+        outcome = port_spec(argument.value, porter)
+        if outcome and not outcome.is_kept:
             _note(install, argument, outcome)
             wheels += outcome.requirements
-        elif dependency and porter.build and dependency.pulls_in_torch:  # else conda brings its own
-            wheels.append(dependency.name + dependency.specifier)
-        else:
-            continue
-        install.remove(argument)
-        moved += 1
+            install.remove(argument)
+            moved += 1
     if not install.places:
         return
     options = {each.option: each.value for each in install.arguments}
@@ -238,7 +238,7 @@ def _port_conda(install: Install, environment: Environment) -> None:
     pip = f"{conda} run {named[0]} pip" if named else "pip"
     pip_command = " ".join([pip, "install", *map(quoted, wheels)]) if wheels else ""
     if moved == len(specs) and not creates:
-        install.become(pip_command or "true")
+        install.become(pip_command or NO_COMMAND)
     elif pip_command:
         end = install.command[-1].end
         install.changes.append(((end, end), f"{' pip' * creates} && {pip_command}"))
@@ -252,4 +252,4 @@ def _port_system(install: Install, environment: Environment) -> None:
             install.note(argument, f"`{argument.value}` is NVIDIA's. ROCm has its own libraries.")
             install.remove(argument)
     if packages and len(install.places) == len(packages):
-        install.become("true")
+        install.become(NO_COMMAND)

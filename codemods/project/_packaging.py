@@ -114,7 +114,8 @@ def _port(project: Project, path: str) -> PackagePort:
         header += comment(f"{paths.last_part(path)} works out more dependencies than these.")
     port.body = assemble(porter, "".join(lines), header)
     # Only the dependencies count, so that a new version number does not make the twin stale.
-    port.depends_on = "\n".join([*(each.text for each in wanted), *_private_indexes(manifest)])
+    texts = [*(each.text for each in wanted), *_private_indexes(manifest), *porter.context]
+    port.depends_on = "\n".join(texts)
     port.build, port.unsafe_because = porter.build, porter.unsafe_because
     port.needs_no_deps |= porter.breaks_a_pin
     port.usage, port.instead = USAGE, install_first(project, port)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Span
 from rocm_migrate.facts import load_table
-from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named
+from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named, python_range
 from rocm_migrate.facts.wheels import (
     TorchBuild,
     builds_matching,
@@ -30,6 +30,14 @@ def index_message(url: str) -> str:
     return (
         "This index is frozen, and may be deleted." if is_frozen_index(url) else CUDA_INDEX_MESSAGE
     )
+
+
+def _newest_python_of_numpy(dependencies: list[Dependency]) -> str:
+    """An old NumPy has no wheels for the Pythons that a new PyTorch needs."""
+    pins = [each for each in dependencies if each.name == "numpy" and not each.marker]
+    rows = load_table("packages")["numpy_pythons"].items()
+    allowed = [python for since, python in rows if all(pin.allows_from(since) for pin in pins)]
+    return str((allowed or [python for _, python in rows])[-1])
 
 
 class Outcome(NamedTuple):
@@ -72,6 +80,8 @@ class Porter:
         self._dependencies = [each for each in dependencies if each.applies_on_linux]
         self._python = python
         self._on_windows = on_windows
+        # What other files said. A twin is stale when they say something else.
+        self.context = [each for each in (python, locked_torch) if each]
         self._indexes: dict[str, None] = {}
         self._additions: dict[str, None] = {}
         self._caveats: dict[str, None] = {}
@@ -101,8 +111,14 @@ class Porter:
         for each in dependencies:
             pins[each.name] = ",".join(filter(None, [pins.get(each.name), each.specifier]))
         builds = self._builds(pins)
-        fitting = [b for b in builds if self._python and has_wheels_for(b, self._python)]
-        return next(iter(fitting or builds), None)
+        return next(iter(self._fitting(builds)), None)
+
+    def _fitting(self, builds: list[TorchBuild]) -> list[TorchBuild]:
+        """Those with wheels for the project's Python; all, if none has."""
+        if self._python:
+            return [build for build in builds if has_wheels_for(build, self._python)] or builds
+        newest = version_key(_newest_python_of_numpy(self._dependencies))
+        return [b for b in builds if version_key(python_range(b)[0]) <= newest] or builds
 
     def _choose(self, family: list[Dependency], locked: str | None) -> TorchBuild:
         """The build that meets most of the pins; the project's own PyTorch version comes first."""
@@ -122,9 +138,8 @@ class Porter:
         return nearest
 
     def _nearest(self, wanted: Dependency) -> TorchBuild:
-        builds = self._builds({wanted.name: ""})
-        builds = [b for b in builds if self._python and has_wheels_for(b, self._python)] or builds
-        numbers = [version_key(found) for found in re.findall(r"\d[\d.]*", wanted.public_specifier)]
+        builds = self._fitting(self._builds({wanted.name: ""}))
+        numbers = list(map(version_key, wanted.versions))
         later = [b for b in builds if version_key(b.versions[wanted.name]) >= max([(), *numbers])]
         if not later:
             return builds[0]
@@ -181,14 +196,27 @@ class Porter:
                 message = f"{shown} does not go with the other pins on ROCm; `{pin}` does."
             self._caveats[message] = None
             self.breaks_a_pin = True
-        return Outcome(dependency, [self._pin(dependency, build)], message)
+        pins = self._pins_by_marker(dependency) or [self._pin(dependency, build)]
+        return Outcome(dependency, pins, message)
+
+    def _pins_by_marker(self, companion: Dependency) -> list[str]:
+        """Where markers choose between PyTorch versions, they choose its companions too."""
+        if companion.name == "torch" or companion.marker:
+            return []
+        choices = [each for each in self._dependencies if each.name == "torch" and each.marker]
+        builds = [self._best([torch, companion]) for torch in choices]
+        if None in builds or all(build == builds[0] for build in builds):
+            return []
+        return [
+            self._pin(companion._replace(marker=torch.marker), build)
+            for torch, build in zip(choices, builds, strict=True)
+            if build
+        ]
 
     def _port_listed(self, dependency: Dependency, row: NvidiaPackage) -> Outcome | None:
         message = f"`{dependency.name}` {row.advice}"
         if row.action == "raise":
-            pinned = re.findall(r"\d[\d.]*", dependency.public_specifier)
-            later = [v.strip(".") for v in pinned if version_key(v) >= version_key(row.version)]
-            if any(map(dependency.allows, [row.version, "9999", *later])):
+            if dependency.allows_from(row.version):
                 return None
         elif row.action == "review":
             return Outcome(dependency, [dependency.text], message, by_hand=True)
@@ -259,7 +287,7 @@ class Porter:
         """Comment lines on what the wheels need, and on pins that could not be kept."""
         lines = list(self._caveats)
         if self.build and self.build.pythons:
-            first, *_, last = self.build.pythons
+            first, last = python_range(self.build)
             lines.insert(
                 0,
                 f"AMD's wheels need Python {first} to {last}. To download less, replace "

@@ -186,7 +186,7 @@ class _Writer:
         if any(map(_HASH.search, texts)):
             header = comment("Hashes are left out, as those of the ROCm wheels are not known.")
         port.body = assemble(self._porter, lines, header)
-        port.depends_on = "\0".join(texts)
+        port.depends_on = "\0".join([*texts, *self._porter.context])
         port.build, port.changes = self._porter.build, self._changed
         port.unsafe_because = self._porter.unsafe_because
         port.usage = USAGE

@@ -14,12 +14,21 @@ from rocm_migrate.facts.wheels import TorchBuild
 from . import _context as context
 from ._conda import port_environment
 from ._copies import Copies
-from ._dependency import are_met_by
+from ._dependency import are_met_by, parse_dependency
 from ._dockerfile import Instruction
 from ._files import MANIFESTS, SHELL_SCRIPTS, YAML
-from ._installs import UV_LIKE_PIP, Argument, Environment, Install, read_install, start_of
+from ._installs import (
+    NO_COMMAND,
+    UV_LIKE_PIP,
+    Argument,
+    Environment,
+    Install,
+    read_install,
+    start_of,
+)
 from ._names import handles_rocm
 from ._packaging import PackagePort, port_package
+from ._porter import Porter
 from ._requirements import RequirementsPort, port_requirements
 from ._shell import Command, commands, expand, program, quoted
 from ._text import Change
@@ -27,6 +36,21 @@ from ._twins import Place, is_usable
 
 _OTHER_PLATFORM = r"(?i)cpu|xpu|npu|mps|rocm|amd"
 _LOSES_TORCH = r"\buninstall\b.* torch\b|-m venv|\bvirtualenv |\buv venv|(?:conda|mamba) .*create"
+# Commands that only repair or remove the apt repository of NVIDIA's images.
+_TENDS_REPOSITORY = (
+    r"(?:sudo )?(?:rm(?: -\w+)*(?: \S*/sources\.list\.d/(?:cuda|nvidia)\S*)+"
+    r"|apt-key (?:del 7fa2af80|adv .*//developer\.download\.nvidia\.\S+)"
+    r"|(?:wget|curl|dpkg|rm)(?: -\S+)* \S*cuda-keyring\S*)"
+)
+_KEPT_PIP_OPTIONS = (
+    "--system",
+    "--user",
+    "--prefix",
+    "--python",
+    "--target",
+    "--break-",
+    "--no-cache",
+)
 
 
 @dataclass
@@ -65,6 +89,12 @@ class Steps:
             self._port_install(install)
         elif found := re.search(r"\b(uv) sync\b|\b(poetry) install\b", " ".join(words)):
             self._port_locked(command, words, found[1] or found[2])
+        elif re.fullmatch(_TENDS_REPOSITORY, " ".join(words)):
+            span = command[0].start, command[-1].end
+            self.changes.append((span, NO_COMMAND))
+            self.places.append(Place(span, "A ROCm image does not use NVIDIA's apt repository."))
+        elif ("git", "clone") in pairwise(words):
+            self._check_clone(command, words)
         else:
             self._check_script(command, words)
 
@@ -153,19 +183,10 @@ class Steps:
         self._use(path, port, command)
         start = start_of(command)
         verb = next(word for word in command if word.text in ("install", "create", "update"))
-        targets = (
-            "--system",
-            "--user",
-            "--prefix",
-            "--python",
-            "--target",
-            "--break-",
-            "--no-cache",
-        )
         kept = [
             self.text[command[each.first].start : command[each.last].end]
             for each in install.arguments
-            if each.option.startswith(targets)
+            if each.option.startswith(_KEPT_PIP_OPTIONS)
         ]
         twin = posixpath.normpath(f"{local[1]}/{paths.last_part(port.path)}")
         words = [
@@ -211,6 +232,13 @@ class Steps:
         if {"--no-install-project", "--no-install-workspace", "--no-root"}.isdisjoint(words):
             steps.append(itself)
         self.changes.append(((start, command[-1].end), " && ".join(f"{spelt} {s}" for s in steps)))
+
+    def _check_clone(self, command: Command, words: list[str]) -> None:
+        for word, text in zip(command, words, strict=True):
+            dependency = parse_dependency(f"git+{text}") if "://" in text else None
+            outcome = Porter([dependency]).port(dependency) if dependency else None
+            if outcome and outcome.by_hand:
+                self.places.append(Place(word.span, outcome.message, True, text))
 
     def _check_script(self, command: Command, words: list[str]) -> None:
         """Commands in a script, after `sh -c` or in a JSON array are left to a person."""

@@ -52,6 +52,11 @@ class Port:
     instead: str = ""  # what to do, where that is too little to be worth a twin
     uses: list[Port] = field(default_factory=list)  # the twins that this one names
 
+    @property
+    def source(self) -> bytes:
+        """When this changes, the twin is stale."""
+        return "\0".join([self.depends_on, *sorted({used.path for used in self.uses})]).encode()
+
     def with_used(self) -> list[Port]:
         ports: list[Port] = [self]
         for port in ports:
@@ -61,9 +66,11 @@ class Port:
 
 def is_usable(project: Project, port: Port) -> bool:
     """Whether another twin may name this one: it is there, or it can be made."""
-    if not port.body or port.origin not in project.fact(_targets):
+    if not port.body:
         return False
     state = _state(project, port)
+    if state is Twin.MISSING and port.origin not in project.fact(_targets):
+        return False
     return state is not Twin.FOREIGN and not own_counterpart(project, port.path)
 
 
@@ -72,7 +79,7 @@ def _targets(project: Project) -> frozenset[str]:
 
 
 def _state(project: Project, port: Port) -> Twin:
-    return twin_state(project, port.path, port.depends_on.encode())
+    return twin_state(project, port.path, port.source)
 
 
 def _fix(port: Port, pending: Sequence[Port]) -> Fix:
@@ -81,7 +88,7 @@ def _fix(port: Port, pending: Sequence[Port]) -> Fix:
         content = stamp(
             each.body.encode(),
             origin=paths.last_part(each.origin),
-            source=each.depends_on.encode(),
+            source=each.source,
             keep_first=each.keep_first,
         )
         needs.append(GeneratedFile(each.path, content, Concern.DEPENDENCIES))

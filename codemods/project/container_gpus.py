@@ -7,6 +7,7 @@ Nothing is rewritten, since the script has to keep working on NVIDIA. The findin
 use, in scripts, Makefiles, workflows and `devcontainer.json`.
 """
 
+import json
 import re
 from collections.abc import Iterator
 
@@ -23,6 +24,7 @@ _OPTION = (
 # Training scripts have a `--gpus` of their own.
 _STARTS_CONTAINER = (
     r"(?i)(?:docker|podman|nerdctl)\S* +(?:container +)?(?:run|create)|options:|runArgs"
+    r"|\.inside\(|^\s*args +['\"]"
     r"|(?:docker|gpu)\w*(?:args|opt|flag)\w*\W?="
 )
 
@@ -37,7 +39,9 @@ def container_gpus(source: Source) -> Iterator[Finding]:
     options = gpu_options()
     for found in script.matches(_OPTION):
         before = _command_before(script.text, found.start())
-        message = f"`{one_line(found[0])}` asks for an NVIDIA GPU. For an AMD GPU, use "
+        is_listed = '",' in found[0] or "runArgs" in before
+        option = re.sub(r'", *"', " ", one_line(found[0]))
+        message = f"`{option}` asks for an NVIDIA GPU. For an AMD GPU, use "
         if found[0] == "--nv":
             if re.search(r"(?i)apptainer|singularity", before):
                 yield script.blocker(found.span(), f"{message}`--rocm`.")
@@ -46,7 +50,8 @@ def container_gpus(source: Source) -> Iterator[Finding]:
         elif "nvidia" in found[0] or _is_for_the_engine(before):
             chosen = re.search(r"(?:device|gpu)=(\d+(?:,\d+)*)", found[0])
             only = f" -e ROCR_VISIBLE_DEVICES={chosen[1]}" if chosen else ""
-            yield script.blocker(found.span(), f"{message}`{options}{only}`.")
+            cure = json.dumps((options + only).split())[1:-1] if is_listed else options + only
+            yield script.blocker(found.span(), f"{message}`{cure}`.")
 
 
 def _command_before(text: str, at: int) -> str:

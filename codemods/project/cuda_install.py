@@ -22,7 +22,7 @@ from ._text import ScriptSource, changed, one_line
     narrow=r"(?i)pip|conda|mamba|apt|yum|dnf",
 )
 def cuda_install(source: Source) -> Iterator[Finding]:
-    from ._installs import Environment, read_install, start_of
+    from ._installs import NO_COMMAND, Environment, read_install, start_of
     from ._scripts import script_of
 
     script = script_of(source)
@@ -42,7 +42,7 @@ def cuda_install(source: Source) -> Iterator[Finding]:
         ported = one_line(changed(script.text[start:end], changes))
         by_hand = [place for place in install.places if place.by_hand]
         cure = f"On ROCm, run `{ported}`." if ported != one_line(script.text[start:end]) else ""
-        if ported == "true":
+        if ported == NO_COMMAND:
             cure = "" if by_hand else "On ROCm, leave this command out."
         reasons = dict.fromkeys(place.message for place in by_hand or install.places[:1])
         yield script.blocker((start, end), " ".join([*reasons, cure]).strip())

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _LEADS = r"then|do|else|if|!|\{|-|[\w-]+:|\w+=.*|sudo|time|exec|watch|srun|-\w+|[\d.]+"
 _SETUP = r"(?<=\w)/(?:setup-cuda|cuda-toolkit)@\S+|developer\.download\.nvidia\.com/compute/\S+"
+_SETUP += r"|(?<=/features/)nvidia-cuda\b"
 
 
 @file_rule(
@@ -52,6 +53,8 @@ def nvidia_command(source: Source) -> Iterator[Finding]:
 
 
 def _check_command(command: Command, script: Script) -> Iterator[Finding]:
+    if script.is_notebook and len(command) > 2 and command[1].text == "=":  # `out = !nvidia-smi`
+        command = command[2:] if command[2].text.startswith("!") else command
     word = next((word for word in command if not re.fullmatch(_LEADS, word.text)), command[0])
     name = program(word)
     instead = load_table("tools")["programs"].get(name)

@@ -31,17 +31,14 @@ class NvidiaImage(NamedTuple):
     @property
     def torch(self) -> str:
         """The PyTorch version, if the tag gives it."""
+        if self.kind == "pytorch" and self._monthly:
+            rows = _table()["monthly_torch"].items()
+            return str([torch for month, torch in rows if version_key(month) <= self._monthly][-1])
         return _find(r"^pytorch/pytorch:(\d+\.\d+(?:\.\d+)?)", self.name)
 
     @property
     def _monthly(self) -> tuple[int, ...]:
         return version_key(_find(r"^nvcr\.io/nvidia/\w+:(\d\d\.\d\d)-", self.name))
-
-    @property
-    def _torch_series(self) -> str:
-        table = _table()["monthly_torch"] if self._monthly else {}
-        since = [torch for month, torch in table.items() if version_key(month) <= self._monthly]
-        return since[-1] if since else self.torch
 
     @property
     def ubuntu(self) -> str:
@@ -67,7 +64,7 @@ class NvidiaImage(NamedTuple):
     def _with_pytorch(self, images: list[RocmImage], wheel: TorchBuild | None) -> RocmImage:
         if wheel:
             images = [image for image in images if has_wheels_for(wheel, image.python)] or images
-        wanted = minor_version(wheel.torch if wheel else self._torch_series or images[0].torch)
+        wanted = minor_version(wheel.torch if wheel else self.torch or images[0].torch)
         later = [minor_version(i.torch) for i in images if minor_version(i.torch) >= wanted]
         nearest = min(later, default=minor_version(images[0].torch))
         alike = [image for image in images if minor_version(image.torch) == nearest]

@@ -57,9 +57,13 @@ def package_importing(dotted: str) -> tuple[str, NvidiaPackage] | None:
 
 def has_wheels_for(build: TorchBuild, python: str) -> bool:
     """Whether the build installs on a Python such as "3.10"."""
-    if build.pythons:
-        return python in build.pythons
+    oldest, newest = map(version_key, python_range(build))
+    return oldest <= version_key(python) <= newest
+
+
+def python_range(build: TorchBuild) -> tuple[str, str]:
+    """The oldest and the newest Python that the build installs on."""
     ranges = load_table("packages")["torch_pythons"]
     since = max((r for r in ranges if version_key(r) <= version_key(build.torch)), key=version_key)
-    oldest, newest = map(version_key, ranges[since])
-    return oldest <= version_key(python) <= newest
+    pythons = build.pythons or ranges[since]
+    return pythons[0], pythons[-1]

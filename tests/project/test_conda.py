@@ -20,7 +20,7 @@ def twin_of(project):
 
 def test_pytorch_moves_to_pip(project):
     project.copy("project_files/environment.yml")
-    assert summary(project) == [(7, "mechanical"), (8, "mechanical"), (12, "mechanical")]
+    assert summary(project) == [(line, "mechanical") for line in (7, 8, 9, 12)]
     pip = [*WHEELS, "pytorch-lightning==2.1.*", "cupy-rocm-7-0", "tqdm"]
     assert twin_of(project) == {
         "name": "café",
@@ -58,3 +58,11 @@ def test_cpu_environments_and_helm_charts_are_left_alone(project):
     chart = "dependencies:\n- name: cuda\n  version: 1\n"
     project.write({"environment.yml": "dependencies: [pytorch, cpuonly]\n", "Chart.yaml": chart})
     assert summary(project) == []
+
+
+def test_nothing_is_left_to_bring_condas_pytorch_back(project):
+    specs = "pip, pytorch=2.1.2, pyg::pyg=2.4.0, torchtext, pytorch3d::pytorch3d"
+    project.write({"environment.yml": f"dependencies: [{specs}]\n"})
+    pip = [*WHEELS, "torch-geometric==2.4.0", "torchtext"]
+    assert twin_of(project)["dependencies"] == ["pip", {"pip": pip}]
+    assert project.scan()["verdict"] == "blocked"

@@ -8,9 +8,9 @@ TORCH = "FROM pytorch/pytorch:2.6.0-cuda12.4-cudnn9-runtime\n"
 WHEEL = "torch==2.1.0+rocm5.6 --extra-index-url https://download.pytorch.org/whl/rocm5.6"
 LEFT_TO_A_PERSON = """\
 RUN pip install flash-attn rich
-RUN ["pip", "install", "tensorrt"]
+RUN ["pip", "install", "torch==2.1.0+cu118"]
 RUN bash -c "pip install torch==2.1.0"
-RUN rm /etc/apt/sources.list.d/cuda.list
+RUN git clone https://github.com/NVIDIA/apex && pip install ./apex
 RUN --mount=type=bind,target=/src sh /src/get.sh
 """
 PROJECT = {
@@ -29,7 +29,6 @@ def test_a_whole_dockerfile(project):
     project.copy("project_files").apply("--select", "project")
     assert project.read("Dockerfile.rocm").startswith("# syntax=")
     assert instructions(project, "Dockerfile.rocm") == [
-        "ARG CUDA=12.1.1",
         "FROM rocm/dev-ubuntu-22.04:6.4-complete AS base",
         "ENV LANG C.UTF-8",
         'ARG PYTORCH_ROCM_ARCH="gfx908;gfx90a;gfx1030;gfx1100;gfx942;gfx1201"',
@@ -110,7 +109,7 @@ def test_only_listed_images_are_named(project):
     images += [f"nvcr.io/nvidia/pytorch:{year}.06-py3" for year in range(19, 28)]
     images += [f"nvidia/cuda:12.0.0-base-{os}" for os in ("ubuntu18.04", "ubuntu26.04", "ubi8")]
     project.write({f"{i}/Dockerfile": f"FROM {image}\n" for i, image in enumerate(images)})
-    project.apply()
+    project.apply("--unsafe-fixes")
     named = [instructions(project, f"{i}/Dockerfile.rocm")[0][5:] for i in range(len(images))]
     known = load_table("containers")["images"]
     assert set(named) <= {*known["pytorch"], *known["toolkit"]}
@@ -122,6 +121,7 @@ def test_only_listed_images_are_named(project):
     [
         ("FROM nvcr.io/nvidia/l4t-pytorch:r35.1.0-pth1.12-py3\n", [(1, "manual")]),
         ("FROM pytorch/pytorch:1.9.0-cuda10.2-cudnn7-runtime\n", [(1, "manual")]),
+        ("FROM nvcr.io/nvidia/pytorch:21.08-py3\n", [(1, "manual")]),
         ("FROM python:3.12\nRUN pip install torch\n", []),
         ("FROM rocm/pytorch:latest\nRUN pip install torch\n", []),
     ],
@@ -194,3 +194,45 @@ def test_a_folder_for_rocm_serves_every_variant(project):
 def test_the_stage_that_runs_has_the_rocm_of_the_stage_that_builds(project):
     first, _, second = twin_of(project, f"{CUDA}RUN pip install torch==2.1.0\n{CUDA}")
     assert first == second == "FROM rocm/dev-ubuntu-22.04:5.6-complete"
+
+
+def test_the_repairs_of_nvidias_apt_repository_go(project):
+    steps = """\
+RUN rm -f /etc/apt/sources.list.d/cuda.list /etc/apt/sources.list.d/nvidia-ml.list && apt-get update
+RUN apt-key del 7fa2af80 && \\
+    wget https://developer.download.nvidia.com/compute/cuda/repos/cuda-keyring_1.0-1_all.deb && \\
+    dpkg -i cuda-keyring_1.0-1_all.deb
+RUN true
+"""
+    assert twin_of(project, CUDA + steps)[1:] == ["RUN apt-get update", "RUN true"]
+    assert project.scan()["verdict"] == "ready"
+
+
+def test_only_the_arguments_that_named_the_image_go(project):
+    head = "ARG V=12.1.1\nARG OS=22.04\nARG BASE=nvidia/cuda:$V-base-ubuntu$OS\nARG OWN\n"
+    twin = twin_of(project, head + "FROM ${BASE}\nARG OS\n")
+    assert [line for line in twin if "ARG" in line] == ["ARG OS=22.04", "ARG OWN", "ARG OS"]
+
+
+def test_the_twin_gives_the_command_that_builds_it(project):
+    contexts = {"docker": ("COPY . .", "."), "a": ("COPY . .", "a"), "b": ("COPY lib /lib", ".")}
+    project.write({f"{name}/Dockerfile": CUDA + step for name, (step, _) in contexts.items()})
+    project.write({"lib/a.txt": ""}).apply()
+    for name, (_, context) in contexts.items():
+        twin = f"{name}/Dockerfile.rocm"
+        assert f"# Build it with: docker build -f {twin} {context}\n" in project.read(twin)
+
+
+def test_a_twin_that_dockerignore_hides_is_a_finding(project):
+    steps = "COPY . .\nRUN pip install -r requirements.txt"
+    twin_of(project, CUDA + steps, {"requirements.txt": "torch", ".dockerignore": "*\n!req*ts.txt"})
+    assert project.scan()["verdict"] == "blocked"
+    project.write({".dockerignore": "*\n!requirements*.txt"})
+    assert project.scan()["verdict"] == "ready"
+
+
+def test_the_twin_follows_the_files_that_it_installs(project):
+    steps = "COPY . .\nRUN pip install -r requirements.txt"
+    assert twin_of(project, CUDA + steps, {"requirements.txt": "rich"})[-1].endswith("ts.txt")
+    assert twin_of(project, CUDA + steps, {"requirements.txt": "torch"})[-1].endswith("-rocm.txt")
+    assert project.apply("Dockerfile") == b""

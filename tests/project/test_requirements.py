@@ -152,3 +152,27 @@ def test_a_frozen_index_is_not_carried_over(project):
     ported(project, "-i https://rocm.nightlies.amd.com/v2/gfx110X-dgpu/\ntorch\n")
     assert indexes(project, TWIN) == [torch_builds()[0].index_url]
     assert "nightlies" not in project.read(TWIN)
+
+
+def test_an_old_numpy_rules_out_a_pytorch_that_needs_a_new_python(project):
+    assert ported(project, "torch\nnumpy==1.19.5\n")[0] == "torch==2.8.0+rocm6.4"
+    assert torch_builds()[0].torch in ported(project, "torch\nnumpy>=1.19,<2\n")[0]
+
+
+def test_a_nightly_is_nearest_to_its_release(project):
+    nightly = "torch==2.6.0.dev20241112+cu121\n"
+    assert ported(project, nightly, "--unsafe-fixes") == ["torch==2.6.0+rocm6.2.4"]
+
+
+def test_companions_follow_the_markers_of_pytorch(project):
+    new, old = 'python_version >= "3.10"', 'python_version < "3.10"'
+    assert ported(project, f"torch==2.7.1; {new}\ntorch==2.4.1; {old}\ntorchvision\n")[2:] == [
+        f"torchvision==0.22.1+rocm6.3; {new}",
+        f"torchvision==0.19.1+rocm6.1; {old}",
+    ]
+
+
+def test_a_twin_follows_the_python_of_the_project(project):
+    ported(project, "torch\n")
+    project.write({".python-version": "3.8\n"})
+    assert ported(project, "torch\n") == ["torch==2.4.1+rocm6.1"]

@@ -14,7 +14,22 @@ BLOCKERS = [
     ("run.sh", "podman run --device nvidia.com/gpu=all app", f"`{DEVICES}`"),
     ("run.sh", "apptainer exec --nv app.sif true", "`--rocm`"),
     ("Makefile", "run:\n\tdocker run --runtime=nvidia app", f"`{DEVICES}`"),
-    (".devcontainer/devcontainer.json", '{"runArgs": [\n"--gpus",\n"all"]}', f"`{DEVICES}`"),
+    (
+        ".devcontainer/devcontainer.json",
+        '{"runArgs": [\n"--gpus",\n"all"]}',
+        '`"--device", "/dev/kfd", ',
+    ),
+    (
+        ".devcontainer.json",
+        '{"features": {"ghcr.io/devcontainers/features/nvidia-cuda:1": {}}}',
+        "`rocm/dev",
+    ),
+    ("Jenkinsfile", "docker.image('app').inside('--gpus all') {}", f"`{DEVICES}`"),
+    ("app.def", "Bootstrap: docker\nFrom: nvidia/cuda:12.1.0-base-ubuntu22.04", "`rocm/dev"),
+    ("setup.sh", "uv pip install torch==2.6.0 --torch-backend=cu126", "==2.6.0+rocm6.2.4 --extra"),
+    ("pixi.toml", '[dependencies]\npytorch-cuda = "12.1"', "doctor --gpu"),
+    ("tox.ini", "[testenv]\ndeps = torch==2.1.0+cu118", "doctor --gpu"),
+    ("requirements.txt", "cudatoolkit=11.3.1=h2bc3f7f_2\nnumpy=1.23.5=pypi_0", "doctor --gpu"),
     (WORKFLOW, "container:\n  options: --gpus all", f"`{DEVICES}`"),
     (WORKFLOW, "container: nvidia/cuda:12.4.1-devel-ubuntu22.04", "`rocm/dev-ubuntu-22.04:"),
     (WORKFLOW, "steps:\n- uses: Jimver/cuda-toolkit@v0.2", "`rocm/dev-ubuntu-24.04`"),
@@ -73,3 +88,11 @@ def test_a_notebooks_commands(project):
     after = nbformat.reads(project.read("setup.ipynb"), 4)
     nbformat.validate(after)
     assert after.cells[:2] == before.cells[:2] and "rocm_compat.device()" in after.cells[2].source
+
+
+def test_a_notebook_that_keeps_the_output_of_nvidia_smi(project):
+    cell = nbformat.v4.new_code_cell("gpus = !nvidia-smi -L")
+    project.write({"a.ipynb": nbformat.writes(nbformat.v4.new_notebook(cells=[cell]))})
+    assert [(f["rule"], f["category"]) for f in project.findings()] == [
+        ("nvidia-command", "manual")
+    ]

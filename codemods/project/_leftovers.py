@@ -1,0 +1,38 @@
+"""What only a person can port in a Dockerfile's instruction, once its installs are ported."""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Project
+from rocm_migrate.facts.containers import RocmImage
+
+TOOLKIT_FOLDER = r"/usr/local/cuda[\d.-]*(?:(/lib)64)?"
+_OF_NVIDIA = {
+    r"(?<![\w-])(?:nvcc|nvidia-smi)(?![\w-])": "A ROCm image has `hipcc` and `amd-smi` instead.",
+    TOOLKIT_FOLDER: "A ROCm image has no CUDA toolkit. ROCm is in `/opt/rocm`.",
+    r"(?<![\w.-])[\w.-]*(?:\.nvidia\.com|[+/]cu\d{2,3}(?!\d))|(?:nvcr\.io/|--from=)nvidia/\S+": (
+        "This fetches software that is built for NVIDIA GPUs. Remove it, or use its ROCm build."
+    ),
+    r"sources\.list\.d/(?:cuda|nvidia)[\w.-]*": "A ROCm image has no such file.",
+    r"-D\w*(?:CUDA|CUBLAS)\w*=(?i:on|1|true)": "Use this build's option for HIP or ROCm instead.",
+}
+
+
+def leftovers(
+    instruction: str, dockerfile: str, image: RocmImage | None, project: Project
+) -> Iterator[tuple[str, str]]:
+    """The words that are in the way, each with its advice. `image` replaces NVIDIA's."""
+    patterns = dict(_OF_NVIDIA)
+    if image:
+        patterns[r"\b(?:yum|dnf|microdnf|zypper)\b"] = "This image is Ubuntu: use `apt-get`."
+    if image and image.torch and not re.search("(?i)miniconda|miniforge|anaconda3", dockerfile):
+        patterns[r"(?<![\w-])conda\b"] = "This image may have no conda. Use pip, or install conda."
+    is_fetched = re.search(r"\b(?:clone|wget|curl|apt|apt-get)\b", instruction)
+    if image and not is_fetched and project.glob("*.cu"):
+        patterns[r"(?<![\w./-])c?make(?= +-|\s*(?:$|&&|;|\.))"] = (
+            "If this builds the project's CUDA sources, pass `-DUSE_HIP=ON` to CMake, or "
+            "`USE_HIP=1` to Make."
+        )
+    for pattern, advice in patterns.items():
+        if found := re.search(pattern, instruction):
+            yield found[0], advice
