@@ -15,6 +15,10 @@ from rocm_migrate.verify.units import Unit
 
 _NEEDS_RDC = r"undefined (?:hidden |protected )?symbol|Unresolved extern|separate compilation mode"
 _MOST_ATTEMPTS = 5
+_NO_ORIGINAL = (
+    "The port is applied already, so this cannot be compared with the original. If nvcc failed "
+    "there too, the port is not the cause."
+)
 _GIVE_FLAGS = "Install it, pass its folder with --compile-flag=-IDIR, or use --build."
 
 
@@ -83,7 +87,8 @@ class Compiler:
                     "build: pass them with --compile-flag, or use --build."
                 )
                 return replace(check, error=error, advice=advice)
-        return replace(check, status=Status.FAILED, error=error)
+        doubt = None if self.original else _NO_ORIGINAL
+        return replace(check, status=Status.FAILED, error=error, advice=doubt)
 
     def _compile(self, command: list[str], rdc: str, unit: Unit, root: Path, path: str) -> Outcome:
         """Relocatable code would skip the GPU's back end, so it comes in only when it is needed."""

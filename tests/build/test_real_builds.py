@@ -64,6 +64,8 @@ def test_find_cuda_project_links_the_twin_of_each_library(project, on_rocm):
                 add_executable(app app.cpp)
                 target_link_libraries(app gpu)
                 add_executable(cpu_only cpu_only.cpp)
+                add_executable(needs_npp EXCLUDE_FROM_ALL cpu_only.cpp)
+                target_link_libraries(needs_npp CUDA::nppc)
                 """,
             "gpu/CMakeLists.txt": """
                 find_package(CUDA 9.0 REQUIRED)

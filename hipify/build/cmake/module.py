@@ -194,6 +194,9 @@ def _libraries(tree: Tree, uses_roctx: bool) -> Iterator[str]:
         elif not name.startswith(("$", "cuda_add_")):
             yield f"add_library({name} INTERFACE IMPORTED)\n"
             yield f"target_link_libraries({name} INTERFACE {linked})\n"
+    for name in sorted(tree.names):  # or one such target would keep CMake from building any other
+        if name.startswith("CUDA::") and name not in stand_ins:
+            yield f"add_library({name} INTERFACE IMPORTED) # ROCm has no twin\n"
     if any(re.search(r"(?<![\w-])-l(?:cu|nccl|nv)", command.text) for command in tree.commands):
         yield "link_directories(${hip_LIB_INSTALL_DIR})\n"
 

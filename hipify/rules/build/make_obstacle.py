@@ -1,7 +1,7 @@
 """A Makefile does something that the HIP build has no twin for.
 
-That is a library such as cuDNN, a device link (`-dlink`), PTX output, a test for the CUDA toolkit or
-its version, or relocatable device code that the host compiler links. An Automake template is
+That is a library such as cuDNN, a device link (`-dlink`), PTX output, a test for the CUDA toolkit
+or its version, or relocatable device code that the host compiler links. An Automake template is
 reported whole, and so is any Makefile under `--layout hip`, which ports no build.
 """
 
