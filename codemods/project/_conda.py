@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable
 
 from rocm_migrate.api import Project, paths
+from rocm_migrate.facts.packages import has_wheels_for, python_range
+from rocm_migrate.facts.wheels import TorchBuild, version_key
 
 from . import _context as context
 from ._conda_spec import pinned_python, pip_equivalent, port_spec
@@ -89,9 +91,11 @@ class _Writer:
         self._drop_channels(root)
         is_imported = self._porter.build is not None and context.imports_tensorrt(project, path)
         self._porter.add_adapter(is_imported=is_imported)
+        port.build, port.unsafe_because = self._porter.build or build, self._porter.unsafe_because
+        if port.build:
+            self._limit_python(listed[0], port.build)
         self._add_wheels(listed)
         port.body = self._porter.caveats() + changed(text, self._changes)
-        port.build, port.unsafe_because = self._porter.build or build, self._porter.unsafe_because
         port.usage = "On ROCm, use the `rocm` twin of an environment: `conda env create -f TWIN`."
 
     def _indent(self, node: Node) -> str:
@@ -123,6 +127,23 @@ class _Writer:
         elif outcome:
             self.port.places.append(outcome.place(span(node)))
             self._replace(node, outcome.reminder(indent) + _items(indent, outcome.requirements))
+
+    def _limit_python(self, first: Node, build: TorchBuild) -> None:
+        """Conda chose a Python to suit its own PyTorch, and knows nothing of pip's."""
+        if pinned := pinned_python(map(scalar, self._specs)):
+            if not has_wheels_for(build, pinned):
+                lack = f"PyTorch {build.torch} for ROCm has no wheels for Python {pinned}"
+                self.port.unsafe_because = self.port.unsafe_because or lack
+            return
+        oldest, newest = python_range(build)
+        limits = f">={oldest},<3.{version_key(newest)[1] + 1}"
+        for node, dependency in self._specs.items():
+            if dependency and dependency.name == "python":
+                both = ",".join(filter(None, [dependency.specifier, limits]))
+                self._replace(node, _items(self._indent(node), [f"python{both}"]))
+                return
+        at = whole_lines(self._text, span(first))[0]
+        self._changes.append(((at, at), _items(self._indent(first), [f"python{limits}"])))
 
     def _drop_channels(self, root: Node | None) -> None:
         channels = items(get(root, "channels"))

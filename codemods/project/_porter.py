@@ -123,7 +123,8 @@ class Porter:
     def _choose(self, family: list[Dependency], locked: str | None) -> TorchBuild:
         """The build that meets most of the pins; the project's own PyTorch version comes first."""
         torch = [each for each in family if each.name == "torch"]
-        lock = [_TORCH._replace(specifier=f"=={locked}")] if locked else []
+        seen = self._nearest(_TORCH._replace(specifier=f"=={locked}")).torch if locked else None
+        lock = [_TORCH._replace(specifier=f"=={seen}")] if seen else []
         names = [each._replace(specifier="") for each in family]
         attempts = [family + lock, family]
         attempts += [torch + names, torch] if any(each.specifier for each in torch) else []
@@ -141,8 +142,9 @@ class Porter:
         builds = self._fitting(self._builds({wanted.name: ""}))
         numbers = list(map(version_key, wanted.versions))
         later = [b for b in builds if version_key(b.versions[wanted.name]) >= max([(), *numbers])]
-        if not later:
-            return builds[0]
+        exact = [b for b in later if version_key(b.versions[wanted.name]) in numbers]
+        if exact or not later:
+            return (exact or builds)[0]
         series = min(later, key=lambda build: version_key(build.torch)).torch.rpartition(".")[0]
         return next(build for build in later if build.torch.startswith(f"{series}."))
 

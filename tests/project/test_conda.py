@@ -4,6 +4,7 @@ import yaml
 from tests.project.readers import requirements, summary
 
 INDEX = "--extra-index-url https://download.pytorch.org/whl/rocm5.6"
+PYTHON = "python>=3.8,<3.12"
 WHEELS = [INDEX, "torch==2.1.2+rocm5.6"]
 
 
@@ -44,7 +45,7 @@ def test_pytorch_moves_to_pip(project):
 def test_other_spellings(project, text):
     project.write({"environment.yml": text})
     twin = twin_of(project)
-    assert twin["dependencies"] == ["pip", {"pip": WHEELS}] and "channels" not in twin
+    assert twin["dependencies"] == [PYTHON, "pip", {"pip": WHEELS}] and "channels" not in twin
 
 
 def test_a_requirements_file_is_replaced_by_its_twin(project):
@@ -64,5 +65,23 @@ def test_nothing_is_left_to_bring_condas_pytorch_back(project):
     specs = "pip, pytorch=2.1.2, pyg::pyg=2.4.0, torchtext, pytorch3d::pytorch3d"
     project.write({"environment.yml": f"dependencies: [{specs}]\n"})
     pip = [*WHEELS, "torch-geometric==2.4.0", "torchtext"]
-    assert twin_of(project)["dependencies"] == ["pip", {"pip": pip}]
+    assert twin_of(project)["dependencies"] == [PYTHON, "pip", {"pip": pip}]
     assert project.scan()["verdict"] == "blocked"
+
+
+def test_an_open_range_of_pythons_is_closed(project):
+    project.write({"environment.yml": "dependencies:\n- python >= 3.9\n- pytorch=2.1.2\n"})
+    assert twin_of(project)["dependencies"][0] == "python>=3.9,>=3.8,<3.12"
+
+
+def test_a_python_with_no_wheels_is_not_called_safe(project):
+    project.write({"environment.yml": "dependencies:\n- python=3.6\n- pytorch\n"})
+    (finding,) = project.findings()
+    assert finding["fix"] == "unsafe" and "no wheels for Python 3.6" in finding["message"]
+
+
+def test_a_package_moves_to_the_pytorch_that_its_environment_does(project):
+    files = {"environment.yml": "dependencies:\n- pytorch=1.11.0\n"}
+    project.write({**files, "setup.py": "setup(install_requires=['torch'])"})
+    project.apply("--select", "project", "--unsafe-fixes")
+    assert requirements(project, "requirements-rocm.txt") == ["torch==1.13.1+rocm5.2"]
