@@ -128,6 +128,7 @@ CURES: dict[str, Callable[[Installer, str], list[str]]] = {
     "double-filter": lambda installer, _: installer.shell.unset("HIP_VISIBLE_DEVICES"),
     "no-wheel": lambda installer, _: installer.pytorch(),
     "wrong-wheel": lambda installer, _: installer.pytorch(),
+    "missing-runtime": lambda installer, _: installer.pytorch(),
     "missing-kernels": lambda installer, _: cures.rebuild_kernels(installer),
     "msvc": lambda installer, _: cures.msvc_environment(installer.shell),
     "quoted-flags": _quoted_flags,
