@@ -14,8 +14,6 @@ from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.reports.hunks import DIFF_COLOURS
 from rocm_migrate.reports.plain_text import visible
 
-_MOST_WARNINGS = 10
-
 
 def use_colour(stream: TextIO) -> bool:
     return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -49,11 +47,9 @@ def analyse_paths(paths: Sequence[str | Path], flags: Mapping[str, Any]) -> Anal
 
 
 def warn_skipped(skipped: Iterable[Skipped]) -> None:
-    gaps = [entry for entry in skipped if not entry.routine]
-    for entry in gaps[:_MOST_WARNINGS]:
-        say(f"warning: {entry.path}: {entry.reason}")
-    if rest := len(gaps[_MOST_WARNINGS:]):
-        say(f"warning: and {rest:,} more, which `rocm-migrate scan --verbose` lists")
+    for entry in skipped:
+        if not entry.routine:
+            say(f"warning: {entry.path}: {entry.reason}")
 
 
 def show_patch(patch: bytes) -> None:

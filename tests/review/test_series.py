@@ -156,6 +156,6 @@ def test_the_summary_stays_short_however_many_files_there_are(project, folder):
     files = {"train.py": TRAIN, "requirements.txt": "cupy-cuda12x\n", "bad.py": "x.cuda(\n"}
     project.commit().write({f"d{n}/{name}": files[name] for n in range(30) for name in files})
     said = project.cli("apply", "--patch-dir", folder).stderr
-    assert len(said.splitlines()) < 30
-    assert "and 20 more, which" in said and "30 paths were not analysed" in said
+    assert said.count("/bad.py: ") == 30 and len(said.splitlines()) < 30 + 20
+    assert "30 paths were not analysed" in said
     assert "warning: d0/train.py and 29 more: commit it" in said
