@@ -11,12 +11,12 @@ from rocm_migrate.doctor.install import Installer
 from rocm_migrate.doctor.interpreter import describe_python
 from rocm_migrate.doctor.listings import make_gpu
 from rocm_migrate.doctor.machine import Machine
-from rocm_migrate.doctor.process import Runner
 from rocm_migrate.doctor.report import Check, Gpu, Report, warn
 from rocm_migrate.doctor.shell import Shell, System, current_shell, usual_shell
 from rocm_migrate.doctor.survey import survey_gpus
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts import gpus as gpu_facts
+from rocm_migrate.process import Runner
 
 
 def examine(machine: Machine, python: str, limit: float) -> Report:

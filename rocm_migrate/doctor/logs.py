@@ -8,12 +8,12 @@ from pathlib import Path
 
 from rocm_migrate.doctor import cures, listings
 from rocm_migrate.doctor.install import Installer
-from rocm_migrate.doctor.process import decode
 from rocm_migrate.doctor.report import Check, Gpu, fail, warn
 from rocm_migrate.doctor.shell import Shell, System
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts import gpus as gpu_facts
 from rocm_migrate.facts import load_table, wheels
+from rocm_migrate.process import decode
 
 # What users' guides set these flags for: clang-cl's -Werror stops at missing prototypes.
 _USUAL_FLAGS = "-Wno-error=missing-prototypes"

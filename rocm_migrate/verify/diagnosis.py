@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rocm_migrate.doctor.process import Outcome
 from rocm_migrate.engine.findings import Finding
+from rocm_migrate.process import Outcome
 from rocm_migrate.verify.results import Check, Error
 
 _LONGEST_LINE = 400

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
-from rocm_migrate.doctor.process import Runner
 from rocm_migrate.engine.findings import Category, Concern
+from rocm_migrate.process import Runner
 from rocm_migrate.review.port import Port
 from rocm_migrate.verify import extensions
 from rocm_migrate.verify.building import NO_BUILD, Builder, find_builds

@@ -39,6 +39,7 @@ ERRORS = [
     ),
     ("no-wheel", "ERROR: No matching distribution found for torch", "python3.12 -m venv"),
     ("wrong-wheel", "AssertionError: Torch not compiled with CUDA enabled", "+rocm"),
+    ("missing-runtime", "libamdhip64.so.6: cannot open shared object file", "+rocm"),
     ("long-paths", "error: unable to create file x: Filename too long", "core.longpaths"),
     ("device-name", "mps device type at start of device string: rocm", "rocm-migrate apply"),
     ("mixed-devices", "Expected all tensors to be on the same device", "rocm-migrate scan"),

@@ -74,7 +74,7 @@ class Runner:
     """Runs programs, from any thread, and stops those still running when it is closed."""
 
     def __init__(self, env: Mapping[str, str]) -> None:
-        # No bytecode and no compiler cache, since the doctor leaves the machine as it was.
+        # No bytecode and no compiler cache, to leave the machine as it was.
         self._env = {
             **env,
             "PYTHONDONTWRITEBYTECODE": "1",
