@@ -7,6 +7,7 @@ PLUGIN = (
     "or port its kernel to HIP as a MIGraphX custom operator"
 )
 DLA = "DLA is NVIDIA hardware; remove the setting, and the layers run on the GPU"
+PARSED_LAYER = "a parsed layer shows no settings or weights; read them from the ONNX model"
 _KERNEL = (
     "it compiles or launches CUDA kernels; port them to HIP and load them with hip-python's "
     "hiprtc or as a PyTorch extension, or use CuPy's ROCm build"
@@ -46,8 +47,8 @@ class UnsupportedError(NotImplementedError, AttributeError):
     """Also an AttributeError, so that `hasattr` still tests for a feature."""
 
 
-def refuse(owner: str, name: str) -> NoReturn:
+def refuse(owner: str, name: str, advice: str = "") -> NoReturn:
     if name.startswith("_"):
         raise AttributeError(f"{owner} has no attribute {name!r}")
-    advice = ADVICE.get(name, DEFAULT_ADVICE)
+    advice = advice or ADVICE.get(name, DEFAULT_ADVICE)
     raise UnsupportedError(f"rocm_compat does not provide {owner}.{name}: {advice}")

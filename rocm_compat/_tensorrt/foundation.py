@@ -15,6 +15,7 @@ from .graph import GraphError
 # Programs branch on this. Both APIs are offered whatever it says.
 CHOSEN_VERSION = os.environ.get("ROCM_COMPAT_TRT_VERSION", "").strip()
 VERSION = CHOSEN_VERSION or "8.6.1"
+IS_BEFORE_10 = VERSION.startswith(("7.", "8."))
 
 Self = TypeVar("Self")
 

@@ -8,9 +8,9 @@ import os
 from typing import Any, Sequence
 
 from .._packages import onnx
-from .._unsupported import PLUGIN
+from .._unsupported import PARSED_LAYER, PLUGIN, refuse
 from .enums import ErrorCode, NetworkDefinitionCreationFlag
-from .foundation import CHOSEN_VERSION, DataType, Sealed
+from .foundation import CHOSEN_VERSION, IS_BEFORE_10, DataType, Sealed
 from .graph import Graph, GraphError, Value
 from .graph.builder import attributes_of, names_read, subgraphs
 from .graph.model import in_order, opset_of
@@ -85,6 +85,9 @@ class _ParsedLayer(ILayer):
         self._output_count = len(node.output)
         self._names = list(names_read(node))
         super().__init__(network, [scope[name] for name in self._names])
+
+    def __getattr__(self, name: str) -> Any:
+        refuse("tensorrt.ILayer", name, PARSED_LAYER)
 
     def _lower(self, g: Graph, *inputs: Value) -> list[Value]:
         # One tensor may be read twice, and `set_input` must be able to replace just one use.
@@ -175,7 +178,7 @@ class OnnxParser(Sealed):
             network.mark_output(scope[item.name])
 
         wide = [t for t in network._inputs + network._outputs if t.dtype == DataType.INT64]
-        if CHOSEN_VERSION.startswith(("7.", "8.")):
+        if CHOSEN_VERSION and IS_BEFORE_10:
             for tensor in wide:
                 tensor.dtype = DataType.INT32
         elif wide and not CHOSEN_VERSION:

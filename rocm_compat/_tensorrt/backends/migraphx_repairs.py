@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, Callable, Mapping
 
 from ..._packages import Array, np
 from ..graph import Graph, GraphError, Value, export, load
 from ..graph.builder import SIZED_BY_DATA, TAKES_PADDING, attributes_of, subgraphs
+from ..graph.folding import windows_of
 from ..graph.model import opset_of
 from ..graph.value import BOOL, FLOAT
 
@@ -91,17 +93,97 @@ def _mish(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
     return g.op("Mul", inputs[0], g.op("Tanh", g.op("Softplus", inputs[0])))
 
 
+def _softplus(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
+    """MIGraphX's exponential overflows: above 88, or above 11 in FP16."""
+    decay = g.op("Exp", g.op("Neg", g.op("Abs", inputs[0])))
+    return g.op("Add", g.op("Relu", inputs[0]), g.op("Log", g.op("Add", decay, 1)))
+
+
+def _selu(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
+    """MIGraphX subtracts one overflowed exponential from another."""
+    unit = g.op("Elu", inputs[0], alpha=attributes.get("alpha", 1.6732632423543772))
+    return g.op("Mul", unit, attributes.get("gamma", 1.0507009873554805))
+
+
+def _log_sum_exp(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
+    """MIGraphX does not take the largest term out first, and so overflows."""
+    x, axes = inputs[0], inputs[1:]
+    kept = {**attributes, "keepdims": 1}
+    largest = g.op("ReduceMax", x, *axes, **kept)
+    largest = g.op("Where", g.op("IsInf", g.cast(largest, FLOAT)), 0, largest)
+    rest = g.op("ReduceLogSumExp", g.op("Sub", x, largest), *axes, **kept)
+    return g.op("Reshape", g.op("Add", rest, largest), list(result.dims))
+
+
 def _pad(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
-    """A negative size, which crops, crashes MIGraphX."""
+    """MIGraphX merges a Pad into the next Conv or MaxPool, whatever it pads with, and crashes on
+    a negative size.
+    """
     x, (sizes, fill, axes) = inputs[0], [*inputs[1:], None, None, None][:3]
-    pads = sizes.elements() if sizes else []
-    if None in pads or min(pads, default=0) >= 0:
+    if not sizes or None in sizes.elements():
         return None
-    chosen = axes.elements() if axes else list(range(x.rank))
-    ends = [x.dims[axis] + min(size, 0) for axis, size in zip(chosen, pads[len(chosen) :])]
-    x = g.op("Slice", x, [max(-size, 0) for size in pads[: len(chosen)]], ends, chosen)
-    rest = [fill, axes][: len(inputs) - 2]
-    return g.op("Pad", x, [max(size, 0) for size in pads], *rest, **attributes)
+    pads, chosen = sizes.elements(), axes.elements() if axes else range(x.rank)
+    mode = attributes.get("mode", b"constant").decode()
+    for axis, before, after in zip(chosen, pads, pads[len(chosen) :]):
+        x = _padded(g, x, axis, before, after, fill, mode)
+    return x  # type: ignore[no-any-return]
+
+
+def _padded(
+    g: Graph, x: Value, axis: int, before: int, after: int, fill: Any = None, mode: str = "constant"
+) -> Value:
+    """Pads or crops one axis, with no Pad."""
+    if min(before, after) < 0:
+        x = g.part(x, max(-before, 0), x.dims[axis] + min(after, 0), axis)
+    sizes = max(before, 0), max(after, 0)
+    if not any(sizes):
+        return x
+    if mode != "constant":
+        return g.op("Gather", x, np.pad(np.arange(x.dims[axis]), sizes, mode), axis=axis)
+
+    def border(size: int) -> list[Value]:
+        dims = list(x.dims)
+        dims[axis] = size
+        return [g.op("Expand", fill or g.constant(0, x.dtype), dims)] if size else []
+
+    return g.op("Concat", *border(sizes[0]), x, *border(sizes[1]), axis=axis)
+
+
+def _conv_transpose(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
+    """MIGraphX fills `output_padding` with zeros, even where the padding has cropped results."""
+    x, kernel, bias = [*inputs, None][:3]
+    options = {k: v for k, v in attributes.items() if k in ("dilations", "group", "strides")}
+    count = x.rank - 2
+    if count == 1:  # which it cannot parse
+        options = {k: v if k == "group" else [*v, 1] for k, v in options.items()}
+        x, kernel = g.unsqueeze(x, [3]), g.unsqueeze(kernel, [3])
+    y = g.squeeze(g.op("ConvTranspose", x, kernel, **options), [3] * (count == 1))
+    auto_pad = attributes.get("auto_pad", b"NOTSET")
+    for index in range(count):
+        excess = y.dims[index + 2] - result.dims[index + 2]
+        before = attributes.get("pads", [0] * count)[index]
+        if "output_shape" in attributes or auto_pad.startswith(b"SAME"):
+            total = max(excess + attributes.get("output_padding", [0] * count)[index], 0)
+            before = (total + (auto_pad != b"SAME_UPPER")) // 2
+        y = _padded(g, y, index + 2, -before, before - excess)
+    return g.op("Add", y, g.reshape(bias, -1, *[1] * count)) if bias else y
+
+
+def _pool(op: str, g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
+    """In `ceil_mode`, MIGraphX keeps a last window that starts in the padding."""
+    if not attributes.get("ceil_mode") or attributes.get("auto_pad", b"NOTSET") != b"NOTSET":
+        return None
+    x, count = inputs[0], result.rank - 2
+    pads = list(attributes.get("pads", [0] * 2 * count))
+    for index, (span, step) in enumerate(windows_of(attributes)):
+        axis = index + 2
+        if attributes.get("count_include_pad"):  # the padding counts, but the overhang does not
+            x = _padded(g, x, axis, pads[index], pads[index + count])
+            pads[index] = 0
+        reach = (result.dims[axis] - 1) * step + span
+        pads[index + count] = max(reach - pads[index] - x.dims[axis], 0)
+    options = {k: v for k, v in attributes.items() if k in ("dilations", "kernel_shape", "strides")}
+    return g.op(op, x, pads=pads, **options)
 
 
 def _lrn(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
@@ -117,19 +199,28 @@ def _lrn(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
 
 
 def _resize(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
-    """MIGraphX has no cubic mode. Along each axis, that is a product with a constant matrix."""
+    """MIGraphX has no cubic mode, and its rounding errors pick the wrong nearest sample.
+
+    Along each axis, the one is a product with a constant matrix, and the other a Gather.
+    """
     x, scales = inputs[0], inputs[2] if len(inputs) > 2 else None
+    mode = attributes.get("mode", b"nearest")
     transformation = attributes.get("coordinate_transformation_mode", b"half_pixel").decode()
-    is_plain = transformation in _POSITIONS and "axes" not in attributes
-    if attributes.get("mode") != b"cubic" or not is_plain:
+    if mode == b"linear" or transformation not in _POSITIONS or "axes" in attributes:
         return None
     given = scales.elements() if scales else []
     for axis, (old, new) in enumerate(zip(x.dims, result.dims)):
         scale = given[axis] if given else new / old
-        if scale != 1:
-            positions = _POSITIONS[transformation](np.arange(new), scale, old, new)
+        if scale == 1:
+            continue
+        positions = _POSITIONS[transformation](np.arange(new), scale, old, new)
+        if mode == b"cubic":
             matrix = g.cast(g.constant(_cubic_weights(positions, old, attributes)), x.dtype)
             x = _swapped(g, g.op("MatMul", _swapped(g, x, axis), matrix), axis)
+        else:
+            rounding = _ROUNDINGS[attributes.get("nearest_mode", b"round_prefer_floor").decode()]
+            index = rounding(positions.round(5)).clip(0, old - 1)
+            x = g.op("Gather", x, index.astype("int64"), axis=axis)
     return x  # type: ignore[no-any-return]
 
 
@@ -154,10 +245,22 @@ _POSITIONS: dict[str, Callable[[Array, float, int, int], Array]] = {
     "half_pixel": lambda index, scale, old, new: (index + 0.5) / scale - 0.5,
     "pytorch_half_pixel": lambda index, scale, old, new: ((index + 0.5) / scale - 0.5) * (new > 1),
 }
+_ROUNDINGS: dict[str, Callable[[Array], Array]] = {
+    "ceil": lambda position: np.ceil(position),
+    "floor": lambda position: np.floor(position),
+    "round_prefer_ceil": lambda position: np.floor(position + 0.5),
+    "round_prefer_floor": lambda position: np.ceil(position - 0.5),
+}
 _REPAIRS: dict[str, Repair] = {
+    "AveragePool": functools.partial(_pool, "AveragePool"),
     "Cast": _cast,
+    "ConvTranspose": _conv_transpose,
     "LogSoftmax": _log_softmax,
+    "MaxPool": functools.partial(_pool, "MaxPool"),
     "Mish": _mish,
     "Pad": _pad,
+    "ReduceLogSumExp": _log_sum_exp,
     "Resize": _resize,
+    "Selu": _selu,
+    "Softplus": _softplus,
 }

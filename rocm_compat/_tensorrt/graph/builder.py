@@ -55,6 +55,8 @@ class Graph:
             inner = self.add_all(branch, named)
             return [_look_up(inner, output.name) for output in branch.output]
 
+        if op == "Conv":
+            proto = _with_explicit_pads(proto, attributes, inputs)
         outputs = self._infer(proto, named)
         folding.refine_shape(op, attributes, inputs, outputs[0])
         folding.fold(op, attributes, inputs, outputs[0])
@@ -163,6 +165,19 @@ class Graph:
 
 def attributes_of(proto: Any) -> dict[str, Any]:
     return {item.name: onnx.helper.get_attribute_value(item) for item in proto.attribute}
+
+
+def _with_explicit_pads(conv: Any, attributes: dict[str, Any], inputs: Sequence[Any]) -> Any:
+    """ONNX Runtime loads a dilated convolution with SAME padding, but cannot run it."""
+    mode = attributes.get("auto_pad", b"")
+    if not mode.startswith(b"SAME") or max(attributes.get("dilations", [1])) == 1:
+        return conv
+    windows = folding.windows_of({"kernel_shape": inputs[1].dims[2:], **attributes})
+    pads = folding.same_pads(inputs[0].dims[2:], windows, upper=mode == b"SAME_UPPER")
+    if pads is None:
+        return conv
+    attributes = {**attributes, "auto_pad": "NOTSET", "pads": pads[0] + pads[1]}
+    return onnx.helper.make_node("Conv", conv.input, conv.output, **attributes)
 
 
 def subgraphs(proto: Any) -> list[Any]:

@@ -124,6 +124,8 @@ def _movement(
 
 def refine_shape(op: str, attributes: dict[str, Any], inputs: Sequence[Any], output: Value) -> None:
     """Fills in dimensions that come from a shape tensor which is only partly known."""
+    if op in ("AveragePool", "MaxPool") and attributes.get("ceil_mode") and output.shape:
+        output.shape = _pooled(attributes, inputs[0].dims, output.shape)
     position = {"ConstantOfShape": 0, "Expand": 1, "Reshape": 1, "Resize": 3}.get(op, len(inputs))
     sizes = inputs[position] if position < len(inputs) else None
     if sizes is None or not sizes.is_static or sizes.dims == (0,) or inputs[0].shape is None:
@@ -155,3 +157,37 @@ def _reshaped(old: Shape, wanted: list[Any], zero_copies: bool) -> Shape:
         elif volume != given:
             raise mismatch
     return tuple(-1 if size is None else size for size in dims)
+
+
+def windows_of(attributes: dict[str, Any]) -> list[tuple[int, int]]:
+    """The span and the step of an operator's window, along each of its axes."""
+    sizes = attributes["kernel_shape"]
+    steps, gaps = (attributes.get(name, [1] * len(sizes)) for name in ("strides", "dilations"))
+    return [((size - 1) * gap + 1, step) for size, gap, step in zip(sizes, gaps, steps)]
+
+
+def same_pads(
+    sizes: Shape, windows: Sequence[tuple[int, int]], upper: bool
+) -> tuple[list[int], list[int]] | None:
+    """SAME padding, before and after, or None if it depends on a dynamic size."""
+    rows = list(zip(sizes, windows))
+    if any(size < 0 and step > 1 for size, (_, step) in rows):
+        return None
+    return halves([max(0, span - (size % step or step)) for size, (span, step) in rows], upper)
+
+
+def halves(totals: Sequence[int], upper: bool) -> tuple[list[int], list[int]]:
+    """Splits each total in two. What is odd goes after if `upper`, and else before."""
+    small = [total // 2 for total in totals]
+    large = [total - half for total, half in zip(totals, small)]
+    return (small, large) if upper else (large, small)
+
+
+def _pooled(attributes: dict[str, Any], old: Shape, inferred: Shape) -> Shape:
+    """Before operator set 22, ONNX counts a last window that starts in the padding."""
+    dims = list(inferred)
+    befores = attributes.get("pads", [0] * len(dims))
+    for axis, ((_, step), before) in enumerate(zip(windows_of(attributes), befores), 2):
+        if dims[axis] > 0 and (dims[axis] - 1) * step >= old[axis] + before:
+            dims[axis] -= 1
+    return tuple(dims)

@@ -7,6 +7,7 @@ from typing import Any, Callable, Sequence
 from ..enums import PaddingMode, PoolingType
 from ..foundation import Dims, Weights, plain_int
 from ..graph import Graph, GraphError, Value
+from ..graph.folding import halves, same_pads
 from .base import ILayer, Setting, shaped
 
 _SAME = (PaddingMode.SAME_UPPER, PaddingMode.SAME_LOWER)
@@ -36,19 +37,12 @@ class _WindowLayer(ILayer):
     def _spans(self) -> list[int]:
         return [(size - 1) * step + 1 for size, step in zip(self._window, self._dilation)]
 
-    def _split_same(self, totals: Sequence[int]) -> tuple[list[int], list[int]]:
-        small = [total // 2 for total in totals]
-        large = [total - half for total, half in zip(totals, small)]
-        return (small, large) if self.padding_mode == PaddingMode.SAME_UPPER else (large, small)
-
     def _pads(self, x: Value) -> tuple[list[int], list[int]] | None:
         """The padding before and after, or None if it depends on a dynamic size."""
         if self.padding_mode not in _SAME:
             return list(self.pre_padding), list(self.post_padding)
-        rows = list(zip(x.dims[2:], self._spans(), self.stride))
-        if any(size < 0 and step > 1 for size, _, step in rows):
-            return None
-        return self._split_same([max(0, span - (size % step or step)) for size, span, step in rows])
+        windows = list(zip(self._spans(), self.stride))
+        return same_pads(x.dims[2:], windows, self.padding_mode == PaddingMode.SAME_UPPER)
 
     def _overhang(self, x: Value, pre: list[int], post: list[int]) -> list[int]:
         """How far the last window reaches past the padding, when the output size rounds up."""
@@ -136,7 +130,8 @@ class IDeconvolutionLayer(_KernelLayer):
     def _convolve(self, g: Graph, x: Value, *weights: Value, **attributes: Any) -> Value:
         pre, post = list(self.pre_padding), list(self.post_padding)
         if self.padding_mode in _SAME:
-            pre, post = self._split_same([a - b for a, b in zip(self._spans(), self.stride)])
+            totals = [span - step for span, step in zip(self._spans(), self.stride)]
+            pre, post = halves(totals, self.padding_mode == PaddingMode.SAME_UPPER)
         # Padding crops the result. Done as a step of its own, it may be uneven or negative.
         if pre == post and min(pre) >= 0:
             return g.op("ConvTranspose", x, *weights, pads=pre + post, **attributes)

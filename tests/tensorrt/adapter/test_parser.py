@@ -64,6 +64,33 @@ def test_operators_that_migraphx_lacks_or_gets_wrong(op, weights, attributes, ex
     assert_close(Build(model_of([node], {"x": [2, 3, 4, 4]}, "y", arrays, 18)).run(X), expected)
 
 
+KERNEL = random(3, 3, 3, 3)
+K = torch.from_numpy(KERNEL)
+EXPORTS = {
+    "output padding": lambda x: F.conv_transpose2d(x, K, K[0, 0, 0], 2, 1, output_padding=1),
+    "1D deconvolution": lambda x: F.conv_transpose1d(x[:, :, 0], K[:, :, 0], None, 2, 1),
+    "dilated, same size": lambda x: F.conv2d(x, K[:, :, 1:], padding="same", dilation=3),
+    "last window in the padding": lambda x: F.max_pool2d(x, 2, 2, 1, ceil_mode=True),
+    "average, rounded up": lambda x: F.avg_pool2d(x, 3, 2, 1, ceil_mode=True),
+    "zeros, then a maximum": lambda x: F.max_pool2d(F.pad(x - 5, (1, 1, 1, 1)), 2),
+    "ones, then a convolution": lambda x: F.conv2d(F.pad(x, (1, 1, 1, 1), value=1.0), K),
+    "nearest, by an odd ratio": lambda x: F.interpolate(x, (7, 4)),
+    "large softplus": lambda x: F.softplus(x * 60),
+    "large selu": lambda x: F.selu(x * 60),
+    "large logsumexp": lambda x: (x * 60).logsumexp(1),
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("opset", [11, 18])
+@pytest.mark.parametrize("name", EXPORTS)
+def test_exports_that_a_back_end_would_get_wrong(name, opset):
+    module, file, x = torch.nn.Identity(), io.BytesIO(), random(2, 3, 5, 6)
+    module.forward = EXPORTS[name]
+    torch.onnx.export(module, torch.from_numpy(x), file, dynamo=False, opset_version=opset)
+    assert_close(Build(onnx.load_from_string(file.getvalue())).run(x), module(torch.from_numpy(x)))
+
+
 def test_log_softmax_does_not_underflow():
     model = model_of([make_node("LogSoftmax", "x", "y", axis=1)], {"x": [2, 3, 4, 4]}, "y")
     assert_close(Build(model).run(X * 100), (T * 100).log_softmax(1))
@@ -87,6 +114,8 @@ def test_a_parsed_network_can_be_edited():
     build = Build(model_of(nodes, {"x": [1, 3, 4, 4]}, "y"))
     network = build.network
     assert (network[0].name, network[0].type) == ("first", trt.LayerType.ACTIVATION)
+    with pytest.raises(AttributeError, match="read them from the ONNX model"):
+        print(network[0].alpha)
     network.get_input(0).shape = X.shape
     network.get_input(0).dtype = trt.float16
     network[0].set_input(
