@@ -7,10 +7,11 @@ import struct
 from typing import Any, Mapping
 
 from .._device import current
-from .._packages import np
+from .._packages import Array, np, onnx
 from .backends import attempt, byte_size
 from .enums import CalibrationAlgoType
 from .graph import Graph, GraphError, Shape, Value, export, load
+from .graph.builder import attributes_of
 from .graph.model import opset_of, upstream
 from .graph.value import FLOAT, FLOATS
 from .logger import ILogger, call_back, log_info, log_warning
@@ -133,12 +134,25 @@ class QuantizingGraph(Graph):
         self._ranges = ranges
 
     def add(self, proto: Any, scope: Mapping[str, Value]) -> list[Value]:
-        if proto.op_type in _QUANTIZED:
-            peaks = {name: self._peak(scope[name]) for name in proto.input[:2]}
-            if all(peak > 0 for peak in peaks.values()):
-                rounded = {name: self._round(scope[name], peak) for name, peak in peaks.items()}
-                scope = {name: rounded.get(name) or scope[name] for name in proto.input if name}
-        return super().add(proto, scope)
+        if proto.op_type not in _QUANTIZED:
+            return super().add(proto, scope)
+        a, b, *bias = (scope[name] for name in proto.input if name)
+        if not (self._peak(a) > 0 and self._peak(b) > 0):
+            return super().add(proto, scope)
+        op, attributes = proto.op_type, attributes_of(proto)
+        gains = None
+        if b.weights is not None and b.rank > 1:
+            b, gains = _levelled(op, attributes, b.array())
+        operands = {"a": self._round(a), "b": self._round(b)}
+        (y,) = super().add(onnx.helper.make_node(op, operands, ["y"], **attributes), operands)
+        along_channels = [-1, *[1] * (b.rank - 2)] if op == "Conv" else [-1]
+        if gains is not None:
+            y = self.op("Mul", y, gains.reshape(along_channels))
+        if bias and op == "Conv":
+            y = self.op("Add", y, self.op("Reshape", bias[0], along_channels))
+        elif bias:
+            y = self.op("Add", y, self.op("Mul", bias[0], attributes.get("beta", 1.0)))
+        return [y]
 
     def _peak(self, value: Value) -> float:
         if value.dtype != FLOAT:
@@ -147,8 +161,21 @@ class QuantizingGraph(Graph):
             return float(np.abs(value.array()).max(initial=0))
         return self._ranges.get(value.label, 0)
 
-    def _round(self, value: Value, peak: float) -> Value:
-        scale, zero = np.float32(peak / _LEVELS), np.int8(0)
+    def _round(self, value: Value) -> Value:
+        scale, zero = np.float32(self._peak(value) / _LEVELS), np.int8(0)
         return self.op(
             "DequantizeLinear", self.op("QuantizeLinear", value, scale, zero), scale, zero
         )
+
+
+def _levelled(op: str, attributes: Mapping[str, Any], weights: Array) -> tuple[Value, Array]:
+    """Weights whose output channels all peak at 1, and what each channel was divided by.
+
+    With one scale for all, a weak channel would round to zero. ONNX has a scale for each channel
+    only from operator set 13 on.
+    """
+    channel = 0 if op == "Conv" or attributes.get("transB") else weights.ndim - 1
+    others = tuple(axis for axis in range(weights.ndim) if axis != channel)
+    gains = np.abs(weights).max(others, keepdims=True)
+    gains[gains == 0] = 1
+    return Value.constant(weights / gains), gains

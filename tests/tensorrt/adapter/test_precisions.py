@@ -50,8 +50,11 @@ def two_layers(*flags, calibrator=None):
 
 
 def rounded(array, peak=None):
-    step = np.float32((peak or abs(array).max()) / 127)
+    step = np.float32((abs(array).max() if peak is None else peak) / 127)
     return np.clip(np.round(array / step), -128, 127) * step
+
+
+Q1, Q2 = (rounded(weights, abs(weights).max(0)) for weights in (W1, W2))
 
 
 def test_fp16_is_used_or_said_not_to_be():
@@ -76,7 +79,7 @@ def test_a_calibrator_is_drained_and_its_cache_gives_the_same_engine():
     results = build.run(X)
     assert calibrator.batches == []
     assert [line.split(b":")[0] for line in calibrator.cache.splitlines()[1:]] == [b"x", b"h"]
-    quantized = rounded(np.maximum(rounded(X) @ rounded(W1), 0), HIDDEN.max()) @ rounded(W2)
+    quantized = rounded(np.maximum(rounded(X) @ Q1, 0), HIDDEN.max()) @ Q2
     assert abs(quantized - EXACT).max() > 1e-2
     assert_close(results, quantized if ON_MIGRAPHX else EXACT)
     assert ("INT8 is not available" in build.log.text(trt.ILogger.WARNING)) != ON_MIGRAPHX
@@ -96,7 +99,7 @@ def test_the_builder_of_tensorrt_7_holds_the_settings():
 def test_a_pinned_layer_stays_out_of_int8_and_the_rest_is_calibrated():
     build = two_layers("INT8", "FP16", "OBEY_PRECISION_CONSTRAINTS", calibrator=Calibrator([X]))
     build.network[2].precision = trt.float32
-    quantized = np.maximum(rounded(X) @ rounded(W1), 0) @ W2
+    quantized = np.maximum(rounded(X) @ Q1, 0) @ W2
     assert_close(build.run(X), quantized if ON_MIGRAPHX else EXACT)
     assert build.config.int8_calibrator.cache
 
@@ -105,7 +108,7 @@ def test_nvidias_cache_and_dynamic_ranges_set_the_scales():
     cache = b"TRT-8601-EntropyCalibration2\nx: 3c000000\n"  # a scale of 1/128
     cached, ranged = two_layers("INT8", calibrator=Calibrator([], cache)), two_layers("INT8")
     ranged.network.get_input(0).dynamic_range = (-127 / 128, 127 / 128)
-    quantized = np.maximum(rounded(X, 127 / 128) @ rounded(W1), 0) @ W2
+    quantized = np.maximum(rounded(X, 127 / 128) @ Q1, 0) @ W2
     for build in (cached, ranged):
         assert_close(build.run(X), quantized if ON_MIGRAPHX else EXACT)
 
@@ -134,4 +137,26 @@ def test_calibration_leaves_the_models_weights_alone():
     build = Build(model_of(nodes, {"x": [4, 8]}, "y", weights))
     build.config.set_flag(trt.BuilderFlag.INT8)
     build.config.int8_calibrator = Calibrator([X])
-    assert_close(build.run(X), rounded(X) @ rounded(W2) if ON_MIGRAPHX else X @ W2)
+    assert_close(build.run(X), rounded(X) @ Q2 if ON_MIGRAPHX else X @ W2)
+
+
+GAINS = np.float32([100, 1, 0.01])
+
+
+@pytest.mark.parametrize(
+    ("op", "shape", "weights", "attributes"),
+    [
+        ("Conv", [2, 3, 5, 5], random(3, 1, 3, 3) * GAINS.reshape(3, 1, 1, 1), {"group": 3}),
+        ("Gemm", [4, 8], W2 * GAINS, {"alpha": 2.0, "beta": 0.5}),
+        ("Gemm", [4, 8], (W2 * GAINS).T, {"transB": 1}),
+    ],
+)
+def test_int8_keeps_weak_channels(op, shape, weights, attributes):
+    node = make_node(op, "xwb", "y", **attributes)
+    model = model_of([node], {"x": shape}, "y", {"w": weights, "b": GAINS}, opset=11)
+    x, build = random(*shape), Build(model)
+    build.config.set_flag(trt.BuilderFlag.INT8)
+    build.network.get_input(0).dynamic_range = (-2, 2)
+    result, exact = (np.moveaxis(b.run(x)[0], 1, -1) / GAINS for b in (build, Build(model)))
+    assert abs(result - exact).max() < 0.02 * abs(exact).max()
+    assert (abs(result - exact).max() > 1e-3) == ON_MIGRAPHX
