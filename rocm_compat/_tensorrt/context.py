@@ -101,7 +101,13 @@ class IExecutionContext(Sealed):
 
     @fails_with(False)
     def set_tensor_address(self, name: str, memory: Any) -> bool:
-        self._addresses[self._engine._name(name)] = int(memory or 0)
+        tensor = self._engine._name(name)
+        if isinstance(name, str) and name != tensor:  # it would replace the tensor's own address
+            raise GraphError(
+                f"{name!r} is a binding of TensorRT 8, not a tensor. To loop over an engine as in "
+                "TensorRT 10, set ROCM_COMPAT_TRT_VERSION=10.0."
+            )
+        self._addresses[tensor] = int(memory or 0)
         return True
 
     def get_tensor_address(self, name: str) -> int:

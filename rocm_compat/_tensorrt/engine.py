@@ -20,7 +20,7 @@ from .enums import (
     TensorIOMode,
     TensorLocation,
 )
-from .foundation import DataType, Dims, IHostMemory, Sealed, from_onnx
+from .foundation import IS_BEFORE_10, DataType, Dims, IHostMemory, Sealed, from_onnx
 from .graph import Graph, GraphError, Shape, Value, export, load
 from .graph.model import opset_of
 from .interfaces import IStreamReader, IStreamReaderV2
@@ -187,7 +187,7 @@ class ICudaEngine(Sealed):
     # Bindings, the API of TensorRT 8. Each profile has its own run of binding numbers.
 
     def __len__(self) -> int:
-        return int(self.num_bindings)
+        return int(self.num_bindings if IS_BEFORE_10 else self.num_io_tensors)
 
     def __iter__(self) -> Iterator[str]:
         return map(self.get_binding_name, range(len(self)))

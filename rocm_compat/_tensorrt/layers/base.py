@@ -83,6 +83,8 @@ class ITensor(Sealed):
 
     def _set_dtype(self, dtype: DataType) -> None:
         self._binding_type = DataType(dtype)
+        if isinstance(self._source, ILayer) and self._source._converts_to_output_type:
+            self._source._invalidate()
 
     shape = property(_get_shape, _set_shape)
     dtype = property(_get_dtype, _set_dtype)
@@ -109,6 +111,7 @@ class ILayer(Sealed):
     type: Any = None
     _kind: str  # the name of its LayerType
     _output_count = 1
+    _converts_to_output_type = False
 
     def __init__(self, network: INetworkDefinition, inputs: Sequence[ITensor]) -> None:
         self._network = network

@@ -130,9 +130,9 @@ class IScaleLayer(ILayer):
 
 class IIdentityLayer(ILayer):
     _kind = "IDENTITY"
+    _converts_to_output_type = True  # before add_cast, this was the way to convert
 
     def _lower(self, g: Graph, x: Value) -> Value:
-        # Before add_cast, an identity layer with an output type was the way to convert.
         dtype = self._requested_type(x.dtype)
         if self._outputs[0]._binding_type and not self._output_types:
             dtype = to_onnx(self._outputs[0]._binding_type)

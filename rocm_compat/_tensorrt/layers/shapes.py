@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..enums import FillOperation
-from ..foundation import VERSION, DataType, Dims, Permutation, Weights, plain_int, to_onnx
+from ..foundation import IS_BEFORE_10, DataType, Dims, Permutation, Weights, plain_int, to_onnx
 from ..graph import Graph, Value
 from ..graph.value import FLOAT, INT32, INT64
 from .base import ILayer, Setting, channel_axis, shaped
@@ -54,7 +54,7 @@ class IShapeLayer(ILayer):
     _kind = "SHAPE"
 
     def _lower(self, g: Graph, x: Value) -> Value:
-        return g.cast(g.op("Shape", x), INT32 if VERSION.startswith(("7.", "8.")) else INT64)
+        return g.cast(g.op("Shape", x), INT32 if IS_BEFORE_10 else INT64)
 
 
 class IShuffleLayer(ILayer):

@@ -65,6 +65,15 @@ def test_each_profile_has_its_own_limits_and_bindings():
     assert_close([cuda.from_device(buffers[1], (6, 2), "float32")], x @ W)
 
 
+def test_another_profiles_binding_cannot_replace_a_tensors_address():
+    build = product((1, 1, 2), (5, 6, 8))
+    context = build.engine().create_execution_context()
+    for address, name in enumerate(context.engine, 1):
+        context.set_tensor_address(name, address)
+    assert context.get_tensor_address("x") == 1
+    assert "ROCM_COMPAT_TRT_VERSION=10" in build.log.text()
+
+
 def test_a_program_is_compiled_once_for_each_shape():
     build = product()
     context = build.engine().create_execution_context()

@@ -137,3 +137,14 @@ def test_quantize_then_dequantize(scale):
 
     step = np.reshape(np.float32(scale), (-1, 1, 1))
     check(define, np.clip(np.round(X / step), -128, 127) * step, X, oldest_opset=13)
+
+
+def test_an_identity_converts_even_if_its_shape_was_read_first():
+    def truncate(network, x):
+        whole = network.add_identity(x).get_output(0)
+        assert len(whole.shape) == 2
+        whole.dtype = trt.int32
+        return network.add_cast(whole, trt.float32)
+
+    x = random(2, 3)
+    check(truncate, np.trunc(x), x)
