@@ -7,9 +7,9 @@ from typing import Any
 
 from .._device import Place, current
 from .._unsupported import refuse
-from . import calls
+from . import calls, cudart
 
-CUcontext = CUdevice = CUdeviceptr = CUstream = calls.Handle
+CUcontext = CUdevice = CUdeviceptr = CUevent = CUstream = calls.Handle
 
 
 class CUresult(enum.IntEnum):
@@ -19,11 +19,46 @@ class CUresult(enum.IntEnum):
     CUDA_ERROR_NO_DEVICE = 100
     CUDA_ERROR_INVALID_DEVICE = 101
     CUDA_ERROR_INVALID_HANDLE = 400
+    CUDA_ERROR_NOT_READY = 600
     CUDA_ERROR_UNKNOWN = 999
+
+
+class CUstream_flags(enum.IntEnum):
+    CU_STREAM_DEFAULT = 0
+    CU_STREAM_NON_BLOCKING = 1
+
+
+class CUevent_flags(enum.IntEnum):
+    CU_EVENT_DEFAULT = 0
+    CU_EVENT_BLOCKING_SYNC = 1
+    CU_EVENT_DISABLE_TIMING = 2
 
 
 _status = calls.returns(CUresult)
 _status_and_value = calls.returns(CUresult, 1)
+
+
+def _like(runtime_call: Any, results: int = 0) -> Any:
+    """A call that differs from the runtime's only in its name and the type of its status."""
+    return calls.returns(CUresult, results)(runtime_call.__wrapped__)
+
+
+cuCtxSynchronize = _like(cudart.cudaDeviceSynchronize)
+cuDeviceGetCount = _like(cudart.cudaGetDeviceCount, 1)
+cuEventCreate = _like(cudart.cudaEventCreateWithFlags, 1)
+cuEventDestroy = _like(cudart.cudaEventDestroy)
+cuEventElapsedTime = _like(cudart.cudaEventElapsedTime, 1)
+cuEventQuery = _like(cudart.cudaEventQuery)
+cuEventRecord = _like(cudart.cudaEventRecord)
+cuEventSynchronize = _like(cudart.cudaEventSynchronize)
+cuMemAllocHost = _like(cudart.cudaMallocHost, 1)
+cuMemFreeHost = _like(cudart.cudaFreeHost)
+cuMemGetInfo = _like(cudart.cudaMemGetInfo, 2)
+cuMemHostAlloc = _like(cudart.cudaHostAlloc, 1)
+cuMemsetD8 = _like(cudart.cudaMemset)
+cuMemsetD8Async = _like(cudart.cudaMemsetAsync)
+cuStreamQuery = _like(cudart.cudaStreamQuery)
+cuStreamWaitEvent = _like(cudart.cudaStreamWaitEvent)
 
 
 @_status_and_value
@@ -40,18 +75,16 @@ def cuInit(Flags: int) -> None:
 
 
 @_status_and_value
-def cuDeviceGetCount() -> int:
-    return current().count()
-
-
-@_status_and_value
 def cuDeviceGet(ordinal: int) -> int:
     return calls.Handle(ordinal)
 
 
 @_status_and_value
 def cuCtxCreate(*arguments: Any) -> int:
-    """The device comes last, both before and after CUDA 13 added a parameter."""
+    """A context is its device's number plus one, since null means none.
+
+    The device comes last, both before and after CUDA 13 added a parameter.
+    """
     current().select(int(arguments[-1]))
     return calls.Handle(arguments[-1] + 1)
 
@@ -61,9 +94,23 @@ def cuCtxDestroy(ctx: int) -> None:
     """HIP's one context for each device lasts as long as the process."""
 
 
+cuDevicePrimaryCtxRelease = cuCtxDestroy
+
+
+@_status_and_value
+def cuDevicePrimaryCtxRetain(dev: int) -> int:
+    return calls.Handle(dev + 1)
+
+
+@_status_and_value
+def cuCtxGetCurrent() -> int:
+    return calls.Handle(current().index() + 1)
+
+
 @_status
-def cuCtxSynchronize() -> None:
-    current().synchronize()
+def cuCtxSetCurrent(ctx: int) -> None:
+    if ctx:
+        current().select(ctx - 1)
 
 
 @_status_and_value
@@ -94,6 +141,15 @@ def cuMemcpyDtoH(dstHost: Any, srcDevice: int, ByteCount: int) -> tuple[Any, ...
     return cuMemcpyDtoHAsync(dstHost, srcDevice, ByteCount, None)
 
 
+@_status
+def cuMemcpyDtoDAsync(dstDevice: int, srcDevice: int, ByteCount: int, hStream: Any) -> None:
+    calls.copy(dstDevice, srcDevice, ByteCount, (Place.DEVICE, Place.DEVICE), hStream)
+
+
+def cuMemcpyDtoD(dstDevice: int, srcDevice: int, ByteCount: int) -> tuple[Any, ...]:
+    return cuMemcpyDtoDAsync(dstDevice, srcDevice, ByteCount, None)
+
+
 @_status_and_value
 def cuStreamCreate(Flags: int) -> int:
     return calls.Handle(current().create_stream(int(Flags)))
@@ -109,7 +165,7 @@ def cuStreamDestroy(hStream: int) -> None:
     current().destroy_stream(int(hStream))
 
 
-__all__ = [name for name in dir() if name.lower().startswith("cu") and name != "current"]
+__all__ = [name for name in dir() if name[:2] == "CU" or (name[:2] == "cu" and name[2].isupper())]
 
 
 def __getattr__(name: str) -> Any:

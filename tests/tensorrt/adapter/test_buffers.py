@@ -97,3 +97,23 @@ def test_the_driver_api_copies():
     value_of(driver.cuMemcpyDtoH(result, device, 64))
     value_of(driver.cuMemFree(device))
     np.testing.assert_array_equal(result, X)
+
+
+def test_the_driver_api_has_contexts_events_and_host_memory():
+    context = value_of(driver.cuDevicePrimaryCtxRetain(0))
+    value_of(driver.cuCtxSetCurrent(context))
+    assert value_of(driver.cuCtxGetCurrent()) == context
+    stream = value_of(driver.cuStreamCreate(driver.CUstream_flags.CU_STREAM_NON_BLOCKING))
+    start, end = (value_of(driver.cuEventCreate(0)) for _ in range(2))
+    first, second = (value_of(driver.cuMemAlloc(64)) for _ in range(2))
+    host = value_of(driver.cuMemAllocHost(64))
+    value_of(driver.cuEventRecord(start, stream))
+    value_of(driver.cuMemcpyHtoD(first, X, 64))
+    value_of(driver.cuMemsetD8(first, 0, 32))
+    value_of(driver.cuMemcpyDtoD(second, first, 64))
+    value_of(driver.cuMemcpyDtoHAsync(host, second, 64, stream))
+    value_of(driver.cuEventRecord(end, stream))
+    assert driver.cuEventSynchronize(end)[0] is driver.CUresult.CUDA_SUCCESS
+    assert value_of(driver.cuEventElapsedTime(start, end)) > 0
+    assert ctypes.string_at(host, 64) == bytes(32) + X[1].tobytes()
+    value_of(driver.cuMemFreeHost(host))
