@@ -35,9 +35,17 @@ _MESSAGES = {
 }
 
 
-def modules_for(package: str, is_optional: bool) -> list[str]:
-    # An engine that is refused says to rebuild it with trtexec.
-    return [package, *["trtexec"] * (package == "tensorrt"), *["optional"] * is_optional]
+def modules_for(package: str, is_optional: bool, source: PythonSource) -> list[str]:
+    modules = [package, "optional"] if is_optional else [package]
+    if package == "tensorrt" and _may_load_engine_files(source.code):
+        modules.append("trtexec")  # an engine that is refused says to rebuild it with that
+    return modules
+
+
+def _may_load_engine_files(code: bytes) -> bool:
+    """False for a program that only runs what it has just built."""
+    reads_or_is_given = re.search(rb"\.read|\bopen\(|fromfile", code) or b"Builder" not in code
+    return b"deserialize_cuda_engine" in code and bool(reads_or_is_given)
 
 
 def requirements_for(package: str) -> tuple[Requirement, ...]:
@@ -65,7 +73,7 @@ def redirect(statement: Import, source: PythonSource, package: str) -> Iterator[
     fix = source.runtime.replace_import(
         statement,
         lines,
-        [module for name in packages for module in modules_for(name, is_optional)],
+        [module for name in packages for module in modules_for(name, is_optional, source)],
         [need for name in packages for need in requirements_for(name)],
     )
     note = " The import is a feature test, so it still fails without a GPU." * is_optional

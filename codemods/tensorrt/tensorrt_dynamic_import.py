@@ -35,6 +35,6 @@ def tensorrt_dynamic_import(call: ast.Call, source: PythonSource) -> Iterator[Fi
     is_optional = function == "pytest.importorskip" or source.is_import_guarded(call)
     text = source.text(literal).replace(name, ".optional" * is_optional + f".{name}", 1)
     edit = source.edit(literal, f"{source.runtime.name}.__name__ + {text}")
-    fix = source.runtime.fix(call, [edit], modules_for(package, is_optional))
+    fix = source.runtime.fix(call, [edit], modules_for(package, is_optional, source))
     needs = [*fix.needs, *requirements_for(package)]
     yield source.mechanical(call, message, fix._replace(needs=needs))

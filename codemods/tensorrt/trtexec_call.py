@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
-from rocm_migrate.codemods.tensorrt._imports import modules_for, requirements_for
+from rocm_migrate.codemods.tensorrt._imports import requirements_for
 from rocm_migrate.codemods.tensorrt._trtexec import BY_HAND, MESSAGE, unsupported_flag
 
 _PROGRAM = re.compile(r"\s*(?:\S*[/\\])?trtexec(?:\.exe)?(?P<rest>\s+--.*|\s*)", re.DOTALL)
@@ -50,7 +50,7 @@ def trtexec_call(literal: ast.Constant, source: PythonSource) -> Iterator[Findin
         source.insert(start, f"{source.runtime.name}.{_WRAPPER}(" + "(" * brackets),
         source.insert(end, ")" + ")" * brackets),
     ]
-    fix = source.runtime.fix(command, edits, modules_for("tensorrt", is_optional=False))
+    fix = source.runtime.fix(command, edits, ["trtexec"])
     needs = [*fix.needs, *requirements_for("tensorrt")]
     yield source.mechanical(command, MESSAGE, fix._replace(needs=needs))
 

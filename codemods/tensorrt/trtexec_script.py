@@ -13,7 +13,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, HelperCopy, PythonSource, Source, file_rule
-from rocm_migrate.codemods.tensorrt._imports import modules_for, requirements_for
+from rocm_migrate.codemods.tensorrt._imports import requirements_for
 from rocm_migrate.codemods.tensorrt._trtexec import BY_HAND, MESSAGE, unsupported_flag
 
 _SHELL = ("*.sh", "*.bash")
@@ -62,7 +62,7 @@ def trtexec_script(source: Source) -> Iterator[Finding]:
 def _fix(place: tuple[int, int], source: Source) -> Fix:
     # The copy that a Python script in this folder would use.
     script = PythonSource(source.project, source.path, b"")
-    (need,) = script.runtime.needs(modules_for("tensorrt", is_optional=False))
+    (need,) = script.runtime.needs(["trtexec"])
     command, unsafe = "python3 -m rocm_migrate.rocm_compat.trtexec", None
     if isinstance(need, HelperCopy):
         path = posixpath.relpath(f"/{need.home}/trtexec.py", f"/{source.folder}")

@@ -95,3 +95,16 @@ def test_ported_callers_build_here_and_run_nvidias_there(project, tmp_path):
 )
 def test_what_has_no_safe_fix(project, path, content, categories):
     assert [f["category"] for f in project.write({path: content}).findings()] == categories
+
+
+@pytest.mark.parametrize(
+    ("code", "is_copied"),
+    [
+        ("runtime.deserialize_cuda_engine(open('m.engine', 'rb').read())", True),
+        ("def load(plan): return runtime.deserialize_cuda_engine(plan)", True),
+        ("runtime.deserialize_cuda_engine(trt.Builder(log).build_serialized_network(n, c))", False),
+    ],
+)
+def test_it_is_copied_only_where_an_engine_file_may_need_rebuilding(project, code, is_copied):
+    project.write({"a.py": f"import tensorrt as trt\n{code}\n"}).apply()
+    assert (project.root / "rocm_compat/trtexec.py").exists() == is_copied
