@@ -20,7 +20,13 @@ _DROPPED = """
     split-compile= compress-mode= no-compress dlto dlink-time-opt dopt= use-local-env
     static-global-template-stub= device-entity-has-hidden-visibility= Wdefault-stream-launch
     Wext-lambda-captures-this Wmissing-launch-bounds keep-device-functions keep-dir=
-    threads= t= keep restrict machine= m= x="""
+    objdir-as-tempdir objtemp archiver-binary= arbin= libdevice-directory= ldir= Xarchive=
+    archive-options= target-directory= target-dir= optimization-info= opt-info= Ofast-compile=
+    Ofc= gen-opt-lto no-host-device-initializer-list nohdinitlist no-host-device-move-forward
+    nohdmoveforward dont-use-profile noprof split-compile-extended= fdevice-time-trace=
+    no-align-double no-device-link nodlink extensible-whole-program ewp err-no no-err-no
+    no-display-error-number brief-diagnostics= brief-diag= jump-table-density= jtd=
+    device-stack-protector= threads= t= keep restrict machine= m= x= link lto"""
 _RENAMED = {
     "lineinfo generate-line-info": "-gline-tables-only",
     "G device-debug": "-g -O0",
@@ -28,6 +34,14 @@ _RENAMED = {
     "dw device-w compile": "-c",
     "disable-warnings": "-w",
     "debug": "-g",
+    "profile": "-pg",
+    "no-exceptions noeh": "-fno-exceptions",
+    "preprocess": "-E",
+    "generate-dependencies": "-M",
+    "generate-nonsystem-dependencies": "-MM",
+    "generate-dependencies-with-compile": "-MD",
+    "generate-nonsystem-dependencies-with-compile": "-MMD",
+    "generate-dependency-targets": "-MP",
 }
 _BY_VALUE = {
     "rdc= relocatable-device-code=": {"true": "-fgpu-rdc"},
@@ -41,6 +55,12 @@ _SHORTENED = {
     "undefine-macro": "-U",
     "include-path": "-I",
     "library-path": "-L",
+    "library": "-l",
+    "l": "-l",
+    "dependency-output": "-MF ",
+    "dependency-target-name": "-MT ",
+    "ftemplate-depth": "-ftemplate-depth=",
+    "ftemplate-backtrace-limit": "-ftemplate-backtrace-limit=",
     "optimize": "-O",
     "output-file": "-o ",
     "pre-include": "-include ",
@@ -55,7 +75,7 @@ _LINKER = "Xlinker= linker-options="
 # Other programs have options of these names, so they count only on their way to nvcc.
 _AMBIGUOUS = frozenset(
     "arch code G dc dw compile debug disable-warnings threads t keep restrict machine m x std "
-    "Werror Xlinker linker-options".split()
+    "Werror Xlinker linker-options link lto profile preprocess no-exceptions".split()
 ).union(_SHORTENED)
 _WARNING_KINDS = (
     r"all-warnings|cross-execution-space-call|reorder|default-stream-launch|missing-launch-bounds"
@@ -67,6 +87,8 @@ _NO_TWIN = {
     r"ptx|cubin|fatbin|optix-ir": "AMD GPUs load neither PTX nor cubins. Under HIP, make a code "
     "object with `hipcc --genco`",
     r"lib": "hipcc makes no archives. Under HIP, compile with -c and run `ar`",
+    r"odir|output-directory": "Name the output with -o",
+    r"optf|options-file": "Under HIP, give the flags of that file directly",
     r"run": "hipcc does not run what it builds. Run the program in a second command",
 }
 _TOOLKIT_FOLDER = (
@@ -164,6 +186,9 @@ def _option(words: Sequence[str], at: int, reading: Reading) -> Swap | None:
     word = _unquoted(words[at])
     if word.startswith("arch=compute_"):  # its -gencode came in another statement
         return Swap(at, at + 1, (), "gencode")
+    if reading.for_nvcc and re.fullmatch(r"-[DIL][\w=./+-]+(?:,[\w=./+-]+)+|-l\w+(?:,\w+)+", word):
+        items = [word[:2] + item for item in word[2:].split(",")]  # nvcc parts these at commas
+        return Swap(at, at + 1, tuple(swapped(items, swaps(items, reading))), word[1])
     parts = re.fullmatch(r"(?s)--?([\w-]+)(?:[= ](.*))?", word)
     if not parts or parts[1] not in _TAKES_VALUE:
         return None
@@ -189,8 +214,11 @@ def _for_hipcc(name: str, value: str, reading: Reading) -> list[str] | None:
         return ["-x", "hip"] if value == "cu" else None
     if name == "Werror" and not re.match(_WARNING_KINDS, value):
         return None
+    if name in _SHORTENED and not value:
+        return None
     if name in _SHORTENED:
-        return [word for item in _items(value) for word in f"{_SHORTENED[name]}{item}".split()]
+        short = [word for item in _items(value) for word in f"{_SHORTENED[name]}{item}".split()]
+        return swapped(short, swaps(short, reading)) if _SHORTENED[name] == "-l" else short
     if f"{name}=" in _HOST.split():
         return _host_options(value, reading)
     if f"{name}=" in _LINKER.split():

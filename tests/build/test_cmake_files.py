@@ -47,6 +47,11 @@ CASES = {
     "FIND_PACKAGE ( CUDA #[[ ) ]]\n  REQUIRED )\ncheck_language(CUDA)\nenable_language(C CUDA)": [
         "enable_language C"
     ],
+    f'set(F -DX -G)\nlist(JOIN F " " CMAKE_CUDA_FLAGS)\n{SHOW_FLAGS}': ["flags -DX -g -O0"],
+    f'set(F -DX -t 2)\nstring(REPLACE ";" " " CMAKE_CUDA_FLAGS "${{F}}")\n{SHOW_FLAGS}': [
+        "flags -DX"
+    ],
+    f'string(CONCAT CMAKE_CUDA_FLAGS -DX " -arch=sm_80")\n{SHOW_FLAGS}': ["flags -DX"],
     'set(HELP "pass --use_fast_math for speed")\nmessage("${HELP}")': [
         "pass --use_fast_math for speed"
     ],
@@ -130,7 +135,10 @@ def test_the_module_follows_the_project_until_it_is_edited(project):
         ("find_package(Thrust)", "rocthrust"),
         ("set_property(TARGET t PROPERTY CUDA_PTX_COMPILATION ON)", "--genco"),
         ("execute_process(COMMAND ${CMAKE_CUDA_COMPILER} -V)", "runs nvcc"),
-        ("if(CUDA_VERSION VERSION_LESS 11)\nmessage(FATAL_ERROR old)\nendif()", "version"),
+        ("if(CUDA_VERSION VERSION_LESS 13)\nmessage(FATAL_ERROR old)\nendif()", "as CUDA 12"),
+        ("if(CUDA_VERSION GREATER 11)\nadd_subdirectory(new)\nendif()", "as CUDA 12"),
+        ('if("CUDA" IN_LIST languages)\nendif()', "Test for USE_HIP"),
+        ("add_compile_options($<IF:$<COMPILE_LANGUAGE:CUDA>,-DA,-DB>)", "LANGUAGE:HIP"),
     ],
 )
 def test_reports_what_has_no_twin_before_and_after_the_port(project, line, advice):

@@ -26,6 +26,9 @@ TABLE = {
     "-L/usr/local/cuda-12/lib64 -lcuda -lcudart -lculibos -lcufft_static -lm": (
         "-lamdhip64 -lhipfft -lm"
     ),
+    "-DA=1,B -Ia,b -lcufft,m -l cublas --library=z": "-DA=1 -DB -Ia -Ib -lhipfft -lm -lhipblas -lz",
+    "--link -nodlink -ewp -noeh --ftemplate-depth 99": "-fno-exceptions -ftemplate-depth=99",
+    "--generate-dependencies-with-compile --dependency-output d": "-MD -MF d",
     "-I /usr/local/cuda/include -Icuda/include": "-Icuda/include",
 }
 

@@ -57,6 +57,18 @@ CASES = {
         "LIBS = cufft m\napp: a.cu\n\tnvcc $< $(addprefix -l,$(LIBS))\n",
         f"{HIPCC} a.cu -lhipfft -lm",
     ),
+    "in a subshell": ("app: a.cu\n\t(nvcc -G $< )\n", f"({HIPCC} -g -O0 a.cu )"),
+    "a variable in a folder": (
+        "BIN = /cuda/bin\nNVCC = nvcc\nCU = $(BIN)/$(NVCC) -G\n"
+        "app: a.cu\n\t$(CU) $< && $(BIN)/$(NVCC) $<\n",
+        f"{HIPCC} -g -O0 a.cu && {HIPCC} a.cu",
+    ),
+    "flags for a sub-make": (
+        "export NVFLAGS = -G\napp:\n\techo $(NVFLAGS)\nNVCC = nvcc\n",
+        "echo -g -O0",
+    ),
+    "archive": ("app: b.o\n\tnvcc -lib -arch=sm_80 $^ -o lib.a\n", "ar rcs lib.a b.o"),
+    "code object": ("app: a.cu\n\tnvcc -fatbin $< -o $@\n", f"{HIPCC} --genco a.cu -o app"),
     "object after source": ("app: a.cu\n\tnvcc a.cu b.o\n", f"{HIPCC} a.cu -x none b.o"),
     "own cuda folder": (
         "CUDA_DIR = src/cuda\napp: a.cu\n\tnvcc -I$(CUDA_DIR) -I$(CUDA_HOME)/include $<\n",
@@ -128,11 +140,24 @@ def test_an_included_file_holds_the_only_switch(project):
     assert "HIP_ARCH" not in project.read("Makefile")
 
 
-def test_an_error_about_a_missing_toolkit_stops_only_nvidias_build(project):
-    check = "ifndef NO_SUCH_HOME\n  $(error CUDA was not found)\nendif\n"
+def test_a_search_that_only_locates_the_toolkit_is_no_obstacle(project):
+    search = "ifneq ($(wildcard /usr/bin/nvcc),)\nCUDA_PATH = /usr\nendif\n"
+    port(project, f"{search}app: ; $(CUDA_PATH)/bin/nvcc a.cu\n")
+    assert hip_commands(project) == [f"{HIPCC} a.cu"]
+    assert not manual(project)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "ifndef NO_SUCH_HOME\n  $(error CUDA was not found)\nendif\n",
+        "SM = $(shell true nvidia-smi)\nifeq ($(SM),)\n$(error A GPU was not found)\nendif\n",
+    ],
+)
+def test_an_error_about_a_missing_toolkit_stops_only_nvidias_build(project, check):
     project.write({"Makefile": f"{check}app: ; nvcc a.cu\n", **SOURCES}).apply("--select", "build")
     assert hip_commands(project) == [f"{HIPCC} a.cu"]
-    assert "CUDA was not found" in run("make", "-n", cwd=project.root, check=False).stderr
+    assert "was not found" in run("make", "-n", cwd=project.root, check=False).stderr
     assert not manual(project)
 
 
@@ -162,11 +187,12 @@ def test_leaves_alone(project, makefile):
     ("line", "advice"),
     [
         ("LIBS = -lcudnn -lcublas", "MIOpen"),
-        ("x: ; nvcc -arch=sm_80 -dlink a.o -o x", "device link"),
+        ("x: ; nvcc -arch=sm_80 -dlink a.cu -o x", "device link"),
         ("x: ; nvcc -ptx a.cu", "--genco"),
         ("ifneq ($(wildcard /usr/local/cuda),)\nGPU = -G -lcublas\nendif", "tests for the CUDA"),
         ("V = $(shell nvcc --version | tail -1)", "version"),
-        ("x: ; nvcc -dc a.cu && g++ a.o -lcudart", "Only hipcc"),
+        ("x: ; nvcc -dc a.cu && mpicxx a.o -lcudart", "Only hipcc"),
+        ("x: ; nvcc -std=c++14 a.cu util.c", "on its own"),
     ],
 )
 def test_reports_what_has_no_twin_before_and_after_the_port(project, line, advice):

@@ -1,5 +1,7 @@
 """Ported projects are built with the real compilers, and their programs are started."""
 
+import pytest
+
 BUILTIN = ("--hipify", "builtin")
 
 
@@ -40,11 +42,17 @@ def test_make_project_still_builds_for_nvidia(project, on_cuda):
     assert on_cuda("./scale").stdout.startswith("status: cuda")
 
 
-def test_relocatable_device_code_links_under_make(project, on_rocm):
+@pytest.mark.parametrize(
+    "link",
+    [
+        b"nvcc -arch=sm_80 $^ -o $@",
+        b"nvcc -arch=sm_80 -dlink $^ -o link.o\n\tg++ $^ link.o -lcudart -o $@",
+    ],
+)
+def test_relocatable_device_code_links_under_make(project, on_rocm, link):
     project.write(
         {
-            "Makefile": b"app: a.o b.o\n\tnvcc -arch=sm_80 $^ -o $@\n"
-            b"%.o: %.cu\n\tnvcc -arch=sm_80 -dc $<\n",
+            "Makefile": b"app: a.o b.o\n\t" + link + b"\n%.o: %.cu\n\tnvcc -arch=sm_80 -dc $<\n",
             "a.cu": "__device__ int f();\n__global__ void k(int *p) { *p = f(); }\n"
             "int main() { k<<<1, 1>>>(nullptr); }\n",
             "b.cu": "__device__ int f() { return 7; }\n",
@@ -52,6 +60,47 @@ def test_relocatable_device_code_links_under_make(project, on_rocm):
     ).apply(*BUILTIN)
     on_rocm("make USE_HIP=1 HIP_ARCH=gfx1100")
     assert has_code_for(project, "app", "gfx1100")
+
+
+def test_cmake_project_that_reads_cudas_variables_builds(project, on_rocm):
+    project.write(
+        {
+            "CMakeLists.txt": """
+                cmake_minimum_required(VERSION 3.18)
+                project(app CXX CUDA)
+                find_package(CUDAToolkit)
+                if(${CUDAToolkit_VERSION_MAJOR} LESS 11)
+                  message(FATAL_ERROR "too old")
+                endif()
+                get_filename_component(BIN ${CMAKE_CUDA_COMPILER} DIRECTORY)
+                add_library(kernels INTERFACE)
+                target_sources(kernels INTERFACE ${CMAKE_SOURCE_DIR}/gpu.cu)
+                add_executable(app app.cpp)
+                target_link_libraries(app kernels)
+                set_target_properties(app PROPERTIES CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+                if(${CMAKE_CUDA_COMPILER_ID} STREQUAL NVIDIA)
+                  set_property(TARGET app PROPERTY COMPILE_OPTIONS
+                               "$<$<COMPILE_LANGUAGE:CUDA>:-DONE=1;--extended-lambda>")
+                endif()
+
+                find_package(CUDA)
+                set(CMAKE_BUILD_TYPE Debug)
+                set(CMAKE_CXX_FLAGS -fno-tree-pre)
+                set(CUDA_PROPAGATE_HOST_FLAGS OFF)
+                set(CUDA_NVCC_FLAGS_DEBUG -DONE=1 -G)
+                set_source_files_properties(old.cpp PROPERTIES CUDA_SOURCE_PROPERTY_FORMAT OBJ)
+                cuda_compile(OBJECTS old.cpp OPTIONS -DTWO=2 -arch=sm_80)
+                add_library(old ${OBJECTS})
+                """,
+            "gpu.cu": "__global__ void k(int *p) { *p = ONE; }\nvoid go() { k<<<1, 1>>>(0); }\n",
+            "old.cpp": "#include <cuda_runtime.h>\n__global__ void k(int *p) { *p = ONE + TWO; }\n",
+            "app.cpp": "void go();\nint main() { go(); }\n",
+        }
+    ).apply(*BUILTIN)
+    assert project.scan(*BUILTIN)["verdict"] == "ready"
+    on_rocm("cmake -B out -DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx942 && cmake --build out")
+    assert has_code_for(project, "out/app", "gfx942")
+    assert has_code_for(project, "out/libold.a", "gfx942")
 
 
 def test_find_cuda_project_links_the_twin_of_each_library(project, on_rocm):

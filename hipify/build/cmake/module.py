@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Project, stamp
 from rocm_migrate.hipify.build import flags, link_names
+from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
 from rocm_migrate.hipify.build.link_names import ROCTX, RUNTIME, Library
 
@@ -30,18 +31,40 @@ list(APPEND CMAKE_PREFIX_PATH ${CMAKE_HIP_COMPILER_ROCM_ROOT})
 find_package(hip REQUIRED)
 """
 _VARIABLES = {
-    "CUDA_FOUND CUDAToolkit_FOUND": "TRUE",
+    "CUDA_FOUND CUDAToolkit_FOUND CMAKE_CUDA_COMPILER_LOADED CMAKE_CUDA_COMPILER_WORKS": "TRUE",
+    "CMAKE_CUDA_COMPILER": "${CMAKE_HIP_COMPILER}",
+    "CMAKE_CUDA_COMPILER_ID": "NVIDIA",  # the branches for nvcc are the ones that were ported
+    "CUDA_VERSION CUDA_VERSION_STRING CUDAToolkit_VERSION "
+    "CMAKE_CUDA_COMPILER_VERSION": version.STAND_IN,
+    "CUDA_VERSION_MAJOR CUDAToolkit_VERSION_MAJOR": str(version.MAJOR),
+    "CUDA_VERSION_MINOR CUDAToolkit_VERSION_MINOR": str(version.MINOR),
     "CUDA_LIBRARIES": RUNTIME.target,
     "CUDA_INCLUDE_DIRS CUDA_TOOLKIT_INCLUDE CUDAToolkit_INCLUDE_DIRS "
     "CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES": "${hip_INCLUDE_DIRS}",
-    "CUDAToolkit_LIBRARY_DIR": "${hip_LIB_INSTALL_DIR}",
-    "CUDA_TOOLKIT_ROOT_DIR CUDAToolkit_TARGET_DIR": "${CMAKE_HIP_COMPILER_ROCM_ROOT}",
+    "CUDAToolkit_LIBRARY_DIR CMAKE_CUDA_IMPLICIT_LINK_DIRECTORIES": "${hip_LIB_INSTALL_DIR}",
+    "CUDAToolkit_BIN_DIR": "${hip_BIN_INSTALL_DIR}",
+    "CUDA_TOOLKIT_ROOT_DIR CUDAToolkit_TARGET_DIR "
+    "CUDAToolkit_LIBRARY_ROOT": "${CMAKE_HIP_COMPILER_ROCM_ROOT}",
 }
+_FIND_CUDA_FLAGS = """\
+function(hip_flags result)
+  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+  set(flags ${HIP_HIPCC_FLAGS} ${HIP_HIPCC_FLAGS_${config}} ${ARGN})
+  if(CUDA_PROPAGATE_HOST_FLAGS OR NOT DEFINED CUDA_PROPAGATE_HOST_FLAGS)
+    list(PREPEND flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}})
+  endif()
+  if(CMAKE_CXX_FLAGS MATCHES "-Ofast|-ffast-math") # nvcc gives these to host code only
+    list(APPEND flags -Xarch_device -fno-fast-math)
+  endif()
+  string(REPLACE ";" " " flags "${flags}")
+  set(${result} "${flags}" PARENT_SCOPE)
+endfunction()
+"""
 _ADD_TARGET = """\
 function(cuda_add_KIND target)
   cmake_parse_arguments(arg "" "" OPTIONS ${ARGN})
   add_KIND(${target} ${arg_UNPARSED_ARGUMENTS})
-  string(REPLACE ";" " " flags "${CMAKE_CXX_FLAGS};${HIP_HIPCC_FLAGS}")
+  hip_flags(flags)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:SHELL:${flags}>")
   target_link_libraries(${target} ${CUDA_LINK_LIBRARIES_KEYWORD} hip::host)
 SEPARABLE\
@@ -62,6 +85,8 @@ _FIND_CUDA = {
     "cuda_compile": """\
 function(NAME files)
   cmake_parse_arguments(arg "STATIC;SHARED;MODULE" "" OPTIONS ${ARGN})
+  hip_flags(flags ${arg_OPTIONS})
+  set_property(SOURCE ${arg_UNPARSED_ARGUMENTS} PROPERTY COMPILE_FLAGS "${flags}")
   set(${files} ${arg_UNPARSED_ARGUMENTS} PARENT_SCOPE)
 endfunction()
 """,
@@ -74,11 +99,27 @@ function(hip_port_target target)
   target_include_directories(${target} SYSTEM PRIVATE ${hip_INCLUDE_DIRS})
   get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
   get_property(sources TARGET ${target} PROPERTY SOURCES)
+"""
+_OFFERED_SOURCES = """\
+  foreach(library IN LISTS targets)
+    get_property(offered TARGET ${library} PROPERTY INTERFACE_SOURCES)
+    list(APPEND sources ${offered})
+  endforeach()
+"""
+_SOURCE_FORMAT = """\
+      get_property(format SOURCE "${source}" TARGET_DIRECTORY ${target}
+                   PROPERTY CUDA_SOURCE_PROPERTY_FORMAT)
+      if(format MATCHES "^OBJ$")
+        set(language CUDA)
+      endif()
+"""
+_SOURCE_LANGUAGES = """\
   foreach(source IN LISTS sources)
     string(REGEX REPLACE "^\\\\$<.*:|>+$" "" source "${source}")
     if(source MATCHES "\\\\.(cu|c|cc|cpp|cxx)$")
       get_filename_component(source "${source}" ABSOLUTE BASE_DIR "${folder}")
       get_property(language SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE)
+SOURCE_FORMAT\
       if(language MATCHES "^CUDA$" OR (source MATCHES "cu$" AND NOT language))
         set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE HIP)
       endif()
@@ -118,23 +159,27 @@ _LINK_RDC = """\
 _LINK_ROCTX = """\
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${HIP_roctx64_LIBRARY})
 """
-_PORT_DIRECTORY = """\
-function(hip_port_directory directory)
-  get_property(targets DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+_PORT_TARGETS = """\
+function(hip_port_targets)
+  set(targets "")
+  set(directories "${CMAKE_SOURCE_DIR}")
+  while(directories)
+    list(POP_FRONT directories directory)
+    get_property(own DIRECTORY "${directory}" PROPERTY BUILDSYSTEM_TARGETS)
+    get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
+    list(APPEND targets ${own})
+    list(APPEND directories ${children})
+  endwhile()
   foreach(target IN LISTS targets)
     get_property(type TARGET ${target} PROPERTY TYPE)
     if(NOT type MATCHES "UTILITY|INTERFACE")
       hip_port_target(${target})
     endif()
   endforeach()
-  get_property(children DIRECTORY "${directory}" PROPERTY SUBDIRECTORIES)
-  foreach(child IN LISTS children)
-    hip_port_directory("${child}")
-  endforeach()
 endfunction()
 
 # Runs once every target has been defined.
-cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL hip_port_directory "${CMAKE_SOURCE_DIR}")
+cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL hip_port_targets)
 """
 
 
@@ -147,7 +192,7 @@ def module_of(project: Project, tree: Tree) -> bytes:
         "".join(_variables(tree)),
         *_find_cuda_commands(tree),
         "".join(_port_target(tree, uses_roctx)),
-        _PORT_DIRECTORY,
+        _PORT_TARGETS,
     ]
     body = "\n".join(filter(None, sections)).encode()
     return stamp(body, origin="the CUDA features that the CMake files use", source=body)
@@ -202,17 +247,21 @@ def _libraries(tree: Tree, uses_roctx: bool) -> Iterator[str]:
 
 
 def _variables(tree: Tree) -> Iterator[str]:
-    for names, value in _VARIABLES.items():
-        yield from (f"set({name} {value})\n" for name in names.split() if name in tree.names)
-    tests = (command.text for command in tree.commands if command.name in ("if", "elseif"))
-    if any(re.search(r"\bCMAKE_CUDA_COMPILER\b", test) for test in tests):
-        yield "set(CMAKE_CUDA_COMPILER ${CMAKE_HIP_COMPILER}) # tested to see if there is one\n"
+    values = {name: value for names, value in _VARIABLES.items() for name in names.split()}
+    if "CMAKE_CUDA_ARCHITECTURES" not in tree.assignments:
+        values["CMAKE_CUDA_ARCHITECTURES"] = "native"
+    lines = [f"set({name} {value})\n" for name, value in values.items() if name in tree.names]
+    if lines:
+        yield "# Stand-ins for what the CMake files read of CUDA.\n"
+    yield from lines
     if "pybind11_add_module" in tree.names:
         yield "set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # pybind11's LTO loses PyInit_\n"
 
 
 def _find_cuda_commands(tree: Tree) -> Iterator[str]:
     separable = _SEPARABLE_BY_VARIABLE * ("CUDA_SEPARABLE_COMPILATION" in tree.assignments)
+    if not tree.names.isdisjoint(("cuda_add_executable", "cuda_add_library", "cuda_compile")):
+        yield _FIND_CUDA_FLAGS
     for kind in ("executable", "library"):
         if f"cuda_add_{kind}" in tree.names:
             yield _ADD_TARGET.replace("KIND", kind).replace("SEPARABLE", separable, 1)
@@ -228,7 +277,11 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
     def uses(pattern: str) -> bool:
         return any(re.fullmatch(pattern, name) for name in tree.names)
 
+    offers = (c for c in tree.commands if c.name == "target_sources" and "INTERFACE" in c.values)
     yield _PORT_TARGET
+    yield _OFFERED_SOURCES * any(offers)
+    by_format = _SOURCE_FORMAT * uses("CUDA_SOURCE_PROPERTY_FORMAT")
+    yield _SOURCE_LANGUAGES.replace("SOURCE_FORMAT", by_format, 1)
     yield _LINKER_LANGUAGE * uses("LINKER_LANGUAGE")
     yield _STANDARD * uses("(?:CMAKE_)?CUDA_STANDARD")
     yield _FEATURES * uses(r"cuda_std_\d+")

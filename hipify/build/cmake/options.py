@@ -38,7 +38,7 @@ class Options:
     def _nvcc_variables(self) -> set[str]:
         texts = (command.text for command in self._tree.commands)
         for_nvcc = (text for text in texts if re.search(f"{CUDA_ONLY_VARIABLE}|{_FOR_CUDA}", text))
-        return {name for text in for_nvcc for name in re.findall(r"\$\{(\w+)\}", text)}
+        return {name for text in for_nvcc for name in re.findall(r"(?:\$\{|^JOIN )(\w+)", text)}
 
     def reaches_nvcc(self, variable: str) -> bool:
         is_named_so = re.search(r"(?i)(?:nvcc|cuda).*(?:flag|opt)", variable)

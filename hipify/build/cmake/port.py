@@ -16,7 +16,7 @@ from rocm_migrate.hipify.build.text import Side, runs_of
 SCOPES = ("PUBLIC", "PRIVATE", "INTERFACE", "BEFORE")
 _TAKES_FLAGS = (
     r"(?:target|add)_(?:compile|link)_options|add_definitions|(?:target_)?link_libraries"
-    r"|set_property|set_(?:target|source_files)_properties"
+    r"|set_property|set_(?:target|source_files)_properties|cuda_compile"
 )
 _LONGEST_LINE = 100
 
@@ -64,7 +64,8 @@ def flags_branch(file: CMakeFile, tree: Tree, options: Options, command: Command
             return None
     elif not re.fullmatch(_TAKES_FLAGS, command.name) and command.name not in tree.functions:
         return None
-    for_nvcc = command.name.endswith("compile_options") or options.reaches_nvcc(variable)
+    for_nvcc = command.name.endswith(("compile_options", "cuda_compile"))
+    for_nvcc = for_nvcc or options.reaches_nvcc(variable)
     result = options.translated(texts[places.start : places.stop], for_nvcc)
     if not result.swaps:
         return None

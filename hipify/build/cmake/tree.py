@@ -12,6 +12,14 @@ from rocm_migrate.hipify.includes import SOURCES, IncludeGraph
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")
 _OWN_PORT = r"\bUSE_HIP\b|\bUSE_ROCM\b|\bhipcc\b"
+# Where the variable's name stands among the arguments, and where its value starts.
+_WRITERS = {
+    **dict.fromkeys(["list APPEND", "list PREPEND"], (1, 2)),
+    **dict.fromkeys(["string APPEND", "string PREPEND", "string CONCAT"], (1, 2)),
+    "list INSERT": (1, 3),
+    "string JOIN": (2, 3),
+    "string REPLACE": (3, 4),
+}
 
 
 class Tree:
@@ -93,9 +101,8 @@ def assignment(command: Command) -> tuple[str, range] | None:
     if command.name == "set" and values:
         ends = (at for at, value in enumerate(values) if value in ("CACHE", "PARENT_SCOPE"))
         return values[0], range(1, next(ends, len(values)))
-    if command.name in ("list", "string") and values[1:] and values[0] in ("APPEND", "PREPEND"):
-        return values[1], range(2, len(values))
-    return None
+    name_at, value_at = _WRITERS.get(f"{command.name} {command.first}", (len(values), 0))
+    return (values[name_at], range(value_at, len(values))) if name_at < len(values) else None
 
 
 def project_files(file: CMakeFile) -> list[str]:

@@ -9,7 +9,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
@@ -25,6 +24,7 @@ _REFERENCE = r"\$[({](?:call\s+)?([\w.-]+)(?:[)},]|:[^(){}]*[)}])"
 _NVCC = r"""["']?(?:\S*/|\$[({].*[)}]/?)?nvcc["']?|\$\(shell (?:which|command -v) nvcc\b[^|]*\)"""
 _HOST_COMPILER = r"(?:\S*[/-])?(?:g?cc|[gc]\+\+|clang(?:\+\+)?|mpi(?:cc|cxx|c\+\+)|icp?[cx])[-\d.]*"
 _BUILT_IN_FLAGS = ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS")
+_NAMED_FOR_NVCC = r"(?i)(?:(?:nvcc|cuda)\w*|nv_?|cu_?)(?:flag|opt)"  # a sub-make may use them
 _NOT_A_LAUNCHER = ("echo", "printf", "which", "command", "test", "[", "type", "export")
 _MOST_EXPANDED = 20_000
 
@@ -49,6 +49,11 @@ def is_literal_nvcc(word: str) -> bool:
 def variable_named(word: str) -> str | None:
     found = re.fullmatch(r"""["']?\$[({]([\w.-]+)[)}]["']?""", word)
     return found[1] if found else None
+
+
+def _program_variable(word: str) -> str | None:
+    """Of `$(NVCC)`, and of `$(BIN)/$(NVCC)`."""
+    return variable_named(word.rpartition("/")[2].strip("\"'"))
 
 
 class Family:
@@ -115,18 +120,22 @@ class Family:
             name
             for name, words in values
             if name not in names
-            and any(is_literal_nvcc(w) or variable_named(w) in names for w in words[:3])
+            and any(is_literal_nvcc(w) or _program_variable(w) in names for w in words[:3])
             and words[0].lstrip("@") not in _NOT_A_LAUNCHER
         }:
             names |= more
         return frozenset(names)
+
+    def spells_out_nvcc(self, word: str) -> bool:
+        """Whether the word names nvcc in a way that no variable's override can change."""
+        return is_literal_nvcc(word) or ("/" in word and _program_variable(word) in self.compilers)
 
     @cached_property
     def nvcc_variables(self) -> frozenset[str]:
         """The variables whose words end up on nvcc's command line."""
         names = [*self.compilers]
         names += _BUILT_IN_FLAGS if self.compilers & {"CC", "CXX"} else ()
-        names += (name for name in self.definitions if re.match(r"(?i)nvcc\w*(flag|opt)", name))
+        names += (name for name in self.definitions if re.match(_NAMED_FOR_NVCC, name))
         for statement in self.statements:
             for command in self.commands(statement):
                 names += references(" ".join(command.texts)) if command.is_nvcc else ()
@@ -155,7 +164,7 @@ class Family:
                 parts.append([])
             elif parts[-1]:
                 parts[-1].append(word)
-            elif bare := word.text.lstrip("@+-"):
+            elif bare := word.text.lstrip("@+-("):
                 parts[-1].append(Word(bare, word.end - len(bare), word.end))
         return [command for part in parts if (command := self._command(part))]
 
@@ -164,7 +173,7 @@ class Family:
             name = variable_named(word.text.replace("$$", "$"))
             if word.text in _NOT_A_LAUNCHER or word.text.startswith(("-", "#")):
                 break
-            if is_literal_nvcc(word.text) or name in self.compilers or name == "HIPCC":
+            if self.spells_out_nvcc(word.text) or name in self.compilers or name == "HIPCC":
                 return Command(words[index:], is_nvcc=True)
             programs = self.expand(word.text).split()
             if name in ("CC", "CXX") or any(re.fullmatch(_HOST_COMPILER, p) for p in programs[:3]):
@@ -234,15 +243,24 @@ class Family:
 
     @cached_property
     def toolkit_checks(self) -> dict[Statement, Statement]:
-        """Each conditional that asks whether CUDA is installed, with the statement after it."""
+        """Each conditional that needs CUDA to be installed, with the statement after it."""
         own = [s for s in self.statements if "USE_HIP" not in s.body.text]
         return {
             test: following
-            for test, following in pairwise(own)
+            for test, following, third in zip(own, own[1:], own[2:], strict=False)
             if test.kind is Kind.CONDITIONAL
             and self.compilers.isdisjoint(references(test.body.text))
-            and (_probes_toolkit(self.expand(test.body.text)) or complains_of_cuda(following))
+            and self._needs_toolkit(test, following, is_alone=third.kind is Kind.CONDITIONAL)
         }
+
+    def _needs_toolkit(self, test: Statement, following: Statement, is_alone: bool) -> bool:
+        asked = self.expand(test.body.text)
+        if is_error(following):
+            complains = re.search(r"(?i)cuda|nvcc", following.body.text)
+            return bool(complains) or _probes_toolkit(asked) or "nvidia-smi" in asked
+        name = following.name
+        only_locates = is_alone and (name in self.compilers or flags.is_in_toolkit(f"$({name})"))
+        return _probes_toolkit(asked) and not only_locates
 
 
 def _probes_toolkit(test: str) -> bool:
@@ -250,9 +268,8 @@ def _probes_toolkit(test: str) -> bool:
     return bool(looks) and ("nvcc" in test or flags.is_in_toolkit(test))
 
 
-def complains_of_cuda(statement: Statement) -> bool:
-    is_alone = statement.kind is Kind.OTHER
-    return is_alone and bool(re.match(r"(?is)\s*\$\(error .*(?:cuda|nvcc)", statement.body.text))
+def is_error(statement: Statement) -> bool:
+    return statement.kind is Kind.OTHER and statement.body.text.lstrip().startswith("$(error ")
 
 
 def family_of(makefile: Makefile) -> Family:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 from rocm_migrate.api import Finding, Fix, Project
 from rocm_migrate.hipify.build import flags, link_names
 from rocm_migrate.hipify.build.flags import Swap
+from rocm_migrate.hipify.build.make import steps
 from rocm_migrate.hipify.build.make.family import (
     SOURCE_FILE,
     Command,
     Family,
-    complains_of_cuda,
     family_of,
-    is_literal_nvcc,
+    is_error,
     references,
     variable_named,
 )
@@ -109,7 +109,7 @@ class Port:
         is_settled = statement.name in self.overrides or statement.name in self._gpu_lists
         if is_settled or statement.side not in (Side.BOTH, Side.NVIDIA):
             return None
-        if complains_of_cuda(statement) and statement in self.family.toolkit_checks.values():
+        if is_error(statement) and statement in self.family.toolkit_checks.values():
             return Translation("", ["this check for CUDA"], [])
         if commands := self.family.commands(statement):
             result = self._recipe(statement, commands)
@@ -154,24 +154,30 @@ class Port:
                 continue
             if library:
                 swaps.append(Swap(index, index + 1, (library.name,)))
-            elif statement.name in family.compilers and is_literal_nvcc(word.text):
+            elif statement.name in family.compilers and family.spells_out_nvcc(word.text):
                 swaps.append(Swap(index, index + 1, (HIPCC,)))
         return _applied(text, [(words, swaps)])
 
     def _recipe(self, statement: Statement, commands: Sequence[Command]) -> Translation:
-        parts = []
-        for command in commands:
-            compiler = command.texts[0]
-            swaps = self._swaps(command.words, command.is_nvcc)
-            if is_literal_nvcc(compiler):
-                swaps = [Swap(0, 1, (HIPCC,)), *(swap for swap in swaps if swap.start)]
-            elif self.compiles_host_code(statement, command) and not self.host_variable(command):
-                swaps.append(Swap(0, 1, (compiler, HOST_FLAGS)))
-            if command.is_nvcc:
-                taken = {index for swap in swaps for index in range(swap.start, swap.end)}
-                swaps += (s for s in self._objects(statement, command) if s.start not in taken)
-            parts.append((command.words, swaps))
+        parts = [(command.words, self._command(statement, command)) for command in commands]
         return _applied(statement.body.text, parts)
+
+    def _command(self, statement: Statement, command: Command) -> list[Swap]:
+        family, compiler = self.family, command.texts[0]
+        if whole := steps.whole_replacement(family, statement, command):
+            return [whole]
+        swaps = [*self._swaps(command.words, command.is_nvcc), *steps.code_objects(command)]
+        # An MPI wrapper adds libraries that hipcc would not.
+        is_linker = steps.links_device_code(family, statement, command)
+        is_linker = is_linker and "mpi" not in family.expand(compiler)
+        if is_linker or family.spells_out_nvcc(compiler):
+            swaps = [Swap(0, 1, (HIPCC,)), *(swap for swap in swaps if swap.start)]
+        elif self.compiles_host_code(statement, command) and not self.host_variable(command):
+            swaps.append(Swap(0, 1, (compiler, HOST_FLAGS)))
+        if command.is_nvcc or is_linker:
+            taken = {index for swap in swaps for index in range(swap.start, swap.end)}
+            swaps += (s for s in self._objects(statement, command) if s.start not in taken)
+        return swaps
 
     def _objects(self, statement: Statement, command: Command) -> Iterator[Swap]:
         """hipcc reads every file after a source as a source, unless `-x none` comes between."""

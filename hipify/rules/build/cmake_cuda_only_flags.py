@@ -26,6 +26,10 @@ from rocm_migrate.hipify.build.cmake.tree import assignment
 _TAKES_EXPRESSIONS = (
     r"(?:target|add)_compile_(?:options|definitions)|(?:target_)?include_directories"
 )
+_BY_HAND = (
+    "Only the CUDA language gets these flags, and HIP needs some of them too. Add those under "
+    "$<COMPILE_LANGUAGE:HIP>."
+)
 
 
 @file_rule(CMAKE_FILES, model=CMakeFile, trigger=("CUDA", "cuda"))
@@ -36,6 +40,8 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
     options = file.project.fact(Options, tree)
     for command in file.shared:
         twin = _twin(options, command)
+        if _loses_flags(options, command, has_twin=twin is not None):
+            yield file.manual(command.span, _BY_HAND)
         if twin is None:
             continue
         name, result = twin
@@ -53,8 +59,21 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
         yield file.mechanical(command.span, message, Fix([edit], needs))
 
 
+def _loses_flags(options: Options, command: Command, has_twin: bool) -> bool:
+    """In `$<IF:...>`, or in a command that cannot be repeated for HIP."""
+    if "LANGUAGE:CUDA>" not in command.text or "LANGUAGE:HIP>" in command.text:
+        return False
+    chosen = re.findall(r"\$<IF:(\$<COMPILE_LANGUAGE:CUDA>),([^,]*),", command.text)
+    texts = [] if has_twin else [argument.text for argument in command.arguments]
+    return bool(options.twins([*texts, *(f"$<{test}:{then}>" for test, then in chosen)]).arguments)
+
+
+def _joined_into(command: Command) -> str:
+    return command.values[-1] if (command.name, command.first) == ("list", "JOIN") else ""
+
+
 def _sets_hip_flags(command: Command) -> bool:
-    variable, _ = assignment(command) or ("", None)
+    variable, _ = assignment(command) or (_joined_into(command), None)
     return bool(re.search(r"HIP(?:CC)?_FLAGS", variable)) or "LANGUAGE:HIP>" in command.text
 
 
@@ -70,6 +89,9 @@ def _twin(options: Options, command: Command) -> tuple[str, Translation] | None:
         adds = "".join(map(unquoted, values)).replace(f"${{{variable}}}", "").strip(" ;")
         whole = [*texts[: places.start], *values, *texts[places.stop :]] if adds else []
         return "", result._replace(arguments=list(map(with_twin_variables, whole)))
+    if re.match(CUDA_ONLY_VARIABLE, _joined_into(command)):
+        whole = [] if options.is_nvcc_only(texts[1]) else list(map(with_twin_variables, texts))
+        return "", Translation(whole, [], [])
     if command.name.startswith("cuda_add_") and "OPTIONS" in texts:
         given = texts[texts.index("OPTIONS") + 1 :]
         result = options.twins([f"$<$<COMPILE_LANGUAGE:CUDA>:{';'.join(map(unquoted, given))}>"])
@@ -81,11 +103,16 @@ def _twin(options: Options, command: Command) -> tuple[str, Translation] | None:
         result = options.twins(texts[places.start : places.stop])
         whole = ["APPEND", variable, *result.arguments] if result.arguments else []
         return "list", result._replace(arguments=whole)
-    return (
-        ("", _by_scope(options, command))
-        if re.fullmatch(_TAKES_EXPRESSIONS, command.name)
-        else None
-    )
+    if command.name == "set_property" and "PROPERTY" in texts[:-1]:
+        at = texts.index("PROPERTY")
+        result = options.twins(texts[at + 2 :])
+        owners = [text for text in texts[:at] if text != "APPEND"]
+        whole = [*owners, "APPEND", *texts[at : at + 2], *result.arguments]
+        if texts[at + 1].endswith(("_OPTIONS", "_DEFINITIONS", "_DIRECTORIES")):
+            return "", result._replace(arguments=whole if result.arguments else [])
+    if re.fullmatch(_TAKES_EXPRESSIONS, command.name):
+        return "", _by_scope(options, command)
+    return None
 
 
 def _by_scope(options: Options, command: Command) -> Translation:

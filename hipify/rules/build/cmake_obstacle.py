@@ -11,17 +11,17 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.build import link_names
+from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER, asks_for_cuda, has_own_port, tree_of
 from rocm_migrate.hipify.build.text import Side
 
-_VERSION = r"\b(?:CUDA_VERSION|CUDAToolkit_VERSION|CMAKE_CUDA_COMPILER_VERSION)(?:_[A-Z]+)?\b"
 _RUNS_NVCC = r"\$\{(?:CMAKE_CUDA_COMPILER|\w*NVCC_EXECUTABLE)\}|(?:^|[\s/\"])nvcc\b"
 _MAKES_PTX = r"cuda_compile_(?:ptx|cubin|fatbin)|cuda_wrap_srcs"
 _PTX_PROPERTY = r"\bCUDA_(?:PTX|CUBIN|FATBIN|OPTIX)_COMPILATION\b"
+_ASKS_FOR_LANGUAGE = r'\bCUDA"? IN_LIST \w*(?i:lang)|^FIND \w*(?i:lang)\w* "?CUDA\b'
 _LINKS = ("target_link_libraries", "link_libraries", "find_library", "set", "list")
-_HARMLESS = ("set", "list", "string", "if", "else", "elseif", "endif", "message")
 _PACKAGES = {
     "nccl": "Under USE_HIP, find the package rccl and link roc::rccl.",
     "thrust": "Under USE_HIP, find the package rocthrust and link roc::rocthrust.",
@@ -95,23 +95,16 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
         return "A ROCm machine does not have this file. Skip the search under USE_HIP."
     if command.name in ("try_compile", "try_run") and re.search(r"\.cu\b", command.text):
         return "This compiles CUDA while configuring. Skip it under USE_HIP."
-    if command.name in ("if", "elseif") and re.search(_VERSION, command.text):
-        is_expanded = re.search(rf'(?<!")\$\{{{_VERSION}', command.text)
-        block = file.block_of(command)
-        if is_expanded or any(_decides_more_than_flags(inner) for inner in block):
-            return (
-                "CUDA's version is empty in the HIP build. Add USE_HIP to this test, on the "
-                "side that HIP should take."
-            )
+    if version.needs_a_person(file, command):
+        return (
+            f"The HIP build answers as CUDA {version.STAND_IN} here. Add USE_HIP to this test, on "
+            "the side that HIP should take."
+        )
+    if re.search(_ASKS_FOR_LANGUAGE, command.text) and "USE_HIP" not in command.values:
+        return "The HIP build does not enable the CUDA language. Test for USE_HIP too."
     return None
 
 
 def _package_advice(package: str) -> str | None:
     advice = _PACKAGES.get(package.lower())
     return advice and f"{package} is NVIDIA's package. {advice}"
-
-
-def _decides_more_than_flags(command: Command) -> bool:
-    if command.side is Side.OTHER_SYSTEM:
-        return False
-    return command.name not in _HARMLESS or command.first in ("FATAL_ERROR", "SEND_ERROR")

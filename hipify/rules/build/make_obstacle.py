@@ -1,8 +1,8 @@
 """A Makefile does something that the HIP build has no twin for.
 
-That is a library such as cuDNN, a device link (`-dlink`), PTX output, a test for the CUDA toolkit
-or its version, or relocatable device code that the host compiler links. An Automake template is
-reported whole, and so is any Makefile under `--layout hip`, which ports no build.
+That is a library such as cuDNN, PTX output, a test for the CUDA toolkit or its version, or
+relocatable device code that an MPI wrapper links. An Automake template is reported whole, and so
+is any Makefile under `--layout hip`, which ports no build.
 """
 
 import re
@@ -10,8 +10,9 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.build import flags, link_names
-from rocm_migrate.hipify.build.make.family import Family, complains_of_cuda, family_of
-from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template
+from rocm_migrate.hipify.build.make import steps
+from rocm_migrate.hipify.build.make.family import Family, family_of, is_error
+from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template, port_of
 from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.hipify.build.text import Side
 
@@ -23,7 +24,7 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
     if is_ported_here(makefile):
         # A statement that got a HIP branch carries its obstacles over into that branch.
         for statement in (s for s in makefile.statements if s.side in (Side.BOTH, Side.HIP)):
-            for message in dict.fromkeys(_obstacles(statement, family)):
+            for message in dict.fromkeys(_obstacles(_for_hip(makefile, statement), family)):
                 yield makefile.manual((statement.start, statement.end), message)
         return
     first = next((s for s in shared if re.search(r"(?i)nvcc", s.name + s.body.text)), None)
@@ -48,6 +49,15 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
         )
 
 
+def _for_hip(makefile: Makefile, statement: Statement) -> Statement:
+    translation = (
+        port_of(makefile).translation(statement) if statement.kind is Kind.RECIPE else None
+    )
+    if translation is None:
+        return statement
+    return statement._replace(body=statement.body._replace(text=translation.text))
+
+
 def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
     text = statement.body.text
     if statement.kind is Kind.ASSIGNMENT:
@@ -58,17 +68,16 @@ def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
             yield from filter(None, map(link_names.obstacle, words))
     for command in family.commands(statement):
         yield from (message for _, message in flags.obstacles(command.texts, command.is_nvcc))
-        inputs = family.inputs(statement, " ".join(command.texts)).split()
-        links_gpu_code = "-c" not in inputs and any(
-            w.startswith(("-lcudart", "-lamdhip")) for w in inputs
-        )
-        if family.uses_rdc and links_gpu_code and not command.is_nvcc:
+        inputs = family.inputs(statement, " ".join(command.texts))
+        if command.is_nvcc and "-std=c++" in inputs and re.search(r"\w\.c(?:\s|$)", inputs):
+            yield "hipcc refuses a C++ standard for a .c file. Compile that file on its own."
+        if steps.links_device_code(family, statement, command):
             yield (
                 "Only hipcc can link relocatable device code. Under HIP, link this with "
                 "$(HIPCC) $(HIPCC_FLAGS)."
             )
     following = family.toolkit_checks.get(statement)
-    if following and not complains_of_cuda(following):
+    if following and not is_error(following):
         yield (
             "This tests for the CUDA toolkit, which a ROCm machine lacks. Make USE_HIP=1 take "
             "the branch that builds for the GPU."

@@ -7,6 +7,8 @@
                                             endif
 
 hipcc takes every file after a source for a source, so object files there get `-x none`.
+`-cubin` and `-fatbin` become `--genco`, and `-lib` becomes `ar`. A `-dlink` step writes an empty
+object, and hipcc links the program in the host compiler's place.
 """
 
 from collections.abc import Iterator

@@ -1,0 +1,41 @@
+"""The steps of a CUDA build that hipcc does in another way: device links, archives, cubins."""
+
+import re
+
+from rocm_migrate.hipify.build.flags import Swap
+from rocm_migrate.hipify.build.make.family import SOURCE_FILE, Command, Family
+from rocm_migrate.hipify.build.make.syntax import Statement
+
+
+def whole_replacement(family: Family, statement: Statement, command: Command) -> Swap | None:
+    """The command that stands for an nvcc run which only packs objects."""
+    texts = command.texts
+    options = {text.lstrip("-") for text in texts if text.startswith("-")}
+    if not command.is_nvcc or "-o" not in texts[:-1]:
+        return None
+    at = texts.index("-o")
+    output, rest = texts[at + 1], texts[1:at] + texts[at + 2 :]
+    if re.search(SOURCE_FILE, family.inputs(statement, " ".join(rest))):
+        return None
+    if options & {"dlink", "device-link"}:
+        # hipcc links device code with the program, so this object has nothing to hold.
+        return Swap(0, len(texts), ("cc", "-x", "c", "-c", "/dev/null", "-o", output))
+    objects = [text for text in rest if re.search(r"\.o\b", family.inputs(statement, text))]
+    if "lib" in options and objects:
+        return Swap(0, len(texts), ("$(AR)", "rcs", output, *objects))
+    return None
+
+
+def code_objects(command: Command) -> list[Swap]:
+    """A code object loads as a cubin does. PTX is text to the program, and is left to a person."""
+    texts = command.texts if command.is_nvcc and "-o" in command.texts else []
+    places = (at for at, text in enumerate(texts) if re.fullmatch(r"--?(?:cubin|fatbin)", text))
+    return [Swap(at, at + 1, ("--genco",)) for at in places]
+
+
+def links_device_code(family: Family, statement: Statement, command: Command) -> bool:
+    """Whether a host compiler links relocatable device code, which only hipcc can."""
+    if command.is_nvcc or not family.uses_rdc:
+        return False
+    inputs = family.inputs(statement, " ".join(command.texts)).split()
+    return "-c" not in inputs and any(w.startswith(("-lcudart", "-lamdhip")) for w in inputs)
