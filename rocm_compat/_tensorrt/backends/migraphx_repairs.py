@@ -10,7 +10,7 @@ from ..graph import Graph, GraphError, Value, export, load
 from ..graph.builder import SIZED_BY_DATA, TAKES_PADDING, attributes_of, subgraphs
 from ..graph.folding import windows_of
 from ..graph.model import opset_of
-from ..graph.value import BOOL, FLOAT
+from ..graph.value import BOOL, FLOAT, FLOATS
 
 Repair = Callable[[Graph, Any, Any, Value], Any]  # gives the new results, or None to keep them
 
@@ -151,7 +151,7 @@ def _padded(
 
 def _conv_transpose(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
     """MIGraphX fills `output_padding` with zeros, even where the padding has cropped results."""
-    x, kernel, bias = [*inputs, None][:3]
+    x, kernel, bias = inputs[0], inputs[1], inputs[2] if inputs[2:] else None
     options = {k: v for k, v in attributes.items() if k in ("dilations", "group", "strides")}
     count = x.rank - 2
     if count == 1:  # which it cannot parse
@@ -186,6 +186,14 @@ def _pool(op: str, g: Graph, attributes: Any, inputs: Any, result: Value) -> Val
     return g.op(op, x, pads=pads, **options)
 
 
+def _scatter_nd(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
+    """MIGraphX writes outside the tensor for a negative index."""
+    x, index, updates = inputs
+    wrapped = g.op("Add", index, list(x.dims[: index.dims[-1]]))
+    index = g.op("Where", g.op("Less", index, 0), wrapped, index)
+    return g.op("ScatterND", x, index, updates, **attributes)
+
+
 def _lrn(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
     """MIGraphX's reference target sums over the wrong channels."""
     x, size = inputs[0], attributes["size"]
@@ -199,14 +207,13 @@ def _lrn(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
 
 
 def _resize(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
-    """MIGraphX has no cubic mode, and its rounding errors pick the wrong nearest sample.
-
-    Along each axis, the one is a product with a constant matrix, and the other a Gather.
+    """MIGraphX has no cubic mode, misreads a transposed input in the linear one, and rounds its
+    way to the wrong nearest sample. So each axis is sampled by itself.
     """
     x, scales = inputs[0], inputs[2] if len(inputs) > 2 else None
     mode = attributes.get("mode", b"nearest")
     transformation = attributes.get("coordinate_transformation_mode", b"half_pixel").decode()
-    if mode == b"linear" or transformation not in _POSITIONS or "axes" in attributes:
+    if transformation not in _POSITIONS or "axes" in attributes:
         return None
     given = scales.elements() if scales else []
     for axis, (old, new) in enumerate(zip(x.dims, result.dims)):
@@ -217,11 +224,27 @@ def _resize(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | No
         if mode == b"cubic":
             matrix = g.cast(g.constant(_cubic_weights(positions, old, attributes)), x.dtype)
             x = _swapped(g, g.op("MatMul", _swapped(g, x, axis), matrix), axis)
+        elif mode == b"linear":
+            x = _interpolated(g, x, axis, positions.clip(0, old - 1))
         else:
             rounding = _ROUNDINGS[attributes.get("nearest_mode", b"round_prefer_floor").decode()]
             index = rounding(positions.round(5)).clip(0, old - 1)
             x = g.op("Gather", x, index.astype("int64"), axis=axis)
     return x  # type: ignore[no-any-return]
+
+
+def _interpolated(g: Graph, x: Value, axis: int, positions: Array) -> Value:
+    real = x if x.dtype in FLOATS else g.cast(x, FLOAT)
+    share = (positions % 1).reshape(-1, *[1] * (x.rank - axis - 1))
+    terms = (
+        g.op(
+            "Mul",
+            g.op("Gather", real, index.astype("int64"), axis=axis),
+            g.cast(g.constant(weight), real.dtype),
+        )
+        for index, weight in ((np.floor(positions), 1 - share), (np.ceil(positions), share))
+    )
+    return g.cast(g.op("Add", *terms), x.dtype)
 
 
 def _cubic_weights(positions: Array, length: int, attributes: Any) -> Array:
@@ -261,6 +284,7 @@ _REPAIRS: dict[str, Repair] = {
     "Pad": _pad,
     "ReduceLogSumExp": _log_sum_exp,
     "Resize": _resize,
+    "ScatterND": _scatter_nd,
     "Selu": _selu,
     "Softplus": _softplus,
 }

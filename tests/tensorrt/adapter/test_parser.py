@@ -75,6 +75,8 @@ EXPORTS = {
     "zeros, then a maximum": lambda x: F.max_pool2d(F.pad(x - 5, (1, 1, 1, 1)), 2),
     "ones, then a convolution": lambda x: F.conv2d(F.pad(x, (1, 1, 1, 1), value=1.0), K),
     "nearest, by an odd ratio": lambda x: F.interpolate(x, (7, 4)),
+    "linear, transposed": lambda x: F.interpolate(x.transpose(2, 3), (9, 4), mode="bilinear"),
+    "negative index": lambda x: x.index_put((torch.tensor([-1]),), torch.tensor(7.0)),
     "large softplus": lambda x: F.softplus(x * 60),
     "large selu": lambda x: F.selu(x * 60),
     "large logsumexp": lambda x: (x * 60).logsumexp(1),
