@@ -11,8 +11,9 @@ from .._device import Place, buffer_span
 from .backends import byte_size
 from .foundation import Dims, Sealed
 from .graph import GraphError, Shape, Value
+from .graph.value import INT64
 from .interfaces import IOutputAllocator, IProfiler
-from .logger import call_back, fails_with
+from .logger import call_back, fails_with, warn_of_int64
 
 if TYPE_CHECKING:
     from .engine import ICudaEngine
@@ -153,6 +154,9 @@ class IExecutionContext(Sealed):
     def execute_async_v2(
         self, bindings: Sequence[Any], stream_handle: Any, input_consumed: Any = None
     ) -> bool:
+        if self._bound is None:  # only TensorRT 8 has this call, and the build may be long past
+            tensors = self._engine._tensors
+            warn_of_int64(self._logger, [name for name in tensors if tensors[name].dtype == INT64])
         return self._run(self._of_profile(bindings), stream_handle, input_consumed)
 
     @fails_with(False)

@@ -10,7 +10,7 @@ from typing import Any, Callable, TypeVar, cast
 
 from .._device import DeviceError
 from .enums import Enumeration
-from .foundation import Scoped
+from .foundation import CHOSEN_VERSION, Scoped
 from .graph import GraphError
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -58,6 +58,16 @@ def log_warning(logger: ILogger, message: str) -> None:
 
 def log_info(logger: ILogger, message: str) -> None:
     call_back(logger, "log", ILogger.INFO, message)
+
+
+def warn_of_int64(logger: ILogger, names: list[str]) -> None:
+    """A program that was written for TensorRT 8 may assume INT32 for these tensors."""
+    if names and not CHOSEN_VERSION:
+        log_warning(
+            logger,
+            f"{', '.join(names)}: bound as INT64, as in TensorRT 10. "
+            "For INT32, as in TensorRT 8, set ROCM_COMPAT_TRT_VERSION=8.6.1 and build again.",
+        )
 
 
 def fails_with(result: Any) -> Callable[[Method], Method]:

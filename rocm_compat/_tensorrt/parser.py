@@ -15,7 +15,7 @@ from .graph import Graph, GraphError, Value
 from .graph.builder import attributes_of, names_read, subgraphs
 from .graph.model import in_order, opset_of
 from .layers.base import ILayer, ITensor
-from .logger import ILogger, log_error, log_warning
+from .logger import ILogger, log_error, warn_of_int64
 from .network import INetworkDefinition
 from .plugins import PLUGINS, IPluginV2
 
@@ -181,12 +181,8 @@ class OnnxParser(Sealed):
         if CHOSEN_VERSION and IS_BEFORE_10:
             for tensor in wide:
                 tensor.dtype = DataType.INT32
-        elif wide and not CHOSEN_VERSION:
-            log_warning(
-                self._logger,
-                f"{', '.join(tensor.name for tensor in wide)}: bound as INT64, as in TensorRT 10. "
-                "For INT32, as in TensorRT 8, set ROCM_COMPAT_TRT_VERSION=8.6.1 and build again.",
-            )
+        else:
+            warn_of_int64(self._logger, [tensor.name for tensor in wide])
 
     def _add_node(self, index: int, node: Any, scope: dict[str, ITensor]) -> None:
         network = self._network

@@ -74,6 +74,14 @@ def test_another_profiles_binding_cannot_replace_a_tensors_address():
     assert "ROCM_COMPAT_TRT_VERSION=10" in build.log.text()
 
 
+def test_a_call_of_tensorrt_8_is_told_once_of_int64_bindings():
+    build = Build(model_of([make_node("Neg", "x", "y")], {"x": ("int64", [2])}, "y"))
+    context, buffers = build.engine().create_execution_context(), [cuda.mem_alloc(16) for _ in "xy"]
+    build.log.messages.clear()
+    assert context.execute_async_v2(buffers, 0) and context.execute_async_v2(buffers, 0)
+    assert build.log.text(trt.ILogger.WARNING).count("x, y: bound as INT64") == 1
+
+
 def test_a_program_is_compiled_once_for_each_shape():
     build = product()
     context = build.engine().create_execution_context()
