@@ -30,13 +30,18 @@ _NAMES = {
     "add_attention add_attention_v2 add_rotary_embedding add_kv_cache_update add_moe "
     "add_dynamic_quantize LoopOutput TripLimit CaffeParser UffParser",
     "check the condition in Python": "add_assertion",
-    _SHAPE_INPUT: "set_shape_input get_shape_input get_profile_shape_input mark_output_for_shapes",
+    _SHAPE_INPUT: "set_shape_input get_shape_input get_profile_shape_input mark_output_for_shapes "
+    "get_tensor_profile_values",
     _REFIT: "Refitter OnnxParserRefitter refit_cuda_engine STRIP_PLAN REFIT_IDENTICAL",
     _GRAPHS: "cudaStreamBeginCapture cudaStreamEndCapture cudaGraphInstantiate cudaGraphLaunch "
     "cudaStreamCaptureMode",
     "the back end allocates its own memory; remove it": "IGpuAllocator IGpuAsyncAllocator "
     "gpu_allocator",
     "the back end picks its own kernels; remove it": "IAlgorithmSelector algorithm_selector",
+    "the back end places its own weights and streams; remove it": "set_aux_streams "
+    "WEIGHT_STREAMING weight_streaming_budget weight_streaming_budget_v2",
+    "it describes NVIDIA's GPUs; ask PyTorch for the device's properties": "compute_capability "
+    "cudaGetDeviceProperties",
     "read errors from the logger": "IErrorRecorder",
 }
 ADVICE = {name: advice for advice, names in _NAMES.items() for name in names.split()}

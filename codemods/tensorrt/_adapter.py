@@ -103,13 +103,36 @@ def gaps(source: PythonSource) -> Iterator[Gap]:
                     yield Gap(node, lacking, advice_for(original_name(full_name(item))))
         elif isinstance(node, ast.Attribute):
             name = _lacking_attribute(node, source) if imports_it else None
-            if name := name or _lacking_method(node, imports_it):
+            name = name or _lacking_method(node, imports_it)
+            if name and not _is_tested_for(node, source):
                 yield Gap(node, name, advice_for(name))
 
 
 def all_nodes(source: PythonSource) -> Iterator[ast.AST]:
     for statement in source.syntax.statements:
         yield from source.syntax.own_nodes(statement)
+
+
+def _is_tested_for(node: ast.Attribute, source: PythonSource) -> bool:
+    """Whether only `hasattr` of this name leads here. The adapter answers that with False."""
+
+    def requires_it(test: ast.expr) -> bool:
+        if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+            return any(map(requires_it, test.values))
+        if not isinstance(test, ast.Call) or source.called(test) != "hasattr":
+            return False
+        return [getattr(name, "value", None) for name in test.args[1:]] == [node.attr]
+
+    below: ast.AST = node
+    for above in source.syntax.ancestors(node):
+        if isinstance(above, ast.If) and below in above.body and requires_it(above.test):
+            return True
+        if isinstance(above, ast.IfExp) and below is above.body and requires_it(above.test):
+            return True
+        if isinstance(above, ast.BoolOp) and requires_it(above):
+            return True
+        below = above
+    return False
 
 
 def _lacking(name: str | None, source: PythonSource) -> str | None:
@@ -139,14 +162,12 @@ def _class_of(node: ast.AST | None, source: PythonSource, depth: int = 0) -> typ
     if depth > 8:
         return None
     if isinstance(node, ast.Call):
-        name = original_name(source.qualified(node.func) or "")
-        made = look_up(name)[0] if is_nvidias(name, source) else None
+        made = _adapters(node.func, source)
         if made is None and isinstance(node.func, ast.Attribute):
             made = getattr(_class_of(node.func.value, source, depth + 1), node.func.attr, None)
-        if not isinstance(made, type):
-            returned = str(getattr(made, "__annotations__", {}).get("return", ""))
-            made = vars(helper("_tensorrt")).get(returned.split(" | ")[0].rpartition(".")[2])
-        return made if isinstance(made, type) and hasattr(made, "__getattr__") else None
+        return _if_sealed(made if isinstance(made, type) else _returned_by(made))
+    if isinstance(node, ast.arg):
+        return _if_sealed(_adapters(node.annotation, source) if node.annotation else None)
     if isinstance(node, ast.Name):
         targets = source.names.bindings(node.id, node)
     elif isinstance(node, ast.Attribute) and dotted_name(node):
@@ -161,7 +182,25 @@ def _class_of(node: ast.AST | None, source: PythonSource, depth: int = 0) -> typ
     return kinds.pop() if len(kinds) == 1 else None
 
 
-def _value_of(target: ast.AST, source: PythonSource) -> ast.expr | None:
+def _adapters(node: ast.expr, source: PythonSource) -> object:
+    name = original_name(source.qualified(node) or "")
+    return look_up(name)[0] if is_nvidias(name, source) else None
+
+
+def _returned_by(function: object) -> object:
+    annotation = str(getattr(function, "__annotations__", {}).get("return", ""))
+    classes = {**vars(helper("_tensorrt")), **vars(helper("_pycuda.driver"))}
+    return classes.get(annotation.split(" | ")[0].rpartition(".")[2])
+
+
+def _if_sealed(kind: object) -> type | None:
+    """Other classes are for programs to derive from, or to hang their own attributes on."""
+    return kind if isinstance(kind, type) and hasattr(kind, "__getattr__") else None
+
+
+def _value_of(target: ast.AST, source: PythonSource) -> ast.AST | None:
+    if isinstance(target, ast.arg):
+        return target
     above = source.parent(target)
     if isinstance(above, ast.withitem):
         return above.context_expr

@@ -5,15 +5,16 @@ from __future__ import annotations
 import enum
 from typing import Any
 
-from .._device import Place, current
+from .._device import DeviceError, Place, current
 from .._unsupported import refuse
 from . import calls
 
 cudaStream_t = cudaEvent_t = calls.Handle
 cudaStreamDefault = cudaEventDefault = cudaHostAllocDefault = cudaEventWaitDefault = 0
 cudaStreamNonBlocking = cudaEventBlockingSync = cudaHostAllocPortable = cudaMemAttachGlobal = 1
-cudaEventDisableTiming = cudaHostAllocMapped = 2
+cudaEventDisableTiming = cudaHostAllocMapped = cudaHostRegisterMapped = 2
 cudaHostAllocWriteCombined = 4
+cudaHostRegisterDefault, cudaHostRegisterPortable = 0, 1
 
 
 class cudaError_t(enum.IntEnum):
@@ -126,6 +127,18 @@ def cudaHostAlloc(size: int, flags: int) -> int:
 def cudaHostGetDevicePointer(pHost: int, flags: int) -> int:
     current().require(int(pHost), 1, Place.DEVICE)
     return int(pHost)
+
+
+@_status
+def cudaHostRegister(ptr: Any, size: int, flags: int) -> None:
+    """Page-locking only speeds copies up, so the memory stays as it is."""
+    if flags & cudaHostRegisterMapped:
+        raise DeviceError("existing memory cannot be mapped: use cudaHostAlloc")
+
+
+@_status
+def cudaHostUnregister(ptr: Any) -> None:
+    pass
 
 
 @_status

@@ -39,7 +39,14 @@ def init(flags: int = 0) -> None:
     current()
 
 
-class Device:
+class _Partial:
+    """Refuses, by name, what PyCUDA's class has and ours lacks."""
+
+    def __getattr__(self, name: str) -> Any:
+        refuse(f"pycuda.driver.{type(self).__name__}", name)
+
+
+class Device(_Partial):
     def __init__(self, number: int) -> None:
         if not 0 <= number < self.count():
             raise LogicError(f"invalid device ordinal {number}: there are {self.count()} devices")
@@ -67,9 +74,6 @@ class Device:
         context.push()
         return context
 
-    def __getattr__(self, name: str) -> Any:
-        refuse("pycuda.driver.Device", name)
-
 
 class _ContextStack(threading.local):
     def __init__(self) -> None:
@@ -79,7 +83,7 @@ class _ContextStack(threading.local):
 _stack = _ContextStack()
 
 
-class Context:
+class Context(_Partial):
     """HIP has one context for each device, so making one current selects its device."""
 
     def __init__(self, device: Device) -> None:
@@ -120,7 +124,9 @@ def _release_with(owner: object, release: Callable[..., None], *arguments: Any) 
     return finalizer
 
 
-class Stream:
+class Stream(_Partial):
+    handle = 0
+
     def __init__(self, flags: int = 0) -> None:
         self.handle = current().create_stream(flags)
         _release_with(self, current().destroy_stream, self.handle)
@@ -135,7 +141,9 @@ class Stream:
         current().wait_for_event(self.handle, event.handle)
 
 
-class Event:
+class Event(_Partial):
+    handle = 0
+
     def __init__(self, flags: int = 0) -> None:
         self.handle = current().create_event(flags)
         _release_with(self, current().destroy_event, self.handle)
@@ -158,7 +166,7 @@ class Event:
         return event.time_till(self)
 
 
-class DeviceAllocation:
+class DeviceAllocation(_Partial):
     def __init__(self, size: int) -> None:
         self._address = current().allocate(size)
         self._release = _release_with(self, current().free, self._address)

@@ -60,7 +60,9 @@ def test_pycuda_never_mixes_up_host_and_device():
 def test_cudart_takes_arrays_and_real_addresses():
     stream, device = value_of(cudart.cudaStreamCreate()), value_of(cudart.cudaMalloc(64))
     host, event = value_of(cudart.cudaMallocHost(64)), value_of(cudart.cudaEventCreate())
+    value_of(cudart.cudaHostRegister(X.ctypes.data, 64, cudart.cudaHostRegisterDefault))
     value_of(cudart.cudaMemcpy(device, X, 64, KIND.cudaMemcpyHostToDevice))
+    value_of(cudart.cudaHostUnregister(X.ctypes.data))
     value_of(cudart.cudaMemsetAsync(device, 0, 32, stream))
     value_of(cudart.cudaMemcpyAsync(host, device, 64, KIND.cudaMemcpyDeviceToHost, stream))
     value_of(cudart.cudaEventRecord(event, stream))

@@ -5,6 +5,7 @@ import ast
 import pytest
 
 TRT = "import tensorrt as trt\n"
+PYCUDA = "import pycuda.driver as cuda\n"
 NETWORK = TRT + "network = trt.Builder(trt.Logger()).create_network()\n"
 CPU, CUDA, AMD = (f"{name}ExecutionProvider" for name in ("CPU", "CUDA", "MIGraphX"))
 
@@ -20,6 +21,10 @@ def manual(project):
         ("a.py", NETWORK + "network.add_loop()", "unsupported", "export this part"),
         ("a.py", NETWORK + "network.add_future()", "unsupported", "INetworkDefinition.add_future"),
         ("a.py", "def f(ctx):\n    ctx.network.add_rnn_v2()", "unsupported", "add_rnn_v2"),
+        ("a.py", TRT + "def f(e: trt.ICudaEngine): e.future()", "unsupported", "Engine.future"),
+        ("a.py", TRT + "def f(c): c.set_aux_streams([])", "unsupported", "remove it"),
+        ("a.py", PYCUDA + "cuda.Device(0).make_context().future", "unsupported", "Context.future"),
+        ("a.py", TRT + "1 if hasattr(trt, 'int4') else trt.int4", "unsupported", "int4"),
         ("a.py", TRT + "trt.Refitter(1, 2)", "unsupported", "build a new engine"),
         ("a.py", TRT + "trt.TensorFormat.CHW32", "unsupported", "TensorFormat.CHW32"),
         ("a.py", "from pycuda.compiler import SourceModule", "unsupported", "port them to HIP"),
@@ -57,6 +62,8 @@ def test_what_the_adapter_covers_is_not_reported(project):
         layer.stride_nd = trt.DimsHW(2, 2)
         trt.get_plugin_registry().get_plugin_creator("EfficientNMS_TRT", "1")
         config.DLA_core = 0
+        if fast and hasattr(trt.BuilderFlag, "WEIGHT_STREAMING"): trt.BuilderFlag.WEIGHT_STREAMING
+        trt.int4 if hasattr(trt, "int4") else hasattr(trt, "fp4") and trt.fp4
         is_dla = kind == trt.DeviceType.DLA
         trt.Logger.Severity.VERBOSE, trt.tensorrt.Logger, trt.float16.itemsize, trt.__version__
     """
