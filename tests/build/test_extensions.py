@@ -49,6 +49,13 @@ CASES = {
     'load(extra_cuda_cflags=["-U__CUDA_NO_HALF_OPERATORS__", "-DWITH_CUDA"])\n': [
         "-U__HIP_NO_HALF_OPERATORS__", "-DWITH_CUDA"
     ],
+    'def make(extra):\n    ' + nvcc('["-O2"] + extra') + 'make(["--use_fast_math", "-DA"])\n': [
+        "-O2", "-DA"
+    ],
+    'class B:\n    flags = ["-lineinfo"]\nload(extra_cuda_cflags=B().flags)\n': [
+        "-gline-tables-only"
+    ],
+    nvcc('["-O1"] + [f"-gencode=arch=compute_{n},code=sm_{n}" for n in (70, 80)]'): ["-O1"],
     'CUDAExtension(libraries=["cublas", "m"])\n': ["hipblas", "m"],
     'CUDAExtension(extra_link_args=["-lcufft"])\n': ["-lhipfft"],
     "if CUDA_HOME is not None:\n    " + nvcc('["-G"]'): ["-g", "-O0"],
@@ -134,4 +141,20 @@ def test_another_build_of_an_extensions_sources_is_reported_and_gets_no_switch(p
     assert [(f["path"], f["category"]) for f in findings] == [
         ("CMakeLists.txt", "manual"),
         ("Makefile", "manual"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'flags.insert(0, "--extended-lambda")',
+        'gpu = f"-arch=sm_{80}"; flags += [gpu]',
+        'more.setdefault("nvcc", []).append("--use_fast_math")',
+    ],
+)
+def test_a_flag_that_cannot_be_followed_is_reported(project, lines):
+    project.write({"setup.py": f"{HEAD}flags = []\n{lines}\n{nvcc('flags')}"})
+    findings = project.findings("--select", "build")
+    assert [(f["rule"], f["category"], f["line"]) for f in findings] == [
+        ("extension-flags", "manual", 3)
     ]

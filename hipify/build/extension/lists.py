@@ -28,10 +28,10 @@ class Piece(NamedTuple):
 
     @property
     def words(self) -> list[str]:
-        return [_word(item, index) for index, item in enumerate(self.items)]
+        return [word_of(item, index) for index, item in enumerate(self.items)]
 
 
-def _word(item: ast.expr, index: int) -> str:
+def word_of(item: ast.expr, index: int) -> str:
     """A string's text, with `$(N)` for what is computed."""
     if isinstance(item, ast.Constant) and isinstance(item.value, str):
         return item.value
@@ -42,7 +42,7 @@ def _word(item: ast.expr, index: int) -> str:
         start = item.left
     elif isinstance(item, ast.Call) and isinstance(item.func, ast.Attribute):
         start = item.func.value if item.func.attr == "format" else None
-    known = _word(start, index).partition("$(")[0] if start else ""
+    known = word_of(start, index).partition("$(")[0] if start else ""
     return f"{known}$({index})"
 
 
@@ -158,7 +158,7 @@ def _without_variable(source: PythonSource, name: ast.Name) -> Finding:
     if is_skipped_on_rocm(source, name):
         return source.works(name, f"Ported already: only the CUDA build gets {name.id}.")
     test = hip_test(source, name)
-    edits = [*test.edits, *_either(source, name, f"[] if {test.text} else ")]
+    edits = [*test.edits, *either(source, name, f"[] if {test.text} else ")]
     return source.mechanical(name, f"{name.id} holds only flags that hipcc rejects.", Fix(edits))
 
 
@@ -178,7 +178,7 @@ def _with_hip_form(source: PythonSource, piece: Piece, swaps: list[Swap]) -> Fin
         written = f"[{', '.join(hip)}]"
         if isinstance(piece.node, ast.Tuple):
             written = f"({', '.join(hip)}{',' * (len(hip) == 1)})"
-        edits = _either(source, piece.node, f"{written} if {test.text} else ")
+        edits = either(source, piece.node, f"{written} if {test.text} else ")
     else:
         edits = [e for s in _merged(swaps) for e in _branch_items(source, piece, s, test.text)]
     needs_link = any("-fgpu-rdc" in swap.words for swap in swaps)
@@ -209,7 +209,7 @@ def _literals(source: PythonSource, piece: Piece, swap: Swap) -> tuple[str, ...]
     return tuple(map(literal, swap.words))
 
 
-def _either(source: PythonSource, node: ast.expr, opening: str) -> list[Edit]:
+def either(source: PythonSource, node: ast.expr, opening: str) -> list[Edit]:
     start, end = source.span(node)
     above = source.parent(node)
     if isinstance(above, ast.BinOp | ast.BoolOp | ast.IfExp | ast.Starred):

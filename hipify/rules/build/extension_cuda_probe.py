@@ -67,7 +67,9 @@ def _probes(source: PythonSource) -> Iterator[tuple[ast.expr, str]]:
 def _is_used(source: PythonSource, text: ast.Constant) -> bool:
     """The key of an extension's flags is no call of nvcc."""
     above = source.parent(text)
-    is_key = text.value == "nvcc" and isinstance(above, ast.Dict | ast.Subscript | ast.Compare)
+    method = getattr(above.func, "attr", "") if isinstance(above, ast.Call) else ""
+    is_looked_up = isinstance(above, ast.Dict | ast.Subscript | ast.Compare)
+    is_key = text.value == "nvcc" and (is_looked_up or method in ("get", "setdefault", "pop"))
     return not is_key and not isinstance(above, ast.Expr)
 
 

@@ -3,7 +3,8 @@
     "nvcc": ["-O3", "--use_fast_math"]  ->  "nvcc": ["-O3"] if torch.version.hip else ["-O3", ...]
 
 The same goes for `extra_cuda_cflags` of `load` and `load_inline`. Flags are followed through
-variables, `+`, `append`, `extend` and the file's own functions.
+variables, `+`, `append`, `extend` and the file's own functions. Any other list in the file with a
+flag that only nvcc has is ported too, and such a flag on its own is reported.
 
 PyTorch renames `CUDA` to `HIP` in the flags of a `setup.py` and not in its sources, so
 `-DWITH_CUDA` is passed as two words there. `load` renames nothing, so there the flags that turn
@@ -18,6 +19,7 @@ from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, Trigger, file_
 from rocm_migrate.hipify.build import flags
 from rocm_migrate.hipify.build.extension.lists import ported
 from rocm_migrate.hipify.build.extension.platform import is_skipped_on_rocm
+from rocm_migrate.hipify.build.extension.strays import stray_flags
 from rocm_migrate.hipify.build.flags import Swap
 
 _JIT_KEY, _SETUP_KEY = _KEYS = ("extra_cuda_cflags", "nvcc")
@@ -27,16 +29,20 @@ _AS_A_KEY = r"""extra_cuda_cflags|nvcc["']\s*[:\]]|\bnvcc="""
 @file_rule(PYTHON_FILES, model=PythonSource, trigger=_KEYS, narrow=_AS_A_KEY)
 def extension_flags(source: PythonSource) -> Iterator[Finding]:
     seen: set[ast.AST] = set()
+    translate = None
     kinds = (ast.keyword, ast.Dict, ast.Subscript)
     for node in source.nodes(kinds, Trigger.of(_KEYS, _AS_A_KEY)):
         for key, value in _entries(node):
             if key == _JIT_KEY:
-                yield from ported(source, value, _for_load, seen)
+                translate = _for_load
             elif key == _SETUP_KEY and b"cpp_extension" in source.code:
-                yield from ported(source, value, _for_setup, seen)
+                translate = _for_setup
             else:
                 continue
+            yield from ported(source, value, translate, seen)
             yield from _split_strings(source, value)
+    if translate:
+        yield from stray_flags(source, translate, seen)
 
 
 def _entries(node: ast.keyword | ast.Dict | ast.Subscript) -> list[tuple[object, ast.expr]]:
