@@ -1,6 +1,7 @@
 """Runs the project's own build and test command. Nothing else in `verify` executes the project."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Callable, Collection, Sequence
@@ -21,6 +22,8 @@ NO_BUILD = (
 _BUILD_FOLDER = "build"
 _ENTRY_FILES = ("CMakeLists.txt", "GNUmakefile", "makefile", "Makefile")
 _LINES_KEPT = 30
+# Many Makefiles lean on the order of prerequisites, which -j does not keep.
+_MAY_BE_A_RACE = r"(?i)no such file|nonexistent|No rule to make|cannot find -l|file not found"
 
 
 class Build(NamedTuple):
@@ -103,26 +106,43 @@ class Builder:
         if not prefix and not shutil.which(program):
             return replace(check, error=Error(f"{program} was not found. Put it on PATH."))
         folder = root / parent(build.path)
+        run = self._cmake if build.is_cmake else self._make
+        outcome = run([*prefix, program], [*switch, *self.options], folder)
+        if outcome.succeeded:
+            return replace(check, status=Status.PASSED)
+        error = first_error(outcome, root, folder)
+        is_short = lacks_something(error, nvidias_too=check.kind is Kind.CUDA_BUILD)
+        status = Status.UNCHECKED if is_short else Status.FAILED
+        return replace(check, status=status, error=error, output=_tail(outcome, root))
+
+    def _cmake(self, cmake: list[str], options: list[str], folder: Path) -> Outcome:
+        target = _fresh_build_folder(folder)
+        # CMake 4 refuses an old project unless it is given a policy version.
+        lenient = ["-Wno-dev", "--no-warn-unused-cli", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"]
+        configure = [*cmake, "-S", ".", "-B", target, *lenient, *options]
+        outcome = self.runner.run(configure, self.limit, cwd=folder)
+        if not outcome.succeeded:
+            return outcome
+        build = [*cmake, "--build", target, "--parallel", str(self.jobs)]
+        return self.runner.run(build, self.limit, cwd=folder)
+
+    def _make(self, make: list[str], options: list[str], folder: Path) -> Outcome:
         # Objects that came along in the copy must not count as built.
-        steps = [
-            ["make", "--always-make", "--print-directory", f"-j{self.jobs}", *switch, *self.options]
-        ]
-        if build.is_cmake:
-            (folder / _BUILD_FOLDER / "CMakeCache.txt").unlink(missing_ok=True)
-            # CMake 4 refuses an old project unless it is given a policy version.
-            lenient = ["-Wno-dev", "--no-warn-unused-cli", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"]
-            steps = [
-                ["cmake", "-S", ".", "-B", _BUILD_FOLDER, *lenient, *switch, *self.options],
-                ["cmake", "--build", _BUILD_FOLDER, "--parallel", str(self.jobs)],
-            ]
-        for step in steps:
-            outcome = self.runner.run([*prefix, *step], self.limit, cwd=folder)
-            if not outcome.succeeded:
-                error = first_error(outcome, root, folder)
-                is_short = lacks_something(error, nvidias_too=check.kind is Kind.CUDA_BUILD)
-                status = Status.UNCHECKED if is_short else Status.FAILED
-                return replace(check, status=status, error=error, output=_tail(outcome, root))
-        return replace(check, status=Status.PASSED)
+        command = [*make, "--always-make", "--print-directory", *options]
+        outcome = self.runner.run([*command, f"-j{self.jobs}"], self.limit, cwd=folder)
+        if outcome.status and self.jobs > 1 and re.search(_MAY_BE_A_RACE, outcome.output):
+            return self.runner.run([*command, "-j1"], self.limit, cwd=folder)
+        return outcome
+
+
+def _fresh_build_folder(folder: Path) -> str:
+    target = folder / _BUILD_FOLDER
+    if target.is_symlink():  # it may lead to the user's own build, outside the copy
+        target.unlink()
+    if target.is_file():
+        target = folder / f"{_BUILD_FOLDER}-verify"
+    (target / "CMakeCache.txt").unlink(missing_ok=True)
+    return target.name
 
 
 def _has_new_gpu_code(root: Path, since: float) -> bool:

@@ -91,6 +91,34 @@ def test_compilations_run_side_by_side(project, compilers, verify, tmp_path):
     assert verify("--jobs", "2", "--timeout", "60")["summary"]["passed"] == 2
 
 
+def build_check(verify, *options):
+    """A stand-in compiles no GPU code, so a build that runs to its end is unchecked."""
+    checks = verify("--build", *options, expect=2)["checks"]
+    return next(check for check in checks if check["kind"] == "hip-build")
+
+
+@pytest.mark.parametrize("is_link", [False, True])
+def test_build_leaves_what_is_named_build_alone(project, compilers, verify, tmp_path, is_link):
+    compilers(hipcc=script(tmp_path / "bin", "hipcc", "true"))
+    project.write({"CMakeLists.txt": 'project(a NONE)\noption(USE_HIP "" OFF)\n'})
+    own = tmp_path / "own"
+    own.mkdir()
+    (own / "CMakeCache.txt").write_text("kept")
+    if is_link:
+        (project.root / "build").symlink_to(own)
+    else:
+        project.write({"build": "cmake .\n"})
+    assert "The build ran" in build_check(verify)["error"]["message"]
+    assert [file.read_text() for file in own.iterdir()] == ["kept"]
+
+
+def test_build_falls_back_to_one_job(project, compilers, verify, tmp_path):
+    compilers(hipcc=script(tmp_path / "bin", "hipcc", "true"))
+    rules = "all: a b\na: ; rm -f made; sleep 1; touch made\nb: ; sleep 0.2; cat made\n"
+    project.write({"Makefile": f"USE_HIP = 0\n{rules}"})
+    assert "The build ran" in build_check(verify, "--jobs", "2")["error"]["message"]
+
+
 def test_build_without_a_build_is_no_pass(project, verify):
     project.write({"a.py": "x = 1\n"})
     assert "USE_HIP" in verify("--build", expect=2)["checks"][-1]["error"]["message"]
