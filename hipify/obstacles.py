@@ -6,6 +6,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
+from rocm_migrate.api import Project
 from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.cpp.code import Code, Directive, Token
 from rocm_migrate.hipify.includes import is_translation_unit
@@ -157,6 +158,8 @@ def _libraries(source: CudaSource) -> Iterator[Obstacle]:
         if token.text == "nvcuda" or (member and token.text != "cuda"):
             yield obstacle(token, _NAMESPACES[token.text])
         elif member in _LIBCUDACXX and _includes_libcudacxx(source):
+            if member == "std" and source.project.fact(_aliases_std, source):
+                continue
             name = Token(f"cuda::{member}", token.start, cpp.after(joint.end).end)
             yield obstacle(name, "cuda/barrier" if member in _ASYNC else "cuda/std")
 
@@ -165,6 +168,12 @@ def _includes_libcudacxx(source: CudaSource) -> bool:
     """Otherwise `cuda::` is a namespace of the project's, or of OpenCV's."""
     reached = source.graph.headers_reached(source.path)
     return any(name.startswith(("cuda/", "thrust/", "cub/", "cooperative_")) for name in reached)
+
+
+def _aliases_std(_: Project, source: CudaSource) -> bool:
+    """Whether the project makes `cuda::std` mean `std`, as a port by hand does."""
+    alias = r"\bnamespace\s+cuda\s*\{\s*namespace\s+std\s*="
+    return any(any(file.cpp.search(alias)) for file in source.closure if "cuda" in file.cpp.names)
 
 
 def _ptx(source: CudaSource) -> Iterator[Obstacle]:

@@ -31,7 +31,9 @@ class Translator:
             offered, self.engine = {}, "builtin"
             self.warning = f"{failure}, so the built-in translator stood in."
         offered = {old: new for old, new in offered.items() if _is_hip_name(new)}
-        self.unchecked = {old: new for old, new in offered.items() if old in known.without_twin}
+        # hipify-torch names hundreds of twins that no ROCm has, such as Direct3D 9's.
+        trusted = offered if self.engine == "hipify-perl" else {}
+        self.unchecked = {old: new for old, new in trusted.items() if old in known.without_twin}
         """Twins that the engine offers and the table's HIP release lacks."""
         added = {old: new for old, new in offered.items() if old not in known.without_twin}
         self.twins = added | known.twins

@@ -93,6 +93,12 @@ def test_a_twin_that_the_headers_lack_is_an_unsafe_fix(project, fake_perl):
     assert (finding["category"], finding["fix"]) == ("manual", "unsafe")
 
 
+def test_a_twin_that_hipify_torch_invents_is_not_offered(project):
+    project.write({"a.cu": "void f() { cuCtxAttach(0, 0); }\n"})
+    [finding] = project.findings("--select", "no-twin-name", "--hipify", "hipify-torch")
+    assert finding["fix"] is None
+
+
 def test_auto_falls_back_to_the_builtin_translator(project, nothing_installed):
     project.write({"kernel.cu": KERNEL}).apply()
     assert "(engine: builtin)" in project.read("kernel.hip")

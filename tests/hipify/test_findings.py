@@ -127,6 +127,19 @@ SOURCES = {
         void check(CUresult error) { throw error; }  // merged-overload
         void check(int error) {}
     """,
+    "ported by hand": """
+        #ifndef USE_ROCM
+        #include <cuda/std/type_traits>
+        #else
+        namespace cuda { namespace std = ::std; }
+        #endif
+        cuda::std::true_type yes;
+        void reserve(void *kernel, int size) {
+        #ifdef USE_ROCM
+          cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, size);
+        #endif
+        }
+    """,
     "operators": """
         __device__ float2 operator*(float2 a, float2 b) {  // vector-operator
           return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);

@@ -56,6 +56,7 @@ def test_unsafe_fixes_compile(project):
         __global__ void paint(cudaSurfaceObject_t image) {
           surf2Dwrite(surf2Dread<float>(image, 0, 0), image, 4, 0, cudaBoundaryModeTrap);
         }
+        const char *why(cublasStatus_t status) { return cublasGetStatusString(status); }
         void multiply(cublasHandle_t h, float *a, float one) {
           cublasGemmEx(h, CUBLAS_OP_N, CUBLAS_OP_N, 1, 1, 1, &one, a, CUDA_R_32F, 1, a, CUDA_R_32F,
                        1, &one, a, CUDA_R_32F, 1, CUDA_R_32F, CUBLAS_GEMM_DEFAULT);

@@ -23,7 +23,7 @@ def large_shared_memory(source: CudaSource) -> Iterator[Report]:
     for call in source.calls("cudaFuncSetAttribute", "cuFuncSetAttribute"):
         if len(call.arguments) >= 3 and call.arguments[-2].text in _ATTRIBUTES:
             exceeds = evaluate(f"({call.arguments[-1].text}) > {_LIMIT}", {})
-            if exceeds is not False:
+            if exceeds is not False and not source.sides.is_written_for_hip(call.close):
                 yield Manual(
                     call.name,
                     f"This {'asks' if exceeds else 'may ask'} for more than the 64 KB of shared "

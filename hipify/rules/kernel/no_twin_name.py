@@ -2,7 +2,7 @@
 
     cudaLaunchKernelEx(&config, kernel, data);
 
-Each name is reported at its first use in a file. Where the hipify engine knows a twin that the
+Each name is reported at its first use in a file. Where hipify-perl knows a twin that the
 HIP release behind the name table lacks, the fix takes that twin. It is unsafe, because only a
 newer ROCm may have it.
 """

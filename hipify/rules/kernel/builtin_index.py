@@ -1,0 +1,30 @@
+"""In HIP, `threadIdx` and its kin do not convert to a `uint3`.
+
+    uint3 id = threadIdx;  ->  uint3 id = make_uint3(threadIdx.x, threadIdx.y, threadIdx.z);
+
+nvcc reads both alike.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
+from rocm_migrate.hipify.source import CudaSource
+
+
+@kernel_rule("uint3")
+def builtin_index(source: CudaSource) -> Iterator[Report]:
+    cpp = source.cpp
+    declared = {(cpp.after(t.end).text, source.function_at(t.start)) for t in source.find("uint3")}
+    for index in source.find("threadIdx", "blockIdx", "blockDim", "gridDim"):
+        sign = cpp.before(index.start)
+        if sign.text not in ("=", "(", "{") or cpp.after(index.end).text not in (
+            ";",
+            ",",
+            ")",
+            "}",
+        ):
+            continue
+        if (cpp.before(sign.start).text, source.function_at(index.start)) in declared:
+            parts = ", ".join(f"{index.text}.{axis}" for axis in "xyz")
+            change = (index.start, index.end, f"make_uint3({parts})")
+            yield Repair(index, f"HIP's {index.text} does not convert to a uint3.", [change])
