@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from rocm_migrate.engine.paths import folders_above, is_within, last_part, parent
 from rocm_migrate.process import Outcome, Runner
-from rocm_migrate.verify.diagnosis import first_error, lacks_something
+from rocm_migrate.verify.diagnosis import MORE_TIME, first_error, lacks_something
 from rocm_migrate.verify.results import Check, Error, Kind, Status
 from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools
 
@@ -85,7 +85,8 @@ class Builder:
         if not self.tools.nvcc:
             return replace(check, error=Error(NO_NVCC))
         after = self._build(check, build, root, [], [])
-        before = original() if after.status is Status.FAILED else None
+        has_error = after.status is Status.FAILED and after.advice != MORE_TIME
+        before = original() if has_error else None
         if before and self._build(check, build, before, [], []).status is not Status.PASSED:
             return replace(after, status=Status.UNCHECKED, advice="It fails before the port too.")
         return after
@@ -113,7 +114,9 @@ class Builder:
         error = first_error(outcome, root, folder)
         is_short = lacks_something(error, nvidias_too=check.kind is Kind.CUDA_BUILD)
         status = Status.UNCHECKED if is_short else Status.FAILED
-        return replace(check, status=status, error=error, output=_tail(outcome, root))
+        advice = MORE_TIME if outcome.timed_out_after else None
+        output = _tail(outcome, root)
+        return replace(check, status=status, error=error, advice=advice, output=output)
 
     def _cmake(self, cmake: list[str], options: list[str], folder: Path) -> Outcome:
         target = _fresh_build_folder(folder)

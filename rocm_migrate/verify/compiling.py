@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocm_migrate.process import Outcome, Runner
-from rocm_migrate.verify.diagnosis import at_origin, first_error, lacks_something
+from rocm_migrate.verify.diagnosis import MORE_TIME, at_origin, first_error, lacks_something
 from rocm_migrate.verify.extensions import NO_TORCH, Hipified, Torch
 from rocm_migrate.verify.results import Check, Error, Kind, Status
 from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools
@@ -19,7 +19,10 @@ _NO_ORIGINAL = (
     "The port is applied already, so this cannot be compared with the original. If nvcc failed "
     "there too, the port is not the cause."
 )
-_GIVE_FLAGS = "Install it, pass its folder with --compile-flag=-IDIR, or use --build."
+_GIVE_FLAGS = (
+    "Install it, or pass its folder with --compile-flag=-IDIR. Leave a file for another system out "
+    "with --exclude."
+)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,8 @@ class Compiler:
         error = at_origin(first_error(outcome, root), root, origins)
         if lacks_something(error, nvidias_too=False):
             return replace(check, error=error, advice=_GIVE_FLAGS)
-        return replace(check, status=Status.FAILED, error=error)
+        advice = MORE_TIME if outcome.timed_out_after else None
+        return replace(check, status=Status.FAILED, error=error, advice=advice)
 
     def with_nvcc(self, unit: Unit) -> Check:
         check = Check(Kind.NVCC, unit.cuda or unit.hip, Status.UNCHECKED)
@@ -79,7 +83,9 @@ class Compiler:
         error = first_error(outcome, self.ported)
         if lacks_something(error, nvidias_too=True):
             return replace(check, error=error, advice=_GIVE_FLAGS)
-        if self.original and outcome.status is not None:
+        if outcome.timed_out_after:
+            return replace(check, status=Status.FAILED, error=error, advice=MORE_TIME)
+        if self.original:
             before = self._compile(command, "-rdc=true", unit, self.original, check.path)
             if not before.succeeded:
                 advice = (

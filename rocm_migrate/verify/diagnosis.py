@@ -12,6 +12,7 @@ from rocm_migrate.engine.findings import Finding
 from rocm_migrate.process import Outcome
 from rocm_migrate.verify.results import Check, Error
 
+MORE_TIME = "Allow more time with --timeout."
 _LONGEST_LINE = 400
 _LINES_OF_A_TEST = 3
 _PLACE = r"(?:In file included from | +from )?(?P<path>[^\s:(][^:(\n]*)[:(](?P<line>\d+)[:),]"

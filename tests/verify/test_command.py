@@ -76,6 +76,7 @@ def test_a_compiler_that_hangs_is_stopped_with_its_children(project, compilers, 
     project.write(KERNEL)
     check = verify("--arch", "gfx942", "--timeout", "2", expect=1)["checks"][0]
     assert "timed out" in check["error"]["message"]
+    assert "--timeout" in check["advice"]
     deadline = time.monotonic() + 30
     while run("cat", f"/proc/{int(child.read_text())}/cmdline", check=False).stdout:
         assert time.monotonic() < deadline
@@ -117,6 +118,16 @@ def test_build_falls_back_to_one_job(project, compilers, verify, tmp_path):
     rules = "all: a b\na: ; rm -f made; sleep 1; touch made\nb: ; sleep 0.2; cat made\n"
     project.write({"Makefile": f"USE_HIP = 0\n{rules}"})
     assert "The build ran" in build_check(verify, "--jobs", "2")["error"]["message"]
+
+
+def test_a_build_that_runs_out_of_time_is_not_blamed_on_the_original(
+    project, compilers, verify, tmp_path
+):
+    compilers(nvcc=script(tmp_path / "bin", "nvcc", "true"))
+    project.write({"Makefile": "all: ; sleep 300; nvcc k.cu\n", **KERNEL})
+    check = verify("--build", "--timeout", "1", expect=1)["checks"][-1]
+    assert (check["kind"], check["status"]) == ("cuda-build", "failed")
+    assert "--timeout" in check["advice"]
 
 
 def test_build_without_a_build_is_no_pass(project, verify):

@@ -94,15 +94,15 @@ def test_a_cmake_build_fails_on_the_line_that_scan_named(project, compilers, ver
             "CMakeLists.txt": """
                 cmake_minimum_required(VERSION 3.21)
                 project(app CXX CUDA)
-                if(CUDA_VERSION VERSION_LESS 11)
-                  message(FATAL_ERROR "CUDA 11 is needed")
+                if(CUDA_VERSION VERSION_LESS 13)
+                  message(FATAL_ERROR "CUDA 13 is needed")
                 endif()
                 """
         }
     )
     check = failure(verify("--build", *ONE_GPU, expect=1))
     assert (check["kind"], check["error"]["path"]) == ("hip-build", "CMakeLists.txt")
-    assert check["error"]["message"] == "CUDA 11 is needed"
+    assert check["error"]["message"] == "CUDA 13 is needed"
     assert check["rule"] == "cmake-obstacle"
 
 
