@@ -14,7 +14,7 @@ from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.cpp.code import LONGEST_CALL, Call, Code, Include, Token
 from rocm_migrate.hipify.cpp.conditions import groups, negated
 from rocm_migrate.hipify.cpp.functions import Function, functions
-from rocm_migrate.hipify.includes import IncludeGraph
+from rocm_migrate.hipify.includes import IncludeGraph, is_translation_unit
 from rocm_migrate.hipify.layout import Layout, Layouts
 
 if TYPE_CHECKING:
@@ -66,9 +66,14 @@ class CudaSource(Source):
 
         return obstacles(self)
 
-    @property
+    @cached_property
     def is_cu(self) -> bool:
-        return self.path.lower().endswith(".cu")
+        """Whether nvcc compiles it as CUDA. Under `-x cu`, a .cpp file may hold kernels too."""
+        if self.path.lower().endswith(".cu"):
+            return True
+        if not is_translation_unit(self.path) or self.has_macro("__global__"):
+            return False
+        return bool(self.find("__global__") or self.launches)
 
     @property
     def is_read_as_c(self) -> bool:

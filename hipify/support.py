@@ -28,6 +28,11 @@ WARP_SWITCH = """\
 #define HIP_ENABLE_WARP_SYNC_BUILTINS
 #endif
 """
+_UNCHECKED_CALLS = """\
+// HIP warns of each status that is not checked. CUDA does not, so -Werror would stop the build.
+#pragma GCC diagnostic ignored "-Wunused-result"
+#pragma GCC diagnostic ignored "-Wunused-value"
+"""
 RUNTIME_INCLUDE = f"#include <{headers.RUNTIME}>\n"
 _SWITCHES = ("__HIP_PLATFORM_AMD__", "HIPBLAS_V2", "HIP_ENABLE_WARP_SYNC_BUILTINS")
 
@@ -124,6 +129,7 @@ def _alias_header(project: Project, support: Support) -> bytes:
         "// After using a CUDA name that is not here, run `rocm-migrate apply` again.\n"
         "#pragma once\n",
         switches + RUNTIME_INCLUDE,
+        _UNCHECKED_CALLS,
         *support.sections(),
     ]
     body = "\n".join(sections).encode()

@@ -105,6 +105,8 @@ class Adviser:
             path, line = origin, line_in(self._root / origin, self._root / path, line)
         here = self._by_path.get(path, [])
         names = re.findall(r"""['"\u2018`]([\w./:-]{4,})['"\u2019]|-l([\w-]+)""", error.text)
+        # A bare word such as `half` also stands in messages that are about something else.
+        names = [(quoted, linked) for quoted, linked in names if not re.fullmatch("[a-z]+", quoted)]
         everywhere = [finding for findings in self._by_path.values() for finding in findings]
 
         def names_it(finding: Finding) -> bool:
@@ -112,9 +114,8 @@ class Adviser:
             return any(re.search(pattern, finding.message) for pattern in patterns)
 
         on_line = sorted((f for f in here if f.line == line), key=lambda f: not names_it(f))
-        if (
-            path.endswith(("CMakeLists.txt", ".cmake")) and line
-        ):  # a test leads to the error below it
+        # In CMake, a test leads to the error below it.
+        if path.endswith(("CMakeLists.txt", ".cmake")) and line:
             on_line += (f for f in reversed(here) if 0 < line - f.line <= _LINES_OF_A_TEST)
         return next(iter(on_line or filter(names_it, here + everywhere)), None)
 

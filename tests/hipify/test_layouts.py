@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.hipify.compilers import compile_for_host
+from tests.hipify.compilers import compile_for_amd, compile_for_host
+from tests.support import require_tool, run
 
 KERNELS = ("--select", "kernel", "--hipify", "builtin")
 KERNEL = "#include <cuda_runtime.h>\nvoid release(void *p) { cudaFree(p); }\n"
@@ -27,6 +28,26 @@ def test_each_part_of_a_project_gets_the_layout_of_its_build(project):
     added = sorted({*files(project)} - {*before})
     assert added == ["cmake/cuda_to_hip.h", "loose/a.hip", "make/cuda_to_hip.h"]
     assert project.read("torch/a.cu") == project.read("loose/a.cu") == KERNEL
+
+
+@pytest.mark.parametrize(("layout", "ported"), [("single-source", "a.cpp"), ("hip", "a.cpp.hip")])
+def test_kernels_in_a_cpp_file_get_the_runtime(project, layout, ported):
+    project.write({"a.cpp": "__global__ void idle() {}\nvoid go() { idle<<<1, 1>>>(); }\n"})
+    project.apply(*KERNELS, "--layout", layout)
+    compile_for_amd(project, ported)
+
+
+def test_unchecked_calls_build_with_warnings_as_errors(project):
+    project.write({"a.cpp": KERNEL}).apply(*KERNELS, "--layout", "single-source")
+    strict = ("-std=c++17", "-Wall", "-Werror", "-DUSE_HIP", "-fsyntax-only", "a.cpp")
+    run(require_tool("rocm-run"), "g++", *strict, cwd=project.root)
+    run(
+        require_tool("hipcc"),
+        "--offload-arch=gfx942",
+        "-Qunused-arguments",
+        *strict,
+        cwd=project.root,
+    )
 
 
 def test_host_files_and_headers_are_part_of_the_port(project):

@@ -121,3 +121,11 @@ def test_an_extension_is_compiled_after_pytorchs_hipify(project, compilers, veri
     report = verify(expect=1)
     assert statuses(report)["hipcc", "k.cu", "gfx942"] == "passed"
     assert failure(report)["error"] == {"path": "k.cu", "line": 6, "message": "only this GPU fails"}
+
+
+def test_an_error_is_not_blamed_on_a_finding_that_shares_a_word(project, compilers, verify):
+    compilers("hipcc")
+    votes = "__global__ void vote(int *p) { *p = __activemask(); }\n"
+    project.write({"vote.cu": votes, "typo.cu": f"{KERNEL}int size = half;\n"})
+    check = failure(verify("--arch", "gfx1100", expect=1))
+    assert "'half'" in check["error"]["message"] and check["rule"] is None
