@@ -7,13 +7,13 @@ import pytest
 from tests.support import FIXTURES, Sandbox, require_tool, run
 from tests.tensorrt.harness import python_with_rocm
 
-PROGRAMS = sorted(file.name for file in (FIXTURES / "tensorrt/programs").glob("*.py"))
+PROGRAMS = sorted(file.name for file in (FIXTURES / "cases/tensorrt").glob("*.py"))
 SETUP = "from setuptools import find_packages, setup\nsetup(packages=find_packages())\n"
 
 
 @pytest.fixture(scope="module")
 def ported(tmp_path_factory):
-    project = Sandbox(tmp_path_factory.mktemp("programs") / "project").copy("tensorrt/programs")
+    project = Sandbox(tmp_path_factory.mktemp("programs") / "project").copy("cases/tensorrt")
     project.apply()
     return project
 

@@ -177,9 +177,6 @@ def _pool(op: str, g: Graph, attributes: Any, inputs: Any, result: Value) -> Val
     pads = list(attributes.get("pads", [0] * 2 * count))
     for index, (span, step) in enumerate(windows_of(attributes)):
         axis = index + 2
-        if attributes.get("count_include_pad"):  # the padding counts, but the overhang does not
-            x = _padded(g, x, axis, pads[index], pads[index + count])
-            pads[index] = 0
         reach = (result.dims[axis] - 1) * step + span
         pads[index + count] = max(reach - pads[index] - x.dims[axis], 0)
     options = {k: v for k, v in attributes.items() if k in ("dilations", "kernel_shape", "strides")}

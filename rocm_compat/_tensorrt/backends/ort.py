@@ -61,7 +61,10 @@ def _session(model: Any, settings: Any, providers: list[Any]) -> Any:
     settings.log_severity_level = _FATAL_ONLY
     content = model_bytes(model)
     try:
-        return onnxruntime.InferenceSession(content, settings, providers=providers)
+        # Merged into an AveragePool in `ceil_mode`, a Pad gives wrong means on release 1.23.
+        return onnxruntime.InferenceSession(
+            content, settings, providers=providers, disabled_optimizers=["Pad_Fusion"]
+        )
     except Exception as error:  # ONNX Runtime's have no base class of their own
         raise GraphError(f"ONNX Runtime cannot load the network: {error}") from None
 

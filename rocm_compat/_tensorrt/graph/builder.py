@@ -59,6 +59,8 @@ class Graph:
             proto = _with_explicit_pads(proto, attributes, inputs)
         outputs = self._infer(proto, named)
         folding.refine_shape(op, attributes, inputs, outputs[0])
+        if op == "AveragePool" and (mean := _average_of_padded(self, attributes, inputs, outputs)):
+            return [mean]
         folding.fold(op, attributes, inputs, outputs[0])
         if outputs[0].data is not None and outputs[0].known.all():
             return [Value.constant(outputs[0].data)]
@@ -178,6 +180,32 @@ def _with_explicit_pads(conv: Any, attributes: dict[str, Any], inputs: Sequence[
         return conv
     attributes = {**attributes, "auto_pad": "NOTSET", "pads": pads[0] + pads[1]}
     return onnx.helper.make_node("Conv", conv.input, conv.output, **attributes)
+
+
+def _average_of_padded(
+    g: Graph, attributes: dict[str, Any], inputs: Sequence[Any], outputs: Sequence[Value]
+) -> Value | None:
+    """In `ceil_mode`, a window's overhang must not count where the padding does. MIGraphX and
+    ONNX Runtime 1.23 count both, so the padding is made a part of the input.
+    """
+    if g.opset < 11 or not (attributes.get("ceil_mode") and attributes.get("count_include_pad")):
+        return None
+    if attributes.get("auto_pad", b"NOTSET") != b"NOTSET" or outputs[0].shape is None:
+        return None
+    windows, sizes = folding.windows_of(attributes), outputs[0].dims[2:]
+    pads = attributes.get("pads", [0] * 2 * len(sizes))
+    before, after = pads[: len(sizes)], pads[len(sizes) :]
+    if any(
+        n < 0 and pad > max(span - step, 0) for n, pad, (span, step) in zip(sizes, after, windows)
+    ):
+        return None  # the input's size decides whether a last window lies wholly in the padding
+    options = {k: v for k, v in attributes.items() if k not in ("count_include_pad", "pads")}
+    padded = g.op("Pad", inputs[0], [0, 0, *before, 0, 0, *after]) if any(pads) else inputs[0]
+    mean = g.op("AveragePool", padded, **options)
+    for axis, size in enumerate(sizes, 2):
+        if mean.dims[axis] != size:
+            mean = g.part(mean, 0, size, axis)
+    return mean
 
 
 def subgraphs(proto: Any) -> list[Any]:

@@ -72,6 +72,7 @@ EXPORTS = {
     "dilated, same size": lambda x: F.conv2d(x, K[:, :, 1:], padding="same", dilation=3),
     "last window in the padding": lambda x: F.max_pool2d(x, 2, 2, 1, ceil_mode=True),
     "average, rounded up": lambda x: F.avg_pool2d(x, 3, 2, 1, ceil_mode=True),
+    "average, with a window dropped": lambda x: F.avg_pool2d(x, 2, 2, 1, ceil_mode=True),
     "zeros, then a maximum": lambda x: F.max_pool2d(F.pad(x - 5, (1, 1, 1, 1)), 2),
     "ones, then a convolution": lambda x: F.conv2d(F.pad(x, (1, 1, 1, 1), value=1.0), K),
     "nearest, by an odd ratio": lambda x: F.interpolate(x, (7, 4)),
