@@ -1,12 +1,13 @@
 """`rocm-migrate doctor`."""
 
-import math
 import os
 import shutil
 import sys
 from typing import Literal
 
 import click
+
+from rocm_migrate.cli.options import text_or_json_option, timeout_option
 
 
 @click.command()
@@ -29,20 +30,8 @@ import click
     help="The system that the checks and commands are for.  [default: this one]",
 )
 @click.option("--log", metavar="FILE", help="Explain the known errors in a log; - reads stdin.")
-@click.option(
-    "--timeout",
-    metavar="SECONDS",
-    type=click.FloatRange(min=0, min_open=True),
-    default=30,
-    help="How long one step, such as importing PyTorch, may take.  [default: 30]",
-)
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    show_default=True,
-)
+@timeout_option(30, "How long one step, such as importing PyTorch, may take.")
+@text_or_json_option
 def doctor(
     python: str | None,
     gpu_names: tuple[str, ...],
@@ -60,8 +49,6 @@ def doctor(
     from rocm_migrate.doctor.interpreter import locate_python
     from rocm_migrate.doctor.machine import Machine
 
-    if math.isnan(timeout):
-        raise click.BadParameter("it must be a number of seconds.", param_hint="--timeout")
     named = examine.gpus_named(gpu_names)
     interpreter = None if python is None else locate_python(python, os.environ)
     if log is not None:

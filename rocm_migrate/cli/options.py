@@ -1,5 +1,6 @@
-"""The flags that choose rules and files, which several commands share."""
+"""The flags that several commands share."""
 
+import math
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -12,6 +13,12 @@ Command = TypeVar("Command", bound=Callable[..., object])
 
 def _names(_context: object, _option: object, values: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(name for value in values for name in value.replace(",", " ").split())
+
+
+def _seconds(_context: object, _option: object, value: float) -> float:
+    if math.isnan(value):  # a range lets it through
+        raise click.BadParameter("it must be a number of seconds.", param_hint="--timeout")
+    return value
 
 
 def _choice(name: str, text: str) -> Callable[[Command], Command]:
@@ -42,3 +49,23 @@ def selection_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def timeout_option(default: int, text: str) -> Callable[[Command], Command]:
+    return click.option(
+        "--timeout",
+        metavar="SECONDS",
+        type=click.FloatRange(min=0, min_open=True),
+        default=default,
+        callback=_seconds,
+        help=f"{text}  [default: {default}]",
+    )
+
+
+text_or_json_option = click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    show_default=True,
+)

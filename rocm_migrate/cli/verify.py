@@ -1,6 +1,5 @@
 """`rocm-migrate verify`."""
 
-import math
 import re
 import signal
 import sys
@@ -11,7 +10,7 @@ from typing import Any
 
 import click
 
-from rocm_migrate.cli.options import selection_options
+from rocm_migrate.cli.options import selection_options, text_or_json_option, timeout_option
 from rocm_migrate.cli.session import analyse_paths, use_colour, warn_skipped
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts.gpus import GFX_TARGET
@@ -50,20 +49,8 @@ def _architectures(_context: object, _option: object, values: tuple[str, ...]) -
     "--build-option", multiple=True, metavar="ARGUMENT", help="Pass this to cmake or make."
 )
 @click.option("--run", metavar="COMMAND", help="Then run this shell command in the ported copy.")
-@click.option(
-    "--timeout",
-    metavar="SECONDS",
-    type=click.FloatRange(min=0, min_open=True),
-    default=900,
-    help="How long one compilation, build step or command may take.  [default: 900]",
-)
-@click.option(
-    "--format",
-    "output_format",
-    type=click.Choice(["text", "json"], case_sensitive=False),
-    default="text",
-    show_default=True,
-)
+@timeout_option(900, "How long one compilation, build step or command may take.")
+@text_or_json_option
 @selection_options
 def verify(
     path: str,
@@ -81,8 +68,6 @@ def verify(
     The port need not be applied yet. Only --build and --run execute anything of the project's.
     Exits with 1 if a check fails, and with 2 if one could not be made.
     """
-    if math.isnan(timeout):
-        raise click.BadParameter("it must be a number of seconds.", param_hint="--timeout")
     if build_option and not build:
         raise click.UsageError("--build-option needs --build.")
     if run is not None and not run.strip():

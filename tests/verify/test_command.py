@@ -137,7 +137,14 @@ def test_build_without_a_build_is_no_pass(project, verify):
 
 @pytest.mark.parametrize(
     "arguments",
-    [("--arch", "sm_80"), ("--arch", ""), ("--run", " "), ("--build-option", "A=1"), ("nowhere",)],
+    [
+        ("--arch", "sm_80"),
+        ("--arch", ""),
+        ("--run", " "),
+        ("--build-option", "A=1"),
+        ("--timeout", "nan"),
+        ("nowhere",),
+    ],
 )
 def test_bad_arguments(project, arguments):
     assert "rror" in project.cli("verify", *arguments, expect=2).stderr
