@@ -15,7 +15,7 @@ from .enums import (
     RuntimePlatform,
     TilingOptimizationLevel,
 )
-from .foundation import Dims, IHostMemory, Sealed
+from .foundation import Dims, Flagged, IHostMemory, Sealed
 from .interfaces import IProgressMonitor
 from .layers.base import ILayer
 
@@ -59,7 +59,7 @@ class ITimingCache(Sealed):
         return True
 
 
-class IBuilderConfig(Sealed):
+class IBuilderConfig(Flagged):
     flags = 1 << BuilderFlag.TF32
     int8_calibrator: Any = None
     default_device_type = DeviceType.GPU
@@ -94,15 +94,6 @@ class IBuilderConfig(Sealed):
         self._preview_features: dict[int, bool] = {}
         self._tactic_sources = 0
         self._timing_cache = ITimingCache(b"")
-
-    def set_flag(self, flag: int) -> None:
-        self.flags |= 1 << flag
-
-    def clear_flag(self, flag: int) -> None:
-        self.flags &= ~(1 << flag)
-
-    def get_flag(self, flag: int) -> bool:
-        return bool(self.flags >> flag & 1)
 
     def set_quantization_flag(self, flag: int) -> None:
         self.quantization_flags |= 1 << flag

@@ -18,6 +18,7 @@ VERSION = CHOSEN_VERSION or "8.6.1"
 IS_BEFORE_10 = VERSION.startswith(("7.", "8."))
 
 Self = TypeVar("Self")
+Item = TypeVar("Item")
 
 
 class Scoped:
@@ -40,6 +41,24 @@ class Sealed(Scoped):
         if name[0] != "_" and not hasattr(type(self), name):
             refuse(f"tensorrt.{type(self).__name__}", name)
         object.__setattr__(self, name, value)
+
+
+class Flagged(Sealed):
+    flags = 0
+
+    def set_flag(self, flag: int) -> None:
+        self.flags |= 1 << flag
+
+    def clear_flag(self, flag: int) -> None:
+        self.flags &= ~(1 << flag)
+
+    def get_flag(self, flag: int) -> bool:
+        return bool(self.flags >> flag & 1)
+
+
+def item_or_none(items: Sequence[Item], index: int) -> Item | None:
+    """TensorRT's getters answer an index out of range, a negative one too, with None."""
+    return items[index] if 0 <= index < len(items) else None
 
 
 class DataType(Enumeration):

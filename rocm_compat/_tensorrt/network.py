@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Sequence
 
 from .enums import NetworkDefinitionCreationFlag, TensorFormat
-from .foundation import DataType, Dims, from_onnx, to_onnx
+from .foundation import DataType, Dims, from_onnx, item_or_none, to_onnx
 from .graph import Graph, GraphError, Value, export
 from .layers.adding import LayerAdder
 from .layers.base import ILayer, ITensor
@@ -69,13 +69,13 @@ class INetworkDefinition(LayerAdder):
         return True
 
     def get_input(self, index: int) -> ITensor | None:
-        return self._inputs[index] if 0 <= index < len(self._inputs) else None
+        return item_or_none(self._inputs, index)
 
     def get_output(self, index: int) -> ITensor | None:
-        return self._outputs[index] if 0 <= index < len(self._outputs) else None
+        return item_or_none(self._outputs, index)
 
     def get_layer(self, index: int) -> ILayer | None:
-        return self._layers[index] if 0 <= index < len(self._layers) else None
+        return item_or_none(self._layers, index)
 
     def _tensors(self) -> list[ITensor]:
         return self._inputs + [tensor for layer in self._layers for tensor in layer._outputs]

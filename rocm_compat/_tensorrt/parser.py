@@ -10,7 +10,7 @@ from typing import Any, Sequence
 from .._packages import onnx
 from .._unsupported import PARSED_LAYER, PLUGIN, refuse
 from .enums import ErrorCode, NetworkDefinitionCreationFlag
-from .foundation import CHOSEN_VERSION, IS_BEFORE_10, DataType, Sealed
+from .foundation import CHOSEN_VERSION, IS_BEFORE_10, DataType, Flagged, item_or_none
 from .graph import Graph, GraphError, Value
 from .graph.builder import attributes_of, names_read, subgraphs
 from .graph.model import in_order, opset_of
@@ -100,8 +100,7 @@ class _ParsedLayer(ILayer):
         return g.add(node, dict(zip(names, inputs)))
 
 
-class OnnxParser(Sealed):
-    flags = 0
+class OnnxParser(Flagged):
     num_errors = property(lambda self: len(self._errors))
 
     def __init__(self, network: INetworkDefinition, logger: ILogger) -> None:
@@ -110,19 +109,10 @@ class OnnxParser(Sealed):
         self._errors: list[ParserError] = []
 
     def get_error(self, index: int) -> ParserError | None:
-        return self._errors[index] if 0 <= index < len(self._errors) else None
+        return item_or_none(self._errors, index)
 
     def clear_errors(self) -> None:
         self._errors.clear()
-
-    def set_flag(self, flag: int) -> None:
-        self.flags |= 1 << flag
-
-    def clear_flag(self, flag: int) -> None:
-        self.flags &= ~(1 << flag)
-
-    def get_flag(self, flag: int) -> bool:
-        return bool(self.flags >> flag & 1)
 
     def supports_operator(self, op_name: str) -> bool:
         return op_name in PLUGINS or onnx.defs.has(op_name)

@@ -10,7 +10,7 @@ import math
 from typing import TYPE_CHECKING, Any, Callable, Sequence
 
 from ..enums import LayerType, TensorFormat, TensorLocation
-from ..foundation import DataType, Dims, Sealed, Weights, from_onnx, to_onnx
+from ..foundation import DataType, Dims, Sealed, Weights, from_onnx, item_or_none, to_onnx
 from ..graph import Graph, GraphError, Value
 from ..graph.model import in_order
 from ..logger import ILogger, fails_with
@@ -148,10 +148,10 @@ class ILayer(Sealed):
         self._precision = None
 
     def get_input(self, index: int) -> ITensor | None:
-        return self._inputs[index] if 0 <= index < len(self._inputs) else None
+        return item_or_none(self._inputs, index)
 
     def get_output(self, index: int) -> ITensor | None:
-        return self._outputs[index] if 0 <= index < len(self._outputs) else None
+        return item_or_none(self._outputs, index)
 
     def set_input(self, index: int, tensor: ITensor) -> None:
         if not isinstance(tensor, ITensor):

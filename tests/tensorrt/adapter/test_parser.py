@@ -153,3 +153,28 @@ def test_a_missing_or_empty_file_gives_false(tmp_path):
     assert parser.parse_from_file(str(tmp_path / "absent.onnx")) is False
     assert parser.parse(b"") is False
     assert "absent.onnx" in parser.get_error(0).desc() and "empty" in parser.get_error(1).desc()
+
+
+def test_flags_are_kept_for_each_object():
+    build = Build()
+    parser = trt.OnnxParser(build.network, trt.Logger())
+    for holder, at_first in ((build.config, 1 << trt.BuilderFlag.TF32), (parser, 0)):
+        holder.set_flag(0)
+        holder.set_flag(1)
+        holder.clear_flag(0)
+        assert (holder.get_flag(0), holder.get_flag(1)) == (False, True)
+        assert holder.flags == at_first | 2
+    build.config.reset()
+    assert (build.config.flags, parser.flags) == (1 << trt.BuilderFlag.TF32, 2)
+
+
+@pytest.mark.parametrize("index", [-1, 0, 1])
+def test_an_index_out_of_range_gives_none(index):
+    network = Build().network
+    layer = network.add_identity(network.add_input("x", trt.float32, (1,)))
+    network.mark_output(layer.get_output(0))
+    parser = trt.OnnxParser(Build().network, trt.Logger())
+    assert not parser.parse(b"not a model")
+    getters = [network.get_input, network.get_output, network.get_layer]
+    getters += [layer.get_input, layer.get_output, parser.get_error]
+    assert [get(index) is None for get in getters] == [index != 0] * 6
