@@ -4,11 +4,10 @@ nvcc reads cuda_runtime.h before every .cu file and hipcc reads nothing, so the 
 before the first line that leans on it. An include of NVIDIA's headers usually stands early enough.
 """
 
-import posixpath
 import re
 from functools import cached_property
 
-from rocm_migrate.api import Project
+from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify import headers
 from rocm_migrate.hipify.cpp.code import Include, Token
 from rocm_migrate.hipify.layout import Layout, Layouts
@@ -99,7 +98,7 @@ class Entry:
     @cached_property
     def alias_include(self) -> str:
         header = self._project.fact(Layouts).alias_header(self._source.path)
-        return posixpath.relpath(f"/{header}", f"/{self._source.folder}")
+        return paths.relative(header, self._source.folder)
 
     @cached_property
     def first_need(self) -> int | None:

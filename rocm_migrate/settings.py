@@ -1,5 +1,6 @@
 """Settings from `rocm-migrate.toml` or `[tool.rocm-migrate]`, with the flags on top."""
 
+import os
 import re
 import sys
 from collections.abc import Mapping
@@ -43,6 +44,12 @@ def parse_toml(data: bytes) -> dict[str, Any]:
         import tomli as tomllib
     utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
     return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
+
+
+def job_count(settings: Settings) -> int:
+    """As set, else one for each core that this process may use."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return settings.jobs or cores or 1
 
 
 def load_settings(folder: Path, root: Path, flags: Mapping[str, Any]) -> Settings:

@@ -122,7 +122,7 @@ def option_name(node: ast.expr, source: PythonSource) -> str | None:
     """The attribute that a command-line option sets, if this is that option's default."""
     keyword = source.parent(node)
     call = keyword and source.parent(keyword)
-    if not isinstance(call, ast.Call) or _last_name(call) not in _OPTIONS:
+    if not isinstance(call, ast.Call) or last_name(call) not in _OPTIONS:
         return None
     flags = [str(flag.value) for flag in call.args if isinstance(flag, ast.Constant)]
     return max(flags, key=len, default="").lstrip("-").replace("-", "_")
@@ -139,7 +139,7 @@ def _setting_if(condition: object) -> Use | None:
     return Use.SETTING if condition else None
 
 
-def _last_name(call: ast.Call) -> str:
+def last_name(call: ast.Call) -> str:
     return getattr(call.func, "attr", None) or getattr(call.func, "id", "")
 
 
@@ -150,7 +150,7 @@ def _is_enum_member(holder: ast.AST, source: PythonSource) -> bool:
 
 
 def _as_keyword(call: ast.Call, word: str | None, source: PythonSource, depth: int) -> Use | None:
-    last = _last_name(call)
+    last = last_name(call)
     if word == "default" and last in _OPTIONS:
         named = [*call.args, *(keyword.value for keyword in call.keywords if keyword.arg == "dest")]
         flags = (str(flag.value) for flag in named if isinstance(flag, ast.Constant))
@@ -167,7 +167,7 @@ def _as_keyword(call: ast.Call, word: str | None, source: PythonSource, depth: i
 
 def _as_argument(call: ast.Call, node: ast.expr, source: PythonSource, depth: int) -> Use | None:
     position = call.args.index(node)
-    name, last = source.called(call) or "", _last_name(call)
+    name, last = source.called(call) or "", last_name(call)
     if _DEVICE_POSITIONS.get(name) == position:
         return Use.DEVICE
     if last == "to" and position == 0 and isinstance(call.func, ast.Attribute):
@@ -194,7 +194,7 @@ def _parameter_at(call: ast.Call, position: int, source: PythonSource) -> str | 
     if isinstance(call.func, ast.Name):
         definitions = source.names.bindings(call.func.id, call)
     else:
-        definitions, position = source.fact(_only_method, _last_name(call)), position + 1
+        definitions, position = source.fact(_only_method, last_name(call)), position + 1
     for definition in definitions:
         if isinstance(definition, ast.ClassDef):
             methods = (node for node in definition.body if getattr(node, "name", "") == "__init__")

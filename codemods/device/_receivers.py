@@ -16,7 +16,7 @@ _KEEPS_KIND = frozenset(
     "bool clone contiguous cpu cuda detach double eval float half int long permute reshape squeeze "
     "t to train transpose type unsqueeze view".split()
 )
-_TENSOR_METHODS = _KEEPS_KIND - {"clone", "cpu", "cuda", "detach", "eval", "to", "train", "half"}
+_TENSOR_METHODS = _KEEPS_KIND - set("clone cpu cuda detach double eval float half to train".split())
 _STORAGE = re.compile(r"(?i)storage$")
 _DEEPEST_FOLLOW = 6
 
@@ -78,10 +78,7 @@ class _Receivers:
         is_method = method in _KEEPS_KIND and not name.startswith("torch.")
         if is_method and isinstance(call.func, ast.Attribute):
             inner = self.kind(call.func.value, depth)
-            is_tensor = inner is Receiver.UNKNOWN and method in _TENSOR_METHODS - {
-                "float",
-                "double",
-            }
+            is_tensor = inner is Receiver.UNKNOWN and method in _TENSOR_METHODS
             return Receiver.TORCH if is_tensor else inner
         return self._of_class(call.func)
 

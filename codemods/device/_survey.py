@@ -96,7 +96,7 @@ def importers(project: Project) -> dict[str, list[str]]:
 
 def loads_torch(source: PythonSource) -> bool:
     """Whether the file imports PyTorch, or a module of the project that does."""
-    return source.project.fact(_loads_torch, source.path, _imports_of(source))
+    return source.project.fact(_loads_torch, source.path, source.fact(_imports_of))
 
 
 def _imports_of(source: PythonSource) -> frozenset[str]:

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, Variable, python_rule
 
-from ._flow import holder_of
+from ._flow import holder_of, last_name
 from ._portable import portable
 
 TENSOR_TYPE = re.compile(
@@ -47,7 +47,7 @@ def _is_converted_to(node: ast.expr, source: PythonSource) -> bool:
     call = source.parent(above) if isinstance(above, ast.keyword) else above
     if not isinstance(call, ast.Call) or call.func is node:
         return False
-    return (getattr(call.func, "attr", None) or getattr(call.func, "id", "")) in _TAKES_A_TYPE
+    return last_name(call) in _TAKES_A_TYPE
 
 
 def _is_kept_to_use(node: ast.expr, is_text: bool, source: PythonSource) -> bool:

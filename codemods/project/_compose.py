@@ -197,7 +197,7 @@ class _Writer:
                 return []
             self._note(_setting(parts, "build") or parts[0], message, written)
             return reminder(written, message).splitlines()
-        step = posixpath.relpath(f"/{twin}", f"/{paths.parent(path)}")
+        step = paths.relative(twin, paths.parent(path))
         twin = posixpath.normpath(posixpath.join(posixpath.dirname(written), step))
         # Under its old name, the image would take the place of the one for NVIDIA.
         unnamed = ["image: !reset null"] if _setting(parts, "image") else []

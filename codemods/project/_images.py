@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from dataclasses import dataclass, replace
 
@@ -61,7 +60,7 @@ def port_dockerfile(project: Project, path: str) -> ImagePort:
 def _how_to_use(project: Project, port: ImagePort) -> str:
     """The commands, from the top of the project."""
     folder = build_context(project, port.origin)
-    file, folder = (posixpath.relpath(f"/{p}", f"/{project.base}") for p in (port.path, folder))
+    file, folder = (paths.relative(p, project.base) for p in (port.path, folder))
     build = one_line(f"docker build -f {quoted(file)} {quoted(folder)}")
     return f"# Build it with: {build}\n# Run it with: {gpu_options()}"
 

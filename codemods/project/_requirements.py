@@ -246,7 +246,7 @@ class _Writer:
             return ""
 
         def naming(file: str) -> str:
-            relative = posixpath.relpath(f"/{file}", f"/{paths.parent(self.port.origin)}")
+            relative = paths.relative(file, paths.parent(self.port.origin))
             relative = f'"{relative}"' if " " in relative else relative
             return f"{line.option} {relative}{line.remark}\n"
 

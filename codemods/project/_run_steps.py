@@ -29,7 +29,7 @@ from ._installs import (
 from ._names import handles_rocm
 from ._packaging import PackagePort, port_package
 from ._porter import Porter
-from ._requirements import RequirementsPort, port_requirements
+from ._requirements import INCLUDE_OPTIONS, RequirementsPort, port_requirements
 from ._shell import Command, commands, expand, program, quoted
 from ._text import Change
 from ._twins import Place, is_usable
@@ -102,7 +102,7 @@ class Steps:
         # Files come first, since the packages beside them have to agree with their PyTorch.
         swaps: list[Change] = []
         for argument in install.arguments:
-            if argument.option in ("-r", "--requirement", "-c", "--constraint", "-f", "--file"):
+            if argument.option in (*INCLUDE_OPTIONS, "-f", "--file"):
                 swaps += self._swap_file(install, argument)
         for argument in install.packages if install.installer == "pip" else ():
             swaps += self._install_package(install, argument)

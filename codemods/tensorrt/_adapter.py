@@ -93,8 +93,12 @@ def look_up(name: str) -> tuple[object, str | None]:
     return found, None
 
 
-def gaps(source: PythonSource) -> Iterator[Gap]:
-    """Each import, name and method in a file that the adapter lacks."""
+def gaps(source: PythonSource) -> list[Gap]:
+    """Each import, name and method in a file that the adapter lacks. Two rules ask."""
+    return list(_gaps(source))
+
+
+def _gaps(source: PythonSource) -> Iterator[Gap]:
     imports_it = uses_adapter(source)
     for node in all_nodes(source):
         if isinstance(node, ast.Import | ast.ImportFrom):

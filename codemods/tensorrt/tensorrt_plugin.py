@@ -29,7 +29,7 @@ def tensorrt_plugin(source: PythonSource) -> Iterator[Finding]:
     if not _USES_TENSORRT.search(source.code):
         return
     advice = helper("_unsupported").PLUGIN
-    for gap in gaps(source):
+    for gap in source.fact(gaps):
         if gap.advice == advice:
             yield source.manual(gap.node, gap.message)
     for call in all_nodes(source):

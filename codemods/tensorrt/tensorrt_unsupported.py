@@ -21,6 +21,6 @@ from rocm_migrate.codemods.tensorrt._adapter import IMPORT_LINE, gaps, helper
     narrow=IMPORT_LINE + r"|network\.add_",
 )
 def tensorrt_unsupported(source: PythonSource) -> Iterator[Finding]:
-    for gap in gaps(source):
+    for gap in source.fact(gaps):
         if gap.advice != helper("_unsupported").PLUGIN:
             yield source.manual(gap.node, gap.message)

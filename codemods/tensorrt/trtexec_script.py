@@ -8,11 +8,10 @@ notebook or a CI file, and for a flag that rocm_compat lacks, the finding is man
 """
 
 import dataclasses
-import posixpath
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix, HelperCopy, PythonSource, Source, file_rule
+from rocm_migrate.api import Finding, Fix, HelperCopy, PythonSource, Source, file_rule, paths
 from rocm_migrate.codemods.tensorrt._imports import requirements_for
 from rocm_migrate.codemods.tensorrt._trtexec import BY_HAND, MESSAGE, unsupported_flag
 
@@ -65,7 +64,7 @@ def _fix(place: tuple[int, int], source: Source) -> Fix:
     (need,) = script.runtime.needs(["trtexec"])
     command, unsafe = "python3 -m rocm_migrate.rocm_compat.trtexec", None
     if isinstance(need, HelperCopy):
-        path = posixpath.relpath(f"/{need.home}/trtexec.py", f"/{source.folder}")
+        path = paths.relative(f"{need.home}/trtexec.py", source.folder)
         command = 'python3 "$(dirname "$0")/{}"'.format(re.sub(r'[$`"\\]', r"\\\g<0>", path))
         need = dataclasses.replace(need, loaders=())
         if _CHANGES_FOLDER.search(source.code, 0, place[0]):

@@ -154,6 +154,11 @@ def swaps(words: Sequence[str], reading: Reading) -> list[Swap]:
     return found
 
 
+def covered(changes: Iterable[Swap]) -> set[int]:
+    """The positions of the words that these replace."""
+    return {at for swap in changes for at in range(swap.start, swap.end)}
+
+
 def swapped(words: Sequence[str], changes: Sequence[Swap]) -> list[str]:
     result = list(words)
     for swap in reversed(changes):

@@ -28,6 +28,11 @@ class Side(Enum):
     OTHER_SYSTEM = "other-system"  # Windows or macOS only
     LINUX = "linux"  # said of a test only: its `else` is for other systems
 
+    @property
+    def is_shared(self) -> bool:
+        """Written for CUDA on Linux, whether or not HIP skips it now."""
+        return self in (Side.BOTH, Side.NVIDIA)
+
 
 def side_of(branches: Iterable[Sequence[Side]]) -> Side:
     """For each open conditional: where each of its tests so far holds, with BOTH for `else`."""

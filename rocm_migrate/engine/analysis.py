@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import os
 import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +14,7 @@ from rocm_migrate.engine.inspection import FileResult, Inspector
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.registry import select_rules
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.settings import job_count
 
 _FILES_PER_WORKER = 500  # below this, starting a process costs more than it saves
 _FILES_PER_TASK = 64
@@ -69,8 +69,7 @@ def analyse(project: Project, on_file: Callable[[], object] = lambda: None) -> A
 
 def _results(project: Project) -> Iterator[FileResult]:
     inspector = _inspector(project)
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    jobs = min(project.settings.jobs or cores or 1, len(project.targets) // _FILES_PER_WORKER, 60)
+    jobs = min(job_count(project.settings), len(project.targets) // _FILES_PER_WORKER, 60)
     if jobs < 2:
         yield from (_inspect(inspector, path) for path in project.targets)
         return

@@ -10,17 +10,21 @@ def repository_root(folder: Path) -> Path | None:
     return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
 
 
+def environment() -> dict[str, str]:
+    """Without what a hook inherits, which is relative to a folder that may not be ours."""
+    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+    return {name: value for name, value in os.environ.items() if name not in inherited}
+
+
 def ask(folder: Path, *arguments: str, given: bytes = b"") -> list[str] | None:
     """The NUL-separated answer, or None if git is missing or refuses."""
     # A repository's own configuration can name a file monitor, and nothing of it may run.
     command = ["git", "--no-optional-locks", "--literal-pathspecs", "-c", "core.fsmonitor=false"]
-    # A hook inherits these, relative to a folder that may not be ours.
-    inherited = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
     try:
         answer = subprocess.run(
             [*command, *arguments],
             cwd=folder,
-            env={name: value for name, value in os.environ.items() if name not in inherited},
+            env=environment(),
             input=given,
             capture_output=True,
             check=True,

@@ -1,5 +1,6 @@
 """Project paths: relative, with forward slashes, and "" for the root."""
 
+import posixpath
 from collections.abc import Iterator
 
 
@@ -13,6 +14,11 @@ def parent(path: str) -> str:
 
 def last_part(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def relative(path: str, folder: str) -> str:
+    """`path` as it is reached from `folder`."""
+    return posixpath.relpath(f"/{path}", f"/{folder}")
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rocm_migrate.engine.git import environment
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.address import without_credentials
 from rocm_migrate.reports.plain_text import shortened, visible
 
 Setting = tuple[str, str]
 
-_INHERITED = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")  # from a hook, of another repository
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LANGUAGE": "en"}
 _SETTINGS = (
     ("core.hooksPath", os.devnull),
@@ -64,12 +64,11 @@ class Git:
         settings = (
             word for pair in (*_SETTINGS, *self.settings) for word in ("-c", "=".join(pair))
         )
-        environment = {name: value for name, value in os.environ.items() if name not in _INHERITED}
         try:
             result = subprocess.run(
                 ["git", "--no-optional-locks", *settings, *arguments],
                 cwd=self.folder,
-                env={**environment, **_QUIET, **self.variables},
+                env={**environment(), **_QUIET, **self.variables},
                 input=feed,
                 capture_output=True,
                 timeout=timeout,

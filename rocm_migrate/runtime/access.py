@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import ast
-import posixpath
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from rocm_migrate.engine.edits import Edit
 from rocm_migrate.engine.findings import Fix, Need, Requirement
-from rocm_migrate.engine.paths import join, parent
+from rocm_migrate.engine.paths import join, parent, relative
 from rocm_migrate.python.source import PythonSource
 from rocm_migrate.python.syntax import first_line
 from rocm_migrate.runtime.declarations import PACKAGING_FILES
@@ -139,7 +138,7 @@ class RuntimeAccess:
         """pip runs `setup.py` before the project is installed, with no folder of it on the path."""
         if not self._is_setup_script or not self._placement.home:
             return []
-        folder = posixpath.relpath(f"/{parent(self._placement.home)}", f"/{self._source.folder}")
+        folder = relative(parent(self._placement.home), self._source.folder)
         here = "os.path.dirname(os.path.abspath(__file__))"
         return ["import os", "import sys", f'sys.path.append(os.path.join({here}, "{folder}"))']
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ast
 import importlib.util
-import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,7 +14,7 @@ from typing import TYPE_CHECKING
 
 from rocm_migrate.engine.findings import Concern, Need
 from rocm_migrate.engine.generated import Twin, is_generated, stamp, twin_state
-from rocm_migrate.engine.paths import is_within, join, parent
+from rocm_migrate.engine.paths import is_within, join, parent, relative
 from rocm_migrate.engine.project import Project
 from rocm_migrate.runtime.packaging_lists import ship_helper
 from rocm_migrate.runtime.placement import HELPER
@@ -96,7 +95,7 @@ class HelperCopy(Need):
                 if nearby == need.home or _has_copy(plan.project, nearby):
                     modules[nearby] |= need.modules
                 else:
-                    target = posixpath.relpath(f"/{need.home}/__init__.py", f"/{folder}")
+                    target = relative(f"{need.home}/__init__.py", folder)
                     literal = '"{}"'.format(repr(target)[1:-1].replace('"', '\\"'))
                     _write(plan, f"{nearby}.py", _LOADER.format(path=literal).encode())
         for home, wanted in sorted(modules.items()):

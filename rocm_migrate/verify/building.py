@@ -80,11 +80,14 @@ class Builder:
             return replace(check, status=Status.UNCHECKED, error=error, advice=advice)
         return check
 
-    def for_cuda(self, build: Build, root: Path, original: Callable[[], Path | None]) -> Check:
+    def for_cuda(
+        self, build: Build, ported: Callable[[], Path], original: Callable[[], Path | None]
+    ) -> Check:
+        """Each copy of the project is made only if it is needed."""
         check = Check(Kind.CUDA_BUILD, build.path, Status.UNCHECKED)
         if not self.tools.nvcc:
             return replace(check, error=Error(NO_NVCC))
-        after = self._build(check, build, root, [], [])
+        after = self._build(check, build, ported(), [], [])
         has_error = after.status is Status.FAILED and after.advice != MORE_TIME
         before = original() if has_error else None
         if before and self._build(check, build, before, [], []).status is not Status.PASSED:

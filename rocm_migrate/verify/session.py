@@ -1,6 +1,5 @@
 """One run of `verify`: what to check, in which copy, and in which order."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +11,7 @@ from pathlib import Path
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.process import Runner
 from rocm_migrate.review.port import Port
+from rocm_migrate.settings import job_count
 from rocm_migrate.verify import extensions
 from rocm_migrate.verify.building import NO_BUILD, Builder, find_builds
 from rocm_migrate.verify.compiling import Compiler
@@ -72,8 +72,7 @@ class _Session:
         self.tools = Tools.find()
         self.runner = Runner(self.tools.environment())
         self.notes: list[str] = []
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.jobs = port.project.settings.jobs or cores or 1
+        self.jobs = job_count(port.project.settings)
         self.ported = self._copy("ported")
         self._tree = Tree(self.ported)
         self._targets = {*port.project.targets, *(change.path for change in port.plan.changes)}
@@ -137,6 +136,6 @@ class _Session:
             yield partial(Check, Kind.HIP_BUILD, project.base or ".", Status.UNCHECKED, error=error)
         for build in builds:
             yield partial(builder.for_hip, build, for_hip)
-            yield partial(builder.for_cuda, build, for_cuda(), original)
+            yield partial(builder.for_cuda, build, for_cuda, original)
         if request.command is not None:
             yield partial(builder.run, request.command, for_hip / project.base, for_hip)

@@ -68,7 +68,7 @@ class Options:
         owners = [index for index, words in enumerate(parts) for _ in words]
         words = [word for part in parts for word in part]
         swaps = flags.swaps(words, flags.Reading(for_nvcc, self._needs_cpp17))
-        taken = {at for swap in swaps for at in range(swap.start, swap.end)}
+        taken = flags.covered(swaps)
         for at, word in enumerate(words if depth < _MOST_NESTED else ()):
             if at not in taken and (swap := self._other_swap(word, for_nvcc, depth)):
                 swaps.append(swap._replace(start=at, end=at + 1))

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocm_migrate.api import Concern, Edit, GeneratedFile, Need, Note, Planner, is_edited
+from rocm_migrate.api import Concern, Edit, GeneratedFile, Need, Note, Planner, is_edited, paths
 from rocm_migrate.hipify.build.cmake.module import module_of
 from rocm_migrate.hipify.build.cmake.syntax import CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import MODULE, Tree, has_own_port, project_files, tree_of
@@ -63,7 +62,7 @@ def _switch_edits(file: CMakeFile, needs: list[Switch]) -> list[Edit]:
     edits = []
     if not switch_in(file):
         after = next(c for c in (projects[-1], *file.following(projects[-1])) if not c.depth)
-        relative = posixpath.relpath(f"/{needs[0].module}", f"/{file.folder}")
+        relative = paths.relative(needs[0].module, file.folder)
         include = f'{file.step}include("${{CMAKE_CURRENT_LIST_DIR}}/{relative}")'
         lines = ["", *[_OPTION] * needs[0].is_top, "if(USE_HIP)", include]
         if after in stripped:

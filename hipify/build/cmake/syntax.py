@@ -59,8 +59,7 @@ class CMakeFile(BuildFile):
 
     @cached_property
     def shared(self) -> list[Command]:
-        """The commands that were written for CUDA on Linux, whether or not HIP skips them now."""
-        return [command for command in self.commands if command.side in (Side.BOTH, Side.NVIDIA)]
+        return [command for command in self.commands if command.side.is_shared]
 
     def following(self, command: Command) -> list[Command]:
         return [other for other in self.commands if other.start > command.start]

@@ -64,9 +64,7 @@ class Family:
         self._orders = {entry: project.fact(_reading_order, entry) for entry in entries}
         self._everything = list(dict.fromkeys(x for order in self._orders.values() for x in order))
         self.statements = [
-            statement
-            for _, statement in self._everything
-            if statement.side in (Side.BOTH, Side.NVIDIA)
+            statement for _, statement in self._everything if statement.side.is_shared
         ]
         self.definitions: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.statements:

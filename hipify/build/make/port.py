@@ -107,7 +107,7 @@ class Port:
     def translation(self, statement: Statement) -> Translation | None:
         """The statement's body for HIP, if it differs and no override covers it."""
         is_settled = statement.name in self.overrides or statement.name in self._gpu_lists
-        if is_settled or statement.side not in (Side.BOTH, Side.NVIDIA):
+        if is_settled or not statement.side.is_shared:
             return None
         if is_error(statement) and statement in self.family.toolkit_checks.values():
             return Translation("", ["this check for CUDA"], [])
@@ -147,7 +147,7 @@ class Port:
         family, text = self.family, statement.body.text
         words = words_of(text)
         swaps = self._swaps(words, statement.name in family.nvcc_variables)
-        taken = {index for swap in swaps for index in range(swap.start, swap.end)}
+        taken = flags.covered(swaps)
         for index, word in enumerate(words):
             library = statement.name in family.library_variables and link_names.twin(word.text)
             if index in taken:
@@ -175,7 +175,7 @@ class Port:
         elif self.compiles_host_code(statement, command) and not self.host_variable(command):
             swaps.append(Swap(0, 1, (compiler, HOST_FLAGS)))
         if command.is_nvcc or is_linker:
-            taken = {index for swap in swaps for index in range(swap.start, swap.end)}
+            taken = flags.covered(swaps)
             swaps += (s for s in self._objects(statement, command) if s.start not in taken)
         return swaps
 
@@ -202,7 +202,7 @@ class Port:
     def _swaps(self, words: Sequence[Word], for_nvcc: bool, depth: int = 0) -> list[Swap]:
         texts = [word.text for word in words]
         swaps = flags.swaps(texts, self.family.reading(for_nvcc))
-        taken = {index for swap in swaps for index in range(swap.start, swap.end)}
+        taken = flags.covered(swaps)
         for index, text in enumerate(texts if depth < _MOST_NESTED_CALLS else ()):
             if index not in taken and (swap := self._in_call(text, for_nvcc, depth + 1)):
                 swaps.append(swap._replace(start=index, end=index + 1))

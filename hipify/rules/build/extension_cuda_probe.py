@@ -92,12 +92,9 @@ def _results_used_later(source: PythonSource, test: ast.expr) -> Iterator[tuple[
         branch = {n for s in getattr(guard, "body", ()) for n in ast.walk(s)}
         if bindings and branch.issuperset(bindings):
             for use in source.names.mentions(name):
-                is_read = isinstance(use, ast.Name) and use not in inside
-                if (
-                    is_read
-                    and isinstance(use, ast.Name)
-                    and source.names.bindings(name, use) is bindings
-                ):
+                if not isinstance(use, ast.Name) or use in inside:
+                    continue
+                if source.names.bindings(name, use) is bindings:
                     yield use, f"{name} is set only with a CUDA toolkit, so on ROCm this raises."
 
 

@@ -73,7 +73,7 @@ def _for_load(words: Sequence[str]) -> list[Swap]:
 
 def _with(further: Iterator[Swap], words: Sequence[str]) -> list[Swap]:
     swaps = flags.swaps(words, flags.Reading())
-    taken = {at for swap in swaps for at in range(swap.start, swap.end)}
+    taken = flags.covered(swaps)
     return sorted([*swaps, *(swap for swap in further if swap.start not in taken)])
 
 

@@ -16,7 +16,6 @@ from rocm_migrate.hipify.build.make.family import references
 from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, port_of
 from rocm_migrate.hipify.build.make.switch import switch_needs
 from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Makefile
-from rocm_migrate.hipify.build.text import Side
 
 
 @file_rule(MAKEFILES, model=Makefile, trigger=TRIGGER)
@@ -26,7 +25,7 @@ def make_compiler(makefile: Makefile) -> Iterator[Finding]:
     port = port_of(makefile)
     family = port.family
     settled = {statement.name for statement in family.hip_assignments}
-    shared = [s for s in makefile.statements if s.side in (Side.BOTH, Side.NVIDIA)]
+    shared = [s for s in makefile.statements if s.side.is_shared]
     for name, value in sorted(port.overrides.items()):
         if name in family.definitions:
             places = [s for s in shared if s.name == name]
