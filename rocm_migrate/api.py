@@ -1,5 +1,6 @@
 """All that a rule may import from the engine. `docs/writing-rules.md` is the guide."""
 
+from rocm_migrate.embedding.embedding import HelperCopy, helper_sources
 from rocm_migrate.engine import paths
 from rocm_migrate.engine.edits import Edit, Span, apply_edits
 from rocm_migrate.engine.findings import Category, Concern, Finding, Fix, Need, Requirement, Safety
@@ -17,12 +18,17 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.rules import Rule, Trigger, file_rule, matches_globs
 from rocm_migrate.engine.source import FileHead, Source
 from rocm_migrate.errors import MigrateError, UnreadableSource
-from rocm_migrate.python.import_survey import modules_imported_by, modules_in
-from rocm_migrate.python.names import MASKED_ASYNC, Imported, Variable, dotted_name, imported_by
-from rocm_migrate.python.parsing import is_python
-from rocm_migrate.python.rules import PYTHON_FILES, python_rule
-from rocm_migrate.python.source import PythonSource
-from rocm_migrate.runtime.embedding import HelperCopy, helper_sources
+from rocm_migrate.languages.python.import_survey import modules_imported_by, modules_in
+from rocm_migrate.languages.python.names import (
+    MASKED_ASYNC,
+    Imported,
+    Variable,
+    dotted_name,
+    imported_by,
+)
+from rocm_migrate.languages.python.parsing import is_python
+from rocm_migrate.languages.python.rules import PYTHON_FILES, python_rule
+from rocm_migrate.languages.python.source import PythonSource
 from rocm_migrate.settings import Settings, parse_toml
 
 __all__ = [

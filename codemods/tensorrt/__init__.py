@@ -1,1 +1,1 @@
-"""Rules for TensorRT and what comes with it."""
+"""What the TensorRT rules share: the adapter's coverage, and redirected imports."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple, Protocol, TypeVar
 
 from rocm_migrate.api import Project, Source, UnreadableSource
-from rocm_migrate.hipify.layout import Layout, Layouts
+from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
 
 
 class Word(NamedTuple):

@@ -13,11 +13,11 @@ from rocm_migrate.cli.summary import say_summary
 from rocm_migrate.engine import git
 from rocm_migrate.engine.analysis import Analysis
 from rocm_migrate.engine.plan import fixable
+from rocm_migrate.engine.port import Port
 from rocm_migrate.engine.write import refuse_dirty, write_changes
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.reports.plain_text import counted, first_of, quoted
 from rocm_migrate.review.commands import apply_command, series_command
-from rocm_migrate.review.port import Port
 
 
 @click.command()

@@ -9,9 +9,9 @@ from rocm_migrate.engine import git
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.engine.plan import fixable
+from rocm_migrate.engine.port import Port
 from rocm_migrate.reports.plain_text import counted, first_of
 from rocm_migrate.reports.report import may_hold_blockers, need_manual_work
-from rocm_migrate.review.port import Port
 from rocm_migrate.review.wording import WORDING
 
 _WIDTH = 100

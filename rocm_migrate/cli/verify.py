@@ -12,10 +12,10 @@ import click
 
 from rocm_migrate.cli.options import selection_options, text_or_json_option, timeout_option
 from rocm_migrate.cli.session import analyse_paths, use_colour, warn_skipped
+from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts.gpus import GFX_TARGET
 from rocm_migrate.reports.plain_text import visible
-from rocm_migrate.review.port import Port
 from rocm_migrate.verify import report
 from rocm_migrate.verify.results import Status
 from rocm_migrate.verify.session import Request, verify_port

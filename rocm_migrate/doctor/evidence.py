@@ -14,7 +14,7 @@ from rocm_migrate.doctor.machine import Machine
 from rocm_migrate.doctor.report import Gpu
 from rocm_migrate.doctor.shell import Shell, current_shell
 from rocm_migrate.doctor.survey import Survey, survey_gpus
-from rocm_migrate.process import Outcome, Runner
+from rocm_migrate.system.process import Outcome, Runner
 
 BACK_ENDS = ("migraphx", "onnxruntime")
 _SDK_TEST_STEPS = 20  # `rocm-sdk test` has been seen to take over four minutes

@@ -16,7 +16,7 @@ from rocm_migrate.doctor.shell import Shell, System, current_shell, usual_shell
 from rocm_migrate.doctor.survey import survey_gpus
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts import gpus as gpu_facts
-from rocm_migrate.process import Runner
+from rocm_migrate.system.process import Runner
 
 
 def examine(machine: Machine, python: str, limit: float) -> Report:

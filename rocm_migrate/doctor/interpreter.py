@@ -15,7 +15,7 @@ from rocm_migrate.doctor import probe
 from rocm_migrate.doctor.listings import make_gpu
 from rocm_migrate.doctor.report import Gpu
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.process import Outcome, Runner
+from rocm_migrate.system.process import Outcome, Runner
 
 _TORCH_STEPS = 6
 

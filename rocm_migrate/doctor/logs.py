@@ -13,7 +13,7 @@ from rocm_migrate.doctor.shell import Shell, System
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts import gpus as gpu_facts
 from rocm_migrate.facts import load_table, wheels
-from rocm_migrate.process import decode
+from rocm_migrate.system.process import decode
 
 # What users' guides set these flags for: clang-cl's -Werror stops at missing prototypes.
 _USUAL_FLAGS = "-Wno-error=missing-prototypes"

@@ -7,7 +7,7 @@ from rocm_migrate.doctor import listings
 from rocm_migrate.doctor.listings import Adapter
 from rocm_migrate.doctor.machine import Machine
 from rocm_migrate.doctor.report import Gpu
-from rocm_migrate.process import Outcome, Runner
+from rocm_migrate.system.process import Outcome, Runner
 
 RUNTIME_SOURCES = ("rocminfo", "hipInfo", "PyTorch")
 _NAME_SOURCES = ("lspci", "Windows")

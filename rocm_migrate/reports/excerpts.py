@@ -69,7 +69,7 @@ class Excerpts:
 
 class _Notebook:
     def __init__(self, data: bytes) -> None:
-        from rocm_migrate.python.notebook_json import code_cells
+        from rocm_migrate.languages.python.notebook_json import code_cells
 
         self._data = data
         self._starts = line_starts(data)

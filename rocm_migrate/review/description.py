@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.patch import statistics
+from rocm_migrate.engine.port import Port
 from rocm_migrate.reports.markdown_text import code, fence, prose
 from rocm_migrate.reports.plain_text import counted, shortened
 from rocm_migrate.reports.report import may_hold_blockers, narrowings, need_manual_work
-from rocm_migrate.review.port import Port
 from rocm_migrate.review.reasons import Reason
 from rocm_migrate.review.series import Step, describe_requirement
 

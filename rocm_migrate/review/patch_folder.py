@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.review.description import cover_letter
 from rocm_migrate.review.line_ends import as_committed
 from rocm_migrate.review.mail import MAIL_START, render_mail
-from rocm_migrate.review.port import Port
 from rocm_migrate.review.series import Step, build_series
 
 _COVER_LETTER = "0000-cover-letter.md"

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.review.description import Linker, what_changed, what_is_left
-from rocm_migrate.review.port import Port
 from rocm_migrate.review.series import Step
 
 _START = "<!-- rocm-migrate: description v1. Each run rewrites it; write above or below. -->"

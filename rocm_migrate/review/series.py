@@ -7,15 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from rocm_migrate.embedding.placement import HELPER
 from rocm_migrate.engine.findings import Concern, Finding, Requirement
 from rocm_migrate.engine.notes import notes_of
 from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange, build_plan
+from rocm_migrate.engine.port import Port
 from rocm_migrate.reports.plain_text import counted, visible
-from rocm_migrate.review.port import Port
 from rocm_migrate.review.reasons import Reason, reasons_for
 from rocm_migrate.review.wording import HELPER_UPDATE_SUBJECT, WORDING
-from rocm_migrate.runtime.placement import HELPER
 
 AUTHOR_NAME = "rocm-migrate"
 AUTHOR_EMAIL = "noreply@rocm-migrate.invalid"

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocm_migrate.engine.paths import folders_above, is_within, last_part, parent
-from rocm_migrate.process import Outcome, Runner
+from rocm_migrate.system.process import Outcome, Runner
 from rocm_migrate.verify.diagnosis import MORE_TIME, first_error, lacks_something
 from rocm_migrate.verify.results import Check, Error, Kind, Status
 from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocm_migrate.process import Outcome, Runner
+from rocm_migrate.system.process import Outcome, Runner
 from rocm_migrate.verify.diagnosis import MORE_TIME, at_origin, first_error, lacks_something
 from rocm_migrate.verify.extensions import NO_TORCH, Hipified, Torch
 from rocm_migrate.verify.results import Check, Error, Kind, Status

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocm_migrate.engine.findings import Finding
-from rocm_migrate.process import Outcome
+from rocm_migrate.system.process import Outcome
 from rocm_migrate.verify.results import Check, Error
 
 MORE_TIME = "Allow more time with --timeout."

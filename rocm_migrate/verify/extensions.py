@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rocm_migrate.process import Runner
+from rocm_migrate.system.process import Runner
 from rocm_migrate.verify.units import Unit
 
 NO_TORCH = "PyTorch's hipify and headers are needed. Install PyTorch beside rocm-migrate."

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rocm_migrate.errors import UnreadableSource
-from rocm_migrate.python.parsing import as_utf8, declared_encoding, parse, parse_strictly
+from rocm_migrate.languages.python.parsing import as_utf8, declared_encoding, parse, parse_strictly
 from rocm_migrate.verify.results import Check, Error, Kind, Status
 
 

@@ -9,9 +9,9 @@ from functools import cache, partial
 from pathlib import Path
 
 from rocm_migrate.engine.findings import Category, Concern
-from rocm_migrate.process import Runner
-from rocm_migrate.review.port import Port
+from rocm_migrate.engine.port import Port
 from rocm_migrate.settings import job_count
+from rocm_migrate.system.process import Runner
 from rocm_migrate.verify import extensions
 from rocm_migrate.verify.building import NO_BUILD, Builder, find_builds
 from rocm_migrate.verify.compiling import Compiler

@@ -1,6 +1,6 @@
 import pytest
 
-from rocm_migrate.hipify.build import flags
+from rocm_migrate.hipify.catalog import flags
 from tests.support import require_tool, run
 
 TABLE = {

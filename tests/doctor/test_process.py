@@ -1,7 +1,7 @@
 import os
 import select
 
-from rocm_migrate.process import Runner
+from rocm_migrate.system.process import Runner
 from tests.doctor.bench import SLEEP
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from rocm_migrate.hipify.engines import choose
-from rocm_migrate.hipify.names import table
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.engines.external import choose
 from tests.hipify.compilers import compile_for_amd
 from tests.support import read_tree, require_tool
 

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from rocm_migrate.hipify.cpp.code import Code
-from rocm_migrate.hipify.cpp.conditions import evaluate
+from rocm_migrate.languages.cpp.conditions import evaluate
+from rocm_migrate.languages.cpp.tokens import Code
 from tests.support import FIXTURES, require_tool, run
 
 KERNELS = ("--select", "kernel", "--hipify", "builtin")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rocm_migrate.hipify.engines import choose
+from rocm_migrate.hipify.engines.external import choose
 from tests.hipify.compilers import (
     check_for_amd,
     compile_for_amd,

@@ -8,7 +8,7 @@ import dockerfile
 import pytest
 import yaml
 
-from rocm_migrate.codemods.project._shell import commands, quoted
+from rocm_migrate.languages.shell import commands, quoted
 from tests.support import FIXTURES, read_tree
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "12"))

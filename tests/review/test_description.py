@@ -8,12 +8,12 @@ from markdown_it import MarkdownIt
 
 from rocm_migrate.engine.analysis import analyse
 from rocm_migrate.engine.discovery import discover
+from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.github import GitHub
 from rocm_migrate.forges.site import Site
 from rocm_migrate.reports.plain_text import visible
 from rocm_migrate.review.description import cover_letter
-from rocm_migrate.review.port import Port
 from rocm_migrate.review.pull_request_body import pull_request_body
 from rocm_migrate.review.series import build_series
 from tests.review.samples import BLOCKER, MARKUP, MARKUP_NAMES, SMALL, TRAIN

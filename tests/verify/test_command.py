@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from rocm_migrate.process import Outcome
+from rocm_migrate.system.process import Outcome
 from rocm_migrate.verify.diagnosis import first_error
 from rocm_migrate.verify.results import Error
 from rocm_migrate.verify.tools import Tools

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Project, stamp
-from rocm_migrate.hipify.build import flags, link_names
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
-from rocm_migrate.hipify.build.link_names import ROCTX, RUNTIME, Library
+from rocm_migrate.hipify.catalog import flags, link_names
+from rocm_migrate.hipify.catalog.link_names import ROCTX, RUNTIME, Library
 
 _OPENING = """\
 # Builds the CUDA sources with HIP. Only -DUSE_HIP=ON includes it.

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.build import flags
 from rocm_migrate.hipify.build.cmake.options import CUDA_ONLY_VARIABLE, Options
 from rocm_migrate.hipify.build.cmake.switch import branch_edits, switch_needs
 from rocm_migrate.hipify.build.cmake.syntax import CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
-from rocm_migrate.hipify.build.flags import Swap
 from rocm_migrate.hipify.build.text import Side, runs_of
+from rocm_migrate.hipify.catalog import flags
+from rocm_migrate.hipify.catalog.flags import Swap
 
 SCOPES = ("PUBLIC", "PRIVATE", "INTERFACE", "BEFORE")
 _TAKES_FLAGS = (

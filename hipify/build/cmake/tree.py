@@ -5,9 +5,9 @@ from collections import defaultdict
 from functools import cached_property
 
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
+from rocm_migrate.hipify.analysis.includes import SOURCES, IncludeGraph
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.text import Side, are_an_extensions
-from rocm_migrate.hipify.includes import SOURCES, IncludeGraph
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rocm_migrate.api import Edit, Finding, Fix, PythonSource
-from rocm_migrate.hipify.build import flags
 from rocm_migrate.hipify.build.extension.platform import (
     earlier_siblings,
     hip_test,
@@ -14,7 +13,8 @@ from rocm_migrate.hipify.build.extension.platform import (
     is_skipped_on_rocm,
     starts_line,
 )
-from rocm_migrate.hipify.build.flags import Swap
+from rocm_migrate.hipify.catalog import flags
+from rocm_migrate.hipify.catalog.flags import Swap
 
 Translate = Callable[[Sequence[str]], list[Swap]]
 

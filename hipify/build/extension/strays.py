@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from rocm_migrate.api import Finding, Fix, PythonSource
-from rocm_migrate.hipify.build import flags
 from rocm_migrate.hipify.build.extension.lists import Translate, either, ported, word_of
 from rocm_migrate.hipify.build.extension.platform import hip_test, is_skipped_on_rocm
+from rocm_migrate.hipify.catalog import flags
 
 _MESSAGE = "The ROCm build cannot use this flag."
 

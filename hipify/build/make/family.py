@@ -12,11 +12,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
-from rocm_migrate.hipify import headers
-from rocm_migrate.hipify.build import flags
+from rocm_migrate.hipify.analysis.includes import SOURCES, IncludeGraph, is_translation_unit
 from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.hipify.build.text import Side, Word, are_an_extensions
-from rocm_migrate.hipify.includes import SOURCES, IncludeGraph, is_translation_unit
+from rocm_migrate.hipify.catalog import flags, headers
 
 SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b"
 SWITCH_MARK = "HIPCC_FLAGS"

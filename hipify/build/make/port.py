@@ -6,8 +6,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Finding, Fix, Project
-from rocm_migrate.hipify.build import flags, link_names
-from rocm_migrate.hipify.build.flags import Swap
 from rocm_migrate.hipify.build.make import steps
 from rocm_migrate.hipify.build.make.family import (
     SOURCE_FILE,
@@ -35,6 +33,8 @@ from rocm_migrate.hipify.build.make.syntax import (
     words_of,
 )
 from rocm_migrate.hipify.build.text import Side, Word, runs_of
+from rocm_migrate.hipify.catalog import flags, link_names
+from rocm_migrate.hipify.catalog.flags import Swap
 
 TRIGGER = ("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl", "sm_", "-gencode", "-Xcompiler")
 _OBJECT_FILE = r"\.(?:o|a|so)\b"

@@ -2,9 +2,9 @@
 
 import re
 
-from rocm_migrate.hipify.build.flags import Swap
 from rocm_migrate.hipify.build.make.family import SOURCE_FILE, Command, Family
 from rocm_migrate.hipify.build.make.syntax import Statement
+from rocm_migrate.hipify.catalog.flags import Swap
 
 
 def whole_replacement(family: Family, statement: Statement, command: Command) -> Swap | None:

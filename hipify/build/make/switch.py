@@ -7,10 +7,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.api import Edit, Need, Note, Planner
-from rocm_migrate.hipify.build import link_names
 from rocm_migrate.hipify.build.make.family import SWITCH_MARK, Family
 from rocm_migrate.hipify.build.make.syntax import Kind, Makefile
 from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.catalog import link_names
 
 IF_HIP = "ifeq ($(USE_HIP),1)"
 HIPCC = f"$(HIPCC) $({SWITCH_MARK})"

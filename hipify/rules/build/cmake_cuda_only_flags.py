@@ -11,7 +11,6 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, file_rule
-from rocm_migrate.hipify.build import flags
 from rocm_migrate.hipify.build.cmake.options import (
     CUDA_ONLY_VARIABLE,
     Options,
@@ -22,6 +21,7 @@ from rocm_migrate.hipify.build.cmake.port import SCOPES, flags_branch, written
 from rocm_migrate.hipify.build.cmake.switch import appended, ported_tree, switch_needs
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command, unquoted
 from rocm_migrate.hipify.build.cmake.tree import assignment
+from rocm_migrate.hipify.catalog import flags
 
 _TAKES_EXPRESSIONS = (
     r"(?:target|add)_compile_(?:options|definitions)|(?:target_)?include_directories"

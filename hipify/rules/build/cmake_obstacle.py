@@ -9,13 +9,12 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
-from rocm_migrate.hipify import headers
-from rocm_migrate.hipify.build import link_names
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER, asks_for_cuda, has_own_port, tree_of
 from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.catalog import headers, link_names
 
 _RUNS_NVCC = r"\$\{(?:CMAKE_CUDA_COMPILER|\w*NVCC_EXECUTABLE)\}|(?:^|[\s/\"])nvcc\b"
 _MAKES_PTX = r"cuda_compile_(?:ptx|cubin|fatbin)|cuda_wrap_srcs"

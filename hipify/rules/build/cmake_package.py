@@ -12,13 +12,13 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
-from rocm_migrate.hipify.build import link_names
 from rocm_migrate.hipify.build.cmake.module import linked_as
 from rocm_migrate.hipify.build.cmake.port import Branch, branched, written
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER
-from rocm_migrate.hipify.build.flags import is_in_toolkit
+from rocm_migrate.hipify.catalog import link_names
+from rocm_migrate.hipify.catalog.flags import is_in_toolkit
 
 _FOLDER_COMMANDS = r"(?:target_)?(?:include|link)_directories"
 _KEYWORDS = ("SYSTEM", "BEFORE", "AFTER", "PUBLIC", "PRIVATE", "INTERFACE")

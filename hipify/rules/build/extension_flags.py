@@ -16,11 +16,11 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, Trigger, file_rule
-from rocm_migrate.hipify.build import flags
 from rocm_migrate.hipify.build.extension.lists import ported
 from rocm_migrate.hipify.build.extension.platform import is_skipped_on_rocm
 from rocm_migrate.hipify.build.extension.strays import stray_flags
-from rocm_migrate.hipify.build.flags import Swap
+from rocm_migrate.hipify.catalog import flags
+from rocm_migrate.hipify.catalog.flags import Swap
 
 _JIT_KEY, _SETUP_KEY = _KEYS = ("extra_cuda_cflags", "nvcc")
 _AS_A_KEY = r"""extra_cuda_cflags|nvcc["']\s*[:\]]|\bnvcc="""

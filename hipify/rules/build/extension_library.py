@@ -9,10 +9,10 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, Trigger, file_rule
-from rocm_migrate.hipify.build import flags, link_names
 from rocm_migrate.hipify.build.extension.lists import pieces_of, ported
 from rocm_migrate.hipify.build.extension.platform import is_skipped_on_rocm
-from rocm_migrate.hipify.build.flags import Swap
+from rocm_migrate.hipify.catalog import flags, link_names
+from rocm_migrate.hipify.catalog.flags import Swap
 
 _KEYWORDS = ("libraries", "extra_link_args", "extra_ldflags", "dlink")
 

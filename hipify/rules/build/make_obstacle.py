@@ -9,12 +9,12 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
-from rocm_migrate.hipify.build import flags, link_names
 from rocm_migrate.hipify.build.make import steps
 from rocm_migrate.hipify.build.make.family import Family, family_of, is_error
 from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template, port_of
 from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.catalog import flags, link_names
 
 
 @file_rule(MAKEFILES, model=Makefile, trigger=TRIGGER)

@@ -8,10 +8,10 @@ and there is a fallback, HIP keeps the fallback. With no fallback, the finding i
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Report, kernel_rule
-from rocm_migrate.hipify.rules.kernel._guards import guard_reports
-from rocm_migrate.hipify.sides import Test
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.branches import Test
+from rocm_migrate.hipify.analysis.guard_findings import guard_reports
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Report, kernel_rule
 
 
 @kernel_rule("__CUDA_ARCH__")

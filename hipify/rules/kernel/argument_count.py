@@ -8,10 +8,10 @@ has no handle. Write HIP's form under a guard.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.names import table
-from rocm_migrate.hipify.overloads import overload_for
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.catalog.overloads import overload_for
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 
 @kernel_rule("cu", "nv")

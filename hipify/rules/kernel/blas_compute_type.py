@@ -8,8 +8,8 @@ The fix is unsafe: it needs CUDA 11 or later, and the old form also followed the
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
 
 _CALLS = ("cublasGemmEx", "cublasGemmBatchedEx", "cublasGemmStridedBatchedEx")
 

@@ -7,8 +7,8 @@ nvcc reads both alike.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 
 @kernel_rule("uint3")

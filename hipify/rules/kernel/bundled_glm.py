@@ -9,9 +9,9 @@ compiler's flags instead of in `include_dirs`, which keeps it out of hipify's re
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.layout import Layout
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 
 @kernel_rule("glm/glm.hpp")

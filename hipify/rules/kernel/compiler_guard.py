@@ -7,10 +7,10 @@ Defining `__CUDACC__` for hipcc would not do: rocThrust then picks its CUDA back
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Report, kernel_rule
-from rocm_migrate.hipify.rules.kernel._guards import guard_reports
-from rocm_migrate.hipify.sides import Test
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.branches import Test
+from rocm_migrate.hipify.analysis.guard_findings import guard_reports
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Report, kernel_rule
 
 
 @kernel_rule("__CUDACC__", "__NVCC__")

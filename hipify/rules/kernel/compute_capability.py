@@ -9,9 +9,9 @@ for a capability of 3 or less only keeps out ancient cards, and is not reported.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.code import Token
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.languages.cpp.tokens import Token
 
 _COMPARED = re.compile(r"\s*(?:[<>]=?|[=!]=)\s*(\w+)")
 _COMPARED_FROM_LEFT = re.compile(r"\b(\d+)\s*(?:[<>]=?|[=!]=)\s*[\w.>\[\]()-]*$")

@@ -8,8 +8,8 @@ The parentheses keep it out of hipify's sight, and mean nothing to a compiler.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 
 @kernel_rule("constexpr", "static_assert")

@@ -8,9 +8,9 @@ and tiles wider than a wave need a person.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.obstacles import Kind, group_names, live_obstacles
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.obstacles import Kind, group_names, live_obstacles
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
 
 _SUPPLIED = frozenset(("reduce", "plus", "less", "greater", "bit_and", "bit_or", "bit_xor"))
 

@@ -7,8 +7,8 @@ The fix is unsafe, because it is wrong where the code round it counts in `warpSi
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 
 @kernel_rule("WarpReduce", "WarpScan")

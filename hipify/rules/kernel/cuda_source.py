@@ -13,15 +13,15 @@ PyTorch translates an extension at each build, so only what its hipify misses is
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify import headers
-from rocm_migrate.hipify.cpp.code import Token
-from rocm_migrate.hipify.entry import Entry, entry_of
-from rocm_migrate.hipify.layout import Layout, twin_of
-from rocm_migrate.hipify.names import table
-from rocm_migrate.hipify.repairs import Change, Repair, Report, Works, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
-from rocm_migrate.hipify.translator import Translator
-from rocm_migrate.hipify.twins import needs_twin, twinned_includes
+from rocm_migrate.hipify.analysis.include_site import Entry, entry_of
+from rocm_migrate.hipify.analysis.layouts import Layout, twin_of
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.engines.translator import Translator
+from rocm_migrate.hipify.output.hip_files import needs_twin, twinned_includes
+from rocm_migrate.hipify.output.repairs import Change, Repair, Report, Works, kernel_rule
+from rocm_migrate.languages.cpp.tokens import Token
 
 
 @kernel_rule()

@@ -8,9 +8,9 @@ Launch from the host, or turn the recursion into a loop over a work queue.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.entry import entry_of
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.include_site import entry_of
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _KERNEL = re.compile(r"\b\w+\s*(?:<[^;{}()]*>\s*)?$")
 

@@ -8,8 +8,8 @@ zero. Data that was quantised for NVIDIA silently reads as half its value: conve
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 
 @kernel_rule("__nv_fp8", "__NV_E")

@@ -9,11 +9,11 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Project
-from rocm_migrate.hipify.cpp.code import Call
-from rocm_migrate.hipify.cpp.functions import Function
-from rocm_migrate.hipify.names import BFLOAT16_TYPES, HALF_TYPES
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES, HALF_TYPES
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.functions import Function
+from rocm_migrate.languages.cpp.tokens import Call
 
 _WIDE = (
     r"\b(?:float|double|int|unsigned|long|u?int(?:32|64)_t)\b(?:[\s*]|const\b|__restrict\w*)+\w+"

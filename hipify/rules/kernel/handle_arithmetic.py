@@ -8,8 +8,8 @@ Cast to `uintptr_t` for the arithmetic, and back. That suits nvcc too.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _HANDLES = ("CUdeviceptr", "cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject")
 _ARITHMETIC = re.compile(r"\s*(?:[+%^]|-(?!>)|&(?!&)|\|(?!\|)|>>(?!\s*>)|<<)")

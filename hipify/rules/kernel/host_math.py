@@ -8,9 +8,9 @@
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.code import Call
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.tokens import Call
 
 _SUPPLIED = ("normcdf", "rsqrt", "rcbrt")
 _MISSING = ("erfinv", "erfcinv", "erfcx", "normcdfinv")

@@ -7,10 +7,10 @@ The fix includes the header for HIP.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.names import HALF_TYPES
-from rocm_migrate.hipify.obstacles import qualified
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.obstacles import qualified
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import HALF_TYPES
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 _LIMITS = [f"{kind}_{limit}" for kind in ("FLT", "DBL") for limit in ("MAX", "MIN", "EPSILON")]
 _BRING_HALF = {"cublas_v2.h", "cublasLt.h", "cusparse.h", "cuda_bf16.h", "cuda_fp8.h"}

@@ -10,10 +10,10 @@ instructions `bfind`, `brev`, `clz` and `popc` have a fix, and so have `%laneid`
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.obstacles import Kind, live_obstacles
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
-from rocm_migrate.hipify.warps import reads_warp_size
+from rocm_migrate.hipify.analysis.obstacles import Kind, live_obstacles
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.analysis.warps import reads_warp_size
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
 
 _ONE_INSTRUCTION = (
     r'(?a)(?P<indent>[ \t]*)\w+\s*\w*\s*\(\s*"\s*(?P<operation>[\w.]+)\s+%0\s*,\s*'

@@ -7,9 +7,9 @@ The launch then fails at run time. Use smaller tiles, sized from `sharedMemPerBl
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.conditions import evaluate
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.languages.cpp.conditions import evaluate
 
 _LIMIT = 64 * 1024
 _ATTRIBUTES = (

@@ -7,8 +7,8 @@ Results stay right, but the kernel may be slower. Convert the number for HIP, or
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 
 @kernel_rule("__launch_bounds__")

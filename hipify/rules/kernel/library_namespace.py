@@ -8,10 +8,10 @@ A file that keeps its CUDA spelling gets a namespace alias instead.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.layout import Layout
-from rocm_migrate.hipify.names import table
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 
 @kernel_rule("cub", "thrust")

@@ -9,8 +9,8 @@ Use a compare-and-swap loop, or keep the value in device memory.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
 _MANAGED = ("cudaMallocManaged", "cuMemAllocManaged", "__managed__")

@@ -10,10 +10,10 @@ unsafe otherwise, since the two may do different things.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.functions import Function
-from rocm_migrate.hipify.names import table
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.functions import Function
 
 _DRIVER_TYPES = ("CUresult", "CUstream", "CUevent", "CUgraph")
 

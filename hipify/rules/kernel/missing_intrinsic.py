@@ -7,10 +7,10 @@ The definitions are written so that they give way to those of a later HIP releas
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.names import BFLOAT16_TYPES
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 from rocm_migrate.hipify.shims import SHIMS, SUPPLIER
-from rocm_migrate.hipify.source import CudaSource
 
 
 @kernel_rule()

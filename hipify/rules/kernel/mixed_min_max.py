@@ -8,8 +8,8 @@ That does not compile where an integer is needed. The fix adds CUDA's overloads.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 _INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 

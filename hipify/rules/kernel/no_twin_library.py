@@ -9,9 +9,9 @@ reported at its first use in each function.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.obstacles import Kind, live_obstacles
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.obstacles import Kind, live_obstacles
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 
 @kernel_rule()

@@ -10,12 +10,12 @@ newer ROCm may have it.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.code import Token
-from rocm_migrate.hipify.names import table
-from rocm_migrate.hipify.obstacles import Kind, live_obstacles
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
-from rocm_migrate.hipify.translator import Translator
+from rocm_migrate.hipify.analysis.obstacles import Kind, live_obstacles
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.engines.translator import Translator
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.tokens import Token
 
 _ADVICE = {
     r"__[df]\w+_r[udz]|__\w+2bfloat16_r[udz]": "HIP rounds only to nearest. The _rn form compiles "

@@ -10,11 +10,11 @@ irregular names such as `cudaMallocHost` too.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.code import Macro
-from rocm_migrate.hipify.layout import Layout
-from rocm_migrate.hipify.names import API_NAME, table
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import API_NAME, table
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.tokens import Macro
 
 Pattern = list[str | int]
 """The parts of a pasted name: text, or the position of one of the macro's arguments."""

@@ -7,8 +7,8 @@ A program that checks the result would stop, so under HIP both do nothing and su
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 _CALLS = ("cudaProfilerStart", "cudaProfilerStop", "cuProfilerStart", "cuProfilerStop")
 

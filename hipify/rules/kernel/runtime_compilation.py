@@ -8,8 +8,8 @@ give hipRTC HIP source and `--offload-arch`.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _LOADS = (
     "cuModuleLoad",

@@ -8,9 +8,9 @@ The fix adds the overload, so the call stays as it is.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.overloads import OVERLOADED, overload_for
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.overloads import OVERLOADED, overload_for
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 
 @kernel_rule(*OVERLOADED)

@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Edit, Finding, Fix, file_rule
-from rocm_migrate.hipify.includes import SOURCES
-from rocm_migrate.hipify.layout import Layout
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.includes import SOURCES
+from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.source import CudaSource
 
 
 @file_rule(SOURCES, model=CudaSource)

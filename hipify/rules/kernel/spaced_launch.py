@@ -7,9 +7,9 @@ Editors' formatters leave launches like this. nvcc takes both spellings.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.code import Token
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.tokens import Token
 
 
 @kernel_rule()

@@ -10,9 +10,9 @@ after the `#endif`, for the builds that have not defined it.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.names import table
-from rocm_migrate.hipify.repairs import Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 
 @kernel_rule("define")

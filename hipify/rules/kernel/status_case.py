@@ -9,11 +9,11 @@ The case is left out under HIP.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.code import Token
-from rocm_migrate.hipify.names import table
-from rocm_migrate.hipify.obstacles import is_status_case
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.obstacles import is_status_case
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.tokens import Token
 
 _STATEMENTS = r"(?:(?!\b(?:case|default)\b)[^;{}#])*"
 _CLOSED_CASE = re.compile(

@@ -8,9 +8,9 @@ Strings are never translated. Name HIP's library and functions under HIP.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.spans import Nest
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.languages.cpp.spans import Nest
 
 _LOOKUPS = ("dlopen", "dlsym", "dlvsym", "LoadLibrary", "LoadLibraryA", "GetProcAddress")
 _LOOKUPS_BY_CUDA = ("cuGetProcAddress", "cudaGetDriverEntryPoint")

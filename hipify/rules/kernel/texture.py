@@ -10,8 +10,8 @@ the settings that silently go wrong on gfx90a.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _ACCESS = re.compile(
     r"tex(?:[123]D|Cubemap)(?:Layered)?(?:Lod|Grad|fetch|gather)?"

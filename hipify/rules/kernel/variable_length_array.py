@@ -8,8 +8,8 @@ nvcc hands the host code of a `.cu` file to GCC, and hipcc to clang. Use `std::v
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _INTEGER = r"(?:int|unsigned|long|size_t|u?int\d+_t)\s+(\w+)\b(?!\s*\()"
 

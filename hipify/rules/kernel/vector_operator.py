@@ -10,10 +10,10 @@ compile, and silently compute something else.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.cpp.functions import Function
-from rocm_migrate.hipify.names import VECTOR_TYPE
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import VECTOR_TYPE
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.languages.cpp.functions import Function
 
 _VECTOR = re.compile(VECTOR_TYPE)
 _PARAMETER = re.compile(r"(?:const\s+)?([\w ]+?)(?:\s+const)?\s*(?:&\s*|\s)(\w+)")

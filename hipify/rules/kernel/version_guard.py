@@ -9,10 +9,10 @@ releases before CUDA 8.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Report, kernel_rule
-from rocm_migrate.hipify.rules.kernel._guards import guard_reports
-from rocm_migrate.hipify.sides import Test
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.branches import Test
+from rocm_migrate.hipify.analysis.guard_findings import guard_reports
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Report, kernel_rule
 
 
 @kernel_rule("_VERSION", "_VER_M")

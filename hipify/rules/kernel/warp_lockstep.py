@@ -10,8 +10,8 @@ Put a barrier between the steps of a tail. Let one lane at a time take a lock.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _STEP = r"\b(\w+)\s*\[[^;=]*=[^;]*\b\1\s*\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
 _BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("

@@ -9,9 +9,9 @@ round the shuffle then has to follow `warpSize` too.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
-from rocm_migrate.hipify.warps import SHUFFLES, has_wide_mask, reads_warp_size
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.analysis.warps import SHUFFLES, has_wide_mask, reads_warp_size
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
 
 
 @kernel_rule("__shfl")

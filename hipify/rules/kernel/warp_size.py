@@ -8,9 +8,9 @@ Use one width throughout. The host has to ask the device for it, since one binar
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
-from rocm_migrate.hipify.warps import reads_warp_size
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.analysis.warps import reads_warp_size
+from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 _ASSUMES_32 = (
     r"[/%]=?\s*32[uU]?\b(?!\.)|>>=?\s*5[uU]?\b|&=?\s*(?:31|0[xX]0*1[fF])[uU]?\b"

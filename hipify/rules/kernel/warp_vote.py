@@ -9,9 +9,9 @@ only if the code round it works in warps of 32 throughout. The other way is to g
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.hipify.source import CudaSource
-from rocm_migrate.hipify.warps import SHUFFLES, VOTES, has_wide_mask, reads_warp_size
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.analysis.warps import SHUFFLES, VOTES, has_wide_mask, reads_warp_size
+from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
 
 _MASKLESS = ("__ballot", "__any", "__all")
 

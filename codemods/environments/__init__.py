@@ -1,0 +1,1 @@
+"""Ports a project's environment: pip, conda, Docker and Compose."""

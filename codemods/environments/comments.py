@@ -1,0 +1,19 @@
+"""The comments that a twin has for its reader."""
+
+import textwrap
+
+from rocm_migrate.codemods.environments.text import one_line
+
+
+def reminder(subject: str, advice: str, indent: str = "") -> str:
+    """Comment lines for what a person has to do. Deleting them settles the finding."""
+    return f"{indent}{reminder_line(subject)}\n{comment(advice, indent + '#   ')}"
+
+
+def reminder_line(subject: str) -> str:
+    return "# TODO(rocm): " + one_line(subject).rstrip("\\")
+
+
+def comment(text: str, prefix: str = "# ") -> str:
+    lines = textwrap.wrap(text, 96 - len(prefix), break_long_words=False, break_on_hyphens=False)
+    return "".join(prefix + line.rstrip("\\") + "\n" for line in lines)

@@ -1,0 +1,161 @@
+"""What the rest of the project says about the environment that a dependency file describes."""
+
+from __future__ import annotations
+
+import re
+
+from rocm_migrate.api import Project, UnreadableSource, is_generated, matches_globs, paths
+from rocm_migrate.codemods.environments.files import (
+    DOCKERFILES,
+    MANIFESTS,
+    NOT_DOCKERFILES,
+    REQUIREMENTS,
+    YAML,
+)
+from rocm_migrate.codemods.environments.manifests import read_manifest
+from rocm_migrate.codemods.environments.text import Text
+from rocm_migrate.facts.containers import nvidia_image
+from rocm_migrate.facts.wheels import version_key
+from rocm_migrate.languages.dockerfile import Dockerfile
+
+_IMPORTS_TENSORRT = re.compile(
+    rb"^[ \t]*(?:(?:import|from) tensorrt\b|from \S*rocm_compat(?: import |\.)tensorrt\b)", re.M
+)
+_LOCKED_TORCH = re.compile(r'^name = "torch"\nversion = "(\d[\d.]*)', re.M)
+_PINNED_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch *==? *(\d+\.\d+\.\d+)")
+_NAMES_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch(?:vision|audio)?(?![\w.-])")
+
+
+def text_of(project: Project, path: str) -> str:
+    """Empty for a file that is missing, unreadable or generated."""
+    source = project.source(path, Text) if project.has(path) else None
+    return source.string if source and not is_generated(source.data) else ""
+
+
+def project_folder(project: Project, path: str) -> str:
+    """The folder whose code a dependency file serves."""
+    folder = paths.parent(path)
+    holds_no_code = re.match(r"(?i)req|env|conda|docker", paths.last_part(folder))
+    return paths.parent(folder) if holds_no_code and folder != project.base else folder
+
+
+def imports_tensorrt(project: Project, path: str) -> bool:
+    folder = project_folder(project, path)
+    return any(paths.is_within(user, folder) for user in project.fact(tensorrt_users))
+
+
+def tensorrt_users(project: Project) -> list[str]:
+    contents = ((path, project.read(path, keep=False) or b"") for path in project.glob("*.py"))
+    return [
+        path
+        for path, data in contents
+        if b"tensorrt" in data
+        and _IMPORTS_TENSORRT.search(data.removeprefix(b"\xef\xbb\xbf"))
+        and not is_generated(data)
+    ]
+
+
+def torch_for(project: Project, path: str) -> str | None:
+    """The PyTorch version that a Dockerfile installs this file on top of."""
+    for dockerfile in dockerfiles(project):
+        text = re.sub(r"(?m)^[ \t]*#.*", "", text_of(project, dockerfile))
+        version = re.search(r"(?:pytorch/pytorch:|\btorch==)(\d+\.\d+\.\d+)", text)
+        if version and _installs(project, dockerfile, text, path):
+            return version[1]
+    return None
+
+
+def locked_torch(project: Project, path: str) -> str | None:
+    """The version in a package's lock file, or in a requirements file or environment beside it."""
+    for name in ("uv.lock", "poetry.lock", "pdm.lock"):
+        versions = _LOCKED_TORCH.findall(text_of(project, paths.join(paths.parent(path), name)))
+        if versions:
+            return str(max(versions, key=version_key))
+    for other in project.fact(folders_naming_torch).get(project_folder(project, path), ()):
+        if pin := _PINNED_TORCH.search(text_of(project, other)):
+            return pin[1]
+    return None
+
+
+def names_torch_nearby(project: Project, path: str) -> bool:
+    """Whether a dependency file of the same project already decides which PyTorch is installed."""
+    files = project.fact(folders_naming_torch).get(project_folder(project, path), ())
+    return any(other != path for other in files)
+
+
+def folders_naming_torch(project: Project) -> dict[str, list[str]]:
+    """The dependency files that list PyTorch, by the folder whose code they serve."""
+    found: dict[str, list[str]] = {}
+    for path in project.glob(*REQUIREMENTS, *MANIFESTS, "env*.y*ml"):
+        if _names_torch(path, text_of(project, path)):
+            found.setdefault(project_folder(project, path), []).append(path)
+    return found
+
+
+def _names_torch(path: str, text: str) -> bool:
+    if not matches_globs(path, MANIFESTS):
+        return bool(_NAMES_TORCH.search(text))
+    try:
+        return any(each.dependency.is_torch for each in read_manifest(path, text).listed)
+    except UnreadableSource:
+        return False
+
+
+def python_for(project: Project, path: str) -> str | None:
+    """The oldest Python that the project is seen to install this file with."""
+    pythons = []
+    for folder in paths.folders_above(path, project.base):
+        pythons += re.findall(r"^3\.\d+", text_of(project, paths.join(folder, ".python-version")))
+    for environment, text, python in project.fact(_environments):
+        if _installs(project, environment, text, path):
+            pythons.append(python)
+    return min(pythons, key=version_key, default=None)
+
+
+def _installs(project: Project, installer: str, text: str, path: str) -> bool:
+    """Whether a Dockerfile or a conda environment names this file, and no other of its name."""
+    name = paths.last_part(path)
+    if name.lower() in MANIFESTS:
+        written = [name] if re.search(r"install\b.* \.|poetry install|uv sync", text) else []
+    else:
+        written = [word for word in re.findall(r"[\w./-]+", text) if word.endswith(name)]
+    return any(_resolve(project, installer, word) == path for word in written)
+
+
+def _resolve(project: Project, seen_from: str, written: str) -> str | None:
+    """The file that a path means, though it may start in any folder above, or in a container."""
+    parts = [part for part in written.split("/") if part not in ("", ".", "..")]
+    for skipped in range(len(parts)):
+        for folder in paths.folders_above(seen_from, project.base):
+            path = paths.join(folder, *parts[skipped:])
+            if project.has(path):
+                return path
+    return None
+
+
+def dockerfiles(project: Project) -> list[str]:
+    return [path for path in project.glob(*DOCKERFILES) if not matches_globs(path, NOT_DOCKERFILES)]
+
+
+def _environments(project: Project) -> list[tuple[str, str, str]]:
+    """Dockerfiles and conda environments, with the Python that each has."""
+    found = []
+    for path in dockerfiles(project):
+        text = text_of(project, path)
+        python = python_in_image(text, [stage.image for stage in Dockerfile(text).stages])
+        found += [(path, text, python)] if python else []
+    for path in project.glob(*(f"{stem}*{glob}" for stem in ("env", "conda") for glob in YAML)):
+        text = text_of(project, path)
+        found += [(path, text, python) for python in re.findall(r"- python ?==? ?(3\.\d+)", text)]
+    return found
+
+
+def python_in_image(text: str, images: list[str]) -> str | None:
+    """None for an image with PyTorch, whose twin is picked to suit the wheels."""
+    named = re.search(r"(?i)\bpython(?:_?ver(?:sion)?[= ]\"?|[=:]|==| )?(3\.\d+)", text)
+    for name in reversed(images):
+        nvidia = nvidia_image(name)
+        image = nvidia.counterpart() if nvidia else None
+        if image:
+            return None if image.torch else named[1] if named else image.python
+    return named[1] if named else None

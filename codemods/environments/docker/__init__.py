@@ -1,0 +1,1 @@
+"""Follows a Docker build, and writes the Dockerfile for ROCm."""

@@ -1,0 +1,36 @@
+"""The folder that a Dockerfile is built in, and what `.dockerignore` lets through from it."""
+
+import posixpath
+import re
+from fnmatch import fnmatchcase
+
+from rocm_migrate.api import Project, paths
+from rocm_migrate.codemods.environments import context
+from rocm_migrate.codemods.environments.docker.copies import copied_by
+from rocm_migrate.languages.dockerfile import Dockerfile
+
+
+def build_context(project: Project, dockerfile: str) -> str:
+    """The folder above it that has the most of what it copies; in a tie, that of its code."""
+    file = Dockerfile(context.text_of(project, dockerfile))
+    steps = (step for stage in file.stages for step in stage.instructions)
+    sources = {posixpath.normpath(s) for step in steps for s in copied_by(file, step)[:-1]}
+    names = [source for source in sources if not re.search(r"^[./]+$|^/|^\.\.|[*$:\0]", source)]
+
+    def rank(folder: str) -> tuple[int, bool]:
+        found = sum(project.is_taken(paths.join(folder, name)) for name in names)
+        return found, folder == context.project_folder(project, dockerfile)
+
+    return max(paths.folders_above(dockerfile, project.base), key=rank)
+
+
+def ignore_file_hiding(project: Project, dockerfile: str, original: str, twin: str) -> str | None:
+    """The `.dockerignore` that makes an exception for a file, and none for its twin."""
+    folder = build_context(project, dockerfile)
+    path = paths.join(folder, ".dockerignore")
+    exceptions = re.findall(r"(?m)^!(?:\./|/|\*\*/)?(\S+)", context.text_of(project, path))
+
+    def is_excepted(file: str) -> bool:
+        return any(fnmatchcase(file, paths.join(folder, pattern)) for pattern in exceptions)
+
+    return path if is_excepted(original) and not is_excepted(twin) else None

@@ -1,0 +1,115 @@
+"""Which of the project's files a Docker build has copied, and where to."""
+
+from __future__ import annotations
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from rocm_migrate.api import Project, paths
+from rocm_migrate.codemods.environments.text import Change
+from rocm_migrate.languages.dockerfile import Dockerfile, Instruction
+from rocm_migrate.languages.shell import Word, expand
+
+
+class Copy(NamedTuple):
+    instruction: Instruction
+    source: str
+    destination: str  # as it is written
+    target: str  # from the container's root
+    mount: Word | None = None  # a `RUN --mount` in place of a `COPY`
+
+
+def copied_by(file: Dockerfile, instruction: Instruction) -> list[str]:
+    """The sources and the destination of a `COPY` or `ADD` from the build's context."""
+    if instruction.keyword not in ("COPY", "ADD"):
+        return []
+    texts = _texts(file, instruction)
+    is_from_image = any(text.startswith("--from=") for text in texts)
+    return [] if is_from_image else [text for text in texts if text and not text.startswith("--")]
+
+
+def _texts(file: Dockerfile, instruction: Instruction) -> list[str]:
+    return [expand(w.text, instruction.variables).strip("[],") for w in file.words(instruction)]
+
+
+@dataclass
+class Copies:
+    project: Project
+    path: str
+    file: Dockerfile
+    folder: str = "/"  # where relative paths start
+    _copies: list[Copy] = field(default_factory=list)
+
+    def enter(self, folder: str) -> None:
+        self.folder = self._absolute(folder)
+
+    def _absolute(self, written: str) -> str:
+        written = re.sub(r"^(?:~|\$\{?HOME\b\}?)", "/root", written)
+        return posixpath.normpath(posixpath.join(self.folder, written))
+
+    def follow(self, instruction: Instruction) -> None:
+        texts, named = _texts(self.file, instruction), copied_by(self.file, instruction)
+        if instruction.keyword == "WORKDIR" and texts:
+            self.enter(texts[0])
+        for source in named[:-1]:
+            self._copies.append(Copy(instruction, source, named[-1], self._absolute(named[-1])))
+        for word, text in zip(self.file.words(instruction), texts, strict=True):
+            options = dict(
+                each.partition("=")[::2] for each in text.removeprefix("--mount=").split(",")
+            )
+            target = options.get("target") or options.get("dst")
+            is_bind = options.get("type", "bind") == "bind" and "from" not in options
+            if text.startswith("--mount=") and is_bind and target:
+                source = options.get("source") or options.get("src") or "."
+                self._copies.append(Copy(instruction, source, target, self._absolute(target), word))
+
+    def origin(self, written: str) -> str | None:
+        """The project's file that is at this path in the container."""
+        wanted = self._absolute(written)
+        for copy in reversed(self._copies):
+            inside = posixpath.relpath(wanted, copy.target)
+            if not inside.startswith(".."):
+                found = self._in_context(posixpath.join(copy.source, inside))
+                found = found or self._named_by(copy, inside)
+                if found:
+                    return found
+        return None
+
+    def _named_by(self, copy: Copy, name: str) -> str | None:
+        folder, pattern = posixpath.split(copy.source)
+        return self._in_context(f"{folder}/{name}") if fnmatchcase(name, pattern) else None
+
+    def _in_context(self, source: str) -> str | None:
+        """The build's context may be any folder above the Dockerfile."""
+        folders = paths.folders_above(self.path, self.project.base)
+        candidates = (posixpath.normpath(f"/{folder}/{source}").lstrip("/") for folder in folders)
+        return next(filter(self.project.has, candidates), None)
+
+    def with_twin(self, path: str, twin: str) -> Iterator[Change]:
+        """Where a file is copied by name, its twin is copied beside it."""
+        name, twin = paths.last_part(path), paths.last_part(twin)
+        for copy in self._copies:
+            folder, pattern = posixpath.split(copy.source)
+            if self._named_by(copy, name) != path or fnmatchcase(twin, pattern):
+                continue
+            source = posixpath.join(folder, twin)
+            is_file = copy.mount or re.search(
+                r"\w\.(?:txt|in|ya?ml|toml|py|cfg)$", copy.destination
+            )
+            into = posixpath.dirname(copy.destination) if is_file else copy.destination
+            if copy.mount:
+                added = f" --mount=type=bind,source={source},target={posixpath.join(into, twin)}"
+                yield (copy.mount.end, copy.mount.end), added
+            else:
+                words = self.file.words(copy.instruction)
+                options = [w.text for w in words if re.match("--(?:chown|chmod|link)", w.text)]
+                files = [source, posixpath.join(into or ".", "")]
+                has_space = any(" " in each for each in files)
+                line = ["COPY", *options, json.dumps(files) if has_space else " ".join(files)]
+                end = copy.instruction.arguments[1]
+                yield (end, end), "\n" + " ".join(line)

@@ -1,0 +1,35 @@
+"""Takes out of a Dockerfile's twin what the port has left with nothing to do."""
+
+import re
+from collections.abc import Iterable
+
+from rocm_migrate.codemods.environments.installs import NO_COMMAND
+from rocm_migrate.codemods.environments.text import Change, changed
+from rocm_migrate.languages.dockerfile import Dockerfile
+
+_GAP = r"(?:[ \t]|\\\n)*"
+_IDLE = "\0"  # marks a command that has gone; a `true` of the author's stays
+
+
+def tidy_twin(file: Dockerfile, changes: Iterable[Change]) -> str:
+    marked = ((span, _IDLE if new == NO_COMMAND else new) for span, new in dict.fromkeys(changes))
+    return _without_idle_arguments(file.text, _without_idle_commands(changed(file.text, marked)))
+
+
+def _without_idle_commands(text: str) -> str:
+    text = re.sub(rf"{_GAP}&&{_GAP}{_IDLE}(?={_GAP}(?:&&|\n))", "", text)
+    text = re.sub(rf"(?im)^([ \t]*RUN[ \t]+){_IDLE}{_GAP}&&{_GAP}(?![\s#\\])", r"\1", text)
+    text = re.sub(rf"(?im)^[ \t]*RUN[ \t]+{_IDLE}[ \t]*\n", "", text)
+    return text.replace(_IDLE, NO_COMMAND)
+
+
+def _without_idle_arguments(original: str, text: str) -> str:
+    """Those above the first stage that only served to name NVIDIA's image."""
+    stages = Dockerfile(text).stages
+    head = text[: stages[0].opening.start] if stages else ""
+    for found in reversed(list(re.finditer(r"(?im)^[ \t]*ARG +(\w+)(?:=[^\s\\]*)? *\n", head))):
+        rest = text[: found.start()] + text[found.end() :]
+        was_used = re.search(rf"\$\{{?{found[1]}\b", original)
+        if was_used and not re.search(rf"(?m)^(?![ \t]*#).*\b{found[1]}\b", rest):
+            text = rest
+    return text

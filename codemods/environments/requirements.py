@@ -1,0 +1,274 @@
+"""pip's requirements files: reading them, and writing their twins."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rocm_migrate.api import Project, Span, matches_globs, paths
+from rocm_migrate.codemods.environments import context
+from rocm_migrate.codemods.environments.comments import comment
+from rocm_migrate.codemods.environments.companions import Place, Port, is_usable
+from rocm_migrate.codemods.environments.dependency import Dependency, parse_dependency
+from rocm_migrate.codemods.environments.files import REQUIREMENTS
+from rocm_migrate.codemods.environments.names import is_for_other_hardware, twin_path
+from rocm_migrate.codemods.environments.wheels import (
+    CUDA_INDEX_MESSAGE,
+    Outcome,
+    Porter,
+    index_message,
+)
+from rocm_migrate.facts.wheels import TorchBuild
+
+INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links")
+INCLUDE_OPTIONS = ("-r", "--requirement", "-c", "--constraint")
+_LOGICAL_LINE = re.compile(r"[ \t]*#.*\n|(?:.*\\\n)*.*\n")
+_OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*[\"']?([^\"']*)")
+_HASH = re.compile(r"\s+--hash[=\s]+\S+")
+_MAX_INCLUDES = 200
+_MOST_SIDE_PROJECTS = 3
+USAGE = "On ROCm, install from the `rocm` twin of a requirements file: `pip install -r TWIN`."
+
+
+class Line(NamedTuple):
+    span: Span
+    raw: str
+    content: str  # joined, and without its comment
+    remark: str
+    option: str = ""
+    value: str = ""
+    dependency: Dependency | None = None
+
+    @property
+    def is_constraint(self) -> bool:
+        return self.option in ("-c", "--constraint")
+
+
+@dataclass(eq=False)
+class RequirementsPort(Port):
+    build: TorchBuild | None = None
+    changes: Sequence[Dependency] = ()  # what the twin does not keep as it is
+
+    @property
+    def names_cuda(self) -> bool:
+        """As opposed to a plain `torch`, which is CUDA only by default."""
+        has_index = any(place.message == CUDA_INDEX_MESSAGE for place in self.places)
+        return has_index or any(each.local_tag or not each.is_torch for each in self.changes)
+
+
+def read_lines(text: str) -> Iterator[Line]:
+    for found in _LOGICAL_LINE.finditer(text):
+        joined = found[0].replace("\\\n", "").rstrip()
+        remark = re.search(r"(?:^|(?<=\S)\s+|^\s+)#.*", joined)
+        content = joined[: remark.start() if remark else None].strip()
+        start = found.start() + len(found[0]) - len(found[0].lstrip(" \t"))
+        line = Line((start, found.end() - 1), found[0], content, remark[0] if remark else "")
+        option = _OPTION.match(content)
+        if option and option[1] in ("-e", "--editable"):
+            dependency = parse_dependency(option[2])
+            yield line._replace(dependency=dependency and dependency._replace(text=content))
+        elif option:
+            yield line._replace(option=option[1], value=option[2].strip())
+        else:
+            yield line._replace(dependency=parse_dependency(re.split(r"\s--", content)[0]))
+
+
+def included(project: Project, path: str, line: Line) -> str | None:
+    if line.option not in INCLUDE_OPTIONS:
+        return None
+    written = line.value.replace("\\", "/").removeprefix("file:")
+    target = posixpath.normpath(posixpath.join(paths.parent(path), written))
+    return target if project.has(target) else None
+
+
+def _lines_of(project: Project, path: str) -> list[Line]:
+    return list(read_lines(context.text_of(project, path)))
+
+
+def closure(project: Project, path: str) -> dict[str, bool]:
+    """The file and all that it includes, and for each whether it only constrains."""
+    reached = {path: "constraint" in paths.last_part(path).lower()}
+    queue = [path]
+    for current in queue:
+        for line in project.fact(_lines_of, current):
+            target = included(project, current, line)
+            if target and target not in reached and len(reached) < _MAX_INCLUDES:
+                reached[target] = reached[current] or line.is_constraint
+                queue.append(target)
+    return reached
+
+
+def installed_by(project: Project, path: str) -> tuple[list[Dependency], list[str]]:
+    """The dependencies and the indexes of a file and its includes."""
+    lines = [
+        (line, constrains)
+        for each, constrains in closure(project, path).items()
+        for line in project.fact(_lines_of, each)
+    ]
+    wanted = [line.dependency for line, constrains in lines if line.dependency and not constrains]
+    names = {each.name for each in wanted}
+    if any(each.is_torch for each in wanted):
+        names.add("torch")
+    limits = [line.dependency for line, constrains in lines if line.dependency and constrains]
+    indexes = [line.value for line, _ in lines if line.option in INDEX_OPTIONS]
+    return wanted + [each for each in limits if each.name in names], indexes
+
+
+def pulls_in_torch(project: Project, path: str, wanted: list[Dependency]) -> Dependency | None:
+    """The dependency through which pip would choose the project's PyTorch."""
+    first = next((each for each in wanted if each.pulls_in_torch), None)
+    if first is None or any(each.is_torch for each in wanted):
+        return None
+    return None if context.names_torch_nearby(project, path) else first
+
+
+def indirect_torch_message(dependency: Dependency) -> str:
+    return f"`{dependency.name}` depends on PyTorch, and so installs its CUDA build."
+
+
+def install_first(project: Project, port: RequirementsPort) -> str:
+    """Advice in place of a twin, for one example of many, or an add-on, that only names PyTorch."""
+    if port.names_cuda or port.unsafe_because or not port.build:
+        return ""
+    if context.project_folder(project, port.origin) == project.base:
+        names = {each.name for each in port.changes}
+        is_minor = "torch" not in names and context.names_torch_nearby(project, port.origin)
+    else:
+        is_minor = len(project.fact(context.folders_naming_torch)) > _MOST_SIDE_PROJECTS
+    return f"Install ROCm's first, from {port.build.index_url}, and pip keeps it." * is_minor
+
+
+def assemble(porter: Porter, lines: str, header: str = "") -> str:
+    """A requirements file, from its ported lines."""
+    indexes = "".join(f"--extra-index-url {url}\n" for url in porter.indexes)
+    additions = "".join(f"{requirement}\n" for requirement in porter.additions)
+    parts = [header + porter.caveats() + indexes, lines.strip("\n") + "\n"]
+    parts += [f"# Added for ROCm\n{additions}"] if additions else []
+    return "\n".join(part for part in parts if part.strip()) or "# Nothing is needed on ROCm.\n"
+
+
+def port_requirements(project: Project, path: str) -> RequirementsPort:
+    return project.fact(_port, path)
+
+
+def _port(project: Project, path: str) -> RequirementsPort:
+    if is_for_other_hardware(project, path):
+        return RequirementsPort(path)
+    return _Writer(project, path).port
+
+
+class _Writer:
+    def __init__(self, project: Project, path: str) -> None:
+        self._project = project
+        self._files = closure(project, path)
+        self._written = {path}
+        self._changed: list[Dependency] = []
+        self._drops_something = False
+        wanted, indexes = installed_by(project, path)
+        is_main = paths.last_part(path).lower() == "requirements.txt"
+        self._indirect = pulls_in_torch(project, path, wanted) if is_main else None
+        self._porter = Porter(
+            wanted,
+            indexes=indexes,
+            python=context.python_for(project, path),
+            locked_torch=context.torch_for(project, path),
+            implies_torch=self._indirect is not None,
+        )
+        suffix = posixpath.splitext(path)[1]
+        port = self.port = RequirementsPort(path, path=twin_path(project, path, "-", suffix))
+        lines = self._rewrite(path, None)
+        if all(place.by_hand for place in port.places) and not self._drops_something:
+            return
+        is_whole = is_main or self._porter.build is not None
+        is_imported = is_whole and context.imports_tensorrt(project, path)
+        self._porter.add_adapter(is_imported=is_imported)
+        texts = [context.text_of(project, each) for each in self._files]
+        header = ""
+        if any(map(_HASH.search, texts)):
+            header = comment("Hashes are left out, as those of the ROCm wheels are not known.")
+        port.body = assemble(self._porter, lines, header)
+        port.depends_on = "\0".join([*texts, *self._porter.context])
+        port.build, port.changes = self._porter.build, self._changed
+        port.unsafe_because = self._porter.unsafe_because
+        port.usage = USAGE
+        port.instead = install_first(project, port)
+
+    def _rewrite(self, path: str, site: Span | None) -> str:
+        """The twin's lines for a file. Those of an inlined file are reported at `site`."""
+        parts = []
+        dropped = False
+        for line in self._project.fact(_lines_of, path):
+            # pip-compile explains each pin in indented comments under it.
+            if dropped and re.match(r"\s+#", line.raw):
+                continue
+            parts.append(self._rewrite_line(path, line, site or line.span))
+            dropped = not parts[-1]
+        return "".join(parts)
+
+    def _rewrite_line(self, path: str, line: Line, site: Span) -> str:
+        if line.option in INCLUDE_OPTIONS:
+            return self._include(path, line, site)
+        if line.option in INDEX_OPTIONS and self._porter.drops_index(line.value):
+            self.port.places.append(Place(site, index_message(line.value)))
+            return ""
+        if line.option == "--require-hashes":
+            return ""
+        dependency = line.dependency
+        if dependency and self._files[path]:
+            if not dependency.local_tag.startswith("cu"):
+                return self._without_hashes(line)
+            message = f"`{dependency.name}` is constrained to a wheel for CUDA."
+            self.port.places.append(Place(site, message))
+            return dependency.under_marker(dependency.name + dependency.public_specifier) + "\n"
+        if dependency and dependency == self._indirect:
+            self.port.places.append(Place(site, indirect_torch_message(dependency)))
+        outcome = self._porter.port(dependency) if dependency else None
+        return self._replace(line, outcome, site) if outcome else self._without_hashes(line)
+
+    @staticmethod
+    def _without_hashes(line: Line) -> str:
+        """Once one requirement has a hash, pip wants one for each."""
+        if not _HASH.search(line.content):
+            return line.raw
+        return _HASH.sub("", line.content) + line.remark + "\n"
+
+    def _replace(self, line: Line, outcome: Outcome, site: Span) -> str:
+        self.port.places.append(outcome.place(site))
+        self._changed.append(outcome.dependency)
+        self._drops_something |= not outcome.requirements
+        return outcome.reminder() + "".join(f"{r}{line.remark}\n" for r in outcome.requirements)
+
+    def _include(self, path: str, line: Line, site: Span) -> str:
+        project = self._project
+        target = included(project, path, line)
+        if target is None or target not in self._files:
+            return line.raw
+        if target in self._written:
+            return ""
+
+        def naming(file: str) -> str:
+            relative = paths.relative(file, paths.parent(self.port.origin))
+            relative = f'"{relative}"' if " " in relative else relative
+            return f"{line.option} {relative}{line.remark}\n"
+
+        reached = closure(project, target)
+        stands_alone = path not in reached and reached[target] == self._files[target]
+        if stands_alone and matches_globs(target, REQUIREMENTS):
+            other = port_requirements(project, target)
+            if is_usable(project, other) and other.build in (None, self._porter.build):
+                self.port.uses.append(other)
+                self._changed += other.changes
+                self.port.places.append(Place(site, f"`{target}` installs packages for NVIDIA."))
+                return naming(other.path)
+        # Its own twin would not do here, so its lines are ported into this one.
+        self._written.add(target)
+        before = len(self.port.places)
+        inlined = self._rewrite(target, site)
+        if len(self.port.places) == before and not _HASH.search(context.text_of(project, target)):
+            return naming(target)
+        if self._files[target]:
+            return comment(f"{target} is left out, as its constraints are for NVIDIA.")
+        return comment(f"From {target}") + inlined

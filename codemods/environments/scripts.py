@@ -1,0 +1,81 @@
+"""A file that holds commands: a script, a Makefile, a workflow or a notebook."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from rocm_migrate.api import Finding, Source, Span, matches_globs
+from rocm_migrate.codemods.environments.files import YAML
+from rocm_migrate.codemods.environments.names import handles_rocm
+from rocm_migrate.codemods.environments.text import Text
+from rocm_migrate.languages.shell import Command, commands
+
+
+class Script:
+    """Spans index `text`."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self.is_notebook = not isinstance(source, Text)
+        self.is_yaml = matches_globs(source.path, YAML)
+        self._place: Callable[[Span], Span]
+        if isinstance(source, Text):
+            self.text, self._place = source.string, source.place
+        else:
+            self.text, self._place = source.code.decode(errors="surrogateescape"), self._in_bytes
+
+    def _in_bytes(self, span: Span) -> Span:
+        start, end = (len(self.text[:at].encode(errors="surrogateescape")) for at in span)
+        return start, end
+
+    @cached_property
+    def commands(self) -> list[Command]:
+        found = list(commands(self.text))
+        # A command may also stand in quotes: after `bash -c`, as a YAML string, or in `$(...)`.
+        for word in [word for command in found for word in command if " " in word.text]:
+            nested = re.search(r"\$\((.*)\)|`(.*)`|^[\"'](.*)[\"']$", self.text[slice(*word.span)])
+            is_run = nested and (nested.lastindex != 3 or self._takes_a_command(word.start))
+            if nested and is_run:
+                start, end = nested.span(nested.lastindex or 0)
+                found += commands(self.text, (word.start + start, word.start + end))
+        return found
+
+    @cached_property
+    def variables(self) -> dict[str, str]:
+        """Those that the script sets once, to a plain value."""
+        settings = re.findall(r"(?m)^[ \t]*(?:export +)?(\w+)=(.*)", self.text)
+        times = Counter(name for name, _ in settings)
+        values = {name: value.strip("\"' ") for name, value in settings if times[name] == 1}
+        return {name: text for name, text in values.items() if re.fullmatch(r"[\w.:/+-]+", text)}
+
+    def _takes_a_command(self, at: int) -> bool:
+        before = self.text[self.text.rfind("\n", 0, at) + 1 : at]
+        return bool(re.search(r"(?:sh -l?c|(?:run|script|[cC]ommand)\W?:|^\s*-|\bsh)\s+$", before))
+
+    def matches(self, pattern: str) -> Iterator[re.Match[str]]:
+        """Those outside comments and printed text."""
+        for found in re.finditer(pattern, self.text):
+            before = self.text[self.text.rfind("\n", 0, found.start()) + 1 : found.start()]
+            if not re.search(r"(?i)(?:^|\s)(?:#|//)|^\s*(?:@?echo|printf|rem)\b", before):
+                yield found
+
+    @cached_property
+    def _handles_rocm(self) -> bool:
+        if self.is_notebook:  # its Python may say "rocm" for other reasons
+            return handles_rocm("\n".join(re.findall(r"(?m)^\s*[!%].*", self.text)))
+        return handles_rocm(re.sub(r"(?m)(?:^|\s)#.*", "", self.text))
+
+    def blocker(self, span: Span, message: str) -> Finding:
+        if self._handles_rocm:
+            return self.works(span, "This is for NVIDIA, and the file has a part for ROCm too.")
+        return self._source.manual(self._place(span), message)
+
+    def works(self, span: Span, message: str) -> Finding:
+        return self._source.works(self._place(span), message)
+
+
+def script_of(source: Source) -> Script:
+    return source.fact(Script)

@@ -1,0 +1,305 @@
+"""Decides what a set of dependencies becomes on ROCm, whatever kind of file lists them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from rocm_migrate.api import Span
+from rocm_migrate.codemods.environments.comments import comment, reminder
+from rocm_migrate.codemods.environments.companions import Place
+from rocm_migrate.codemods.environments.dependency import (
+    CUDA_INDEX,
+    OTHER_INDEX,
+    ROCM_INDEX,
+    Dependency,
+    are_met_by,
+)
+from rocm_migrate.codemods.environments.text import one_line
+from rocm_migrate.facts import load_table
+from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named, python_range
+from rocm_migrate.facts.wheels import (
+    TorchBuild,
+    builds_matching,
+    is_frozen_index,
+    migraphx_wheels,
+    version_key,
+)
+
+CUDA_INDEX_MESSAGE = "This index has wheels for CUDA."
+_TORCH = Dependency("torch", "torch")
+
+
+def index_message(url: str) -> str:
+    return (
+        "This index is frozen, and may be deleted." if is_frozen_index(url) else CUDA_INDEX_MESSAGE
+    )
+
+
+def _newest_python_of_numpy(dependencies: list[Dependency]) -> str:
+    """An old NumPy has no wheels for the Pythons that a new PyTorch needs."""
+    pins = [each for each in dependencies if each.name == "numpy" and not each.marker]
+    rows = load_table("packages")["numpy_pythons"].items()
+    allowed = [python for since, python in rows if all(pin.allows_from(since) for pin in pins)]
+    return str((allowed or [python for _, python in rows])[-1])
+
+
+class Outcome(NamedTuple):
+    """What takes a dependency's place, and why."""
+
+    dependency: Dependency
+    requirements: Sequence[str]
+    message: str
+    by_hand: bool = False
+
+    @property
+    def subject(self) -> str:
+        return self.dependency.text if self.by_hand else ""
+
+    @property
+    def is_kept(self) -> bool:
+        return self.by_hand and bool(self.requirements)
+
+    def place(self, span: Span) -> Place:
+        return Place(span, self.message, self.by_hand, self.subject)
+
+    def reminder(self, indent: str = "") -> str:
+        return reminder(self.subject, self.message, indent) if self.by_hand else ""
+
+
+class Porter:
+    """Call `port` for each dependency; then `indexes` and `additions` complete the list."""
+
+    def __init__(
+        self,
+        dependencies: Iterable[Dependency],
+        *,
+        indexes: Sequence[str] = (),
+        python: str | None = None,
+        locked_torch: str | None = None,
+        installed_torch: str | None = None,
+        implies_torch: bool = False,
+        on_windows: bool = False,
+    ) -> None:
+        self._dependencies = [each for each in dependencies if each.applies_on_linux]
+        self._python = python
+        self._on_windows = on_windows
+        # What other files said. A twin is stale when they say something else.
+        self.context = [each for each in (python, locked_torch) if each]
+        self._indexes: dict[str, None] = {}
+        self._additions: dict[str, None] = {}
+        self._caveats: dict[str, None] = {}
+        self.breaks_a_pin = False
+        self._needs_adapter = False
+        self._has_onnxruntime = False
+        self.unsafe_because: str | None = None
+
+        family = [each for each in self._dependencies if each.is_torch]
+        indexes = [url for url in indexes if not is_frozen_index(url)]
+        elsewhere = any(OTHER_INDEX.search(url) or ROCM_INDEX.search(url) for url in indexes)
+        elsewhere &= not any(re.search(r"/cu\d", url) for url in indexes)
+        tags = {each.local_tag for each in family} - {""}
+        self._is_cuda = any(tag.startswith("cu") for tag in tags) or not (tags or elsewhere)
+        self.build: TorchBuild | None = None
+        is_installed = installed_torch and are_met_by(installed_torch, family)
+        if self._is_cuda and (family or implies_torch) and not is_installed:
+            self.build = self._choose(family, installed_torch or locked_torch)
+            if all(each.name != "torch" for each in family):
+                self._additions[self._pin(_TORCH, self.build)] = None
+
+    def _builds(self, pins: dict[str, str]) -> list[TorchBuild]:
+        return [build for build in builds_matching(pins) if build.windows or not self._on_windows]
+
+    def _best(self, dependencies: Iterable[Dependency]) -> TorchBuild | None:
+        pins: dict[str, str] = {}
+        for each in dependencies:
+            pins[each.name] = ",".join(filter(None, [pins.get(each.name), each.specifier]))
+        builds = self._builds(pins)
+        return next(iter(self._fitting(builds)), None)
+
+    def _fitting(self, builds: list[TorchBuild]) -> list[TorchBuild]:
+        """Those with wheels for the project's Python; all, if none has."""
+        if self._python:
+            return [build for build in builds if has_wheels_for(build, self._python)] or builds
+        newest = version_key(_newest_python_of_numpy(self._dependencies))
+        return [b for b in builds if version_key(python_range(b)[0]) <= newest] or builds
+
+    def _choose(self, family: list[Dependency], locked: str | None) -> TorchBuild:
+        """The build that meets most of the pins; the project's own PyTorch version comes first."""
+        torch = [each for each in family if each.name == "torch"]
+        seen = self._nearest(_TORCH._replace(specifier=f"=={locked}")).torch if locked else None
+        lock = [_TORCH._replace(specifier=f"=={seen}")] if seen else []
+        names = [each._replace(specifier="") for each in family]
+        attempts = [family + lock, family]
+        attempts += [torch + names, torch] if any(each.specifier for each in torch) else []
+        attempts += [[each] for each in torch if each.marker and each.specifier]
+        for attempt in attempts:
+            build = self._best(attempt)
+            if build:
+                return build
+        wanted = next((each for each in torch + family if each.specifier), _TORCH)
+        nearest = self._nearest(wanted)
+        self.unsafe_because = f"it moves the project to PyTorch {nearest.torch}"
+        return nearest
+
+    def _nearest(self, wanted: Dependency) -> TorchBuild:
+        builds = self._fitting(self._builds({wanted.name: ""}))
+        numbers = list(map(version_key, wanted.versions))
+        later = [b for b in builds if version_key(b.versions[wanted.name]) >= max([(), *numbers])]
+        exact = [b for b in later if version_key(b.versions[wanted.name]) in numbers]
+        if exact or not later:
+            return (exact or builds)[0]
+        series = min(later, key=lambda build: version_key(build.torch)).torch.rpartition(".")[0]
+        return next(build for build in later if build.torch.startswith(f"{series}."))
+
+    def port(self, dependency: Dependency) -> Outcome | None:
+        """None if the dependency stays as it is."""
+        is_cuda_wheel = dependency.local_tag.startswith("cu")
+        if not dependency.applies_on_linux:
+            return None
+        if dependency.is_torch:
+            return self._port_torch(dependency, self.build) if self.build else None
+        row = package_named(dependency.name, dependency.extras)
+        if row and not ROCM_INDEX.search(dependency.text):
+            return self._port_listed(dependency, row)
+        if is_cuda_wheel:
+            message = f"`{dependency.name}` is pinned to a wheel for CUDA. Build it from source."
+            return Outcome(dependency, (), message, by_hand=True)
+        return None
+
+    def drops_index(self, url: str) -> bool:
+        if "torch_stable" in url or re.search(r"download\.pytorch\.org/whl/(?:$|[$%{])", url):
+            return self.build is not None  # it has, or may have, the wheels of every platform
+        return is_frozen_index(url) or bool(
+            CUDA_INDEX.search(url) or re.search(r"pytorch\.org/whl/cu[$%{]", url)
+        )
+
+    def _pin(self, dependency: Dependency, build: TorchBuild) -> str:
+        self._indexes[build.index_url] = None
+        return dependency.under_marker(build.requirement(dependency.name))
+
+    def _port_torch(self, dependency: Dependency, build: TorchBuild) -> Outcome:
+        name, shown = dependency.name, f"`{dependency.name}{dependency.specifier}`"
+
+        def is_met() -> bool:
+            return name in build.versions and dependency.allows(build.versions[name])
+
+        if dependency.marker and not is_met():
+            build = self._best([dependency]) or build
+        if name not in build.versions:
+            message = (
+                f"No ROCm build of {shown} is known for PyTorch {build.torch}. "
+                "Build it from source, or choose another PyTorch version."
+            )
+            return Outcome(dependency, (), message, by_hand=True)
+        pin = build.requirement(name)
+        where = " for Windows" * self._on_windows
+        if is_met():
+            message = f"{shown} installs the CUDA build. The ROCm build is `{pin}`."
+        else:
+            message = f"No ROCm build of {shown} is known{where}. The nearest is `{pin}`."
+            if self._best([dependency]):
+                message = f"{shown} does not go with the other pins on ROCm; `{pin}` does."
+            self._caveats[message] = None
+            self.breaks_a_pin = True
+        pins = self._pins_by_marker(dependency) or [self._pin(dependency, build)]
+        return Outcome(dependency, pins, message)
+
+    def _pins_by_marker(self, companion: Dependency) -> list[str]:
+        """Where markers choose between PyTorch versions, they choose its companions too."""
+        if companion.name == "torch" or companion.marker:
+            return []
+        choices = [each for each in self._dependencies if each.name == "torch" and each.marker]
+        builds = [self._best([torch, companion]) for torch in choices]
+        if None in builds or all(build == builds[0] for build in builds):
+            return []
+        return [
+            self._pin(companion._replace(marker=torch.marker), build)
+            for torch, build in zip(choices, builds, strict=True)
+            if build
+        ]
+
+    def _port_listed(self, dependency: Dependency, row: NvidiaPackage) -> Outcome | None:
+        message = f"`{dependency.name}` {row.advice}"
+        if row.action == "raise":
+            if dependency.allows_from(row.version):
+                return None
+        elif row.action == "review":
+            return Outcome(dependency, [dependency.text], message, by_hand=True)
+        elif row.action == "manual" or (row.version and not dependency.allows(row.version)):
+            return Outcome(dependency, (), message, by_hand=True)
+        self._needs_adapter |= row.action == "adapter"
+        if not row.replacement:
+            return Outcome(dependency, (), message)
+        if dependency.name == "onnxruntime-gpu":
+            self._has_onnxruntime = True
+            if self._add_onnxruntime_plugin():
+                return Outcome(dependency, [dependency.under_marker("onnxruntime")], message)
+        if row.index:
+            self._indexes[row.index] = None
+        if row.needs:
+            self._caveats[f"`{row.replacement}` needs {row.needs}."] = None
+        return Outcome(dependency, [dependency.under_marker(row.replacement)], message)
+
+    def _add_onnxruntime_plugin(self) -> bool:
+        table = load_table("packages")["onnxruntime_plugin"]
+        plugin = table["requirements"].get(self.build.rocm) if self.build else None
+        if plugin:
+            self._indexes[table["index"]] = None
+            self._add_migraphx(plugin)
+            self._caveats[table["caveat"]] = None
+        return bool(plugin)
+
+    def _add_migraphx(self, *others: str) -> bool:
+        is_amd = self.build is not None and self.build.publisher == "amd"
+        wheels = migraphx_wheels(self.build.rocm) if self.build and is_amd else None
+        if wheels is None:
+            return False
+        self._indexes[wheels.index_url] = None
+        pythons = " ".join(wheels.pythons)
+        test = f'== "{pythons}"' if len(wheels.pythons) == 1 else f'in "{pythons}"'
+        for requirement in (*wheels.requirements, *others):
+            gap = " " if "://" in requirement else ""
+            marker = f'sys_platform == "linux" and python_version {test}'
+            self._additions[f"{requirement}{gap}; {marker}"] = None
+        self._caveats[f"MIGraphX has wheels only for Linux and Python {pythons}."] = None
+        return True
+
+    def add_adapter(self, *, is_imported: bool = False) -> None:
+        """Add what the TensorRT adapter needs, if TensorRT was listed or the code imports it."""
+        if not (self._needs_adapter or is_imported):
+            return
+        present = {each.name for each in self._dependencies}
+        if self._has_onnxruntime or any(name.startswith("onnxruntime-") for name in present):
+            present.add("onnxruntime")
+        for name in load_table("packages")["adapter"]["requirements"]:
+            if name not in present:
+                self._additions[name] = None
+        if not self._add_migraphx():
+            caveat = (
+                "The TensorRT adapter needs ROCm's MIGraphX to use the GPU; else it uses the CPU."
+            )
+            self._caveats[caveat] = None
+
+    @property
+    def indexes(self) -> list[str]:
+        return list(self._indexes)
+
+    @property
+    def additions(self) -> list[str]:
+        return list(self._additions)
+
+    def caveats(self) -> str:
+        """Comment lines on what the wheels need, and on pins that could not be kept."""
+        lines = list(self._caveats)
+        if self.build and self.build.pythons:
+            first, last = python_range(self.build)
+            lines.insert(
+                0,
+                f"AMD's wheels need Python {first} to {last}. To download less, replace "
+                "`device-all` with your GPU's target, such as `device-gfx1100`.",
+            )
+        if self.build and self._python and not has_wheels_for(self.build, self._python):
+            lines.append(f"PyTorch {self.build.torch} has no wheels for Python {self._python}.")
+        return "".join(comment(one_line(line)) for line in lines)

@@ -1,0 +1,1 @@
+"""What the rules know about PyTorch code: devices, receivers and tests for ROCm."""

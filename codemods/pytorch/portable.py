@@ -1,0 +1,89 @@
+"""The one judgement that the device rules share: whether a rewrite is wanted, and safe."""
+
+import ast
+from collections.abc import Sequence
+
+from rocm_migrate.api import Edit, Finding, PythonSource, dotted_name
+from rocm_migrate.codemods.pytorch.distributed import trains_across_gpus
+from rocm_migrate.codemods.pytorch.gpu_guards import Guard, guard_of
+from rocm_migrate.codemods.pytorch.visibility import runs_before_visibility_is_set
+
+_CATCHES_NO_GPU = {"Exception", "BaseException", "AssertionError", "RuntimeError"}
+
+
+def portable(
+    node: ast.expr,
+    source: PythonSource,
+    what: str,
+    edits: Sequence[Edit],
+    *,
+    module: str = "selector",
+    touches_gpu: bool = True,
+    unsafe_because: str | None = None,
+) -> Finding:
+    """The finding for `what`, which works on ROCm and which `edits` would make run anywhere.
+
+    `touches_gpu` is false where the original only names a device.
+    """
+    guard = guard_of(node, source)
+    if guard is Guard.GPU:
+        return source.works(node, f"{what} works on ROCm, and runs only when there is a GPU.")
+    if guard is Guard.REQUESTED:
+        unsafe_because = "the user asked for a GPU here, and the CPU would hide that there is none"
+    elif trains_across_gpus(node, source):
+        unsafe_because = "this code always starts NCCL, FSDP or DDP, so it needs GPUs all the same"
+    elif _is_a_probe(node, source):
+        unsafe_because = "its failure is caught, perhaps to find out whether there is a GPU"
+    elif not touches_gpu and not unsafe_because and runs_before_visibility_is_set(node, source):
+        unsafe_because = "it would look for a GPU before the program sets *_VISIBLE_DEVICES"
+    fix = source.runtime.fix(node, edits, [module], unsafe_because)
+    return source.works(node, f"{what} works on ROCm, and fails with no GPU.", fix)
+
+
+def advice(node: ast.expr, source: PythonSource, what: str, cure: str) -> Finding:
+    """The finding for `what`, which works on ROCm and has no rewrite for the CPU."""
+    return source.works(node, f"{what} works on ROCm, and fails with no GPU. {cure}")
+
+
+def may_be_scripted(node: ast.AST, source: PythonSource) -> bool:
+    """TorchScript compiles PyTorch's own calls, and of the helper's only the selector."""
+    function = source.syntax.function_of(node)
+    if function is None or b"jit" not in source.code:
+        return False
+    owners = (function, source.parent(function))
+    marks = [mark for owner in owners for mark in getattr(owner, "decorator_list", ())]
+    if any((source.qualified(mark) or "").startswith("torch.jit.script") for mark in marks):
+        return True
+    uses = (source.parent(use) for use in source.names.mentions(function.name))
+    is_passed = any(source.called(use) == "torch.jit.script" for use in uses)
+    return is_passed or (function.name == "forward" and b"jit.script" in source.code)
+
+
+def is_helper_call(call: ast.Call, source: PythonSource) -> bool:
+    return "rocm_compat." in (source.called(call) or "")
+
+
+def wrap_receiver(call: ast.Call, source: PythonSource, helper: str) -> list[Edit] | None:
+    """The edits from `x.method(a)` to `helper(x, a)`; None if they would drop a comment."""
+    assert isinstance(call.func, ast.Attribute)
+    start, end = source.span(call)
+    name_start = source.attribute_span(call.func)[0]
+    dot = source.code.rfind(b".", start, name_start)
+    opened = source.after_open_parenthesis(call)
+    if b"#" in source.code[dot:opened] or source.code[dot + 1 : name_start].strip():
+        return None
+    comma = ", " if call.args or call.keywords else ""
+    opening = source.insert(start, f"{source.runtime.name}.{helper}(", rank=start - end)
+    return [source.edit((dot, opened), comma), opening]
+
+
+def _is_a_probe(node: ast.AST, source: PythonSource) -> bool:
+    statement = source.syntax.statement_of(node)
+    attempt = source.parent(statement)
+    if not isinstance(attempt, ast.Try) or len(attempt.body) > 3 or statement not in attempt.body:
+        return False
+    return any(
+        not any(isinstance(inner, ast.Raise) for inner in ast.walk(handler))
+        and (not handler.type or _CATCHES_NO_GPU & set(map(dotted_name, ast.walk(handler.type))))
+        for handler in attempt.handlers
+    )

@@ -1,0 +1,24 @@
+"""A Compose service asks for an NVIDIA GPU, or runs an NVIDIA image.
+
+    compose.yml                    compose.rocm.yml
+    runtime: nvidia            ->  runtime: runc
+                                   devices: [/dev/kfd, /dev/dri]
+                                   group_add: [video]
+
+The fix adds an override, for `docker compose -f compose.yml -f compose.rocm.yml up`. It builds from
+the Dockerfile's twin, and takes NVIDIA's reservations away with `!reset`.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.codemods.environments.files import YAML
+from rocm_migrate.codemods.environments.text import Text
+
+
+@file_rule(YAML, model=Text, trigger="services", narrow=r"^[^\s\w#]{0,3}services\W?:")
+def compose_gpu(source: Text) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.companions import findings_of
+    from rocm_migrate.codemods.environments.compose import port_compose
+
+    return findings_of(source, port_compose(source.project, source.path))

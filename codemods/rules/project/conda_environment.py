@@ -1,0 +1,24 @@
+"""A conda environment installs CUDA, or a PyTorch that is built for it.
+
+    environment.yml               environment-rocm.yml
+    - pytorch=2.1.0           ->  - pip:
+    - pytorch-cuda=11.8               - --extra-index-url https://download.pytorch.org/whl/rocm5.6
+                                      - torch==2.1.0+rocm5.6
+
+Conda has no ROCm builds of PyTorch, so the twin moves it, and the packages that would bring it
+back, to pip. Unsafe when no ROCm build of the pinned version is known.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.codemods.environments.files import YAML
+from rocm_migrate.codemods.environments.text import Text
+
+
+@file_rule(YAML, model=Text, trigger="dependencies", narrow=r"^[^\s\w#]{0,3}dependencies\W?:")
+def conda_environment(source: Text) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.companions import findings_of
+    from rocm_migrate.codemods.environments.conda import port_environment
+
+    return findings_of(source, port_environment(source.project, source.path))

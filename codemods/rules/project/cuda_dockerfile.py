@@ -1,0 +1,31 @@
+"""A Dockerfile starts from an NVIDIA image, or installs CUDA.
+
+    Dockerfile                                    Dockerfile.rocm
+    FROM nvidia/cuda:12.4.1-devel-ubuntu22.04 ->  FROM rocm/dev-ubuntu-22.04:7.2.3-complete
+    RUN pip install -r requirements.txt           RUN pip install -r requirements-rocm.txt
+
+The twin has the nearest known ROCm image, ROCm wheels, and the twins of the files that it installs.
+What only a person can port gets a `TODO(rocm)` comment. An image with no counterpart, such as one
+for Jetson, gets no twin.
+
+Unsafe when no ROCm build of the pinned PyTorch is known.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule, matches_globs
+from rocm_migrate.codemods.environments.files import DOCKERFILES, NOT_DOCKERFILES
+from rocm_migrate.codemods.environments.text import Text
+
+
+@file_rule(DOCKERFILES, model=Text)
+def cuda_dockerfile(source: Text) -> Iterator[Finding]:
+    if matches_globs(source.path, NOT_DOCKERFILES):
+        return
+    from rocm_migrate.codemods.environments.companions import findings_of
+    from rocm_migrate.codemods.environments.compose import built_for_gpu
+    from rocm_migrate.codemods.environments.docker.images import port_dockerfile
+
+    port = port_dockerfile(source.project, source.path)
+    if port.places and (port.names_cuda or source.path in source.project.fact(built_for_gpu)):
+        yield from findings_of(source, port)

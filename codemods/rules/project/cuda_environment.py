@@ -1,0 +1,36 @@
+"""An environment of a kind that gets no twin installs CUDA.
+
+    pixi.toml, tox.ini      pytorch-cuda = "12.1", torch==2.4.1+cu121
+    conda list --export     cudatoolkit=11.3.1=h2bc3f7f_2
+
+Describe a second environment, without the toolkit and with PyTorch from a ROCm index.
+`rocm-migrate doctor --gpu NAME` prints the pins.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule, matches_globs
+from rocm_migrate.codemods.environments.files import REQUIREMENTS
+from rocm_migrate.codemods.environments.names import handles_rocm, is_for_other_hardware
+from rocm_migrate.codemods.environments.text import Text
+
+_FROM_CONDA = (
+    r"(?m)^(?:cuda|cuda-version|cudatoolkit|pytorch-cuda|pytorch-gpu) ?=(?!=)"
+    r"|^(?:pytorch=\S*cuda|torch=[\d.]+(?:\+cu\d+)?=pypi)|^http\S*/(?:cudatoolkit|pytorch-cuda)-"
+)
+_FROM_PIP = r"^[^#\n]*(?:\+|/whl/)cu\d+"
+
+
+@file_rule(("pixi.toml", "tox.ini", "spec*.txt", *REQUIREMENTS), model=Text)
+def cuda_environment(source: Text) -> Iterator[Finding]:
+    is_for_pip = matches_globs(source.path, REQUIREMENTS)  # what pip can read there gets a twin
+    found = re.search(_FROM_CONDA if is_for_pip else f"{_FROM_CONDA}|{_FROM_PIP}", source.string)
+    if not found or is_for_other_hardware(source.project, source.path):
+        return
+    where = source.place(found.span())
+    if handles_rocm(source.string):
+        yield source.works(where, "This is for NVIDIA, and the file has a part for ROCm too.")
+    else:
+        cure = "Describe one for ROCm, with the pins that `rocm-migrate doctor --gpu NAME` prints."
+        yield source.manual(where, f"This environment installs CUDA, and gets no twin. {cure}")

@@ -1,0 +1,52 @@
+"""A script, a workflow or a notebook installs packages that are built for CUDA.
+
+    pip install torch==2.4.1 --index-url https://download.pytorch.org/whl/cu121
+    ->  pip install torch==2.4.1+rocm6.1 --extra-index-url https://download.pytorch.org/whl/rocm6.1
+
+The finding has the command for ROCm. A plain `pip install torch` is not reported, as it keeps a
+ROCm build that is there; nor is a pinned one in a workflow, whose runner may have no GPU at all.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Source, file_rule, matches_globs
+from rocm_migrate.codemods.environments.files import SCRIPTS
+from rocm_migrate.codemods.environments.text import ScriptSource, changed, one_line
+
+
+@file_rule(
+    SCRIPTS,
+    model=ScriptSource,
+    trigger=("install", "create"),
+    narrow=r"(?i)pip|conda|mamba|apt|yum|dnf",
+)
+def cuda_install(source: Source) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.installs import (
+        NO_COMMAND,
+        Environment,
+        read_install,
+        start_of,
+    )
+    from rocm_migrate.codemods.environments.scripts import script_of
+
+    script = script_of(source)
+    for command in script.commands:
+        install = read_install(command, script.variables)
+        if install is None:
+            continue
+        install.port(
+            Environment(on_windows=matches_globs(source.path, ("*.bat", "*.cmd", "*.ps1")))
+        )
+        is_pinned = install.replaces_torch and not script.is_yaml
+        if not install.places or not (install.names_cuda or is_pinned):
+            continue
+        start, end = start_of(command), command[-1].end
+        start += script.text[start] in "!%@"
+        changes = (((max(a - start, 0), b - start), text) for (a, b), text in install.changes)
+        ported = one_line(changed(script.text[start:end], changes))
+        by_hand = [place for place in install.places if place.by_hand]
+        cure = f"On ROCm, run `{ported}`." if ported != one_line(script.text[start:end]) else ""
+        if ported == NO_COMMAND:
+            cure = "" if by_hand else "On ROCm, leave this command out."
+        reasons = dict.fromkeys(place.message for place in by_hand or install.places[:1])
+        yield script.blocker((start, end), " ".join([*reasons, cure]).strip())

@@ -1,0 +1,25 @@
+"""A requirements file installs wheels that are built for CUDA.
+
+    requirements.txt                     requirements-rocm.txt
+    torch==2.1.0+cu118               ->  --extra-index-url https://download.pytorch.org/whl/rocm5.6
+    nvidia-cudnn-cu11==8.7.0.84          torch==2.1.0+rocm5.6
+
+On Linux even a plain `torch` is the CUDA build. The original stays as it is, and the fix adds a
+twin that keeps the project's PyTorch version, on the newest ROCm index that has it.
+
+Unsafe when no ROCm build of the pinned version is known: the twin then has the nearest one.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.codemods.environments.files import REQUIREMENTS
+from rocm_migrate.codemods.environments.text import Text
+
+
+@file_rule(REQUIREMENTS, model=Text)
+def cuda_requirements(source: Text) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.companions import findings_of
+    from rocm_migrate.codemods.environments.requirements import port_requirements
+
+    return findings_of(source, port_requirements(source.project, source.path))

@@ -1,0 +1,35 @@
+"""A Kubernetes manifest asks for an NVIDIA GPU.
+
+    nvidia.com/gpu: 2            ->  amd.com/gpu: 2
+    runtimeClassName: nvidia         remove it
+
+The cluster needs AMD's device plugin. Node selectors and tolerations are the cluster's own, so a
+person has to match them. Templates, such as Helm's, are read too.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Source, file_rule
+from rocm_migrate.codemods.environments.files import YAML
+from rocm_migrate.codemods.environments.text import ScriptSource
+
+_REQUEST = (
+    r"""nvidia\.com/(?:gpu|mig-[\w.]+)["']?[ \t]*:[ \t]*(?P<count>\{\{.*?\}\}|[^\s,}]+)"""
+    r"""|(?P<runtime>runtimeClassName:[ \t]*["']?nvidia)"""
+    r"|(?<![\w./])nvidia\.com/[\w.-]+(?![\w.=-])|accelerator\W*:[ \t\"']*nvidia-[\w-]+"
+)
+
+
+@file_rule((*YAML, "*.tpl"), model=ScriptSource, trigger="nvidia")
+def kubernetes_gpu(source: Source) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.scripts import script_of
+
+    script = script_of(source)
+    for found in script.matches(_REQUEST):
+        if found["count"]:
+            cure = f"Ask for `amd.com/gpu: {found['count']}`, with AMD's device plugin installed."
+        elif found["runtime"]:
+            cure = "Remove `runtimeClassName`: AMD's device plugin needs none."
+        else:
+            cure = "Use the label or taint of your AMD nodes, such as `amd.com/gpu`."
+        yield script.blocker(found.span(), f"This asks for a node with an NVIDIA GPU. {cure}")

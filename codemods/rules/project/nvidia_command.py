@@ -1,0 +1,79 @@
+"""A script, a workflow or a notebook runs one of NVIDIA's programs, or sets up its toolkit.
+
+    nvidia-smi -L | wc -l           ->  amd-smi, whose options and output differ
+    nvcc -o app app.cu              ->  hipcc
+    TORCH_CUDA_ARCH_LIST="8.0 9.0"  ->  PYTORCH_ROCM_ARCH="gfx90a;gfx942"
+
+A command that only shows something, or whose failure the script allows for, does not block a port.
+The build rules cover Makefiles.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rocm_migrate.api import Finding, Source, file_rule, matches_globs
+from rocm_migrate.codemods.environments.files import SCRIPTS
+from rocm_migrate.codemods.environments.text import ScriptSource
+from rocm_migrate.facts import load_table
+from rocm_migrate.languages.shell import Command, program
+
+if TYPE_CHECKING:
+    from rocm_migrate.codemods.environments.scripts import Script
+
+_LEADS = r"then|do|else|if|!|\{|-|[\w-]+:|\w+=.*|sudo|time|exec|watch|srun|-\w+|[\d.]+"
+_SETUP = r"(?<=\w)/(?:setup-cuda|cuda-toolkit)@\S+|developer\.download\.nvidia\.com/compute/\S+"
+_SETUP += r"|(?<=/features/)nvidia-cuda\b"
+
+
+@file_rule(
+    SCRIPTS,
+    model=ScriptSource,
+    trigger=("nv", "nsys ", "ncu ", "cuda", "CUDA_ARCH"),
+    narrow=r"nvidia|nvcc|nvprof|nsys |ncu |cuda-|-cuda|CUDA_ARCH",
+)
+def nvidia_command(source: Source) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.scripts import script_of
+    from rocm_migrate.facts.containers import common_targets
+
+    script = script_of(source)
+    is_makefile = matches_globs(source.path, ["makefile"])
+    for command in () if is_makefile else script.commands:
+        yield from _check_command(command, script)
+    if setup := next(script.matches(_SETUP), None):
+        cure = "For ROCm, use a `rocm/dev-ubuntu-24.04` container, or AMD's installer."
+        yield script.blocker(setup.span(), f"This installs CUDA. {cure}")
+    for found in script.matches(r"\bTORCH_CUDA_ARCH_LIST(?=[=:])"):
+        cure = f'With no GPU to ask, set `PYTORCH_ROCM_ARCH="{common_targets()}"`.'
+        yield script.works(found.span(), f"ROCm ignores this, and builds for its GPUs. {cure}")
+
+
+def _check_command(command: Command, script: Script) -> Iterator[Finding]:
+    if script.is_notebook and len(command) > 2 and command[1].text == "=":  # `out = !nvidia-smi`
+        command = command[2:] if command[2].text.startswith("!") else command
+    word = next((word for word in command if not re.fullmatch(_LEADS, word.text)), command[0])
+    name = program(word)
+    instead = load_table("tools")["programs"].get(name)
+    line_start = script.text.rfind("\n", 0, word.start) + 1
+    before, after = (
+        script.text[line_start : word.start],
+        script.text[command[-1].end :].partition("\n")[0],
+    )
+    is_python = script.is_notebook and name != "nvidia-smi" and "!" not in before + word.text
+    is_label = script.is_yaml and len(command) <= 2 and name != "nvidia-smi"
+    if not instead or is_python or is_label or re.search(r"\bname:", before):
+        return
+    message = f"A ROCm machine has no `{name}`. It has `{instead}`, whose options differ."
+    is_tested = re.search(r"\b(?:if|elif|while) ", before) or "||" in after
+    is_looked_for = re.search(
+        rf"(?:command -v|which|type|hash|where) +{name}", script.text[: word.start]
+    )
+    is_query = name == "nvidia-smi" or command[-1].text in ("-V", "--version")
+    stops = script.is_yaml or re.search(r"(?m)^\s*set +-\w*e|^#!.* -\w*e", script.text)
+    is_shown = is_query and not (stops or re.search(r"[(`=]", before) or re.search(r"[>&]", after))
+    if is_tested or is_looked_for or is_shown:
+        yield script.works(word.span, f"{message} The script goes on without it.")
+    else:
+        yield script.blocker(word.span, message)

@@ -1,0 +1,28 @@
+"""`pyproject.toml`, `setup.py`, `setup.cfg` or a `Pipfile` depends on wheels built for CUDA.
+
+    pyproject.toml                        requirements-rocm.txt
+    dependencies = ["torch==2.8.0"]   ->  --extra-index-url https://download.pytorch.org/whl/rocm6.4
+                                          torch==2.8.0+rocm6.4
+
+Package metadata cannot name an index, so the twin is a requirements file to install first. It has
+the dependencies, and those of an extra such as `gpu` or `cu128`, with the PyTorch version of the
+lock file. Other extras are optional, and do not block a port. `setup.py` is read, and never run.
+
+Unsafe when no ROCm build of the pinned version is known.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.codemods.environments.files import MANIFESTS
+from rocm_migrate.codemods.environments.text import Text
+
+
+@file_rule(MANIFESTS, model=Text, trigger=("dependencies", "require", "[packages]"))
+def package_dependencies(source: Text) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.companions import findings_of
+    from rocm_migrate.codemods.environments.package_requirements import port_package
+
+    port = port_package(source.project, source.path)
+    yield from findings_of(source, port)
+    yield from (source.works(source.place(place.span), place.message) for place in port.harmless)

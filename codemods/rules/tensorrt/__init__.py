@@ -1,0 +1,1 @@
+"""Rules for TensorRT and what comes with it."""

@@ -1,0 +1,18 @@
+"""cuda-python needs the NVIDIA driver.
+
+    from cuda import cudart  ->  from rocm_compat.cuda import cudart
+
+On an NVIDIA machine that is still cuda-python. Anywhere else its memory, copies, streams and
+events are on the HIP runtime, or on the host. The rest is left to `tensorrt-unsupported`.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.codemods.tensorrt.redirects import Import, redirect
+
+
+@python_rule(ast.Import, ast.ImportFrom, trigger="cuda", narrow=r"(?:from|import|,)\s+cuda\b")
+def cuda_python_import(statement: Import, source: PythonSource) -> Iterator[Finding]:
+    return redirect(statement, source, "cuda")

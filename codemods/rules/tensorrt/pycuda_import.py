@@ -1,0 +1,18 @@
+"""PyCUDA needs the NVIDIA driver.
+
+    import pycuda.driver as cuda  ->  from rocm_compat.pycuda import driver as cuda
+
+On an NVIDIA machine that is still PyCUDA. Anywhere else its memory, copies, streams and events
+are on the HIP runtime, or on the host. Kernels and arrays are left to `tensorrt-unsupported`.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.codemods.tensorrt.redirects import Import, redirect
+
+
+@python_rule(ast.Import, ast.ImportFrom, trigger="pycuda")
+def pycuda_import(statement: Import, source: PythonSource) -> Iterator[Finding]:
+    return redirect(statement, source, "pycuda")

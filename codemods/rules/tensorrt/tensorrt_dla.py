@@ -1,0 +1,20 @@
+"""DLA is an accelerator on NVIDIA's Jetson and Drive boards.
+
+    config.default_device_type = trt.DeviceType.DLA
+
+Remove the setting, and the layers run on the GPU. Without `BuilderFlag.GPU_FALLBACK` the build
+fails. Setting `DLA_core`, or comparing with `DeviceType.DLA`, is harmless.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, PythonSource, dotted_name, python_rule
+from rocm_migrate.codemods.tensorrt.coverage import helper
+
+
+@python_rule(ast.Attribute, trigger="DeviceType.DLA")
+def tensorrt_dla(node: ast.Attribute, source: PythonSource) -> Iterator[Finding]:
+    is_dla = f".{dotted_name(node)}".endswith(".DeviceType.DLA")
+    if is_dla and not isinstance(source.parent(node), ast.Compare):
+        yield source.manual(node, helper("_unsupported").DLA + ".")

@@ -1,0 +1,40 @@
+"""TensorRT, PyCUDA or cuda-python is imported, or looked for, by its name in a string.
+
+    importlib.import_module("tensorrt")
+    ->  importlib.import_module(rocm_compat.__name__ + ".tensorrt")
+
+`find_spec("tensorrt")` has no fix: it stays false on an AMD machine, so the program would quietly
+skip its fast path. Try `from rocm_compat.optional import tensorrt` instead.
+"""
+
+import ast
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.codemods.tensorrt.coverage import is_nvidias, look_up
+from rocm_migrate.codemods.tensorrt.redirects import modules_for, requirements_for
+
+_LOADERS = ("importlib.import_module", "pytest.importorskip")
+_OTHERS = ("__import__", "importlib.util.find_spec", "pkgutil.find_loader")
+
+
+@python_rule(ast.Call, trigger=("tensorrt", "cuda"), narrow=r"""["'](tensorrt|pycuda|cuda\.)""")
+def tensorrt_dynamic_import(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
+    function, literal = source.called(call), call.args[0] if call.args else None
+    if function not in (*_LOADERS, *_OTHERS) or not isinstance(literal, ast.Constant):
+        return
+    name = str(literal.value)
+    if not is_nvidias(name, source):
+        return
+    package = name.partition(".")[0]
+    message = f"`{name}` is asked for by name, and an AMD machine does not have it."
+    if function in _OTHERS or look_up(name)[1]:
+        cure = f"Use `from rocm_compat.optional import {package}` inside `try` instead."
+        yield source.manual(call, f"{message} {cure}")
+        return
+    is_optional = function == "pytest.importorskip" or source.is_import_guarded(call)
+    text = source.text(literal).replace(name, ".optional" * is_optional + f".{name}", 1)
+    edit = source.edit(literal, f"{source.runtime.name}.__name__ + {text}")
+    fix = source.runtime.fix(call, [edit], modules_for(package, is_optional, source))
+    needs = [*fix.needs, *requirements_for(package)]
+    yield source.mechanical(call, message, fix._replace(needs=needs))

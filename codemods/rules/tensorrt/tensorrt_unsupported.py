@@ -1,0 +1,26 @@
+"""A part of TensorRT, PyCUDA or cuda-python that rocm_compat does not provide.
+
+    from pycuda.compiler import SourceModule
+    loop = network.add_loop()
+
+These still work on NVIDIA, and elsewhere raise an error that names them. The finding gives the
+way forward. What is covered is read from rocm_compat itself. A method is checked where the file
+shows which class its object has, or where only TensorRT uses that name.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
+from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, gaps, helper
+
+
+@file_rule(
+    PYTHON_FILES,
+    model=PythonSource,
+    trigger=("tensorrt", "cuda", "network.add_"),
+    narrow=IMPORT_LINE + r"|network\.add_",
+)
+def tensorrt_unsupported(source: PythonSource) -> Iterator[Finding]:
+    for gap in source.fact(gaps):
+        if gap.advice != helper("_unsupported").PLUGIN:
+            yield source.manual(gap.node, gap.message)

@@ -1,0 +1,21 @@
+"""What the two trtexec rules share."""
+
+import re
+
+from rocm_migrate.codemods.tensorrt.coverage import helper
+
+MESSAGE = "trtexec comes with TensorRT, which runs only on NVIDIA GPUs."
+BY_HAND = (
+    f"{MESSAGE} Run `python -m rocm_compat.trtexec` instead (or `rocm_migrate.rocm_compat.trtexec` "
+    "where the project has no copy), which takes the same common flags."
+)
+
+
+def unsupported_flag(command: str) -> str | None:
+    """A message about the first flag that rocm_compat's trtexec would refuse."""
+    trtexec = helper("trtexec")
+    for flag in re.findall(r"(?<![\w-])--(\w+)", command):
+        if flag not in trtexec.FLAGS:
+            advice = trtexec.REFUSED.get(flag, "remove it, then run rocm-migrate again")
+            return f"{MESSAGE} rocm_compat's stand-in does not take `--{flag}`: {advice}."
+    return None

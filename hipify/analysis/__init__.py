@@ -1,0 +1,1 @@
+"""What a project's C++ files mean to a HIP build."""

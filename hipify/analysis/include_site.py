@@ -1,0 +1,242 @@
+"""Where HIP's headers come into a file.
+
+nvcc reads cuda_runtime.h before every .cu file and hipcc reads nothing, so the runtime has to come
+before the first line that leans on it. An include of NVIDIA's headers usually stands early enough.
+"""
+
+import re
+from functools import cached_property
+
+from rocm_migrate.api import Project, paths
+from rocm_migrate.hipify.analysis.branches import HEADER_GUARDS
+from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.engines.translator import Translator, has_api_name
+from rocm_migrate.hipify.output.repairs import Change, repairs
+from rocm_migrate.languages.cpp.tokens import Include, Token
+
+_SCALARS = "char uchar short ushort int uint long ulong longlong ulonglong float double".split()
+_BUILT_IN = frozenset(
+    "__global__ __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ __align__ "
+    "threadIdx blockIdx blockDim gridDim dim3".split()
+    + [f"{make}{scalar}{n}" for make in ("", "make_") for scalar in _SCALARS for n in "1234"]
+)
+_CODE_LINE = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
+
+
+class Entry:
+    """Get it with `entry_of(source)`."""
+
+    def __init__(self, project: Project, source: CudaSource) -> None:
+        self._project = project
+        self._source = source
+
+    @cached_property
+    def api_uses(self) -> list[Token]:
+        """The CUDA names that have a twin, less those that the project makes macros of itself."""
+        source = self._source
+        if not has_api_name(source.cpp.names):
+            return []
+        twins = self._project.fact(Translator).twins
+        names = {name for name in twins.keys() & source.cpp.names if not source.has_macro(name)}
+        names = {name for name in names if name in table().twins or not source.defines(name)}
+        uses = source.live(source.cpp.find(names))
+        lines = map(source.cpp.directive_at, (use.start for use in uses))
+        return [u for u, at in zip(uses, lines, strict=True) if not at or at.keyword != "include"]
+
+    @cached_property
+    def runs(self) -> list[list[Include]]:
+        """The includes to replace, with those on adjacent lines together."""
+        source = self._source
+        runs: list[list[Include]] = []
+        for include in self._includes:
+            name = include.header.text
+            if not headers.twin(name) or source.included_file(include):
+                continue
+            if source.is_read_by_torch and _torch_renames(include):
+                continue
+            if runs and runs[-1][-1].directive.end == include.directive.start:
+                runs[-1].append(include)
+            else:
+                runs.append([include])
+        return runs
+
+    @cached_property
+    def insertion(self) -> int | None:
+        """Where to bring in the runtime, if no replaced include stands early enough."""
+        source = self._source
+        if source.layout is Layout.TORCH_EXTENSION:
+            return None
+        needs = self._own_needs + (self._implicit_needs if source.is_cu else [])
+        if source.is_cu and source.layout is Layout.HIP:
+            needs.append(len(source.code))
+        starts = self._present + [run[0].directive.start for run in self.runs]
+        unmet = self._first_unmet(needs, starts)
+        return None if unmet is None else self.after_includes(unmet)
+
+    def inserted(self, lines: str) -> Change:
+        """These lines at `insertion`, set apart from code that follows."""
+        cpp, place = self._source.cpp, self.insertion or 0
+        is_open_line = place > cpp.start and cpp.text[place - 1] not in "\r\n"
+        touches_code = re.match(r"[ \t]*[^#\s]", cpp.text[place : place + 200])
+        return place, place, "\n" * is_open_line + lines + "\n" * bool(touches_code)
+
+    @cached_property
+    def carriers(self) -> frozenset[int]:
+        """The starts of the runs that bring in the runtime, since nothing before them has."""
+        met = self._present + ([] if self.insertion is None else [self.insertion])
+        starts = {run[0].directive.start for run in self.runs}.difference(met)
+        carriers, reach = set(), 0
+        for place in sorted([*met, *starts]):
+            if place in starts and place >= reach:
+                carriers.add(place)
+            reach = max(reach, self._source.sides.reach(place))
+        return frozenset(carriers)
+
+    @cached_property
+    def alias_include(self) -> str:
+        header = self._project.fact(Layouts).alias_header(self._source.path)
+        return paths.relative(header, self._source.folder)
+
+    @cached_property
+    def first_need(self) -> int | None:
+        """The first place that shows that the file is CUDA code."""
+        starts = [run[0].header.start for run in self.runs]
+        implicit = self._implicit_needs if self._source.is_cu else []
+        return min(starts + self._own_needs + implicit, default=None)
+
+    def after_includes(self, limit: int) -> int:
+        """The start of a line at file scope, as late among the opening includes as `limit` lets."""
+        cpp, sides = self._source.cpp, self._source.sides
+        first_code = _CODE_LINE.search(cpp.masked)
+        limit = min(limit, first_code.start() if first_code else limit)
+        opening = [line for line in cpp.directives if line.end <= limit]
+        ends = [
+            line.end
+            for line in opening
+            if (line.keyword == "include" or line.argument.text == "once" or self._guards(line.end))
+            and sides.is_outside_conditions(line.start)
+        ]
+        if ends:
+            return ends[-1]
+        start = cpp.line_start(cpp.after(0).start)
+        comments = cpp.text[cpp.start : start]
+        # A comment that touches the first declaration belongs to it.
+        gaps = [gap.end() for gap in re.finditer(r"\n[ \t]*\r?\n", comments)]
+        gaps = [at for gap in gaps if cpp.line_start(at := cpp.start + gap) == at]
+        return gaps[-1] if gaps and not cpp.directive_at(start) else start
+
+    def _guards(self, offset: int) -> bool:
+        """Whether the `#define` of the include guard ends here."""
+        lines = self._source.cpp.directives[:2]
+        return [line.keyword[:2] for line in lines] == ["if", "de"] and lines[1].end == offset
+
+    @cached_property
+    def _includes(self) -> list[Include]:
+        source = self._source
+        return [line for line in source.cpp.includes if source.sides.is_live(line.header.start)]
+
+    @cached_property
+    def _own_needs(self) -> list[int]:
+        """The places that need an alias or a shim."""
+        unsafe_too = self._project.settings.unsafe_fixes
+        return [token.start for token in self.api_uses] + [
+            repair.where.start
+            for _, repair in repairs(self._source, translation=False)
+            if (repair.shims or repair.aliases) and (unsafe_too or not repair.unsafe_because)
+        ]
+
+    @cached_property
+    def _implicit_needs(self) -> list[int]:
+        """The places that need just the runtime, which a header may leave to its includer."""
+        source = self._source
+        needs = [token.start for token in source.find_all(_BUILT_IN.union(HEADER_GUARDS))]
+        needs += (opening.start for opening, _ in source.launches)
+        for include in self._includes:
+            name, header = include.header.text, self._header(include)
+            is_known = source.included_file(include) or headers.is_nvidias(name)
+            is_unknown = include.quoted and not is_known and not self._is_alias(include)
+            if is_unknown or (header and header._leans_on_includer):
+                needs.append(include.directive.start)
+        return needs
+
+    @cached_property
+    def _present(self) -> list[int]:
+        """Where the runtime comes in without an edit to this file."""
+        source = self._source
+        if source.layout is Layout.HIP:
+            return []
+        present = []
+        for include in self._includes:
+            header = self._header(include)
+            is_ported = include.header.text == headers.RUNTIME and not self._own_needs
+            provides = header and header._provides and self._shares_aliases(header)
+            if provides or is_ported or self._is_alias(include):
+                present.append(include.directive.start)
+        return present
+
+    @cached_property
+    def _brought_in(self) -> list[int]:
+        """Where the runtime comes in once the file is ported."""
+        if self._source.path not in self._project.fact(_targets):
+            return self._present
+        return [
+            *self._present,
+            *self.carriers,
+            *([] if self.insertion is None else [self.insertion]),
+        ]
+
+    @cached_property
+    def _provides(self) -> bool:
+        is_certain = any(map(self._source.sides.is_unconditional, self._brought_in))
+        by_hand = any(include.header.text == headers.RUNTIME for include in self._includes)
+        return is_certain and not by_hand and not self._leans_on_includer
+
+    @cached_property
+    def _leans_on_includer(self) -> bool:
+        if self._source.layout is Layout.HIP:  # a twin sets HIP's switches before any header
+            return self.first_need is not None or bool(self._implicit_needs)
+        return self._first_unmet(self._implicit_needs, self._brought_in) is not None
+
+    def _first_unmet(self, needs: list[int], starts: list[int]) -> int | None:
+        """The first need that some HIP build reaches without passing one of `starts`."""
+        reach = 0
+        for place, is_need in sorted(
+            [*((at, False) for at in starts), *((n, True) for n in needs)]
+        ):
+            if not is_need:
+                reach = max(reach, self._source.sides.reach(place))
+            elif place >= reach:
+                return place
+        return None
+
+    def _header(self, include: Include) -> "Entry | None":
+        """None for a header that includes this file back, so that no answer rests on itself."""
+        header = self._source.included_file(include)
+        return entry_of(header) if header and self._source not in header.closure else None
+
+    def _shares_aliases(self, other: "Entry") -> bool:
+        layouts = self._project.fact(Layouts)
+        paths = (self._source.path, other._source.path)
+        return len({(layouts.of(path), layouts.alias_header(path)) for path in paths}) == 1
+
+    def _is_alias(self, include: Include) -> bool:
+        name = include.header.text
+        return "cuda_to_hip" in name and name == self.alias_include
+
+
+def entry_of(source: CudaSource) -> Entry:
+    return source.project.fact(Entry, source)
+
+
+def _targets(project: Project) -> frozenset[str]:
+    return frozenset(project.targets)
+
+
+def _torch_renames(include: Include) -> bool:
+    name = include.header.text
+    if name == "nccl.h":  # PyTorch matches it with its angle brackets
+        return not include.quoted
+    return headers.renamed_by_torch(name) or name.startswith("thrust/")

@@ -1,0 +1,144 @@
+"""How each C, C++ or CUDA file is ported, which depends on what builds it."""
+
+import posixpath
+import re
+from enum import Enum
+from functools import cached_property
+from typing import NamedTuple
+
+from rocm_migrate.api import Project, is_generated, paths
+from rocm_migrate.hipify.analysis.includes import SOURCES, IncludeGraph, is_translation_unit
+
+ALIAS_HEADER = "cuda_to_hip.h"
+_SPARE_ALIAS_HEADER = "cuda_to_hip_aliases.h"  # for a project with its own file of that name
+_BUILD_FILES = ("CMakeLists.txt", "*.cmake", "Makefile", "Makefile.*", "GNUmakefile", "*.mk")
+_BUILDS_CUDA = re.compile(rb"(?i)cuda|nvcc|\.cu\b")
+_BUILDS_EXTENSION = re.compile(rb"CUDAExtension\b|(?s:cpp_extension\b.*\bload(?:_inline)?\s*\()")
+_FINDS_SOURCES = re.compile(rb"glob|os\.walk|listdir|iterdir|scandir")
+_FILE_NAME = re.compile(rb"[\w+-][\w.+-]*\.(?:cu|c|cc|cpp|cxx)\b")
+_TORCH_HEADERS = ("torch/", "ATen/", "c10/", "THC/")
+
+
+class Layout(Enum):
+    SINGLE_SOURCE = "single-source"
+    TORCH_EXTENSION = "torch-extension"
+    HIP = "hip"
+
+    @property
+    def condition(self) -> str:
+        """What `#if` tests to tell the HIP build, in host files too."""
+        if self is Layout.TORCH_EXTENSION:
+            return "defined(USE_ROCM)"
+        if self is Layout.HIP:
+            return "defined(__HIP_PLATFORM_AMD__)"
+        return "defined(USE_HIP) || defined(__HIPCC__)"
+
+
+class _Build(NamedTuple):
+    layout: Layout
+    folder: str
+    text: bytes
+    named: frozenset[bytes]
+
+
+def twin_of(path: str) -> str:
+    """Where the `hip` layout puts a file's translation."""
+    stem, suffix = posixpath.splitext(path)
+    if suffix.lower() == ".cu":
+        return f"{stem}.hip"
+    # A twin that ended in .cpp would be swept into the NVIDIA build by a glob.
+    is_cpp = is_translation_unit(path) and suffix != ".c"
+    return f"{path}.hip" if is_cpp else f"{stem}.hip{suffix}"
+
+
+class Layouts:
+    """Get it with `project.fact(Layouts)`."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._graph = project.fact(IncludeGraph)
+        self._builds_by_source: dict[str, _Build | None] = {}
+        self._alias_headers: dict[str, str] = {}
+
+    def of(self, path: str) -> Layout:
+        """`--layout single-source` leaves a PyTorch extension as it is: it has one source."""
+        chosen = self._project.settings.layout
+        if chosen == "hip":
+            return Layout.HIP
+        if build := self._build_of(path):
+            return build.layout
+        return Layout.HIP if chosen == "auto" else Layout.SINGLE_SOURCE
+
+    def alias_header(self, path: str) -> str:
+        """The alias header of a single-source file. The files of one build share one."""
+        build = self._build_of(path)
+        root = build.folder if build else self._project.base
+        above = {other.folder for other in self._builds if other.layout is Layout.SINGLE_SOURCE}
+        root = min([root, *above.intersection(paths.folders_above(root))], key=len)
+        if not paths.is_within(path, root):
+            root = posixpath.commonpath([root, path])
+        if root not in self._alias_headers:
+            self._alias_headers[root] = self._place_alias_header(root)
+        return self._alias_headers[root]
+
+    def _place_alias_header(self, root: str) -> str:
+        project = self._project
+        sources = [path for path in project.glob(*SOURCES) if paths.is_within(path, root)]
+        for path in sorted(project.glob(ALIAS_HEADER, _SPARE_ALIAS_HEADER), key=len):
+            if paths.is_within(path, root) and is_generated(project.read(path) or b""):
+                return path
+        folder = posixpath.commonpath([posixpath.dirname(path) for path in sources] or [root])
+        path = posixpath.join(folder, ALIAS_HEADER)
+        if project.is_taken(path) and not is_generated(project.read(path) or b""):
+            return posixpath.join(folder, _SPARE_ALIAS_HEADER)
+        return path
+
+    def _build_of(self, path: str) -> _Build | None:
+        """A header belongs to the build of the files that include it."""
+        if path not in self._builds_by_source:
+            users = [path] if is_translation_unit(path) else self._graph.users(path)
+            units = sorted(filter(is_translation_unit, users)) or [path]
+            if units == [path]:
+                found = [self._builder(path)]
+            else:
+                found = [self._build_of(unit) for unit in units]
+            self._builds_by_source[path] = min(
+                filter(None, found),
+                key=lambda build: build.layout is not Layout.SINGLE_SOURCE,
+                default=None,
+            )
+        return self._builds_by_source[path]
+
+    def _builder(self, path: str) -> _Build | None:
+        folder, name = posixpath.split(path)
+        encoded = name.encode("utf-8", "surrogateescape")
+        folder_name = posixpath.basename(folder).encode("utf-8", "surrogateescape")
+        above = [build for build in self._builds if paths.is_within(path, build.folder)]
+        naming = [build for build in above if encoded in build.named]
+        # Many extensions keep a CMake file for editors, while setup.py is the build that is used.
+        if naming:
+            return min(naming, key=lambda build: build.layout is not Layout.TORCH_EXTENSION)
+        extensions = [b for b in above + self._builds if b.layout is Layout.TORCH_EXTENSION]
+        reached = self._graph.headers_reached(path) if extensions else ()
+        if any(header.startswith(_TORCH_HEADERS) for header in reached):
+            return extensions[0]
+        for build in above:
+            if build.layout is Layout.SINGLE_SOURCE or _FINDS_SOURCES.search(build.text):
+                return build
+        return next((b for b in self._builds if encoded in b.named and folder_name in b.text), None)
+
+    @cached_property
+    def _builds(self) -> list[_Build]:
+        """The build files that compile CUDA, deepest first, and PyTorch's first in a folder."""
+        builds = []
+        kinds = (
+            (Layout.TORCH_EXTENSION, ("*.py",), b"xtension", _BUILDS_EXTENSION),
+            (Layout.SINGLE_SOURCE, _BUILD_FILES, b"", _BUILDS_CUDA),
+        )
+        for layout, globs, hint, pattern in kinds:
+            for path in self._project.glob(*globs):
+                text = self._project.read(path, keep=False) or b""
+                if hint in text and pattern.search(text):
+                    named = frozenset(_FILE_NAME.findall(text))
+                    builds.append(_Build(layout, posixpath.dirname(path), text, named))
+        return sorted(builds, key=lambda build: -len(build.folder))

@@ -1,0 +1,1 @@
+"""The hipify engines, which give the HIP name for a CUDA name."""

@@ -1,0 +1,244 @@
+"""What a fix needs in order to use `rocm_compat` in one file."""
+
+from __future__ import annotations
+
+import ast
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rocm_migrate.embedding.embedding import HelperCopy, module_providing
+from rocm_migrate.embedding.import_order import insert_in_order
+from rocm_migrate.embedding.placement import HELPER, Placement, own_namesake, place
+from rocm_migrate.engine.edits import Edit
+from rocm_migrate.engine.findings import Fix, Need, Requirement
+from rocm_migrate.engine.paths import join, parent, relative
+from rocm_migrate.languages.packaging.declarations import PACKAGING_FILES
+from rocm_migrate.languages.python.source import PythonSource
+from rocm_migrate.languages.python.syntax import first_line
+
+if TYPE_CHECKING:
+    from rocm_migrate.engine.plan import Planner
+
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+@dataclass(frozen=True)
+class _ImportLine(Need):
+    """A place for the import that serves one use. The earliest in a file serves them all."""
+
+    path: str
+    edit: Edit
+
+    @classmethod
+    def meet(cls, needs: Sequence[_ImportLine], plan: Planner) -> None:
+        earliest = {n.path: n.edit for n in sorted(needs, key=lambda n: n.edit, reverse=True)}
+        for path, edit in earliest.items():
+            plan.edit(path, [edit])
+
+
+class RuntimeAccess:
+    def __init__(self, source: PythonSource) -> None:
+        self._source = source
+        self._import_edits: dict[ast.stmt, Edit] = {}
+
+    @cached_property
+    def name(self) -> str:
+        """What the helper is called in this file."""
+        if self._existing:
+            return self._existing[0]
+        name = HELPER
+        while name.encode() in self._source.code and any(
+            not isinstance(node, ast.Attribute) for node in self._source.names.mentions(name)
+        ):
+            name += "_"
+        return name
+
+    def fix(
+        self,
+        use: ast.AST,
+        edits: Sequence[Edit],
+        modules: Iterable[str] = ("selector",),
+        unsafe_because: str | None = None,
+    ) -> Fix:
+        """A fix whose edits mention `name`. It brings the import, and these helper modules."""
+        needs = self.needs(modules)
+        top = self._source.syntax.top_statement_of(use)
+        if not self._existing or first_line(top) < self._existing[1]:
+            needs.append(_ImportLine(self._source.path, self._import_above(top)))
+        return Fix(edits, needs, unsafe_because or self._placement.unsafe_because)
+
+    def replace_import(
+        self,
+        statement: ast.Import | ast.ImportFrom,
+        lines: Callable[[str], Sequence[str]],
+        modules: Iterable[str],
+        needs: Iterable[Need] = (),
+    ) -> Fix:
+        """A fix that replaces an import statement with `lines(dotted name of the helper)`.
+
+        That name may be relative, so each line that uses it must be a `from` import.
+        """
+        source = self._source
+        start, end = source.span(statement)
+        indent = source.text((source.line_span(statement.lineno)[0], start))
+        rest = source.text((end, source.line_span(source.line_at(end))[1])).strip()
+        alone = not indent.strip() and not rest.startswith(";")
+        parents, unsafe = self._placement.parents, self._placement.unsafe_because
+        if len(parents) > 1 and not alone:
+            parents, unsafe = parents[:1], "it would stop this file running as a script"
+        forms = [lines(_dotted(package)) for package in parents]
+        above = {source.text(s) for s in source.tree.body if s.lineno < statement.lineno}
+        preamble = [line for line in self._preamble if line not in above]
+        text = ("\n" + indent if alone else "; ").join(preamble + self._either(forms))
+        return Fix([source.edit(statement, text)], [*self.needs(modules), *needs], unsafe)
+
+    def needs(self, modules: Iterable[str]) -> list[Need]:
+        """Only the helper's files, for a fix that brings its own import."""
+        if self._source.project.settings.runtime == "package":
+            return [Requirement("rocm-migrate", "provides rocm_compat")]
+        return [HelperCopy(self._placement.home, frozenset(modules), self._placement.loaders)]
+
+    def missing(self, target: str) -> Fix | None:
+        """A fix that adds the module behind a name of the helper, if the project lacks it."""
+        module = module_providing(target.rpartition(f"{HELPER}.")[2].partition(".")[0])
+        project, home = self._source.project, self._placement.home
+        if (
+            not module
+            or not home
+            or target.startswith("rocm_migrate.")
+            or self._is_namesake(target)
+        ):
+            return None
+        file = f"{module}.py"
+        if project.is_taken(join(home, file)) or project.glob(join(HELPER, file)):
+            return None
+        return Fix(needs=self.needs([module]), unsafe_because=self._placement.unsafe_because)
+
+    @cached_property
+    def _placement(self) -> Placement:
+        if self._source.project.settings.runtime == "package":
+            reason = "pip builds without rocm-migrate, unless [build-system] requires it"
+            return Placement("", ("rocm_migrate",), (), reason if self._is_setup_script else None)
+        placement = place(self._source)
+        if self._is_setup_script:
+            return placement._replace(parents=("",), loaders=())
+        return placement
+
+    @property
+    def _is_setup_script(self) -> bool:
+        return self._source.name == "setup.py" and bool(
+            PACKAGING_FILES["setup.py"].search(self._source.code)
+        )
+
+    @cached_property
+    def _preamble(self) -> list[str]:
+        """pip runs `setup.py` before the project is installed, with no folder of it on the path."""
+        if not self._is_setup_script or not self._placement.home:
+            return []
+        folder = relative(parent(self._placement.home), self._source.folder)
+        here = "os.path.dirname(os.path.abspath(__file__))"
+        return ["import os", "import sys", f'sys.path.append(os.path.join({here}, "{folder}"))']
+
+    @cached_property
+    def _existing(self) -> tuple[str, int] | None:
+        """The name and line of a module-level import of the helper."""
+        source = self._source
+        for item in source.names.imports:
+            if item.target.rpartition(".")[2] == HELPER and not self._is_namesake(item.target):
+                top = source.syntax.top_statement_of(item.statement)
+                if top is item.statement or isinstance(top, ast.Try):
+                    return item.name, first_line(top)
+        return None
+
+    def _is_namesake(self, target: str) -> bool:
+        is_installed = target.startswith("rocm_migrate.")
+        return not is_installed and self._source.project.fact(own_namesake) is not None
+
+    def _either(self, forms: Sequence[Sequence[str]]) -> list[str]:
+        if len(forms) == 1:
+            return list(forms[0])
+        first, second = (textwrap.indent("\n".join(form), self._indent) for form in forms)
+        return f"try:\n{first}\nexcept ImportError:  # run outside its package\n{second}".split(
+            "\n"
+        )
+
+    @cached_property
+    def _indent(self) -> str:
+        source = self._source
+        inner = next(
+            (s for s in source.syntax.statements if source.parent(s) is not source.tree), None
+        )
+        line = source.text(source.line_span(first_line(inner))) if inner else ""
+        return line[: len(line) - len(line.lstrip(" \t"))] or "    "
+
+    @cached_property
+    def _import_text(self) -> str:
+        alias = "" if self.name == HELPER else f" as {self.name}"
+        forms = [
+            [(f"from {package} " if package else "") + f"import {HELPER}{alias}"]
+            for package in self._placement.parents
+        ]
+        return "\n".join(self._preamble + self._either(forms))
+
+    @cached_property
+    def _import_runs(self) -> list[tuple[list[ast.Import | ast.ImportFrom], int]]:
+        """Each run of top-level imports, and how good a place it is.
+
+        Importing the helper loads nothing else, so any place before its first use is correct,
+        except that an edit of `sys.path` may be what exposes its package.
+        """
+        source = self._source
+        package = self._placement.parents[0]
+        body = source.tree.body
+        runs, run = [], []
+        rank = 0
+        for statement, following in zip(body, [*body[1:], None], strict=True):
+            if not isinstance(statement, _IMPORTS):
+                continue
+            run.append(statement)
+            words = set(source.text(statement).replace(".", " ").replace(",", " ").split())
+            rank = max(rank, 2 if package in words else 1 if "torch" in words else 0)
+            if not isinstance(following, _IMPORTS):
+                if following is None or first_line(following) > (statement.end_lineno or 0):
+                    runs.append((run, rank))
+                run, rank = [], 0
+        return runs
+
+    def _import_among(self, run: list[ast.Import | ast.ImportFrom]) -> Edit:
+        source, text = self._source, self._import_text
+        may_sort = "\n" not in text and not source.name.endswith(".ipynb")
+        if may_sort and (edit := insert_in_order(source, run, self._placement.parents[0], text)):
+            return edit
+        return source.insert(source.line_span(run[-1].end_lineno or 0)[1], f"\n{text}", rank=1)
+
+    def _import_above(self, use: ast.stmt) -> Edit:
+        source = self._source
+        runs = [(run, rank) for run, rank in self._import_runs if run[-1].lineno < first_line(use)]
+        if runs:
+            run = max(runs, key=lambda ranked: ranked[1])[0]
+            if run[0] not in self._import_edits:
+                self._import_edits[run[0]] = self._import_among(run)
+            return self._import_edits[run[0]]
+        statement = use if source.name.endswith(".ipynb") else self._first_code
+        start = source.span(statement)[0]
+        line_start = source.line_span(first_line(statement))[0]
+        if first_line(statement) == statement.lineno and start > line_start:  # after a semicolon
+            text = self._import_text
+            text = f"\n{text}\n" if "\n" in text else f"{text}; "
+            return source.insert(start, text, rank=-(1 << 30))
+        is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
+        gap = "\n\n\n" if is_definition else "\n" if isinstance(statement, _IMPORTS) else "\n\n"
+        return source.insert(line_start, self._import_text + gap, rank=-(1 << 30))
+
+    @cached_property
+    def _first_code(self) -> ast.stmt:
+        body = self._source.tree.body
+        has_docstring = ast.get_docstring(self._source.tree, clean=False) is not None
+        return next(s for s in body[has_docstring:] if getattr(s, "module", "") != "__future__")
+
+
+def _dotted(package: str) -> str:
+    return package + HELPER if package.endswith(".") or not package else f"{package}.{HELPER}"

@@ -1,0 +1,178 @@
+"""Which folders a project ships in a wheel, and by what names they are imported."""
+
+import re
+from collections import Counter
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from rocm_migrate.engine.paths import folders_above, join, last_part, parent
+from rocm_migrate.engine.project import Project
+from rocm_migrate.languages.packaging.declarations import Declared, declared_in
+from rocm_migrate.languages.python.import_survey import modules_imported_by
+
+_NEVER_SHIPPED = {"test", "tests", "example", "examples", "doc", "docs", "build", "rocm_compat"}
+# What setuptools passes over when it looks for the one package or module of a flat layout.
+_NOT_DISCOVERED = _NEVER_SHIPPED | set(
+    "bench benchmark benchmarks bin ci conftest documentation noxfile scripts setup tasks tools "
+    "util utils".split()
+)
+
+
+class Distribution(NamedTuple):
+    folder: str
+    declared: Declared
+    packages: dict[str, str]  # import names by folder, the main package first; "" if unknown
+    modules: tuple[str, ...]  # the paths of the single modules that it ships
+
+    def ships_loose(self, path: str) -> bool:
+        """Whether a file outside its packages is installed too, as a module or a script."""
+        scripts = (join(self.folder, script.removeprefix("./")) for script in self.declared.scripts)
+        return path in self.modules or path in scripts
+
+    def is_flat_and_discovered(self) -> bool:
+        return self.declared.is_discovered and parent(self.modules[0]) == self.folder
+
+
+def distribution_of(project: Project, path: str) -> Distribution | None:
+    found = (project.fact(_distribution_in, folder) for folder in folders_above(path, project.base))
+    return next(filter(None, found), None)
+
+
+def python_files_by_folder(project: Project) -> dict[str, list[str]]:
+    by_folder: dict[str, list[str]] = {}
+    for path in project.glob("*.py", "*.ipynb"):
+        by_folder.setdefault(parent(path), []).append(path)
+    return by_folder
+
+
+def python_folders_within(project: Project) -> dict[str, list[str]]:
+    """For each folder, those at or below it that hold Python files."""
+    within: dict[str, list[str]] = {}
+    for folder in project.fact(python_files_by_folder):
+        for above in folders_above(join(folder, "file")):
+            within.setdefault(above, []).append(folder)
+    return within
+
+
+def _distribution_in(project: Project, folder: str) -> Distribution | None:
+    declared = declared_in(project, folder)
+    if not declared or (folder != project.base and _is_subpackage(project, folder)):
+        return None
+    return _Layout(project, folder, declared).distribution()
+
+
+def _is_subpackage(project: Project, folder: str) -> bool:
+    """A `setup.py` deep in a package builds an extension; the package is what gets imported."""
+    return all(project.has(join(place, "__init__.py")) for place in (folder, parent(folder)))
+
+
+class _Layout:
+    def __init__(self, project: Project, folder: str, declared: Declared) -> None:
+        self._project, self._folder, self._declared = project, folder, declared
+        self._name = re.sub(r"[-.]", "_", declared.name).lower()
+        self._files = project.fact(python_files_by_folder)
+        self._sizes: Counter[str] = Counter()
+        for place in project.fact(python_folders_within).get(folder, ()):
+            for above in folders_above(join(place, "file"), folder):
+                self._sizes[above] += sum(path.endswith(".py") for path in self._files[place])
+        self._renamed = {self._path(place): name for place, name in declared.renamed.items()}
+        source = self._path("src")
+        usual = [] if self._is_package(source) or source in self._renamed else [source]
+        self._roots = [*map(self._path, declared.roots), *usual, folder]
+
+    def distribution(self) -> Distribution:
+        names = {place: name for place in +self._sizes if (name := self._import_name(place))}
+        chosen = self._listed(names) or self._discovered(names) or self._unknown()
+        outermost = (p for p in chosen if not any(a in chosen and a != p for a in folders_above(p)))
+        order = sorted(outermost, key=lambda p: (not self._is_namesake(p), -self._sizes[p], p))
+        packages = {place: names.get(place, "") if chosen[place] else "" for place in order}
+        return Distribution(self._folder, self._declared, packages, self._modules(bool(packages)))
+
+    def _path(self, relative: str) -> str:
+        return join(self._folder, relative) if relative else self._folder
+
+    def _is_package(self, place: str) -> bool:
+        return self._project.has(join(place, "__init__.py"))
+
+    def _is_namesake(self, place: str) -> bool:
+        return last_part(place).lower() == self._name
+
+    def _import_name(self, place: str) -> str | None:
+        for above in folders_above(join(place, "file"), self._folder):
+            if above in self._renamed or above in self._roots:
+                parts = [self._renamed.get(above, ""), *place[len(above) :].split("/")]
+                name = ".".join(filter(None, parts))
+                return name if all(map(str.isidentifier, name.split("."))) else None
+        return None
+
+    def _listed(self, names: dict[str, str]) -> dict[str, bool]:
+        patterns = [pattern.removesuffix(".*") for pattern in self._declared.packages]
+        return {
+            place: True
+            for place, name in names.items()
+            if name.partition(".")[0] not in _NEVER_SHIPPED
+            and any(fnmatchcase(name, pattern) for pattern in patterns)
+        }
+
+    def _discovered(self, names: dict[str, str]) -> dict[str, bool]:
+        tops = [
+            place
+            for place, name in names.items()
+            if (place in self._renamed or "." not in name) and name not in _NEVER_SHIPPED
+        ]
+        found = [
+            place
+            for place in tops
+            if self._is_package(place) or self._is_namesake(place) or parent(place) != self._folder
+        ]
+        bare = [place for place in tops if last_part(place) not in _NOT_DISCOVERED]
+        if not found and len(bare) == 1 and self._declared.is_discovered:
+            found = bare
+        elif not found and self._declared.backend:  # it works through an editable install
+            found = [place for place in bare if self._imports_itself(place, names[place])]
+        # A namespace folder is shared with other distributions, so the package inside it is ours.
+        inner = (self._only_package_in(place) for place in found)
+        return dict.fromkeys(inner, True)
+
+    def _imports_itself(self, place: str, name: str) -> bool:
+        folders = self._project.fact(python_folders_within)[place]
+        paths = (path for folder in folders for path in self._files[folder])
+        modules = (module for p in paths for module in modules_imported_by(self._project, p))
+        return any(module.startswith(f"{name}.") for module in modules)
+
+    def _only_package_in(self, place: str) -> str:
+        inner = [other for other in self._sizes if parent(other) == place != other]
+        is_namespace = place not in self._files and len(inner) == 1 and self._is_package(inner[0])
+        return inner[0] if is_namespace else place
+
+    def _unknown(self) -> dict[str, bool]:
+        """With packaging that cannot be followed, any package may be shipped, under any name."""
+        return {
+            place: False
+            for place in self._sizes
+            if self._is_package(place)
+            and place != self._folder
+            and self._declared.backend
+            and not self._declared.modules
+            and _NOT_DISCOVERED.isdisjoint(place[len(self._folder) :].split("/"))
+        }
+
+    def _modules(self, has_packages: bool) -> tuple[str, ...]:
+        declared = self._declared
+        wanted = {*declared.modules, *(name.removesuffix(".py") for name in declared.packages)}
+        if declared.backend and not has_packages:
+            wanted.add(self._name)
+        modules: list[str] = []
+        for root in dict.fromkeys(self._roots):
+            stems = {
+                path: last_part(path).removesuffix(".py")
+                for path in self._files.get(root, ())
+                if path.endswith(".py")
+            }
+            if self._declared.is_discovered and root != self._folder:
+                wanted.update(stems.values())
+            elif self._declared.is_discovered and not has_packages and not modules:
+                lone = set(stems.values()) - _NOT_DISCOVERED
+                wanted.update(lone if len(lone) == 1 else ())
+            modules += [path for path, stem in stems.items() if stem in wanted]
+        return tuple(modules)

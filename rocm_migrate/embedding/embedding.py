@@ -1,0 +1,116 @@
+"""Copies the modules of `rocm_compat` that a project needs into it."""
+
+from __future__ import annotations
+
+import ast
+import importlib.util
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from rocm_migrate.embedding.packaging_lists import ship_helper
+from rocm_migrate.embedding.placement import HELPER
+from rocm_migrate.engine.findings import Concern, Need
+from rocm_migrate.engine.generated import Twin, is_generated, stamp, twin_state
+from rocm_migrate.engine.paths import is_within, join, parent, relative
+from rocm_migrate.engine.project import Project
+
+if TYPE_CHECKING:
+    from rocm_migrate.engine.plan import Planner
+
+_RELATIVE_IMPORT = re.compile(rb"^[ \t]*from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_LOADER = '''\
+"""Lets the scripts in this folder import the project's rocm_compat."""
+
+import importlib.util
+import os
+import sys
+
+_path = os.path.join(os.path.dirname(os.path.realpath(__file__)), {path})
+_spec = importlib.util.spec_from_file_location(__name__, os.path.normpath(_path))
+sys.modules[__name__] = importlib.util.module_from_spec(_spec)
+_spec.loader.exec_module(sys.modules[__name__])
+'''
+
+
+@cache
+def helper_sources() -> dict[str, bytes]:
+    """Each file of this release's helper, by its path inside the helper."""
+    spec = importlib.util.find_spec(f"rocm_migrate.{HELPER}")
+    assert spec and spec.origin
+    folder = Path(spec.origin).parent
+    return {
+        file.relative_to(folder).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
+        for file in sorted(folder.rglob("*.py"))
+    }
+
+
+@cache
+def module_providing(name: str) -> str | None:
+    """The helper's module that has this name, or that gives it to `rocm_compat`."""
+    if f"{name}.py" in helper_sources():
+        return name
+    table = re.search(rb"^_MODULES = (\{.*?^\})", helper_sources()["__init__.py"], re.M | re.S)
+    assert table
+    names: dict[str, str] = ast.literal_eval(table[1].decode())
+    return next((module for module, given in names.items() if name in given.split()), None)
+
+
+def _module_of(file: str) -> str:
+    return file.partition("/")[0].removesuffix(".py")
+
+
+def _files_for(modules: Iterable[str]) -> list[str]:
+    """The files of these top-level modules, and of all that they import."""
+    sources = helper_sources()
+    wanted = list(dict.fromkeys(modules))
+    for module in wanted:
+        # The package's own `__init__` loads the rest only on use.
+        files = (file for file in sources if _module_of(file) == module != "__init__")
+        for file in files:
+            for dots, origin, names in _RELATIVE_IMPORT.findall(sources[file]):
+                if len(dots) == file.count("/") + 1:
+                    found = re.findall(r"\w+", (origin.partition(b".")[0] or names).decode())
+                    wanted += [name for name in dict.fromkeys(found) if name not in wanted]
+    return [file for file in sources if _module_of(file) in {"__init__", *wanted}]
+
+
+@dataclass(frozen=True)
+class HelperCopy(Need):
+    home: str
+    modules: frozenset[str]
+    loaders: tuple[str, ...] = ()
+
+    @classmethod
+    def meet(cls, needs: Sequence[HelperCopy], plan: Planner) -> None:
+        modules: dict[str, set[str]] = defaultdict(set)
+        for need in needs:
+            modules[need.home] |= need.modules
+            for folder in need.loaders:
+                nearby = join(folder, HELPER)
+                if nearby == need.home or _has_copy(plan.project, nearby):
+                    modules[nearby] |= need.modules
+                else:
+                    target = relative(f"{need.home}/__init__.py", folder)
+                    literal = '"{}"'.format(repr(target)[1:-1].replace('"', '\\"'))
+                    _write(plan, f"{nearby}.py", _LOADER.format(path=literal).encode())
+        for home, wanted in sorted(modules.items()):
+            # A copy is of one release, so what is already there is brought up to date too.
+            inside = (path for path in plan.project.glob("*.py") if is_within(path, home))
+            files = _files_for([*wanted, *(_module_of(path[len(home) + 1 :]) for path in inside)])
+            for file in files:
+                _write(plan, f"{home}/{file}", helper_sources()[file])
+            ship_helper(plan, home, sorted({parent(file) for file in files}))
+
+
+def _has_copy(project: Project, folder: str) -> bool:
+    return is_generated(project.read(f"{folder}/__init__.py") or b"")
+
+
+def _write(plan: Planner, path: str, source: bytes) -> None:
+    if twin_state(plan.project, path, source) not in (Twin.CURRENT, Twin.EDITED):
+        plan.create(path, stamp(source, origin=f"its {HELPER}", source=source), Concern.HELPER)

@@ -1,0 +1,1 @@
+"""The syntax and meaning of each language. Nothing here knows of ROCm."""

@@ -1,0 +1,196 @@
+"""A Python file as a rule sees it."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from rocm_migrate.engine.edits import Span
+from rocm_migrate.engine.findings import Category, Finding, Fix
+from rocm_migrate.engine.rules import Trigger
+from rocm_migrate.engine.source import MEGABYTE, Located, Source
+from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.languages.python.names import Names, imported_by, word_pattern
+from rocm_migrate.languages.python.parsing import (
+    Parsed,
+    as_utf8,
+    declared_encoding,
+    parse,
+    parse_strictly,
+)
+from rocm_migrate.languages.python.syntax import Syntax
+
+if TYPE_CHECKING:
+    from rocm_migrate.embedding.access import RuntimeAccess
+
+_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
+
+
+class PythonSource(Source):
+    """`syntax` places a node in the tree, `names` resolves it, `runtime` reaches `rocm_compat`.
+
+    The file is parsed on first use, which raises UnreadableSource if it cannot be.
+    """
+
+    max_bytes = 4 * MEGABYTE
+
+    @classmethod
+    def model_for(cls, path: str) -> type[Source]:
+        if not path.lower().endswith(".ipynb"):
+            return cls
+        from rocm_migrate.languages.python.notebook import NotebookSource
+
+        return NotebookSource
+
+    @classmethod
+    def check_rewrite(cls, before: bytes, after: bytes) -> None:
+        parse(as_utf8(after, declared_encoding(after)))
+
+    @cached_property
+    def encoding(self) -> str:
+        if self.code is not self.data:
+            raise UnreadableSource("is saved as UTF-16, which Python cannot run; save it as UTF-8")
+        return declared_encoding(self.data)
+
+    @cached_property
+    def _parsed(self) -> Parsed:
+        return parse(as_utf8(self.code, self.encoding))
+
+    @property
+    def tree(self) -> ast.Module:
+        return self._parsed.tree
+
+    @property
+    def is_python2(self) -> bool:
+        return self._parsed.is_python2
+
+    @cached_property
+    def syntax(self) -> Syntax:
+        return Syntax(self.tree)
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.syntax, self._lines_with)
+
+    @cached_property
+    def runtime(self) -> RuntimeAccess:
+        from rocm_migrate.embedding.access import RuntimeAccess
+
+        return RuntimeAccess(self)
+
+    def qualified(self, node: ast.AST) -> str | None:
+        """`torch.cuda.Event` for `th.cuda.Event`, through any import alias; None for a variable."""
+        return self.names.qualified(node)
+
+    def called(self, node: ast.AST | None) -> str | None:
+        """The qualified name of the function, if the node is a call."""
+        return self.qualified(node.func) if isinstance(node, ast.Call) else None
+
+    def parent(self, node: ast.AST) -> ast.AST | None:
+        return self.syntax.parent(node)
+
+    def imports_module(self, *packages: str) -> bool:
+        return any(item.module.partition(".")[0] in packages for item in self.names.imports)
+
+    def is_import_guarded(self, node: ast.AST) -> bool:
+        """Whether an ImportError here is caught, so that the program goes on without the module."""
+        child = node
+        for above in self.syntax.ancestors(node):
+            if isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
+                return False
+            if isinstance(above, ast.Try) and child in above.body:
+                for handler in above.handlers:
+                    if handler.type is None or _mentions_import_error(handler.type):
+                        return True
+            for item in above.items if isinstance(above, ast.With) else ():
+                suppresses = self.called(item.context_expr) == "contextlib.suppress"
+                if suppresses and _mentions_import_error(item.context_expr):
+                    return True
+            child = above
+        return False
+
+    def nodes(self, kinds: Any, trigger: Trigger) -> Iterator[Any]:
+        """The nodes in each statement that holds the trigger, or a name that such a one imports."""
+        statements = self.syntax.statements
+        if trigger.words:
+            lines = [self.line_at(offset) for offset in trigger.hits(self.code)]
+            touched = self.syntax.statements_on(lines)
+            imports = [s for s in touched if isinstance(s, ast.Import | ast.ImportFrom)]
+            aliases = {item.name for statement in imports for item in imported_by(statement)}
+            if "*" not in aliases:
+                lines += [line for alias in aliases for line in self._lines_with(alias)]
+                statements = self.syntax.statements_on(lines) if aliases else touched
+        for statement in statements:
+            yield from (n for n in self.syntax.own_nodes(statement) if isinstance(n, kinds))
+
+    def span(self, where: Span | Located) -> Span:
+        if isinstance(where, tuple):
+            return where
+        node: Any = where
+        start = self._offset(node.lineno, node.col_offset)
+        return start, max(start, self._offset(node.end_lineno, node.end_col_offset))
+
+    def attribute_span(self, node: ast.Attribute) -> Span:
+        """The name after the dot."""
+        end = self.span(node)[1]
+        return end - len(node.attr.encode(self.encoding)), end
+
+    def after_open_parenthesis(self, call: ast.Call) -> int:
+        """Where a call's arguments start. A comment before that may hold a parenthesis too."""
+        start, end = self.span(call.func)[1], self.span(call)[1]
+        if self.code.startswith(b"(", start):
+            return start + 1
+        from rocm_migrate.languages.python.fragments import arguments_length
+
+        tail = arguments_length(self.text(call))
+        return end - len(self.text(call)[-tail:].encode(self.encoding))
+
+    def why_uneditable(self, node: ast.expr) -> str | None:
+        """Inside an f-string, a node may be misplaced by `ast`, or printed as part of the text."""
+        fields = [a for a in self.syntax.ancestors(node) if isinstance(a, ast.FormattedValue)]
+        if not fields:
+            return None
+        try:
+            again = parse_strictly(f"({self.text(node)})".encode()).body[0]
+        except (SyntaxError, UnicodeError):
+            again = None
+        if not isinstance(again, ast.Expr) or ast.dump(again.value) != ast.dump(node):
+            return "its place in this f-string is uncertain; move it into a variable"
+        for field in fields:
+            end = self.span(field.value)[1]
+            if self.code[end : end + 80].lstrip(b" )").startswith(b"="):
+                return "this f-string prints its own source; move the value into a variable"
+        return None
+
+    def _lines_with(self, name: str) -> list[int]:
+        if not name.isascii():
+            return list(range(1, self.line_at(len(self.code)) + 1))
+        return [self.line_at(found.start()) for found in word_pattern(name).finditer(self.code)]
+
+    def _offset(self, line: int, utf8_column: int) -> int:
+        start, end = self.line_span(min(line, self.line_at(len(self.code))))
+        if self._parsed.tabs_expanded:
+            indent = self.code[start:end].removesuffix(self.code[start:end].lstrip(b" \t"))
+            utf8_column = max(utf8_column - len(indent.expandtabs()) + len(indent), 0)
+        if self.encoding != "utf-8":
+            text = self.code[start:end].decode(self.encoding)
+            utf8_column = len(text.encode()[:utf8_column].decode().encode(self.encoding))
+        return min(start + utf8_column, end)
+
+    def _finding(
+        self, category: Category, where: Span | Located, message: str, fix: Fix | None
+    ) -> Finding:
+        if fix:
+            reason = self.why_uneditable(where) if isinstance(where, ast.expr) else None
+            if self.is_python2:
+                reason = "the file is Python 2; port it to Python 3, and run again"
+            if reason:
+                message, fix = f"{message.rstrip('.')}. There is no fix, as {reason}.", None
+                category = category if category is Category.WORKS else Category.MANUAL
+        return super()._finding(category, where, message, fix)
+
+
+def _mentions_import_error(node: ast.expr) -> bool:
+    return any(isinstance(n, ast.Name) and n.id in _IMPORT_ERRORS for n in ast.walk(node))

@@ -1,0 +1,1 @@
+"""What the tool asks of the machine: processes, git and installed programs."""
