@@ -139,10 +139,12 @@ def describe_adapters():
     for name in ADAPTERS:
         module = importlib.import_module(f"{HELPER}.{name}")
         values = {member: getattr(module, member) for member in public(dir(module))}
+        package = module.__name__.split(".")[:2]
         described[name] = {
             member: True
             for member, value in values.items()
-            if not inspect.ismodule(value) and getattr(value, "__module__", "").startswith(HELPER)
+            if getattr(value, "__module__", "").split(".")[:2] == package
+            and (value.__module__ == module.__name__ or member in getattr(module, "__all__", ()))
         }
     return described
 
