@@ -81,10 +81,13 @@ class Finding(NamedTuple):
     message: str
     fix: Fix | None = None
     cell: int | None = None  # in a notebook, counted from 1; `line` is still the file's
-    # The engine fills in the rest from the rule.
+    # The engine fills in these three from the rule.
     rule: str = ""
     concern: Concern = Concern.DEVICES
     model: type[Source] | None = None
+    # Whether it stops the project on an AMD GPU even after `apply`. Only a manual finding can.
+    blocking: bool = True
+    own_port: bool = False  # the place shows that the project supports ROCm by itself
 
 
 class Skipped(NamedTuple):

@@ -143,14 +143,25 @@ class Source:
         """A place that runs on ROCm as it is. A fix makes it portable."""
         return self._finding(Category.WORKS, where, message, fix)
 
-    def mechanical(self, where: Span | Located, message: str, fix: Fix) -> Finding:
+    def own_port(self, where: Span | Located, message: str) -> Finding:
+        """A place that shows that the project has a ROCm port of its own. Reports say so."""
+        return self.works(where, message)._replace(own_port=True)
+
+    def mechanical(
+        self, where: Span | Located, message: str, fix: Fix, *, blocking: bool = True
+    ) -> Finding:
         """A place that fails on ROCm, with its fix. It is reported as manual if that is unsafe."""
         category = Category.MANUAL if fix.unsafe_because else Category.MECHANICAL
-        return self._finding(category, where, message, fix)
+        finding = self._finding(category, where, message, fix)
+        return finding if blocking else finding._replace(blocking=False)
 
-    def manual(self, where: Span | Located, message: str) -> Finding:
-        """A place that needs a person. The message says what they should do."""
-        return self._finding(Category.MANUAL, where, message, None)
+    def manual(self, where: Span | Located, message: str, *, blocking: bool = True) -> Finding:
+        """A place that needs a person. The message says what they should do.
+
+        Pass `blocking=False` if the project gives right results on an AMD GPU all the same.
+        """
+        finding = self._finding(Category.MANUAL, where, message, None)
+        return finding if blocking else finding._replace(blocking=False)
 
     def _finding(
         self, category: Category, where: Span | Located, message: str, fix: Fix | None
@@ -161,7 +172,8 @@ class Source:
         end_line = self.line_at(max(start, end - 1))
         if fix and fix.unsafe_because:
             message = f"{message.rstrip('.')}. The fix is unsafe: {fix.unsafe_because.rstrip('.')}."
-        return Finding(category, self.path, line, column, end_line, message, fix)
+        blocking = category is Category.MANUAL
+        return Finding(category, self.path, line, column, end_line, message, fix, blocking=blocking)
 
     def _in_file(self, offset: int) -> int:
         if self.code is self.data:
