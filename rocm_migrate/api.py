@@ -2,16 +2,10 @@
 
 from rocm_migrate.embedding.embedding import HelperCopy, helper_sources
 from rocm_migrate.engine import paths
-from rocm_migrate.engine.edits import Edit, Span, apply_edits
+from rocm_migrate.engine.companions import Companion, GeneratedFile, Step, Twin, twin_state
+from rocm_migrate.engine.edits import Edit, Span, apply_edits, outermost
 from rocm_migrate.engine.findings import Category, Concern, Finding, Fix, Need, Requirement, Safety
-from rocm_migrate.engine.generated import (
-    GeneratedFile,
-    Twin,
-    is_edited,
-    is_generated,
-    stamp,
-    twin_state,
-)
+from rocm_migrate.engine.generated import is_edited, is_generated, stamp
 from rocm_migrate.engine.notes import Note
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
@@ -29,12 +23,14 @@ from rocm_migrate.languages.python.names import (
 from rocm_migrate.languages.python.parsing import is_python
 from rocm_migrate.languages.python.rules import PYTHON_FILES, python_rule
 from rocm_migrate.languages.python.source import PythonSource
-from rocm_migrate.settings import Settings, parse_toml
+from rocm_migrate.settings import Settings
+from rocm_migrate.system.text import parse_toml
 
 __all__ = [
     "MASKED_ASYNC",
     "PYTHON_FILES",
     "Category",
+    "Companion",
     "Concern",
     "Edit",
     "FileHead",
@@ -55,6 +51,7 @@ __all__ = [
     "Settings",
     "Source",
     "Span",
+    "Step",
     "Trigger",
     "Twin",
     "UnreadableSource",
@@ -70,6 +67,7 @@ __all__ = [
     "matches_globs",
     "modules_imported_by",
     "modules_in",
+    "outermost",
     "parse_toml",
     "paths",
     "python_rule",

@@ -2,13 +2,13 @@
 
 import os
 import re
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.system.text import parse_toml
 
 FORMAT_VERSION = 1
 CHOICES = {
@@ -34,16 +34,6 @@ class Settings:
     hipify: str = "auto"
     fail_on: str | None = None
     file: Path | None = None
-
-
-def parse_toml(data: bytes) -> dict[str, Any]:
-    """Raises ValueError for bad TOML. Accepts the byte order marks that Windows tools write."""
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
-    utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return tomllib.loads(data.decode("utf-16" if utf16 else "utf-8-sig"))
 
 
 def job_count(settings: Settings) -> int:

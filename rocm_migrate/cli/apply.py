@@ -10,14 +10,15 @@ import click
 from rocm_migrate.cli.options import selection_options
 from rocm_migrate.cli.session import analyse_paths, say, show_patch
 from rocm_migrate.cli.summary import say_summary
-from rocm_migrate.engine import git
 from rocm_migrate.engine.analysis import Analysis
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.engine.port import Port
 from rocm_migrate.engine.write import refuse_dirty, write_changes
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.reports.plain_text import counted, first_of, quoted
 from rocm_migrate.review.commands import apply_command, series_command
+from rocm_migrate.system import git
+from rocm_migrate.system.text import decode
+from rocm_migrate.system.wording import counted, first_of, quoted
 
 
 @click.command()
@@ -84,7 +85,7 @@ def _chosen(analysis: Analysis) -> Port:
     def ask(question: str) -> str | None:
         nonlocal answered
         say(question, "bright_blue", end="")
-        reply = sys.stdin.buffer.readline().decode("utf-8-sig", "replace") if sys.stdin else ""
+        reply = decode(sys.stdin.buffer.readline()) if sys.stdin else ""
         on_terminal = bool(sys.stdin and sys.stdin.isatty())
         if not on_terminal or not reply:
             say(reply.strip())

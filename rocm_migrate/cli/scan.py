@@ -20,9 +20,9 @@ from rocm_migrate.cli.scan_subjects import Subject, subjects_of
 from rocm_migrate.cli.session import analyse_paths, say, use_colour
 from rocm_migrate.engine.registry import select_rules
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.reports.plain_text import visible
 from rocm_migrate.reports.report import Failure, Report, Survey
 from rocm_migrate.settings import CHOICES
+from rocm_migrate.system.wording import visible
 
 _FORMATS = ("text", "json", "markdown", "html", "sarif")
 

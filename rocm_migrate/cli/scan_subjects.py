@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from rocm_migrate.engine import git
 from rocm_migrate.engine.discovery import is_ignored
 from rocm_migrate.forges.clone import GitUrl
+from rocm_migrate.system import git
 
 _PROJECT_FILES = ("rocm-migrate.toml", "pyproject.toml", "setup.py", "setup.cfg", "CMakeLists.txt")
 

@@ -12,7 +12,7 @@ from rocm_migrate.engine.analysis import Analysis, analyse
 from rocm_migrate.engine.discovery import discover
 from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.reports.hunks import DIFF_COLOURS
-from rocm_migrate.reports.plain_text import visible
+from rocm_migrate.system.wording import visible
 
 
 def use_colour(stream: TextIO) -> bool:

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rocm_migrate.cli.session import say, warn_skipped
-from rocm_migrate.engine import git
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.engine.port import Port
-from rocm_migrate.reports.plain_text import counted, first_of
 from rocm_migrate.reports.report import may_hold_blockers, need_manual_work
 from rocm_migrate.review.wording import WORDING
+from rocm_migrate.system import git
+from rocm_migrate.system.wording import counted, first_of
 
 _WIDTH = 100
 _MOST_NOTES = 8

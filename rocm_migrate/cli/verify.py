@@ -15,7 +15,7 @@ from rocm_migrate.cli.session import analyse_paths, use_colour, warn_skipped
 from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts.gpus import GFX_TARGET
-from rocm_migrate.reports.plain_text import visible
+from rocm_migrate.system.wording import visible
 from rocm_migrate.verify import report
 from rocm_migrate.verify.results import Status
 from rocm_migrate.verify.session import Request, verify_port

@@ -13,7 +13,7 @@ from rocm_migrate.doctor.shell import Shell, System
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.facts import gpus as gpu_facts
 from rocm_migrate.facts import load_table, wheels
-from rocm_migrate.system.process import decode
+from rocm_migrate.system.process import log_text
 
 # What users' guides set these flags for: clang-cl's -Werror stops at missing prototypes.
 _USUAL_FLAGS = "-Wno-error=missing-prototypes"
@@ -28,7 +28,7 @@ def read_log(name: str) -> str:
         raise MigrateError(
             f"--log {name}: {error.strerror}. Give a file that holds the error, or - for stdin."
         ) from error
-    return decode(data)
+    return log_text(data)
 
 
 def system_of(log: str) -> System | None:

@@ -2,13 +2,13 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rocm_migrate.doctor.shell import System
+from rocm_migrate.system.toolchain import find_rocm_tool
 
 
 @dataclass(frozen=True)
@@ -74,13 +74,4 @@ class Machine:
 
     def find(self, program: str, first: Sequence[str] = ()) -> str | None:
         """The program in the folders `first`, on PATH, or where ROCm installs it."""
-        homes = [self.env.get(name) for name in ("ROCM_PATH", "ROCM_HOME", "HIP_PATH")]
-        folders = [
-            *first,
-            *self.env.get("PATH", "").split(os.pathsep),
-            *(os.path.join(home, "bin") for home in homes if home),
-            *(str(self.root / home / "bin") for home in ("opt/rocm", "opt/rocm/core")),
-        ]
-        path = os.pathsep.join(filter(None, folders))
-        # WSL runs Windows programs, but only by their full names.
-        return shutil.which(program, path=path) or shutil.which(f"{program}.exe", path=path)
+        return find_rocm_tool(program, self.env, first=first, root=self.root)

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING
 
 from rocm_migrate.embedding.packaging_lists import ship_helper
 from rocm_migrate.embedding.placement import HELPER
+from rocm_migrate.engine.companions import Twin, twin_state
 from rocm_migrate.engine.findings import Concern, Need
-from rocm_migrate.engine.generated import Twin, is_generated, stamp, twin_state
+from rocm_migrate.engine.generated import is_generated, stamp
 from rocm_migrate.engine.paths import is_within, join, parent, relative
 from rocm_migrate.engine.project import Project
 

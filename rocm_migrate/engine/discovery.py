@@ -10,13 +10,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from rocm_migrate.engine import git
 from rocm_migrate.engine.extent import project_folder
 from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.engine.paths import folders_above, is_within, join, last_part, parent
 from rocm_migrate.engine.project import Project
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.settings import Settings, load_settings
+from rocm_migrate.system import git
+from rocm_migrate.system.text import without_bom
 
 _ENVIRONMENT = "a Python or Node environment"
 _BUILD_OUTPUT = "build output"
@@ -201,7 +202,11 @@ class _Listing:
             if entry.name == ".gitignore" and entry.is_file():
                 from pathspec import GitIgnoreSpec
 
-                lines = Path(entry).read_text("utf-8-sig", "surrogateescape").splitlines()
+                lines = (
+                    without_bom(Path(entry).read_bytes())
+                    .decode("utf-8", "surrogateescape")
+                    .splitlines()
+                )
                 yield folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
 
 

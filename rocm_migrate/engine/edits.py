@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
 Span = tuple[int, int]
 
@@ -18,24 +18,36 @@ class Edit(NamedTuple):
     text: bytes
     rank: int = 0
 
+    @classmethod
+    def of(cls, span: Span, text: str) -> "Edit":
+        """For a text that is being generated. To change a user's file, use `Source.edit`."""
+        return cls(*span, text.encode("utf-8", "surrogateescape"))
+
 
 def _position(edit: Edit) -> tuple[int, int, int]:
     return edit.start, edit.end, edit.rank
 
 
-def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
-    pieces = []
+def apply_edits(data: AnyStr, edits: Iterable[Edit]) -> AnyStr:
+    """Raises ValueError if two edits overlap. In a string, the offsets count characters."""
+    pieces: list[AnyStr] = []
     done = 0
     for edit in sorted(dict.fromkeys(edits), key=_position):
         if not done <= edit.start <= edit.end <= len(data):
             raise ValueError(f"{edit} overlaps another edit or lies outside the file")
-        pieces += [data[done : edit.start], edit.text]
+        if isinstance(data, str):
+            pieces += [data[done : edit.start], edit.text.decode("utf-8", "surrogateescape")]
+        else:
+            pieces += [data[done : edit.start], edit.text]
         done = edit.end
-    return b"".join([*pieces, data[done:]])
+    return data[:0].join([*pieces, data[done:]])
 
 
 class EditSet:
-    """The accepted edits of one file, of which no two overlap."""
+    """The accepted edits of one file. Of two that overlap, the one that was offered first stays.
+
+    An insertion at the start or end of a replaced span does not overlap it.
+    """
 
     def __init__(self) -> None:
         self._edits: dict[Edit, None] = {}
@@ -58,3 +70,11 @@ class EditSet:
 
     def __iter__(self) -> Iterator[Edit]:
         return iter(sorted(self._edits, key=_position))
+
+
+def outermost(edits: Iterable[Edit]) -> list[Edit]:
+    """Offer the edits from the top, the wider first, so that one inside another is left out."""
+    taken = EditSet()
+    for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
+        taken.add([edit])
+    return list(taken)

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from rocm_migrate.engine import git
+from rocm_migrate.system import git
 
 _PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
 _SOURCE_FOLDERS = ("src", "lib", "python")

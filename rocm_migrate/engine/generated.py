@@ -1,20 +1,9 @@
 """Generated files say what made them, and carry a hash of their source and of themselves."""
 
-from __future__ import annotations
-
-import codecs
 import hashlib
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import Enum
-from typing import TYPE_CHECKING
 
-from rocm_migrate.engine.findings import Concern, Need
-
-if TYPE_CHECKING:
-    from rocm_migrate.engine.plan import Planner
-    from rocm_migrate.engine.project import Project
+from rocm_migrate.system.text import text_start, without_bom
 
 FORMAT_VERSION = 1
 _HEAD_BYTES = 2048
@@ -23,19 +12,9 @@ _HASHES = re.compile(
 )
 
 
-class Twin(Enum):
-    """The state of a generated file's path."""
-
-    MISSING = "missing"
-    CURRENT = "current"  # made from this source; a person may have edited it since
-    STALE = "stale"  # made from another source and untouched, so it can be made again
-    EDITED = "edited"  # stale, and a person has edited it
-    FOREIGN = "foreign"  # something that was not generated is there
-
-
 def _digest(data: bytes) -> str:
     # Git and editors change line ends, marks and final newlines without anyone editing.
-    lines = data.removeprefix(codecs.BOM_UTF8).rstrip().splitlines()
+    lines = without_bom(data).rstrip().splitlines()
     return hashlib.sha256(b"\n".join(lines)).hexdigest()[:16]
 
 
@@ -46,7 +25,7 @@ def stamp(
 
     `origin` names what it was made from, for people; `source` is all that it depends on.
     """
-    bom = codecs.BOM_UTF8 if body.startswith(codecs.BOM_UTF8) else b""
+    bom = body[: text_start(body)]
     lines = body.removeprefix(bom).splitlines(keepends=True)
     ending = b"\r\n" if lines and lines[0].endswith(b"\r\n") else b"\n"
     printable = "".join(letter if letter.isprintable() else "?" for letter in origin[:400])
@@ -75,27 +54,7 @@ def is_edited(data: bytes) -> bool:
     )
 
 
-def twin_state(project: Project, path: str, source: bytes) -> Twin:
-    data = project.read(path)
-    if data is None:
-        return Twin.FOREIGN if project.is_taken(path) else Twin.MISSING
+def is_made_from(data: bytes, source: bytes) -> bool:
+    """Whether this generated file was stamped with this source."""
     marker = _marker(data)
-    if not marker:
-        return Twin.FOREIGN
-    if marker[1].decode() == _digest(source):
-        return Twin.CURRENT
-    return Twin.EDITED if is_edited(data) else Twin.STALE
-
-
-@dataclass(frozen=True)
-class GeneratedFile(Need):
-    """A stamped file to add, or to make again."""
-
-    path: str
-    content: bytes
-    concern: Concern
-
-    @classmethod
-    def meet(cls, needs: Sequence[GeneratedFile], plan: Planner) -> None:
-        for need in needs:
-            plan.create(need.path, need.content, need.concern)
+    return marker is not None and marker[1].decode() == _digest(source)

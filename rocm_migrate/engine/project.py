@@ -4,24 +4,24 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from rocm_migrate.engine.findings import Skipped
+from rocm_migrate.engine.memo import Memo
 from rocm_migrate.engine.rules import matches_globs
 from rocm_migrate.engine.source import MEGABYTE, Source
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
 
-Answer = TypeVar("Answer")
 Model = TypeVar("Model", bound=Source)
 
 
 @dataclass(eq=False)
-class Project:
+class Project(Memo):
     """All paths are relative to `root`, with forward slashes; the root itself is ""."""
 
     root: Path  # the repository's root, else the folder given
@@ -48,13 +48,6 @@ class Project:
     def glob(self, *globs: str) -> list[str]:
         """The files that match, in the way that a rule's `files` do."""
         return self.fact(_matching_files, globs)
-
-    def fact(self, compute: Callable[..., Answer], *arguments: object) -> Answer:
-        """`compute(project, *arguments)`, worked out once in each process."""
-        key = (compute, *arguments)
-        if key not in self._facts:
-            self._facts[key] = compute(self, *arguments)
-        return cast(Answer, self._facts[key])
 
     def read(self, path: str, *, keep: bool = True) -> bytes | None:
         """A file's bytes, or None if it cannot be read. Pass `keep=False` to search many files."""

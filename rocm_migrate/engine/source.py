@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-import codecs
 from bisect import bisect_right
-from collections.abc import Callable, Hashable
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 from rocm_migrate.engine.edits import Edit, Span
 from rocm_migrate.engine.findings import Category, Finding, Fix
+from rocm_migrate.engine.memo import Memo
+from rocm_migrate.system.text import decode, indentation, text_start, utf16_encoding
 
 if TYPE_CHECKING:
     from rocm_migrate.engine.project import Project
 
-Answer = TypeVar("Answer")
 MEGABYTE = 1 << 20
-_BOMS = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 class Located(Protocol):
@@ -36,7 +30,7 @@ def line_starts(data: bytes) -> list[int]:
     return starts if data.endswith((b"\n", b"\r")) else starts[:-1] or [0]
 
 
-class Source:
+class Source(Memo):
     """The bytes of one file, with the means to make findings and edits on them.
 
     Spans are byte offsets into `code`. That is the file itself, except in a notebook or in UTF-16,
@@ -52,7 +46,7 @@ class Source:
         self.path = path
         self.data = data
         self.code = self.code_of(data)
-        self._facts: dict[Hashable, Any] = {}
+        self._facts = {}
 
     @classmethod
     def model_for(cls, path: str) -> type[Source]:
@@ -62,20 +56,11 @@ class Source:
     @classmethod
     def code_of(cls, data: bytes) -> bytes:
         """The bytes that triggers and rules search."""
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return data.decode("utf-16", "replace").encode()
-        return data
+        return decode(data).encode() if utf16_encoding(data) else data
 
     @classmethod
     def check_rewrite(cls, before: bytes, after: bytes) -> None:
         """Raise UnreadableSource if the planned edits have broken the file's syntax."""
-
-    def fact(self, compute: Callable[..., Answer], *arguments: object) -> Answer:
-        """`compute(source, *arguments)`, worked out once for this file."""
-        key = (compute, *arguments)
-        if key not in self._facts:
-            self._facts[key] = compute(self, *arguments)
-        return cast(Answer, self._facts[key])
 
     @property
     def name(self) -> str:
@@ -88,11 +73,11 @@ class Source:
     @property
     def start(self) -> int:
         """Where the code starts, after any byte order mark."""
-        return len(codecs.BOM_UTF8) if self.code.startswith(codecs.BOM_UTF8) else 0
+        return text_start(self.code)
 
     @cached_property
     def encoding(self) -> str:
-        return next((name for bom, name in _BOMS.items() if self.data.startswith(bom)), "utf-8")
+        return utf16_encoding(self.data) or "utf-8"
 
     @cached_property
     def _line_starts(self) -> list[int]:
@@ -109,6 +94,10 @@ class Source:
         while end > start and self.code[end - 1] in b"\r\n":
             end -= 1
         return start, end
+
+    def indent_at(self, offset: int) -> str:
+        """The spaces and tabs with which the line at this place starts."""
+        return self.fact(_indent_of_line, self.line_at(offset))
 
     def newline_at(self, offset: int) -> str:
         """The line ending in use at this place."""
@@ -182,6 +171,10 @@ class Source:
 
     def _encode(self, text: str, offset: int) -> bytes:
         return text.encode(self.encoding, "surrogateescape")
+
+
+def _indent_of_line(source: Source, line: int) -> str:
+    return indentation(source.text(source.line_span(line)))
 
 
 class FileHead(Source):

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from rocm_migrate.engine import git
 from rocm_migrate.engine.paths import folders_above
 from rocm_migrate.engine.plan import FileChange
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.system import git
 
 _STAGING = ".rocm-migrate-staging-"
 

@@ -2,12 +2,12 @@
 
 import ipaddress
 import re
-import subprocess
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
+from rocm_migrate.system.process import run
+
 _SCP_LIKE = re.compile(r"(?:[^@/]+@)?(\[[^]/]+\]|[^:/\\]{2,}):(?!//)(.+)")  # C: is a drive
-_CREDENTIALS = re.compile(r"(?<=://)[^/\n]*@")
 _WEB_PORTS = {"http": 80, "https": 443}
 _WEB_HOSTS = {
     "www.github.com": "github.com",
@@ -58,15 +58,6 @@ class Address(NamedTuple):
         """With the real name of a `Host` in ~/.ssh/config. `ssh -G` connects to nothing."""
         if "ssh" not in self.scheme or self.host.startswith("-"):
             return self
-        try:
-            answer = subprocess.run(
-                ["ssh", "-G", self.host], stdin=subprocess.DEVNULL, capture_output=True, timeout=10
-            )
-        except (OSError, subprocess.SubprocessError):
-            return self
-        match = re.search(r"^hostname (\S+)", answer.stdout.decode("utf-8", "replace"), re.M)
+        answer = run(["ssh", "-G", self.host], 10)
+        match = re.search(r"^hostname (\S+)", answer.stdout, re.M)
         return self._replace(host=_WEB_HOSTS.get(match[1], match[1])) if match else self
-
-
-def without_credentials(text: str) -> str:
-    return _CREDENTIALS.sub("", text)

@@ -15,9 +15,10 @@ from urllib.parse import urlencode, urljoin, urlsplit
 
 from rocm_migrate import __version__
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.forges.address import Address, without_credentials
+from rocm_migrate.forges.address import Address
 from rocm_migrate.forges.tokens import Token
-from rocm_migrate.reports.plain_text import counted, shortened, visible
+from rocm_migrate.system.git import without_credentials
+from rocm_migrate.system.wording import counted, shortened, visible
 
 _NEXT_PAGE = re.compile(r'<([^>]*)>\s*;\s*rel="?next\b')
 _REDIRECTS = (301, 302, 307, 308)

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.forges.address import without_credentials
-from rocm_migrate.forges.git_process import Git, GitFailure
+from rocm_migrate.system.git import Git, GitFailure, without_credentials
 
 _START = r"(?:https?|ssh|git|file)://(?:[^/]*@)?|\w[\w.-]*@\w[\w.-]*:"
 _URL = re.compile(rf"(?:git\+)?((?:{_START})[^#]+)(?:#(.*))?")

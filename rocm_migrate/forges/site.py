@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from urllib.parse import quote
 
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.forges.address import Address, without_credentials
+from rocm_migrate.forges.address import Address
 from rocm_migrate.forges.client import Client
 from rocm_migrate.forges.forge import Forge
 from rocm_migrate.forges.gitea import Gitea
 from rocm_migrate.forges.github import GitHub
 from rocm_migrate.forges.gitlab import GitLab
 from rocm_migrate.forges.tokens import Token, find_token
+from rocm_migrate.system.git import without_credentials
 
 KINDS: dict[str, type[Forge]] = {kind.name: kind for kind in (Gitea, GitLab, GitHub)}
 _PUBLIC = {"github.com": GitHub, "gitlab.com": GitLab, "codeberg.org": Gitea, "gitea.com": Gitea}

@@ -1,11 +1,11 @@
 """Finds the token for one forge."""
 
 import os
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.system.process import run
 
 
 @dataclass(frozen=True)
@@ -37,14 +37,6 @@ def _candidates(variables: Sequence[str], gh_host: str | None) -> Iterator[tuple
         yield name, os.environ.get(name, "")
     if gh_host is None:
         return
-    try:
-        answer = subprocess.run(
-            ["gh", "auth", "token", f"--hostname={gh_host}"],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            check=True,
-            timeout=60,
-        )
-    except (OSError, subprocess.SubprocessError):
-        return
-    yield "`gh auth token`", answer.stdout.decode("utf-8", "replace")
+    answer = run(["gh", "auth", "token", f"--hostname={gh_host}"], 60)
+    if answer.succeeded:
+        yield "`gh auth token`", answer.stdout

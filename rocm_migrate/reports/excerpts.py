@@ -9,7 +9,7 @@ from rocm_migrate.engine.findings import Finding
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.source import Source, line_starts
 from rocm_migrate.errors import UnreadableSource
-from rocm_migrate.reports.plain_text import shortened, visible
+from rocm_migrate.system.wording import shortened, visible
 
 _WIDEST = 240
 _MOST_LINES = 6

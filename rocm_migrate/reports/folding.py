@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 from rocm_migrate.engine.findings import Category, Finding, Skipped
 from rocm_migrate.engine.registry import all_rules
 from rocm_migrate.engine.rules import Rule
-from rocm_migrate.reports.plain_text import counted
+from rocm_migrate.system.wording import counted
 
 Item = TypeVar("Item")
 

@@ -17,7 +17,6 @@ from rocm_migrate.engine.findings import Category, Concern, Finding
 from rocm_migrate.engine.plan import FileChange, build_plan, fixable
 from rocm_migrate.reports.folding import fold, fold_skipped, grouped, rules_by_name
 from rocm_migrate.reports.hunks import hunk_lines
-from rocm_migrate.reports.plain_text import counted, visible
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
@@ -27,6 +26,7 @@ from rocm_migrate.reports.report import (
     Survey,
     location,
 )
+from rocm_migrate.system.wording import counted, visible
 
 _CONTEXT = dict(zip(WORST_FIRST, (2, 0, 0), strict=True))
 _FEW_BLOCKERS = 15

@@ -1,10 +1,9 @@
 """A file's change as lines to show to a person."""
 
-import codecs
-
 from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange
-from rocm_migrate.reports.plain_text import shortened, visible
+from rocm_migrate.system.text import utf16_encoding
+from rocm_migrate.system.wording import shortened, visible
 
 DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -13,7 +12,7 @@ def hunk_lines(change: FileChange, widest: int) -> list[str]:
     """As `apply --dry-run` prints them, without the file's header."""
     _, mark, hunks = render_patch([change]).partition(b"\n@@")
     rows = (mark + hunks).split(b"\n")[1:-1]
-    if change.after.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if utf16_encoding(change.after):
         rows = [row.replace(b"\0", b"") for row in rows]
     texts = (row.removesuffix(b"\r").decode("utf-8", "surrogateescape") for row in rows)
     return [visible(shortened(text, widest)) for text in texts]

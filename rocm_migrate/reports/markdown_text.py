@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
-from rocm_migrate.reports.plain_text import visible
+from rocm_migrate.system.wording import visible
 
 _CODE_SPAN = re.compile(r"(?<!`)`([^`]+)`(?!`)")
 _ACTIVE = re.compile(

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from rocm_migrate.engine import git
 from rocm_migrate.engine.analysis import Analysis
 from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.reports.excerpts import Excerpts
-from rocm_migrate.reports.plain_text import counted
 from rocm_migrate.settings import Settings
+from rocm_migrate.system import git
+from rocm_migrate.system.wording import counted
 
 WORST_FIRST = (Category.MANUAL, Category.MECHANICAL, Category.WORKS)
 TITLES = {

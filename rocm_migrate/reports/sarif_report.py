@@ -13,8 +13,8 @@ from rocm_migrate import __version__
 from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.engine.rules import Rule
 from rocm_migrate.reports.folding import rules_by_name
-from rocm_migrate.reports.plain_text import visible
 from rocm_migrate.reports.report import WORST_FIRST, Failure, Report, Survey
+from rocm_migrate.system.wording import visible
 
 MOST_RESULTS = 25_000  # GitHub rejects a run with more
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"

@@ -8,7 +8,6 @@ from click import style
 from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.reports.folding import RuleGroup, SkippedGroup, fold, fold_skipped
-from rocm_migrate.reports.plain_text import counted, quoted, visible
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
@@ -18,6 +17,7 @@ from rocm_migrate.reports.report import (
     Survey,
     location,
 )
+from rocm_migrate.system.wording import counted, quoted, visible
 
 _CATEGORY_COLOURS = dict(zip(WORST_FIRST, ("red", "yellow", "green"), strict=True))
 _TONES = {"blocked": "red", "incomplete": "yellow", "ready-after-apply": "yellow", "ready": "green"}

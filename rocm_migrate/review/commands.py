@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rocm_migrate.engine import git
-from rocm_migrate.reports.plain_text import quoted
+from rocm_migrate.system import git
+from rocm_migrate.system.wording import quoted
 
 
 def apply_command(root: Path, patches: str) -> str:

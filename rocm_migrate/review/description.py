@@ -8,10 +8,10 @@ from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.engine.port import Port
 from rocm_migrate.reports.markdown_text import code, fence, prose
-from rocm_migrate.reports.plain_text import counted, shortened
 from rocm_migrate.reports.report import may_hold_blockers, narrowings, need_manual_work
 from rocm_migrate.review.reasons import Reason
 from rocm_migrate.review.series import Step, describe_requirement
+from rocm_migrate.system.wording import counted, shortened
 
 Linker = Callable[[str, int], str | None]
 """The address of a line of a file, if there is one."""

@@ -9,7 +9,7 @@ from rocm_migrate.engine.findings import Category, Concern, Finding, Fix
 from rocm_migrate.engine.plan import FileChange, build_plan
 from rocm_migrate.engine.project import Project
 from rocm_migrate.reports.hunks import DIFF_COLOURS, hunk_lines
-from rocm_migrate.reports.plain_text import counted
+from rocm_migrate.system.wording import counted
 
 _ANSWERS = {
     "y": "yes, make this change",

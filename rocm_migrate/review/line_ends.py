@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rocm_migrate.engine import git
 from rocm_migrate.engine.plan import FileChange
 from rocm_migrate.review.series import Step
+from rocm_migrate.system import git
 
 _PATHS_IN_A_COMMAND = 100
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from rocm_migrate.engine.patch import render_patch, statistics
 from rocm_migrate.engine.plan import FileChange
-from rocm_migrate.reports.plain_text import counted, visible
 from rocm_migrate.review.series import AUTHOR_EMAIL, AUTHOR_NAME, Step
+from rocm_migrate.system.wording import counted, visible
 
 # The date is git's own constant. With no Date header, a commit is dated when it is applied.
 MAIL_START = f"From {'0' * 40} Mon Sep 17 00:00:00 2001\nFrom: {AUTHOR_NAME} <{AUTHOR_EMAIL}>\n"

@@ -9,12 +9,12 @@ from typing import Any
 from rocm_migrate.engine.analysis import Analysis
 from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.forges.git_process import Git
 from rocm_migrate.review.branch import Commits
 from rocm_migrate.review.remote import Remote
 from rocm_migrate.review.series import Step, build_series
 from rocm_migrate.review.worktree import Worktree
 from rocm_migrate.settings import Settings, load_settings
+from rocm_migrate.system.git import Git
 
 
 @dataclass(frozen=True)

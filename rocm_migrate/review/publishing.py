@@ -7,12 +7,12 @@ from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.client import NotFound
 from rocm_migrate.forges.forge import PullRequest, Repository, Route, understood
 from rocm_migrate.forges.site import Site
-from rocm_migrate.reports.plain_text import counted
 from rocm_migrate.review.branch import Standing
 from rocm_migrate.review.description import title
 from rocm_migrate.review.proposal import Proposal
 from rocm_migrate.review.pull_request_body import pull_request_body
 from rocm_migrate.review.remote import Remote
+from rocm_migrate.system.wording import counted
 
 
 class Publisher:

@@ -10,7 +10,8 @@ from rocm_migrate.engine.edits import apply_edits
 from rocm_migrate.engine.findings import Finding
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.registry import all_rules
-from rocm_migrate.reports.plain_text import counted
+from rocm_migrate.system.text import without_bom
+from rocm_migrate.system.wording import counted
 
 _MOST_CANDIDATES = 40
 _COMFORTABLE_LINE = 66
@@ -61,6 +62,8 @@ def _changed_line(project: Project, findings: Sequence[Finding]) -> Sequence[str
     if edits[-1].end > start + len(old):
         return ()
     new = apply_edits(old, (e._replace(start=e.start - start, end=e.end - start) for e in edits))
-    before, after = (line.decode("utf-8-sig", "surrogateescape").strip() for line in (old, new))
+    before, after = (
+        without_bom(line).decode("utf-8", "surrogateescape").strip() for line in (old, new)
+    )
     usable = before and (before + after).isprintable() and not _REFERENCE.search(before)
     return (f"- {before}", f"+ {after}") if usable else ()

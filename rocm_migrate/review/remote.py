@@ -6,10 +6,10 @@ from functools import cached_property
 
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.address import Address
-from rocm_migrate.forges.git_process import Git, GitFailure
 from rocm_migrate.forges.site import is_public
 from rocm_migrate.forges.tokens import Token
-from rocm_migrate.reports.plain_text import shortened
+from rocm_migrate.system.git import Git, GitFailure
+from rocm_migrate.system.wording import shortened
 
 _ALIAS = "rocm-migrate-push"
 _TOKEN_HELPER = (

@@ -13,9 +13,9 @@ from rocm_migrate.engine.notes import notes_of
 from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange, build_plan
 from rocm_migrate.engine.port import Port
-from rocm_migrate.reports.plain_text import counted, visible
 from rocm_migrate.review.reasons import Reason, reasons_for
 from rocm_migrate.review.wording import HELPER_UPDATE_SUBJECT, WORDING
+from rocm_migrate.system.wording import counted, visible
 
 AUTHOR_NAME = "rocm-migrate"
 AUTHOR_EMAIL = "noreply@rocm-migrate.invalid"

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from rocm_migrate.engine.plan import FileChange
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.forges.git_process import Git
 from rocm_migrate.review.series import AUTHOR_EMAIL, AUTHOR_NAME
+from rocm_migrate.system.git import Git
 
 _OLDEST_GIT = (2, 31)  # reads settings from GIT_CONFIG_COUNT
 _AS_COMMITTED = b"* -text -filter -ident -working-tree-encoding\n"

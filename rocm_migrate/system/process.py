@@ -1,6 +1,6 @@
 """Running programs that may hang, crash or print without end, as they do on a bad driver."""
 
-import codecs
+import math
 import os
 import re
 import signal
@@ -10,8 +10,10 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import IO
+
+from rocm_migrate.system.text import decode
 
 _OUTPUT_LIMIT = 4 << 20
 _POLL_SECONDS = 0.05
@@ -25,6 +27,7 @@ class Outcome:
     stderr: str = ""
     status: int | None = None  # None if it was stopped, or never started
     timed_out_after: float | None = None
+    data: bytes = field(default=b"", repr=False, compare=False)  # stdout, byte for byte
 
     @property
     def succeeded(self) -> bool:
@@ -57,17 +60,66 @@ class Outcome:
         return f"{self.ending}: {(telling or lines)[-1][:300]}" if lines else self.ending
 
 
-def decode(data: bytes) -> str:
-    """Text without colours or carriage returns, from UTF-8 or the UTF-16 that PowerShell writes."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding = "utf-16"
-    elif data[1:200:2].count(0) > len(data[:200]) // 4:
-        encoding = "utf-16-le"
-    else:
-        encoding = "utf-8-sig"
+def log_text(data: bytes) -> str:
+    """What a program printed, without colours or carriage returns."""
     # A log that two programs appended to can mix encodings; dropping NULs keeps its ASCII.
-    text = data.decode(encoding, "replace").replace("\0", "")
+    text = decode(data).replace("\0", "")
     return _ANSI_ESCAPE.sub("", text).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def run(
+    command: Sequence[str],
+    limit: float | None,
+    *,
+    steps: int = 1,
+    stdin: bytes = b"",
+    cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    whole: bool = False,
+    terminal: bool = False,
+    stop: threading.Event | None = None,
+) -> Outcome:
+    """Run a program, and stop it with its children if it does not end in time.
+
+    That is when stdout is silent for `limit` seconds, after `steps` limits, or when `stop` is set.
+    The middle of a long output is dropped, unless `whole` asks for all of stdout. With `terminal`,
+    the program can ask the user for a passphrase, but its children cannot be stopped.
+    """
+    try:
+        process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            cwd=cwd,
+            env=env,
+            start_new_session=not terminal,
+        )
+    except OSError as error:
+        return Outcome(stderr=error.strerror or str(error))
+    assert process.stdin and process.stdout and process.stderr
+    seconds = math.inf if limit is None else limit
+    end = time.monotonic() + seconds * steps
+    status = None
+    try:
+        threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
+        stdout, stderr = _Reader(process.stdout, whole), _Reader(process.stderr, False)
+        while status is None and not (stop and stop.is_set()):
+            if time.monotonic() > min(stdout.last_heard + seconds, end):
+                break
+            if stdout.is_alive():
+                stdout.join(_POLL_SECONDS)
+                status = None if whole else process.poll()
+            else:
+                with suppress(subprocess.TimeoutExpired):
+                    status = process.wait(_POLL_SECONDS)
+    finally:
+        if status is None:
+            _kill(process, terminal)
+    data = stdout.data()
+    timed_out_after = limit if status is None else None
+    return Outcome(log_text(data), log_text(stderr.data()), status, timed_out_after, data)
 
 
 class Runner:
@@ -93,45 +145,20 @@ class Runner:
         *,
         steps: int = 1,
         stdin: bytes = b"",
-        cwd: "os.PathLike[str] | None" = None,
+        cwd: os.PathLike[str] | None = None,
     ) -> Outcome:
-        """Stop the program when stdout is silent for `limit` seconds, or after `steps` limits."""
-        try:
-            process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                bufsize=0,
-                cwd=cwd,
-                env=self._env,
-                start_new_session=True,
-            )
-        except OSError as error:
-            return Outcome(stderr=error.strerror or str(error))
-        assert process.stdin and process.stdout and process.stderr
-        threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
-        stdout, stderr = _Reader(process.stdout), _Reader(process.stderr)
-        end = time.monotonic() + limit * steps
-        try:
-            while process.poll() is None and not self._closed.is_set():
-                if time.monotonic() > min(stdout.last_heard + limit, end):
-                    break
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(_POLL_SECONDS)
-        finally:
-            status = process.poll()
-            if status is None:
-                _kill(process)
-        return Outcome(stdout.text(), stderr.text(), status, limit if status is None else None)
+        return run(
+            command, limit, steps=steps, stdin=stdin, cwd=cwd, env=self._env, stop=self._closed
+        )
 
 
 class _Reader(threading.Thread):
     """Drains a pipe. A stray grandchild may keep it open, so nothing waits for its end."""
 
-    def __init__(self, pipe: IO[bytes]) -> None:
+    def __init__(self, pipe: IO[bytes], whole: bool) -> None:
         super().__init__(daemon=True)
         self._pipe = pipe
+        self._whole = whole
         self._data = bytearray()
         self.last_heard = time.monotonic()
         self.start()
@@ -141,25 +168,30 @@ class _Reader(threading.Thread):
             while chunk := self._pipe.read(1 << 16):
                 self.last_heard = time.monotonic()
                 self._data += chunk
-                del self._data[_OUTPUT_LIMIT // 2 : -_OUTPUT_LIMIT // 2]
+                if not self._whole:
+                    del self._data[_OUTPUT_LIMIT // 2 : -_OUTPUT_LIMIT // 2]
 
-    def text(self) -> str:
+    def data(self) -> bytes:
         self.join(1)
-        return decode(bytes(self._data))
+        return bytes(self._data)
 
 
 def _feed(pipe: IO[bytes], data: bytes) -> None:
+    rest = memoryview(data)
     with suppress(OSError), pipe:
-        while data:
-            data = data[pipe.write(data) :]
+        while rest:
+            rest = rest[pipe.write(rest) :]
 
 
-def _kill(process: "subprocess.Popen[bytes]") -> None:
+def _kill(process: "subprocess.Popen[bytes]", terminal: bool) -> None:
     """Stop it and its children. One stuck in the driver cannot die, so wait only briefly."""
     with suppress(OSError, subprocess.TimeoutExpired):
         if sys.platform == "win32":
             taskkill = ["taskkill", "/F", "/T", "/PID", str(process.pid)]
             subprocess.run(taskkill, capture_output=True, timeout=5, check=False)
+        elif terminal:
+            process.terminate()  # git removes its lock files on this signal
+            process.wait(1)
         else:
             os.killpg(process.pid, signal.SIGKILL)
     with suppress(OSError, subprocess.TimeoutExpired):

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from rocm_migrate.reports.plain_text import counted, visible
+from rocm_migrate.system.wording import counted, visible
 from rocm_migrate.verify.results import Check, Kind, Status, Verification
 
 SCHEMA_VERSION = 1

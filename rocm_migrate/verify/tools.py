@@ -1,9 +1,10 @@
 """The compilers of this machine."""
 
 import os
-import shutil
 from pathlib import Path
 from typing import NamedTuple
+
+from rocm_migrate.system.toolchain import find_cuda_tool, find_rocm_tool
 
 NO_HIPCC = "hipcc was not found. Install ROCm's HIP compiler, and put it on PATH or set ROCM_PATH."
 NO_NVCC = "nvcc was not found, so NVIDIA's build is not shown to survive. Put it on PATH."
@@ -15,10 +16,7 @@ class Tools(NamedTuple):
 
     @classmethod
     def find(cls) -> "Tools":
-        return cls(
-            _find("hipcc", ("ROCM_PATH", "ROCM_HOME", "HIP_PATH"), "/opt/rocm"),
-            _find("nvcc", ("CUDA_HOME", "CUDA_PATH")),
-        )
+        return cls(find_rocm_tool("hipcc"), find_cuda_tool("nvcc"))
 
     @property
     def rocm_prefix(self) -> list[str]:
@@ -38,10 +36,3 @@ class Tools(NamedTuple):
         search = os.pathsep.join([*os.get_exec_path(), *folders])
         settings = {"LANGUAGE": "en", "HIP_PLATFORM": "amd", "PATH": search}
         return {**os.environ, **settings}
-
-
-def _find(name: str, variables: tuple[str, ...], *usual: str) -> str | None:
-    homes = [*filter(None, map(os.environ.get, variables)), *usual]
-    search = [*os.get_exec_path(), *(os.path.join(home, "bin") for home in homes)]
-    found = shutil.which(name, path=os.pathsep.join(search))
-    return found and os.path.abspath(found)

@@ -12,10 +12,10 @@ from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.github import GitHub
 from rocm_migrate.forges.site import Site
-from rocm_migrate.reports.plain_text import visible
 from rocm_migrate.review.description import cover_letter
 from rocm_migrate.review.pull_request_body import pull_request_body
 from rocm_migrate.review.series import build_series
+from rocm_migrate.system.wording import visible
 from tests.review.samples import BLOCKER, MARKUP, MARKUP_NAMES, SMALL, TRAIN
 
 LINK = partial(Site(GitHub, "https://forge.test/api/v3", True).line_url, "acme/model", "tip")

@@ -11,7 +11,7 @@ from rocm_migrate.engine.paths import join, last_part, parent
 from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.packaging import setup_py
 from rocm_migrate.languages.python.source import PythonSource
-from rocm_migrate.settings import parse_toml
+from rocm_migrate.system.text import parse_toml
 
 PACKAGING_FILES = {
     "setup.py": re.compile(rb"\b(setuptools|distutils|skbuild)\b|^setup\(", re.MULTILINE),

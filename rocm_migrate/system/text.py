@@ -1,0 +1,48 @@
+"""From bytes to text. Only this module knows byte order marks."""
+
+import codecs
+import json
+import re
+import sys
+from typing import Any
+
+_INDENTATION = re.compile(r"[ \t]*")
+
+
+def decode(data: bytes, errors: str = "replace") -> str:
+    """The text without its byte order mark, from UTF-8 or the UTF-16 that Windows tools write."""
+    return data.decode(json.detect_encoding(data), errors)
+
+
+def byte_chars(data: bytes) -> str:
+    """One character for each byte, so that offsets carry over. An edit gives any byte back."""
+    return data.decode("ascii", "surrogateescape")
+
+
+def text_start(data: bytes) -> int:
+    """Where the text starts, after any byte order mark of UTF-8."""
+    return len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
+
+
+def without_bom(data: bytes) -> bytes:
+    return data[text_start(data) :]
+
+
+def utf16_encoding(data: bytes) -> str | None:
+    """The codec that a byte order mark of UTF-16 names. It adds no mark of its own."""
+    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(data[:2])
+
+
+def indentation(text: str, line_start: int = 0) -> str:
+    """The spaces and tabs with which a line starts."""
+    found = _INDENTATION.match(text, line_start)
+    return found[0] if found else ""
+
+
+def parse_toml(data: bytes) -> dict[str, Any]:
+    """Raises ValueError for bad TOML."""
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+    return tomllib.loads(decode(data, "strict"))
