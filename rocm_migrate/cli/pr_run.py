@@ -10,7 +10,6 @@ import click
 
 from rocm_migrate.cli.session import analyse_paths, say, show_patch
 from rocm_migrate.cli.summary import say_summary
-from rocm_migrate.engine.git import repository_root, uncommitted
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.site import KINDS, Site, locate
 from rocm_migrate.review.description import title
@@ -25,7 +24,7 @@ from rocm_migrate.review.publishing import Publisher
 from rocm_migrate.review.pull_request_body import pull_request_body
 from rocm_migrate.review.remote import Remote
 from rocm_migrate.review.worktree import Worktree, temporary_worktree
-from rocm_migrate.system.git import Git
+from rocm_migrate.system.git import Git, repository_root, uncommitted
 from rocm_migrate.system.wording import visible
 
 _DRY_RUN_PATIENCE = 20  # seconds, before the checkout's own copy of the base has to do

@@ -35,10 +35,8 @@ def apply_edits(data: AnyStr, edits: Iterable[Edit]) -> AnyStr:
     for edit in sorted(dict.fromkeys(edits), key=_position):
         if not done <= edit.start <= edit.end <= len(data):
             raise ValueError(f"{edit} overlaps another edit or lies outside the file")
-        if isinstance(data, str):
-            pieces += [data[done : edit.start], edit.text.decode("utf-8", "surrogateescape")]
-        else:
-            pieces += [data[done : edit.start], edit.text]
+        text = edit.text.decode("utf-8", "surrogateescape") if isinstance(data, str) else edit.text
+        pieces += [data[done : edit.start], text]
         done = edit.end
     return data[:0].join([*pieces, data[done:]])
 
