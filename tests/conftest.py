@@ -1,6 +1,6 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("rocm_migrate.testing")
 
 from tests.support import Sandbox  # noqa: E402
 

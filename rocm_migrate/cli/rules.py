@@ -1,10 +1,12 @@
 """`rocm-migrate rules` and `rocm-migrate explain`."""
 
+import textwrap
 from itertools import groupby
 
 import click
 
 from rocm_migrate.engine.registry import all_rules, rules_named
+from rocm_migrate.engine.rules import EXAMPLE, EXAMPLE_LEGEND
 
 
 @click.command()
@@ -21,5 +23,8 @@ def rules() -> None:
 @click.argument("name", metavar="RULE")
 def explain(name: str) -> None:
     """Show what RULE finds, why it matters, and what its fix does."""
-    pages = (f"{rule.name} ({rule.group})\n\n{rule.doc}" for rule in rules_named(name))
-    click.echo("\n\n\n".join(pages))
+    named = rules_named(name)
+    pages = "\n\n\n".join(f"{rule.name} ({rule.group})\n\n{rule.doc}" for rule in named)
+    click.echo(EXAMPLE.sub(lambda example: textwrap.indent(example[1].rstrip(), "    "), pages))
+    if any(rule.examples for rule in named):
+        click.echo(f"\n{EXAMPLE_LEGEND}")

@@ -16,6 +16,8 @@ from rocm_migrate.engine.source import Source
 Model = TypeVar("Model", bound=Source)
 Words = str | Sequence[str]
 
+EXAMPLE = re.compile(r"^```diff\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+EXAMPLE_LEGEND = "In an example, `!` marks a line that is reported, and `-` and `+` show the fix."
 _CONCERN_OF_GROUP = {
     "tensorrt": Concern.TENSORRT,
     "kernel": Concern.KERNELS,
@@ -105,6 +107,10 @@ class Rule:
     def doc(self) -> str:
         """The docstring of the rule's file, which is its page in the manual."""
         return (sys.modules[self.module].__doc__ or self.name).strip()
+
+    @property
+    def examples(self) -> list[str]:
+        return EXAMPLE.findall(self.doc)
 
     @property
     def summary(self) -> str:

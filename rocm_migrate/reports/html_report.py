@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+import textwrap
 from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from markupsafe import Markup
 from rocm_migrate import __version__
 from rocm_migrate.engine.findings import Category, Concern, Finding
 from rocm_migrate.engine.plan import FileChange, build_plan, fixable
+from rocm_migrate.engine.rules import EXAMPLE
 from rocm_migrate.reports.folding import fold, fold_skipped, grouped, rules_by_name
 from rocm_migrate.reports.hunks import hunk_lines
 from rocm_migrate.reports.report import (
@@ -75,12 +77,14 @@ def _prose(text: str) -> Markup:
 
 def _manual(doc: str) -> Markup:
     """A rule's docstring after its first paragraph. Examples, lists and tables keep their lines."""
-    return Markup().join(
-        Markup("<pre>%s</pre>") % re.sub("(?m)^    ", "", block)
-        if block.startswith(("    ", "- ", "|"))
-        else Markup("<p>%s</p>") % _prose(" ".join(block.split()))
-        for block in doc.split("\n\n")[1:]
-    )
+    blocks = []
+    for at, part in enumerate(EXAMPLE.split(doc.partition("\n\n")[2])):
+        for block in [part] if at % 2 else filter(None, part.strip("\n").split("\n\n")):
+            if at % 2 or block.startswith(("    ", "- ", "|")):
+                blocks.append(Markup("<pre>%s</pre>") % textwrap.dedent(block))
+            else:
+                blocks.append(Markup("<p>%s</p>") % _prose(" ".join(block.split())))
+    return Markup().join(blocks)
 
 
 class _Project:

@@ -1,5 +1,11 @@
 """A place that uses `rocm_compat` is already ported.
 
+```diff
+train.py:
+  from rocm_migrate import rocm_compat
+! model.to(rocm_compat.device())
+```
+
 It counts as `works`, so `apply` never lowers a project's score. If the project's copy lacks the
 module behind the name, perhaps because you wrote the call yourself, the fix adds that module.
 """

@@ -1,6 +1,10 @@
 """`async=True` has been a syntax error since Python 3.7.
 
-    x.cuda(async=True)  ->  x.cuda(non_blocking=True)
+```diff
+train.py:
+- x = x.cuda(async=True)
++ x = x.cuda(non_blocking=True)
+```
 
 PyTorch renamed the argument in 0.4. No Python that a ROCm build supports can read such a file.
 Where `async` is a name of the project's own, a person has to choose the new one.

@@ -1,13 +1,21 @@
 """`torch.cuda.*` works on ROCm, and some of it raises on a machine without a GPU.
 
-    torch.cuda.synchronize()    ->  rocm_compat.synchronize()
-    torch.cuda.Event(True)      ->  rocm_compat.Event(True)
-    with torch.cuda.device(0):  ->  with rocm_compat.device_guard(0):
+```diff
+train.py:
+  import torch
+- torch.cuda.synchronize()
++ rocm_compat.synchronize()
+- start = torch.cuda.Event(True)
++ start = rocm_compat.Event(True)
+- with torch.cuda.device(0):
++ with rocm_compat.device_guard(0):
+      step()
+```
 
 On a GPU each helper is PyTorch's own call. On the CPU it does nothing, or gives an honest answer:
 events measure time by the clock. Calls that are harmless with no GPU, such as `empty_cache` and
 `manual_seed`, and those with no CPU answer, such as `mem_get_info`, are left alone. The fix is
-unsafe where that of `cuda-call` is.
+unsafe in the cases that `cuda-call` lists.
 """
 
 import ast

@@ -1,8 +1,16 @@
 """`x.cuda()` works on ROCm, and raises on a machine without a GPU.
 
-    model.cuda()                     ->  model.to(rocm_compat.device())
-    x.cuda(rank, non_blocking=True)  ->  x.to(rocm_compat.device(rank), non_blocking=True)
-    batch.cuda(*args)                ->  rocm_compat.to_device(batch, *args)
+```diff
+train.py:
+  import torch
++ import rocm_compat
+- model.cuda()
++ model.to(rocm_compat.device())
+- x = x.cuda(rank, non_blocking=True)
++ x = x.to(rocm_compat.device(rank), non_blocking=True)
+- batch = batch.cuda(*args)
++ batch = rocm_compat.to_device(batch, *args)
+```
 
 `to_device` calls `.cuda` just as before on a GPU. It is used where `.to` might differ: on a
 storage, with hidden arguments, or on an object that may be of a class of the project that defines

@@ -1,15 +1,22 @@
 """A hardcoded `"cuda"` device works on ROCm, and fails on a machine without a GPU.
 
-    torch.device("cuda", rank)           ->  rocm_compat.device(rank)
-    torch.load(f, map_location="cuda:0") ->  torch.load(f, map_location=rocm_compat.device(0))
-    DEVICE = f"cuda:{rank}"              ->  DEVICE = rocm_compat.device_name(rank)
+```diff
+train.py:
+  import torch
+- device = torch.device("cuda", rank)
++ device = rocm_compat.device(rank)
+- state = torch.load(file, map_location="cuda:0")
++ state = torch.load(file, map_location=rocm_compat.device(0))
+- DEVICE = f"cuda:{rank}"
++ DEVICE = rocm_compat.device_name(rank)
+```
 
 A string that is kept or handed to another library stays a string. Comparisons, keys, `choices`,
 `autocast("cuda")` and code with a CPU fallback of its own are left alone.
 
-The fix is unsafe where that of `cuda-call` is; where it would look for a GPU before the program
-sets `CUDA_VISIBLE_DEVICES`; and where the name also reaches `autocast`, which computes in bfloat16
-when it is told "cpu".
+The fix is unsafe in the cases that `cuda-call` lists; where it would look for a GPU before the
+program sets `CUDA_VISIBLE_DEVICES`; and where the name also reaches `autocast`, which computes in
+bfloat16 when it is told "cpu".
 """
 
 import ast

@@ -1,11 +1,17 @@
-"""`torch.cuda.FloatTensor` and its kin work on ROCm, and raise on a machine without a GPU.
+"""`torch.cuda.FloatTensor` and similar types work on ROCm, and raise on a machine without a GPU.
 
-    torch.cuda.FloatTensor(n, 1)     ->  rocm_compat.FloatTensor(n, 1)
-    x.type("torch.cuda.LongTensor")  ->  x.type(rocm_compat.LongTensor)
+```diff
+train.py:
+  import torch
+- noise = torch.cuda.FloatTensor(n, 1)
++ noise = rocm_compat.FloatTensor(n, 1)
+- labels = x.type("torch.cuda.LongTensor")
++ labels = x.type(rocm_compat.LongTensor)
+```
 
 The helper gives PyTorch's own CUDA class on a GPU, and its CPU class otherwise. `torch.tensor`
 would be no substitute, since `FloatTensor(3)` is a size. Annotations and `isinstance` checks are
-left alone. The fix is unsafe where that of `cuda-device` is.
+left alone. The fix is unsafe in the cases that `cuda-device` lists.
 """
 
 import ast

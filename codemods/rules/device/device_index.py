@@ -1,10 +1,16 @@
 """To PyTorch a bare number is a GPU. That works on ROCm, and fails on a machine without one.
 
-    model.to(0)                  ->  model.to(rocm_compat.device(0))
-    torch.zeros(3, device=0)     ->  torch.zeros(3, device=rocm_compat.device(0))
+```diff
+train.py:
+  import torch
+- model.to(0)
++ model.to(rocm_compat.device(0))
+- x = torch.zeros(3, device=0)
++ x = torch.zeros(3, device=rocm_compat.device(0))
+```
 
 Only the literal 0, and `.to(1)`, are looked for. Other libraries' `device=0` is left alone. The fix
-is unsafe where that of `cuda-call` is.
+is unsafe in the cases that `cuda-call` lists.
 """
 
 import ast

@@ -1,5 +1,13 @@
 """Code that is switched off inside a triple-quoted string names a CUDA device.
 
+```diff
+train.py:
+  import torch
+  '''
+! model = model.cuda()
+  '''
+```
+
 It is reported so that whoever switches it on knows to run `apply` again. It is never edited, and
 blocks nothing. Docstrings, comments and strings that are used as values are not reported.
 """

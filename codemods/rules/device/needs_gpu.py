@@ -1,8 +1,12 @@
 """Code that works on ROCm, and that only a person can make run without a GPU.
 
-    dist.init_process_group("nccl")    ROCm keeps this name for RCCL; the CPU needs "gloo"
-    assert x.is_cuda                   holds on ROCm; it often guards a custom kernel
-    y.to(x.get_device())               is -1 on the CPU; `x.device` works everywhere
+```diff
+train.py:
+  import torch.distributed as dist
+! dist.init_process_group("nccl")  # ROCm keeps this name for RCCL; the CPU needs "gloo"
+! assert x.is_cuda                 # holds on ROCm; it often guards a custom kernel
+! y = y.to(x.get_device())         # is -1 on the CPU; x.device works everywhere
+```
 
 Nothing is rewritten, and none of this blocks a port.
 """

@@ -1,9 +1,14 @@
 """`x.pin_memory()` works on ROCm, and raises on a machine without a GPU.
 
-    batch.pin_memory()  ->  rocm_compat.pin_memory(batch)
+```diff
+train.py:
+  import torch
+- batch = batch.pin_memory()
++ batch = rocm_compat.pin_memory(batch)
+```
 
 On the CPU the tensor is given back as it is. `DataLoader(pin_memory=True)` only warns there, and is
-left alone. The fix is unsafe where that of `cuda-call` is.
+left alone. The fix is unsafe in the cases that `cuda-call` lists.
 """
 
 import ast

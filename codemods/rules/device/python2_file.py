@@ -1,5 +1,11 @@
 """A file in Python 2 cannot run with any ROCm build of PyTorch.
 
+```diff
+train.py:
+! import torch
+  print "loss", model.cuda()(x)
+```
+
 Its findings are reported, and it is not edited. Port it to Python 3, for example with
 `python -m fissix`, and run rocm-migrate again.
 """

@@ -1,8 +1,13 @@
 """`x.record_stream(s)` works on ROCm, and raises for a tensor on the CPU.
 
-    batch.record_stream(stream)  ->  rocm_compat.record_stream(batch, stream)
+```diff
+train.py:
+  import torch
+- batch.record_stream(stream)
++ rocm_compat.record_stream(batch, stream)
+```
 
-On the CPU there is nothing to record. The fix is unsafe where that of `cuda-call` is.
+On the CPU there is nothing to record. The fix is unsafe in the cases that `cuda-call` lists.
 """
 
 import ast

@@ -1,12 +1,23 @@
 """A Compose service asks for an NVIDIA GPU, or runs an NVIDIA image.
 
-    compose.yml                    compose.rocm.yml
-    runtime: nvidia            ->  runtime: runc
-                                   devices: [/dev/kfd, /dev/dri]
-                                   group_add: [video]
+```diff
+compose.yml:
+  services:
+    train:
+!     runtime: nvidia
+compose.rocm.yml:
++ services:
++   train:
++     devices:
++       - /dev/kfd
++       - /dev/dri
++     group_add:
++       - video
++     runtime: runc
+```
 
 The fix adds an override, for `docker compose -f compose.yml -f compose.rocm.yml up`. It builds from
-the Dockerfile's twin, and takes NVIDIA's reservations away with `!reset`.
+the generated `Dockerfile.rocm`, and takes NVIDIA's reservations away with `!reset`.
 """
 
 from collections.abc import Iterator

@@ -1,12 +1,19 @@
 """A conda environment installs CUDA, or a PyTorch that is built for it.
 
-    environment.yml               environment-rocm.yml
-    - pytorch=2.1.0           ->  - pip:
-    - pytorch-cuda=11.8               - --extra-index-url https://download.pytorch.org/whl/rocm5.6
-                                      - torch==2.1.0+rocm5.6
+```diff
+environment.yml:
+  dependencies:
+!   - pytorch=2.1.0
+!   - pytorch-cuda=11.8
+environment-rocm.yml:
++ dependencies:
++   - pip:
++       - --extra-index-url https://download.pytorch.org/whl/rocm5.6
++       - torch==2.1.0+rocm5.6
+```
 
-Conda has no ROCm builds of PyTorch, so the twin moves it, and the packages that would bring it
-back, to pip. Unsafe when no ROCm build of the pinned version is known.
+Conda has no ROCm builds of PyTorch, so the generated file moves it, and the packages that would
+bring it back, to pip. Unsafe when no ROCm build of the pinned version is known.
 """
 
 from collections.abc import Iterator

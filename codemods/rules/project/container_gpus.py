@@ -1,7 +1,10 @@
 """A command gives a container an NVIDIA GPU.
 
-    docker run --gpus all  ->  docker run --device /dev/kfd --device /dev/dri --group-add video
-    apptainer exec --nv    ->  apptainer exec --rocm
+```diff
+run.sh:
+! docker run --gpus all app    # on ROCm: --device /dev/kfd --device /dev/dri --group-add video
+! apptainer exec --nv app.sif  # on ROCm: --rocm
+```
 
 Nothing is rewritten, since the script has to keep working on NVIDIA. The finding has the options to
 use, in scripts, Makefiles, workflows and `devcontainer.json`.

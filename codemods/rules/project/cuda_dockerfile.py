@@ -1,12 +1,15 @@
 """A Dockerfile starts from an NVIDIA image, or installs CUDA.
 
-    Dockerfile                                    Dockerfile.rocm
-    FROM nvidia/cuda:12.4.1-devel-ubuntu22.04 ->  FROM rocm/dev-ubuntu-22.04:7.2.3-complete
-    RUN pip install -r requirements.txt           RUN pip install -r requirements-rocm.txt
+```diff
+Dockerfile:
+! FROM nvidia/cuda:12.4.1-devel-ubuntu22.04
+Dockerfile.rocm:
++ FROM rocm/dev-ubuntu-22.04:...-complete
+```
 
-The twin has the nearest known ROCm image, ROCm wheels, and the twins of the files that it installs.
-What only a person can port gets a `TODO(rocm)` comment. An image with no counterpart, such as one
-for Jetson, gets no twin.
+The generated file has the nearest known ROCm image, ROCm wheels, and the ROCm versions of the files
+that it installs. What only a person can port gets a `TODO(rocm)` comment. An image with no
+counterpart, such as one for Jetson, gets no such file.
 
 Unsafe when no ROCm build of the pinned PyTorch is known.
 """

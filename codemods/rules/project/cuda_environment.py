@@ -1,7 +1,12 @@
-"""An environment of a kind that gets no twin installs CUDA.
+"""An environment installs CUDA, and is of a kind for which no ROCm version is generated.
 
-    pixi.toml, tox.ini      pytorch-cuda = "12.1", torch==2.4.1+cu121
-    conda list --export     cudatoolkit=11.3.1=h2bc3f7f_2
+```diff
+pixi.toml:
+  [dependencies]
+! pytorch-cuda = "12.1"
+```
+
+This also covers `tox.ini` and the output of `conda list --export`.
 
 Describe a second environment, without the toolkit and with PyTorch from a ROCm index.
 `rocm-migrate doctor --gpu NAME` prints the pins.

@@ -1,7 +1,10 @@
 """A script, a workflow or a notebook installs packages that are built for CUDA.
 
-    pip install torch==2.4.1 --index-url https://download.pytorch.org/whl/cu121
-    ->  pip install torch==2.4.1+rocm6.1 --extra-index-url https://download.pytorch.org/whl/rocm6.1
+```diff
+install.sh:
+! pip install torch==2.4.1 --index-url https://download.pytorch.org/whl/cu121
+  pip install numpy
+```
 
 The finding has the command for ROCm. A plain `pip install torch` is not reported, as it keeps a
 ROCm build that is there; nor is a pinned one in a workflow, whose runner may have no GPU at all.

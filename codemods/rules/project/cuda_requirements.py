@@ -1,13 +1,19 @@
 """A requirements file installs wheels that are built for CUDA.
 
-    requirements.txt                     requirements-rocm.txt
-    torch==2.1.0+cu118               ->  --extra-index-url https://download.pytorch.org/whl/rocm5.6
-    nvidia-cudnn-cu11==8.7.0.84          torch==2.1.0+rocm5.6
+```diff
+requirements.txt:
+! torch==2.1.0+cu118
+! nvidia-cudnn-cu11==8.7.0.84
+requirements-rocm.txt:
++ --extra-index-url https://download.pytorch.org/whl/rocm5.6
++ torch==2.1.0+rocm5.6
+```
 
 On Linux even a plain `torch` is the CUDA build. The original stays as it is, and the fix adds a
-twin that keeps the project's PyTorch version, on the newest ROCm index that has it.
+second file that keeps the project's PyTorch version, on the newest ROCm index that has it.
 
-Unsafe when no ROCm build of the pinned version is known: the twin then has the nearest one.
+Unsafe when no ROCm build of the pinned version is known: the generated file then has the nearest
+one.
 """
 
 from collections.abc import Iterator

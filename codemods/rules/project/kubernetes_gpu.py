@@ -1,7 +1,16 @@
 """A Kubernetes manifest asks for an NVIDIA GPU.
 
-    nvidia.com/gpu: 2            ->  amd.com/gpu: 2
-    runtimeClassName: nvidia         remove it
+```diff
+job.yaml:
+  apiVersion: v1
+  kind: Pod
+  spec:
+!   runtimeClassName: nvidia  # on ROCm: remove it
+    containers:
+      - resources:
+          limits:
+!           nvidia.com/gpu: 2  # on ROCm: amd.com/gpu
+```
 
 The cluster needs AMD's device plugin. Node selectors and tolerations are the cluster's own, so a
 person has to match them. Templates, such as Helm's, are read too.

@@ -1,8 +1,11 @@
 """A script, a workflow or a notebook runs one of NVIDIA's programs, or sets up its toolkit.
 
-    nvidia-smi -L | wc -l           ->  amd-smi, whose options and output differ
-    nvcc -o app app.cu              ->  hipcc
-    TORCH_CUDA_ARCH_LIST="8.0 9.0"  ->  PYTORCH_ROCM_ARCH="gfx90a;gfx942"
+```diff
+build.sh:
+! GPUS=$(nvidia-smi -L | wc -l)          # on ROCm: amd-smi, whose options and output differ
+! nvcc -o app app.cu                     # on ROCm: hipcc
+! export TORCH_CUDA_ARCH_LIST="8.0 9.0"  # on ROCm: PYTORCH_ROCM_ARCH="gfx90a;gfx942"
+```
 
 A command that only shows something, or whose failure the script allows for, does not block a port.
 The build rules cover Makefiles.

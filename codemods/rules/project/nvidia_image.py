@@ -1,9 +1,12 @@
 """A script, a workflow or a Kubernetes manifest names an NVIDIA image.
 
-    image: pytorch/pytorch:2.8.0-cuda12.8-cudnn9-runtime
-        ->  rocm/pytorch:rocm7.2_ubuntu24.04_py3.12_pytorch_release_2.8.0
+```diff
+run.sh:
+! docker run pytorch/pytorch:2.8.0-cuda12.8-cudnn9-runtime
+```
 
-The finding has the nearest known ROCm image. Dockerfiles and Compose files get twins instead.
+The finding has the nearest known ROCm image. Dockerfiles and Compose files get a generated ROCm
+version instead.
 """
 
 import re

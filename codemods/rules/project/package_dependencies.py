@@ -1,10 +1,16 @@
 """`pyproject.toml`, `setup.py`, `setup.cfg` or a `Pipfile` depends on wheels built for CUDA.
 
-    pyproject.toml                        requirements-rocm.txt
-    dependencies = ["torch==2.8.0"]   ->  --extra-index-url https://download.pytorch.org/whl/rocm6.4
-                                          torch==2.8.0+rocm6.4
+```diff
+pyproject.toml:
+  [project]
+  name = "app"
+! dependencies = ["torch==2.8.0"]
+requirements-rocm.txt:
++ --extra-index-url https://download.pytorch.org/whl/rocm6.4
++ torch==2.8.0+rocm6.4
+```
 
-Package metadata cannot name an index, so the twin is a requirements file to install first. It has
+Package metadata cannot name an index, so the fix adds a requirements file to install first. It has
 the dependencies, and those of an extra such as `gpu` or `cu128`, with the PyTorch version of the
 lock file. Other extras are optional, and do not block a port. `setup.py` is read, and never run.
 

@@ -1,7 +1,12 @@
 """A batch job asks for a kind of NVIDIA GPU, or loads a CUDA module.
 
-    #SBATCH --gres=gpu:a100:4    ->  --gres=gpu:4, or your site's name for its AMD GPUs
-    module load cuda/12.1        ->  module load rocm
+```diff
+train.sbatch:
+! #SBATCH --gres=gpu:a100:4
+! module load cuda/12.1
+```
+
+Ask for `--gres=gpu:4`, or use your site's name for its AMD GPUs, and load the `rocm` module.
 
 A request by number alone, such as `--gres=gpu:4`, serves both vendors.
 """

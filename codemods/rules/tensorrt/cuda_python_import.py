@@ -1,6 +1,10 @@
 """cuda-python needs the NVIDIA driver.
 
-    from cuda import cudart  ->  from rocm_compat.cuda import cudart
+```diff
+serve.py:
+- from cuda import cudart
++ from rocm_compat.cuda import cudart
+```
 
 On an NVIDIA machine that is still cuda-python. Anywhere else its memory, copies, streams and
 events are on the HIP runtime, or on the host. The rest is left to `tensorrt-unsupported`.

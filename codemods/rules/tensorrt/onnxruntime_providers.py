@@ -1,10 +1,15 @@
 """An ONNX Runtime provider list names NVIDIA's providers, and none of AMD's.
 
-    providers=["CUDAExecutionProvider", "CPUExecutionProvider"]
-    ->  providers=["CUDAExecutionProvider", "MIGraphXExecutionProvider", "CPUExecutionProvider"]
+```diff
+serve.py:
+  import onnxruntime
+- providers = ["CUDAExecutionProvider", "CPUExecutionProvider"]
++ providers = ["CUDAExecutionProvider", "MIGraphXExecutionProvider", "CPUExecutionProvider"]
+  session = onnxruntime.InferenceSession("model.onnx", providers=providers)
+```
 
-On an AMD machine such a session quietly runs on the CPU. ONNX Runtime passes over a provider that
-it lacks, with a warning, and NVIDIA's stay first. The AMD machine needs `onnxruntime-migraphx`.
+On an AMD machine such a session quietly runs on the CPU. ONNX Runtime skips a provider that it
+lacks, with a warning, and NVIDIA's stay first. The AMD machine needs `onnxruntime-migraphx`.
 
 The fix is unsafe in a file that passes `provider_options`, which must be as long as the list.
 A test for `"CUDAExecutionProvider" in ...` is a manual finding.

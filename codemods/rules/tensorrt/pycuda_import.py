@@ -1,6 +1,10 @@
 """PyCUDA needs the NVIDIA driver.
 
-    import pycuda.driver as cuda  ->  from rocm_compat.pycuda import driver as cuda
+```diff
+serve.py:
+- import pycuda.driver as cuda
++ from rocm_compat.pycuda import driver as cuda
+```
 
 On an NVIDIA machine that is still PyCUDA. Anywhere else its memory, copies, streams and events
 are on the HIP runtime, or on the host. Kernels and arrays are left to `tensorrt-unsupported`.

@@ -1,6 +1,9 @@
 """C++ code includes TensorRT's headers.
 
-    #include <NvInfer.h>
+```diff
+serve.cpp:
+! #include <NvInfer.h>
+```
 
 rocm_compat covers the Python API only. Port inference code to MIGraphX's C++ API
 (`migraphx/migraphx.hpp`) or ONNX Runtime's, and a plugin to a MIGraphX custom operator.

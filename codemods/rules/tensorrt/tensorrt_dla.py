@@ -1,6 +1,10 @@
 """DLA is an accelerator on NVIDIA's Jetson and Drive boards.
 
-    config.default_device_type = trt.DeviceType.DLA
+```diff
+build.py:
+  import tensorrt as trt
+! config.default_device_type = trt.DeviceType.DLA
+```
 
 Remove the setting, and the layers run on the GPU. Without `BuilderFlag.GPU_FALLBACK` the build
 fails. Setting `DLA_core`, or comparing with `DeviceType.DLA`, is harmless.

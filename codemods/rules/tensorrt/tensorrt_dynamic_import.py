@@ -1,7 +1,11 @@
 """TensorRT, PyCUDA or cuda-python is imported, or looked for, by its name in a string.
 
-    importlib.import_module("tensorrt")
-    ->  importlib.import_module(rocm_compat.__name__ + ".tensorrt")
+```diff
+serve.py:
+  import importlib
+- trt = importlib.import_module("tensorrt")
++ trt = importlib.import_module(rocm_compat.__name__ + ".tensorrt")
+```
 
 `find_spec("tensorrt")` has no fix: it stays false on an AMD machine, so the program would quietly
 skip its fast path. Try `from rocm_compat.optional import tensorrt` instead.

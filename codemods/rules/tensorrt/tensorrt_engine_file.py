@@ -1,6 +1,9 @@
 """A checked-in TensorRT engine is compiled code for one NVIDIA GPU.
 
-    models/detector.engine
+```diff
+models/detector.engine:
+! ftrt, which is how TensorRT starts an engine, and then binary data
+```
 
 Nothing can convert it. Build it again from its ONNX model or its build script, after `apply`.
 An engine that rocm_compat built is not reported; it does not load on NVIDIA's TensorRT.

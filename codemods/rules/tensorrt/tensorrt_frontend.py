@@ -1,7 +1,11 @@
 """A package that is built on NVIDIA's TensorRT, such as `torch_tensorrt`.
 
-    import torch_tensorrt
-    torch.compile(model, backend="tensorrt")
+```diff
+serve.py:
+  import torch
+! import torch_tensorrt
+! model = torch.compile(model, backend="tensorrt")
+```
 
 Such a package loads the real TensorRT itself, so rocm_compat cannot stand in for it. The finding
 names what does the same job on ROCm.

@@ -1,6 +1,10 @@
 """TensorRT runs only on NVIDIA GPUs.
 
-    import tensorrt as trt  ->  from rocm_compat import tensorrt as trt
+```diff
+serve.py:
+- import tensorrt as trt
++ from rocm_compat import tensorrt as trt
+```
 
 On an NVIDIA machine that is still the real TensorRT. Anywhere else it is the same API on MIGraphX
 or ONNX Runtime, so the rest of the program stays as it is.

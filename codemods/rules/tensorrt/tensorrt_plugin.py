@@ -1,7 +1,12 @@
 """A custom TensorRT plugin is CUDA code that is linked with TensorRT.
 
-    ctypes.CDLL("libmyplugins.so")
-    registry.get_plugin_creator("MyLayer", "1")
+```diff
+serve.py:
+  import ctypes
+  import tensorrt as trt
+! ctypes.CDLL("libmyplugins.so")
+! creator = trt.get_plugin_registry().get_plugin_creator("MyLayer", "1")
+```
 
 Express the operator in standard ONNX operators, or port its kernel to HIP as a MIGraphX custom
 operator. EfficientNMS_TRT, BatchedNMS_TRT and BatchedNMSDynamic_TRT work as they are.

@@ -1,7 +1,11 @@
 """A part of TensorRT, PyCUDA or cuda-python that rocm_compat does not provide.
 
-    from pycuda.compiler import SourceModule
-    loop = network.add_loop()
+```diff
+build.py:
+  import tensorrt as trt
+! from pycuda.compiler import SourceModule
+! loop = network.add_loop()
+```
 
 These still work on NVIDIA, and elsewhere raise an error that names them. The finding gives the
 way forward. What is covered is read from rocm_compat itself. A method is checked where the file

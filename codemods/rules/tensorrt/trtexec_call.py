@@ -1,7 +1,11 @@
 """Python code runs trtexec, which comes with TensorRT.
 
-    subprocess.run(["trtexec", "--onnx=m.onnx"])
-    ->  subprocess.run(rocm_compat.trtexec_command(["trtexec", "--onnx=m.onnx"]))
+```diff
+build.py:
+  import subprocess
+- subprocess.run(["trtexec", "--onnx=m.onnx"])
++ subprocess.run(rocm_compat.trtexec_command(["trtexec", "--onnx=m.onnx"]))
+```
 
 On an NVIDIA machine the command stays as it is. Anywhere else it runs rocm_compat's trtexec.
 There is no fix for a flag that it lacks, or where only the program's path is in sight.

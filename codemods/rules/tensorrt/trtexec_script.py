@@ -1,6 +1,10 @@
 """A script runs trtexec, which comes with TensorRT.
 
-    trtexec --onnx=m.onnx  ->  python3 "$(dirname "$0")/rocm_compat/trtexec.py" --onnx=m.onnx
+```diff
+build.sh:
+- trtexec --onnx=m.onnx
++ python3 "$(dirname "$0")/rocm_compat/trtexec.py" --onnx=m.onnx
+```
 
 On an NVIDIA machine that runs the real trtexec. The fix is for shell scripts, and is unsafe in
 one that changes folder, since `$0` may be a relative path. In a Makefile, a Dockerfile, a

@@ -1,10 +1,15 @@
 """Flags are set for the CUDA language alone, so the HIP build silently goes without them.
 
-    set(CMAKE_CUDA_FLAGS "-DTILE=32 --extended-lambda")  ->  and  set(CMAKE_HIP_FLAGS "-DTILE=32")
+```diff
+CMakeLists.txt:
+  project(app LANGUAGES CXX CUDA)
+! set(CMAKE_CUDA_FLAGS "-DTILE=32 --extended-lambda")
++ set(CMAKE_HIP_FLAGS "-DTILE=32")
+```
 
-The same goes for `CUDA_NVCC_FLAGS`, `$<COMPILE_LANGUAGE:CUDA>` and FindCUDA's `OPTIONS`. The twin
+The same goes for `CUDA_NVCC_FLAGS`, `$<COMPILE_LANGUAGE:CUDA>` and FindCUDA's `OPTIONS`. The added
 line needs no condition, as the NVIDIA build never reads it. A line with nothing that HIP can use
-gets no twin.
+gets none.
 """
 
 import re

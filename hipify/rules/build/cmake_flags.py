@@ -1,11 +1,16 @@
 """CMake gives the compiler or the linker flags that only CUDA has.
 
-target_compile_options(app PRIVATE -O3 --use_fast_math)
-    ->  if(USE_HIP)
-          target_compile_options(app PRIVATE -O3)
-        else()
-          target_compile_options(app PRIVATE -O3 --use_fast_math)
-        endif()
+```diff
+CMakeLists.txt:
+  project(app LANGUAGES CXX CUDA)
++ if(USE_HIP)
++   target_compile_options(app PRIVATE -O3)
++ else()
+!   target_compile_options(app PRIVATE -O3 --use_fast_math)
++ endif()
+```
+
+The fix gives the HIP build the same command without those flags.
 """
 
 from collections.abc import Iterator

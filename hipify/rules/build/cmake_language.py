@@ -1,12 +1,16 @@
 """CMake is told to enable the CUDA language, so configuring needs nvcc.
 
-    project(app LANGUAGES CXX CUDA)  ->  project(app LANGUAGES CXX)
-                                         option(USE_HIP "Build for AMD GPUs with HIP" OFF)
-                                         if(USE_HIP)
-                                           include("${CMAKE_CURRENT_LIST_DIR}/cuda_to_hip.cmake")
-                                         else()
-                                           enable_language(CUDA)
-                                         endif()
+```diff
+CMakeLists.txt:
+- project(app LANGUAGES CXX CUDA)
++ project(app LANGUAGES CXX)
++ option(USE_HIP "Build for AMD GPUs with HIP" OFF)
++ if(USE_HIP)
++   include("${CMAKE_CURRENT_LIST_DIR}/cuda_to_hip.cmake")
++ else()
++   enable_language(CUDA)
++ endif()
+```
 
 `cuda_to_hip.cmake` enables HIP and gives it the `.cu` files of every target, with the target's C++
 standard and separable compilation.

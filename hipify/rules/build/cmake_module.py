@@ -1,5 +1,17 @@
 """`cuda_to_hip.cmake` is missing, or lacks something that the CMake files have started to use.
 
+```diff
+CMakeLists.txt:
+  project(app LANGUAGES CXX)
+  if(USE_HIP)
+!   include("${CMAKE_CURRENT_LIST_DIR}/cuda_to_hip.cmake")
+  else()
+    enable_language(CUDA)
+  endif()
+cuda_to_hip.cmake:
++ enable_language(HIP)
+```
+
 It is made again, unless a person has edited it.
 """
 

@@ -1,4 +1,11 @@
-"""A CMake file does something that the HIP build has no twin for.
+"""A CMake file does something that the HIP build has no equivalent for.
+
+```diff
+CMakeLists.txt:
+  project(app LANGUAGES CXX CUDA)
+  add_executable(app main.cu)
+! target_link_libraries(app PRIVATE cudnn)
+```
 
 That is a library or package such as cuDNN or TensorRT, PTX output, a command that runs nvcc
 itself, or a test of CUDA's version that decides more than flags. A build on libtorch is reported

@@ -1,8 +1,12 @@
 """CMake looks for the CUDA toolkit, or for one of its libraries.
 
-    find_package(CUDAToolkit REQUIRED)  ->  if(NOT USE_HIP)
-                                              find_package(CUDAToolkit REQUIRED)
-                                            endif()
+```diff
+CMakeLists.txt:
+  project(app LANGUAGES CXX CUDA)
++ if(NOT USE_HIP)
+!   find_package(CUDAToolkit REQUIRED)
++ endif()
+```
 
 Under HIP, `cuda_to_hip.cmake` defines the `CUDA::` targets, the `CUDA_` variables and the commands
 of FindCUDA that the project uses, so the lines that use them stay as they are.

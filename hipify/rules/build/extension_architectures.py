@@ -1,5 +1,12 @@
 """`TORCH_CUDA_ARCH_LIST` means nothing on ROCm, and does no harm.
 
+```diff
+setup.py:
+  import os
+  from torch.utils.cpp_extension import CUDAExtension
+! os.environ["TORCH_CUDA_ARCH_LIST"] = "8.0;9.0"
+```
+
 PyTorch builds for the AMD GPUs that it sees. `PYTORCH_ROCM_ARCH="gfx942;gfx1100"` names others, and
 `pip install --no-build-isolation` keeps pip from building against a CUDA build of PyTorch.
 """

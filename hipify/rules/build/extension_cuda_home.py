@@ -1,6 +1,14 @@
 """`setup.py` builds its GPU code only if `CUDA_HOME` is set, and on ROCm that is None.
 
-    if CUDA_HOME is not None:  ->  if (CUDA_HOME or ROCM_HOME) is not None:
+```diff
+setup.py:
+  from torch.utils.cpp_extension import CUDAExtension
+- from torch.utils.cpp_extension import CUDA_HOME
++ from torch.utils.cpp_extension import CUDA_HOME, ROCM_HOME
+- if CUDA_HOME is not None:
++ if (CUDA_HOME or ROCM_HOME) is not None:
+      modules = [CUDAExtension("ops", ["ops.cu"])]
+```
 
 Without the fix the package installs with its CPU code only, and says nothing. A test that only
 guards a call of nvcc stays as it is.

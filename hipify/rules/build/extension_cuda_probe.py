@@ -1,6 +1,15 @@
 """`setup.py` runs nvcc or reads `torch.version.cuda`, and on ROCm there is neither.
 
-    if cuda_version >= (11, 8):  ->  if not torch.version.hip and cuda_version >= (11, 8):
+```diff
+setup.py:
+  import torch
+  from torch.utils.cpp_extension import CUDAExtension
+  flags = ["-O3"]
+- if float(torch.version.cuda) >= 11.8:
++ if not torch.version.hip and float(torch.version.cuda) >= 11.8:
+      flags += ["-gencode", "arch=compute_90,code=sm_90"]
+  CUDAExtension("ops", ["ops.cu"], extra_compile_args={"nvcc": flags})
+```
 
 An `if` with no `else` is skipped on ROCm. That is safe where it only adds NVIDIA's architectures or
 raises an error, and unsafe elsewhere. Any other use needs a person, and so does a `setup.py` that

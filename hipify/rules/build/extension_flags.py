@@ -1,6 +1,12 @@
 """PyTorch hands an extension's nvcc flags to hipcc as they are written.
 
-    "nvcc": ["-O3", "--use_fast_math"]  ->  "nvcc": ["-O3"] if torch.version.hip else ["-O3", ...]
+```diff
+setup.py:
+  from torch.utils.cpp_extension import CUDAExtension
+- flags = ["-O3", "--use_fast_math"]
++ flags = ["-O3"] if torch.version.hip else ["-O3", "--use_fast_math"]
+  CUDAExtension("ops", ["ops.cu"], extra_compile_args={"nvcc": flags})
+```
 
 The same goes for `extra_cuda_cflags` of `load` and `load_inline`. Flags are followed through
 variables, `+`, `append`, `extend` and the file's own functions. Any other list in the file with a

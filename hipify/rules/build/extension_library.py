@@ -1,8 +1,13 @@
 """An extension links one of NVIDIA's libraries.
 
-    libraries=["cublas"]  ->  libraries=["hipblas"] if torch.version.hip else ["cublas"]
+```diff
+setup.py:
+  from torch.utils.cpp_extension import CUDAExtension
+- CUDAExtension("ops", ["ops.cu"], libraries=["cublas"])
++ CUDAExtension("ops", ["ops.cu"], libraries=["hipblas"] if torch.version.hip else ["cublas"])
+```
 
-A library with no twin, such as cuDNN or TensorRT, is reported, and so is `dlink=True`.
+A library with no ROCm equivalent, such as cuDNN or TensorRT, is reported, and so is `dlink=True`.
 """
 
 import ast

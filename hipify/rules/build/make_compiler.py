@@ -1,9 +1,14 @@
 """A Makefile's variable names nvcc, or lists NVIDIA's GPUs.
 
-    NVCC = nvcc                   ->  ifeq ($(USE_HIP),1)
-    ARCH = -gencode arch=...          override ARCH =
-                                      override NVCC = $(HIPCC) $(HIPCC_FLAGS)
-                                      endif
+```diff
+Makefile:
++ ifeq ($(USE_HIP),1)
++ override NVCC = $(HIPCC) $(HIPCC_FLAGS)
++ endif
+! NVCC = nvcc
+  app: app.cu
+      $(NVCC) -o $@ $<
+```
 
 The assignments stay as they are. The overrides go into one block at the top of the Makefile,
 which `make USE_HIP=1 HIP_ARCH=gfx942` switches on.

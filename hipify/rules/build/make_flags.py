@@ -1,10 +1,15 @@
 """A Makefile's variable holds flags or libraries that only CUDA has.
 
-    LIBS = -lcublas -lm  ->  ifeq ($(USE_HIP),1)
-                             LIBS = $(HIP_LDFLAGS) -lhipblas -lm
-                             else
-                             LIBS = -lcublas -lm
-                             endif
+```diff
+Makefile:
++ ifeq ($(USE_HIP),1)
++ LIBS = $(HIP_LDFLAGS) -lhipblas -lm
++ else
+! LIBS = -lcublas -lm
++ endif
+  app: app.cu
+      nvcc -o $@ $< $(LIBS)
+```
 
 A flag that other programs have too, such as `-G`, counts only if its variable reaches nvcc.
 """

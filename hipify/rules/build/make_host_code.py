@@ -1,8 +1,17 @@
 """A Makefile gives sources that use CUDA's API to the host compiler, which must find HIP's.
 
-    $(CXX) $(CXXFLAGS) -c $<  ->  ifeq ($(USE_HIP),1)
-                                  override CXXFLAGS += $(HIP_CPPFLAGS)
-                                  endif
+```diff
+main.cpp:
+  #include <cuda_runtime.h>
+Makefile:
+  app: main.o kernel.cu
+      nvcc -o $@ $^
+  main.o: main.cpp
+!     $(CXX) $(CXXFLAGS) -c $<
++ ifeq ($(USE_HIP),1)
++ override CXXFLAGS += $(HIP_CPPFLAGS)
++ endif
+```
 
 The block goes at the end of the file. Make's built-in rules get the flags through `CPPFLAGS`.
 """

@@ -1,4 +1,10 @@
-"""A Makefile does something that the HIP build has no twin for.
+"""A Makefile does something that the HIP build has no equivalent for.
+
+```diff
+Makefile:
+  app: app.cu
+!     nvcc -o $@ $< -lcudnn
+```
 
 That is a library such as cuDNN, PTX output, a test for the CUDA toolkit or its version, or
 relocatable device code that an MPI wrapper links. An Automake template is reported whole, and so

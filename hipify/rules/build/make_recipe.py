@@ -1,10 +1,14 @@
 """A recipe spells out `nvcc`, or flags that only CUDA has.
 
-    nvcc -arch=sm_80 -O3 -o app app.cu  ->  ifeq ($(USE_HIP),1)
-                                            $(HIPCC) $(HIPCC_FLAGS) -O3 -o app app.cu
-                                            else
-                                            nvcc -arch=sm_80 -O3 -o app app.cu
-                                            endif
+```diff
+Makefile:
+  app: app.cu
++ ifeq ($(USE_HIP),1)
++     $(HIPCC) $(HIPCC_FLAGS) -O3 -o app app.cu
++ else
+!     nvcc -arch=sm_80 -O3 -o app app.cu
++ endif
+```
 
 hipcc takes every file after a source for a source, so object files there get `-x none`.
 `-cubin` and `-fatbin` become `--genco`, and `-lib` becomes `ar`. A `-dlink` step writes an empty

@@ -1,9 +1,18 @@
 """hipcc does not define `__CUDA_ARCH__`, so device code under a test of it silently vanishes.
 
-    #if __CUDA_ARCH__ >= 600  ->  #if __CUDA_ARCH__ >= 600 || defined(__HIP_DEVICE_COMPILE__)
+```diff
+kernel.cu:
+  __global__ void add(double *sum) {
+- #if __CUDA_ARCH__ >= 600
++ #if __CUDA_ARCH__ >= 600 || defined(__HIP_DEVICE_COMPILE__)
+    atomicAdd(sum, 1.0);
+  #endif
+  }
+```
 
-HIP is sent the way of the newest card whose code it can compile. If that code holds PTX or WMMA
-and there is a fallback, HIP keeps the fallback. With no fallback, the finding is manual.
+The fix makes HIP take the branch for the newest NVIDIA GPU whose code it can compile. If that code
+holds PTX or WMMA and there is a fallback, HIP keeps the fallback. With no fallback, the finding is
+manual.
 """
 
 from collections.abc import Iterator

@@ -1,6 +1,9 @@
-"""A function's twin in HIP takes other arguments.
+"""A function's HIP equivalent takes other arguments.
 
-    cuCtxCreate(&context, &parameters, flags, device);  // hipCtxCreate has no parameters
+```diff
+main.cu:
+! void start() { cuCtxCreate(&context, &parameters, flags, device); }
+```
 
 Many are forms that CUDA 13 changed, where HIP keeps CUDA 12's, or belong to the cuBLAS API that
 has no handle. Write HIP's form under a guard.

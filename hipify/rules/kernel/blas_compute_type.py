@@ -1,6 +1,14 @@
 """hipBLAS does not take a data type as the compute type of `cublasGemmEx`.
 
-    cublasGemmEx(..., CUDA_R_32F, algo)  ->  cublasGemmEx(..., CUBLAS_COMPUTE_32F, algo)
+```diff
+$ rocm-migrate apply --unsafe-fixes
+gemm.cu:
+  void multiply() {
+    cublasGemmEx(handle, op, op, m, n, k, &alpha, a, CUDA_R_16F, m, b, CUDA_R_16F, k,
+-                &beta, c, CUDA_R_16F, m, CUDA_R_32F, algorithm);
++                &beta, c, CUDA_R_16F, m, CUBLAS_COMPUTE_32F, algorithm);
+  }
+```
 
 The fix is unsafe: it needs CUDA 11 or later, and the old form also followed the handle's math mode.
 """

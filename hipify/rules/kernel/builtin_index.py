@@ -1,6 +1,12 @@
-"""In HIP, `threadIdx` and its kin do not convert to a `uint3`.
+"""In HIP, `threadIdx` and the other built-in indices do not convert to a `uint3`.
 
-    uint3 id = threadIdx;  ->  uint3 id = make_uint3(threadIdx.x, threadIdx.y, threadIdx.z);
+```diff
+kernel.cu:
+  __global__ void kernel() {
+-   uint3 id = threadIdx;
++   uint3 id = make_uint3(threadIdx.x, threadIdx.y, threadIdx.z);
+  }
+```
 
 nvcc reads both alike.
 """

@@ -1,6 +1,15 @@
 """PyTorch's hipify damages a copy of GLM that lies on an extension's include path.
 
-    #include <glm/glm.hpp>
+```diff
+$ rocm-migrate apply --layout auto
+setup.py:
+  from torch.utils.cpp_extension import CUDAExtension
+  CUDAExtension("render", ["render.cu"], include_dirs=["third_party"])
+third_party/glm/glm.hpp:
+  #include "detail/func_common.inl"
+render.cu:
+! #include <glm/glm.hpp>
+```
 
 It copies the headers and leaves the `.inl` files behind. Pass GLM's folder with `-I` in the
 compiler's flags instead of in `include_dirs`, which keeps it out of hipify's reach.

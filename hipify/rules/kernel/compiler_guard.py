@@ -1,6 +1,12 @@
 """hipcc does not define `__CUDACC__`, so what stands under a test of it vanishes.
 
-    #ifdef __CUDACC__  ->  #if defined(__CUDACC__) || defined(__HIPCC__)
+```diff
+vector.cuh:
+- #ifdef __CUDACC__
++ #if defined(__CUDACC__) || defined(__HIPCC__)
+  #define HOST_DEVICE __host__ __device__
+  #endif
+```
 
 Defining `__CUDACC__` for hipcc would not do: rocThrust then picks its CUDA back end.
 """

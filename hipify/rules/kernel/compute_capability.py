@@ -1,6 +1,11 @@
 """AMD GPUs report a compute capability too, and it says nothing of NVIDIA's features.
 
-    if (prop.major >= 9) use_hopper_path();
+```diff
+main.cu:
+  void dispatch(cudaDeviceProp prop) {
+!   if (prop.major >= 9) use_hopper_path();
+  }
+```
 
 gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. Test the feature itself, or `gcnArchName`. A check
 for a capability of 3 or less only keeps out ancient cards, and is not reported.

@@ -1,6 +1,14 @@
 """PyTorch's hipify turns `std::min(` and `std::max(` into HIP's own, which are not `constexpr`.
 
-    constexpr int width = std::min(threads, 32);  ->  constexpr int width = (std::min)(threads, 32);
+```diff
+$ rocm-migrate apply --layout auto
+setup.py:
+  from torch.utils.cpp_extension import CUDAExtension
+  CUDAExtension("ops", ["ops.cu"])
+ops.cu:
+- constexpr int width = std::min(threads, 32);
++ constexpr int width = (std::min)(threads, 32);
+```
 
 The parentheses keep it out of hipify's sight, and mean nothing to a compiler.
 """

@@ -1,6 +1,13 @@
 """HIP's cooperative groups lack some of CUDA's operations.
 
-    float total = cg::reduce(tile, value, cg::plus<float>());
+```diff
+kernel.cu:
+  #include <cooperative_groups.h>
+  namespace cg = cooperative_groups;
+  __device__ float total(cg::thread_block_tile<32> tile, float value) {
+!   return cg::reduce(tile, value, cg::plus<float>());
+  }
+```
 
 `reduce` is supplied, with shuffles. Labelled partitions, scans, `memcpy_async`, clusters
 and tiles wider than a wave need a person.

@@ -1,8 +1,13 @@
 """A CUB warp primitive with no width silently spans 64 lanes on some AMD GPUs.
 
-    cub::WarpReduce<float>  ->  cub::WarpReduce<float, 32>
+```diff
+$ rocm-migrate apply --unsafe-fixes
+kernel.cu:
+- using Reduce = cub::WarpReduce<float>;
++ using Reduce = cub::WarpReduce<float, 32>;
+```
 
-The fix is unsafe, because it is wrong where the code round it counts in `warpSize`.
+The fix is unsafe, because it is wrong where the code around it counts in `warpSize`.
 """
 
 from collections.abc import Iterator

@@ -1,14 +1,20 @@
 """CUDA's headers and names do not exist on ROCm.
 
-    #include <cuda_runtime.h>  ->  #if defined(USE_HIP) || defined(__HIPCC__)
-                                   #include "cuda_to_hip.h"
-                                   #else
-                                   #include <cuda_runtime.h>
-                                   #endif
+```diff
+main.cu:
++ #if defined(USE_HIP) || defined(__HIPCC__)
++ #include "cuda_to_hip.h"
++ #else
+! #include <cuda_runtime.h>
++ #endif
+  void wait() { cudaDeviceSynchronize(); }
+cuda_to_hip.h:
++ #define cudaDeviceSynchronize hipDeviceSynchronize
+```
 
-There is one finding for each file. In a CMake or Make project the file keeps its CUDA spelling,
-and `cuda_to_hip.h` aliases the names in use. A loose file gets a translated twin beside it.
-PyTorch translates an extension at each build, so only what its hipify misses is mended there.
+There is one finding for each file. In a CMake or Make project the file keeps its CUDA spelling, and
+`cuda_to_hip.h` aliases the names in use. A loose file gets a translated `.hip` file beside it.
+PyTorch translates an extension at each build, so only what its hipify misses is fixed there.
 """
 
 from collections.abc import Iterator

@@ -1,6 +1,9 @@
 """HIP has no dynamic parallelism: device code cannot launch kernels or call the runtime.
 
-    __global__ void parent() { child<<<1, 32>>>(); }
+```diff
+kernel.cu:
+! __global__ void parent() { child<<<1, 32>>>(); }
+```
 
 Launch from the host, or turn the recursion into a loop over a work queue.
 """

@@ -1,6 +1,9 @@
 """The 8-bit floats of gfx942 have another bit layout than NVIDIA's.
 
-    __nv_fp8_e4m3 weight;
+```diff
+kernel.cu:
+! __nv_fp8_e4m3 weight;
+```
 
 They are translated to HIP's FNUZ types, whose exponent bias differs and which have no negative
 zero. Data that was quantised for NVIDIA silently reads as half its value: convert it, or its scale.

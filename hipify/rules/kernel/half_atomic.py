@@ -1,6 +1,9 @@
 """HIP has no `atomicAdd` for `half` or bfloat16 values, and no 16-bit `atomicCAS`.
 
-    __global__ void add(__half *sum, __half x) { atomicAdd(sum, x); }
+```diff
+kernel.cu:
+! __global__ void add(__half *sum, __half x) { atomicAdd(sum, x); }
+```
 
 The fix supplies them by compare-and-swap on the word that holds the value.
 """

@@ -1,6 +1,11 @@
 """HIP's texture objects and driver addresses are pointers, where CUDA's are integers.
 
-    CUdeviceptr second = first + bytes;
+```diff
+main.cu:
+  CUdeviceptr second_half(CUdeviceptr first, size_t bytes) {
+!   return first + bytes / 2;
+  }
+```
 
 Cast to `uintptr_t` for the arithmetic, and back. That suits nvcc too.
 """

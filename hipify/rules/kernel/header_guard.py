@@ -1,6 +1,13 @@
 """A test of the include guard of a CUDA header is false under HIP.
 
-    #ifdef CUBLAS_API_H_  ->  #if defined(CUBLAS_API_H_) || defined(HIPBLAS_H)
+```diff
+errors.cu:
+  #include <cublas_v2.h>
+- #ifdef CUBLAS_API_H_
++ #if defined(CUBLAS_API_H_) || defined(HIPBLAS_H)
+  const char *describe(cublasStatus_t status);
+  #endif
+```
 
 The guard of a library that the project never includes is left alone.
 """

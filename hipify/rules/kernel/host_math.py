@@ -1,6 +1,9 @@
 """CUDA has some of its device functions for the host too, and HIP does not.
 
-    double price(double d) { return normcdf(d); }
+```diff
+price.cu:
+! double price(double d) { return normcdf(d); }
+```
 
 `normcdf`, `rsqrt` and `rcbrt` are supplied. The others, such as `erfinv`, need a library.
 """

@@ -1,6 +1,9 @@
 """CUDA's headers bring in other headers that HIP's do not.
 
-    float best = FLT_MAX;  // with no #include <cfloat>
+```diff
+kernel.cu:
+! __global__ void reset(float *best) { *best = FLT_MAX; }
+```
 
 The fix includes the header for HIP.
 """

@@ -1,6 +1,11 @@
 """Inline PTX is NVIDIA's assembly language, which hipcc cannot compile.
 
-    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" :: "r"(to), "l"(from));
+```diff
+kernel.cu:
+  __device__ void load(int to, void *from) {
+!   asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" :: "r"(to), "l"(from));
+  }
+```
 
 Write the same in C++, or with an AMD builtin, under `defined(__HIP_DEVICE_COMPILE__)`. The bit
 instructions `bfind`, `brev`, `clz` and `popc` have a fix, and so have `%laneid` and

@@ -1,6 +1,11 @@
 """Most AMD GPUs give a block at most 64 KB of shared memory.
 
-    cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 * 1024);
+```diff
+main.cu:
+  void configure() {
+!   cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 * 1024);
+  }
+```
 
 The launch then fails at run time. Use smaller tiles, sized from `sharedMemPerBlock`.
 """

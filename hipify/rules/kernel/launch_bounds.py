@@ -1,6 +1,9 @@
 """HIP reads the second launch bound as waves per execution unit, not blocks per multiprocessor.
 
-    __global__ void __launch_bounds__(256, 4) kernel();
+```diff
+kernel.cu:
+! __global__ void __launch_bounds__(256, 4) kernel() {}
+```
 
 Results stay right, but the kernel may be slower. Convert the number for HIP, or drop it there.
 """

@@ -1,6 +1,12 @@
 """HIP does not convert a `uint3` to the `dim3` that a launch takes.
 
-    kernel<<<grid, 64>>>();  ->  kernel<<<dim3(grid.x, grid.y, grid.z), 64>>>();
+```diff
+main.cu:
+  void launch(uint3 grid) {
+-   kernel<<<grid, 64>>>();
++   kernel<<<dim3(grid.x, grid.y, grid.z), 64>>>();
+  }
+```
 
 nvcc reads both alike.
 """

@@ -1,7 +1,12 @@
 """CUB and Thrust's CUDA back end have other namespaces on ROCm.
 
-    cub::BlockReduce   ->  hipcub::BlockReduce
-    thrust::cuda::par  ->  thrust::hip::par
+```diff
+kernel.cu:
+  #include <cub/cub.cuh>
+! using Reduce = cub::BlockReduce<float, 256>;
+```
+
+A translated file says `hipcub::` for `cub::`, and `thrust::hip::` for `thrust::cuda::`.
 
 A file that keeps its CUDA spelling gets a namespace alias instead.
 """

@@ -1,7 +1,10 @@
 """On gfx90a, an integer `atomicMin` or `atomicMax` on managed memory is silently lost.
 
-    cudaMallocManaged(&best, sizeof(int));
-    atomicMin(best, distance);
+```diff
+kernel.cu:
+  __managed__ int best;
+! __global__ void nearest(int distance) { atomicMin(&best, distance); }
+```
 
 Use a compare-and-swap loop, or keep the value in device memory.
 """

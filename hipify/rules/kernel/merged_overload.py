@@ -1,7 +1,12 @@
 """HIP has one type where CUDA's driver and runtime have two, so overloads on them collide.
 
-    const char *describe(cudaError_t error) { ... }
-    const char *describe(CUresult error) { ... }
+```diff
+errors.cu:
+  const char *describe(cudaError_t error) { return cudaGetErrorName(error); }
++ #if !defined(USE_HIP) && !defined(__HIPCC__)
+! const char *describe(CUresult error) { return error ? "failed" : "done"; }
++ #endif
+```
 
 The later one is left out under HIP. That is safe where both only turn a value into text, and
 unsafe otherwise, since the two may do different things.

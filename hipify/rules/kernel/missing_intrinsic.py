@@ -1,6 +1,14 @@
 """HIP lacks this small CUDA function or annotation, and a few lines supply it.
 
-    __syncwarp();  __trap();  __dp4a(a, b, c);  umin(a, b);  void CUDART_CB done(void *);
+```diff
+kernel.cu:
+  __global__ void dot(int a, int b, int *sum) {
+!   *sum = __dp4a(a, b, *sum);
+!   __syncwarp();
+  }
+```
+
+Others are `__trap`, `umin` and `CUDART_CB`.
 
 The definitions are written so that they give way to those of a later HIP release.
 """

@@ -1,6 +1,11 @@
 """HIP's `min` and `max` of a signed and an unsigned integer give a `double`.
 
-    float last = values[min(count - 1, blockIdx.x)];
+```diff
+kernel.cu:
+  __global__ void pick(float *values, int count) {
+!   values[0] = values[min(count - 1, blockIdx.x)];
+  }
+```
 
 That does not compile where an integer is needed. The fix adds CUDA's overloads.
 """

@@ -1,6 +1,9 @@
 """ROCm has no counterpart of this NVIDIA header.
 
-    #include <cudnn.h>
+```diff
+main.cu:
+! #include <cudnn.h>
+```
 
 The finding names the ROCm library that does the same job through another API, if there is one.
 """

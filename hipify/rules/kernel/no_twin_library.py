@@ -1,6 +1,11 @@
-"""This code calls an NVIDIA library that has no twin on ROCm.
+"""This code calls an NVIDIA library that has no equivalent on ROCm.
 
-    wmma::mma_sync(sum, a, b, sum);
+```diff
+kernel.cu:
+  __global__ void multiply() {
+!   nvcuda::wmma::mma_sync(sum, a, b, sum);
+  }
+```
 
 It covers cuDNN, WMMA, CUTLASS, libcu++, NPP, OptiX, nvJPEG, NVML, cuTENSOR and CUPTI. Each is
 reported at its first use in each function.

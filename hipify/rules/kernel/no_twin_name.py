@@ -1,10 +1,13 @@
 """A CUDA name that HIP does not have stops the build.
 
-    cudaLaunchKernelEx(&config, kernel, data);
+```diff
+main.cu:
+! void launch() { cudaLaunchKernelEx(&config, kernel, data); }
+```
 
-Each name is reported at its first use in a file. Where hipify-perl knows a twin that the
-HIP release behind the name table lacks, the fix takes that twin. It is unsafe, because only a
-newer ROCm may have it.
+Each name is reported at its first use in a file. Where hipify-perl knows a HIP name that the HIP
+release behind the name table lacks, the fix uses that name. It is unsafe, because only a newer ROCm
+may have it.
 """
 
 import re

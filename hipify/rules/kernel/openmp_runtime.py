@@ -1,9 +1,12 @@
 """hipcc compiles the host code of a `.cu` file with clang, which has an OpenMP of its own.
 
-    #include <omp.h>
+```diff
+main.cu:
+! #include <omp.h>
+```
 
 nvcc hands that code to GCC. With hipcc, the header and the library are LLVM's, which some
-installations lack, and without `-fopenmp` the pragmas are silently passed over.
+installations lack, and without `-fopenmp` the pragmas are silently ignored.
 """
 
 from collections.abc import Iterator

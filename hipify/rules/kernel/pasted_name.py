@@ -1,7 +1,10 @@
 """A macro pastes a CUDA name together, so no translator sees it.
 
-    #define RT(call) check(cuda##call)
-    RT(Malloc(&p, n));  // needs cudaMalloc
+```diff
+main.cu:
+  #define RT(call) check(cuda##call)
+! void allocate(void **p) { RT(Malloc(p, 64)); }
+```
 
 Each use of the macro is expanded and the name that results gets an alias, which is right for
 irregular names such as `cudaMallocHost` too.

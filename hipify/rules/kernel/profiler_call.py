@@ -1,6 +1,9 @@
-"""HIP's twins of `cudaProfilerStart` and `cudaProfilerStop` return an error.
+"""HIP's equivalents of `cudaProfilerStart` and `cudaProfilerStop` return an error.
 
-    check(cudaProfilerStart());
+```diff
+main.cu:
+! void start() { check(cudaProfilerStart()); }
+```
 
 A program that checks the result would stop, so under HIP both do nothing and succeed.
 """

@@ -1,6 +1,9 @@
 """PTX, cubins and NVRTC options mean nothing to an AMD GPU.
 
-    cuModuleLoad(&module, "kernels.ptx");
+```diff
+main.cu:
+! void load(CUmodule *module) { cuModuleLoad(module, "kernels.ptx"); }
+```
 
 The translated call compiles, and fails when it runs. Build a code object with `hipcc --genco`, or
 give hipRTC HIP source and `--offload-arch`.

@@ -1,7 +1,12 @@
 """CUDA's C++ API takes arguments that HIP's function of the same name does not.
 
-    cudaEventCreate(&event, cudaEventBlockingSync);
-    cudaFuncSetAttribute(kernel<float, 4>, attribute, value);
+```diff
+main.cu:
+  void prepare(cudaEvent_t *event) {
+!   cudaEventCreate(event, cudaEventBlockingSync);
+!   cudaFuncSetAttribute(kernel<float, 4>, attribute, value);
+  }
+```
 
 The fix adds the overload, so the call stays as it is.
 """

@@ -1,6 +1,13 @@
 """hipcc does not read UTF-16, and PyTorch's hipify reads nothing but UTF-8.
 
-    // durée en µs, saved as Latin-1
+```diff
+$ rocm-migrate apply --layout auto
+setup.py:
+  from torch.utils.cpp_extension import CUDAExtension
+  CUDAExtension("ops", ["ops.cu"])
+ops.cu (latin-1):
+! // durée en µs
+```
 
 For a PyTorch extension, the fix converts the file's comments to UTF-8. It is unsafe, because their
 encoding is a guess.

@@ -1,6 +1,10 @@
 """clang does not read a kernel launch whose brackets hold spaces.
 
-    kernel << <grid, block >> > (data);  ->  kernel <<<grid, block >>> (data);
+```diff
+main.cu:
+- void launch() { kernel << <grid, block >> > (data); }
++ void launch() { kernel <<<grid, block >>> (data); }
+```
 
 Editors' formatters leave launches like this. nvcc takes both spellings.
 """

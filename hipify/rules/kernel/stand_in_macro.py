@@ -1,8 +1,14 @@
 """The project defines a CUDA name itself in some builds, and takes CUDA's in the others.
 
-    #ifndef USE_CUBLAS
-    #define cublasHandle_t int
-    #endif
+```diff
+main.cu:
+  #ifndef USE_CUBLAS
+! #define cublasHandle_t int
+  #endif
++ #if (defined(USE_HIP) || defined(__HIPCC__)) && !defined(cublasHandle_t)
++ #define cublasHandle_t hipblasHandle_t
++ #endif
+```
 
 An alias for the whole project would clash with the stand-in, so the name gets one of its own,
 after the `#endif`, for the builds that have not defined it.

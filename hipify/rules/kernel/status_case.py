@@ -1,7 +1,16 @@
 """A `case` for a status that HIP never returns, or has no separate value for, does not compile.
 
-    case CUBLAS_STATUS_LICENSE_ERROR:
+```diff
+errors.cu:
+  const char *describe(cufftResult status) {
+    switch (status) {
++ #if !defined(USE_HIP) && !defined(__HIPCC__)
+!   case CUFFT_LICENSE_ERROR:
       return "licence error";
++ #endif
+    }
+  }
+```
 
 The case is left out under HIP.
 """

@@ -1,6 +1,9 @@
 """A CUDA library or function that is named in a string is not found on ROCm.
 
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+```diff
+main.cu:
+! void *driver = dlopen("libcuda.so.1", RTLD_NOW);
+```
 
 Strings are never translated. Name HIP's library and functions under HIP.
 """

@@ -1,6 +1,11 @@
 """gfx942 has no texture or surface instructions, and gfx90a's differ from NVIDIA's.
 
-    float value = tex2D<float>(image, x, y);
+```diff
+kernel.cu:
+  __device__ float sample(cudaTextureObject_t image, float x, float y) {
+!   return tex2D<float>(image, x, y);
+  }
+```
 
 This compiles for Radeon cards such as gfx1100. For Instinct cards, read linear memory and filter
 in software under `__HIP_NO_IMAGE_SUPPORT`. The first read in each function is reported, and so are

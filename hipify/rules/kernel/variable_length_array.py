@@ -1,6 +1,10 @@
 """clang does not let an array of run-time length have an initialiser, which GCC allows.
 
-    void copy(int planes) { cudaSurfaceObject_t surfaces[planes] = {0}; }
+```diff
+main.cu:
+  __global__ void kernel(cudaSurfaceObject_t *surfaces);
+! void copy(int planes) { cudaSurfaceObject_t surfaces[planes] = {0}; }
+```
 
 nvcc hands the host code of a `.cu` file to GCC, and hipcc to clang. Use `std::vector`, or `memset`.
 """

@@ -1,6 +1,13 @@
-"""HIP's `float3` and its kin have operators, which clash with a project's own.
+"""HIP's `float3` and other vector types have operators, which clash with a project's own.
 
-    inline __device__ float3 operator*(float3 a, float3 b) { ... }
+```diff
+vector.cu:
++ #if !defined(USE_HIP) && !defined(__HIPCC__)
+! inline __device__ float2 operator*(float2 a, float2 b) {
+    return make_float2(a.x * b.x, a.y * b.y);
+  }
++ #endif
+```
 
 Operators that work component by component do what HIP's do, so they are left out under HIP. Any
 other that clashes, such as a complex product on `float2`, needs a person: leaving it out would

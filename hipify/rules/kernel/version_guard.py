@@ -1,10 +1,17 @@
 """HIP has no CUDA version, so a test of one silently selects the code for the oldest.
 
-    #if CUDART_VERSION >= 11020  ->  #if CUDART_VERSION >= 11020 || defined(USE_HIP) || ...
+```diff
+$ rocm-migrate apply --unsafe-fixes
+main.cu:
+- #if CUDART_VERSION >= 11020
++ #if CUDART_VERSION >= 11020 || defined(USE_HIP) || defined(__HIPCC__)
+  void allocate(void **p) { cudaMallocAsync(p, 64, 0); }
+  #endif
+```
 
-The fix sends HIP the way of the newest release whose code it can compile. It is unsafe, because
-the test may stand for behaviour that HIP does not share. It is safe where the test only keeps out
-releases before CUDA 8.
+The fix makes HIP take the branch for the newest CUDA release whose code it can compile. It is
+unsafe, because the test may stand for behaviour that HIP does not share. It is safe where the test
+only keeps out releases before CUDA 8.
 """
 
 from collections.abc import Iterator

@@ -1,8 +1,15 @@
 """Code that relies on how NVIDIA schedules the lanes of a warp may race or hang.
 
-    volatile float *v = shared;
-    v[tid] += v[tid + 32];                  // a reduction tail with no barrier
-    while (atomicCAS(lock, 0, 1) != 0) {}   // the lanes of one wave contend for a lock
+```diff
+kernel.cu:
+  __device__ void sum_tail(volatile float *v, int tid) {
+!   v[tid] += v[tid + 32];  // the tail of a reduction, with no barrier
+    v[tid] += v[tid + 16];
+  }
+  __device__ void take(int *lock) {
+!   while (atomicCAS(lock, 0, 1) != 0) {}  // the lanes of one wave contend for a lock
+  }
+```
 
 Put a barrier between the steps of a tail. Let one lane at a time take a lock.
 """

@@ -1,10 +1,16 @@
 """A shuffle written for 32 lanes does not compile, or silently mixes two warps on 64 lanes.
 
-    __shfl_down_sync(0xffffffff, sum, offset)  ->  __shfl_down_sync(0xffffffff, sum, offset, 32)
+```diff
+kernel.cu:
+  __device__ float next(float sum, int offset) {
+-   return __shfl_down_sync(0xffffffff, sum, offset);
++   return __shfl_down_sync(0xffffffff, sum, offset, 32);
+  }
+```
 
 The width keeps logical warps of 32 and means the same to nvcc; a shim takes the 32-bit mask. Code
 that reads `warpSize` gets that as the width instead. That fix is unsafe, because every lane count
-round the shuffle then has to follow `warpSize` too.
+around the shuffle then has to follow `warpSize` too.
 """
 
 from collections.abc import Iterator

@@ -1,7 +1,11 @@
 """Code that reads `warpSize` and also assumes 32 silently goes wrong where it is 64.
 
-    if (threadIdx.x % warpSize == 0) out[threadIdx.x / warpSize] = sum;
-    const int warps = threads / 32;
+```diff
+kernel.cu:
+  __global__ void store(float *out, float sum) {
+!   if (threadIdx.x % warpSize == 0) out[threadIdx.x / 32] = sum;
+  }
+```
 
 Use one width throughout. The host has to ask the device for it, since one binary may serve both.
 """

@@ -1,9 +1,14 @@
 """A vote or ballot written for 32 lanes silently loses or mixes half of a 64-lane wave.
 
-    unsigned ready = __ballot_sync(0xffffffff, done);
+```diff
+kernel.cu:
+  __device__ unsigned ready(bool done) {
+!   return __ballot_sync(0xffffffff, done);
+  }
+```
 
 The fix is a shim with which each half of a wave votes by itself. It is unsafe, because it is right
-only if the code round it works in warps of 32 throughout. The other way is to go to 64-bit masks,
+only if the code around it works in warps of 32 throughout. The other way is to go to 64-bit masks,
 `__popcll` and `__ffsll` by hand.
 """
 
