@@ -57,5 +57,6 @@ def run_python(
     with tempfile.TemporaryDirectory() as cover:
         Path(cover, "rocm_migrate.py").write_text(_NOT_INSTALLED)
         search = os.pathsep.join([*map(str, path), cover, *installed])
-        environment = {"PYTHONPATH": search, **(env or {})}
+        # pytest would still find the metadata, and fail to load the plugin that it names.
+        environment = {"PYTHONPATH": search, "PYTEST_ADDOPTS": "-p no:rocm-migrate", **(env or {})}
         return run(sys.executable, "-S", *arguments, env=environment, **options)
