@@ -1,6 +1,8 @@
 """All that a rule may import from the engine. `docs/writing-rules.md` is the guide."""
 
-from rocm_migrate.embedding.embedding import HelperCopy, helper_sources
+from rocm_migrate.embedding.embedding import HelperCopy, helper_need, helper_sources
+from rocm_migrate.embedding.rules import PYTHON_FILES, python_rule
+from rocm_migrate.embedding.source import PythonSource
 from rocm_migrate.engine import paths
 from rocm_migrate.engine.companions import Companion, GeneratedFile, Step, Twin, twin_state
 from rocm_migrate.engine.edits import Edit, Span, apply_edits, outermost
@@ -12,7 +14,7 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.rules import Rule, Trigger, file_rule, matches_globs
 from rocm_migrate.engine.source import FileHead, Source
 from rocm_migrate.errors import MigrateError, UnreadableSource
-from rocm_migrate.languages.python.import_survey import modules_imported_by, modules_in
+from rocm_migrate.languages.python.modules import modules_imported_by, modules_in
 from rocm_migrate.languages.python.names import (
     MASKED_ASYNC,
     Imported,
@@ -21,8 +23,6 @@ from rocm_migrate.languages.python.names import (
     imported_by,
 )
 from rocm_migrate.languages.python.parsing import is_python
-from rocm_migrate.languages.python.rules import PYTHON_FILES, python_rule
-from rocm_migrate.languages.python.source import PythonSource
 from rocm_migrate.settings import Settings
 from rocm_migrate.system.text import parse_toml
 
@@ -59,6 +59,7 @@ __all__ = [
     "apply_edits",
     "dotted_name",
     "file_rule",
+    "helper_need",
     "helper_sources",
     "imported_by",
     "is_edited",

@@ -4,7 +4,7 @@ import ast
 import re
 
 from rocm_migrate.api import PythonSource, Variable
-from rocm_migrate.codemods.pytorch.device_flow import holder_of, name_of, option_name
+from rocm_migrate.codemods.pytorch.device_flow import name_of, option_name
 
 _CPU = re.compile(r"""["']cpu["']""")
 
@@ -12,8 +12,8 @@ _CPU = re.compile(r"""["']cpu["']""")
 def has_fallback(node: ast.expr, source: PythonSource) -> bool:
     above = source.parent(node)
     if isinstance(above, ast.IfExp | ast.List | ast.Tuple) and source.fact(_names_cpu, above):
-        return not isinstance(holder_of(above, source), ast.Tuple)
-    holder = holder_of(node, source)
+        return not isinstance(source.flow.holder(above), ast.Tuple)
+    holder = source.flow.holder(node)
     word = name_of(holder) if holder else option_name(node, source)
     if not word:
         return False

@@ -57,7 +57,7 @@ def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
         return _setting_if(function and _result_is_used(function.name, source, depth))
     if isinstance(above, ast.List | ast.Tuple | ast.ListComp) and _holds_devices(above, source):
         return Use.SETTING
-    holder = holder_of(node, source)
+    holder = source.flow.holder(node)
     if holder is None or _is_enum_member(holder, source):
         return None
     if is_device_name(name_of(holder)):
@@ -73,17 +73,13 @@ def _result_is_used(function: str, source: PythonSource, depth: int) -> bool:
 
 
 def _calls_are_used(source: PythonSource, function: str, depth: int) -> bool:
-    calls = ((source.parent(mention), mention) for mention in source.names.mentions(function))
-    return any(
-        isinstance(call, ast.Call) and call.func is mention and use_of(call, source, depth)
-        for call, mention in calls
-    )
+    return any(use_of(call, source, depth) for call in source.flow.calls_of(function))
 
 
 def _holds_devices(items: ast.expr, source: PythonSource) -> bool:
     """A list that is named for the devices in use, and is none of those to choose from."""
     above = source.parent(items)
-    holder = above if isinstance(above, ast.keyword) else holder_of(items, source)
+    holder = above if isinstance(above, ast.keyword) else source.flow.holder(items)
     return bool(holder and _DEVICE_LIST.fullmatch(name_of(holder) or ""))
 
 
@@ -93,22 +89,6 @@ def _keys_by_value(source: PythonSource, table: ast.Dict) -> dict[ast.expr, ast.
 
 def _is_used(source: PythonSource, variable: Variable | None, depth: int) -> bool:
     return any(use_of(read, source, depth) for read in source.names.reads(variable))
-
-
-def holder_of(node: ast.expr, source: PythonSource) -> ast.AST | None:
-    """The variable, attribute, item or parameter that is given this value."""
-    above = source.parent(node)
-    if isinstance(above, ast.Assign) and node is above.value:
-        return above.targets[0]
-    if isinstance(above, ast.AnnAssign | ast.NamedExpr) and node is above.value:
-        return above.target
-    if isinstance(above, ast.Tuple) and isinstance(whole := holder_of(above, source), ast.Tuple):
-        return whole.elts[above.elts.index(node)] if len(whole.elts) == len(above.elts) else None
-    if isinstance(above, ast.arguments):
-        parameters = [*above.posonlyargs, *above.args, *above.kwonlyargs]
-        defaults = [*above.defaults, *above.kw_defaults]
-        return parameters[defaults.index(node) - len(defaults)]
-    return None
 
 
 def name_of(holder: ast.AST) -> str | None:

@@ -4,6 +4,9 @@ import ast
 import re
 from dataclasses import dataclass
 
+TENSOR_TYPE = re.compile(
+    r"torch\.cuda\.((?:BFloat16|Bool|Byte|Char|Double|Float|Half|Int|Long|Short)Tensor)"
+)
 _LITERAL = re.compile(r"cuda(?::(\d+))?")
 
 

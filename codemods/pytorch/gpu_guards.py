@@ -2,10 +2,10 @@
 
 import ast
 import re
-from collections.abc import Iterator
 from enum import IntEnum
 
 from rocm_migrate.api import PythonSource, dotted_name
+from rocm_migrate.languages.python.guards import Condition, Reason
 
 
 class Guard(IntEnum):
@@ -31,80 +31,46 @@ _CPU_FLAG = re.compile(
     r"(?i)(no|disable|without)_?(cuda|gpu)|(^|_)(use|on|force)_?cpu$|^cpu(_only)?$"
 )
 _GPU_DECORATOR = re.compile(r"(?i)(requires?_?|only_?|needs?_|mark\.)\w*(cuda|gpu|accelerator)")
-_EXITS = re.compile(r"(^|\.)(_?exit|quit|abort|skip|skipTest|fail)$|(?:parser|\bap|\bp)\.error$")
 _DEEPEST_FOLLOW = 4
 
 
 def guard_of(node: ast.AST, source: PythonSource) -> Guard:
-    return source.fact(_Guards).at(node, 0)
+    guards = source.fact(_Guards)
+    statement = source.syntax.statement_of(node)
+    places = [node]
+    if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        places.append(statement.body[0])  # a default or a test's parameter is only used there
+    for guard in (Guard.GPU, Guard.REQUESTED):
+        if any(source.guards.is_behind(place, guards.ensures, guard) for place in places):
+            return guard
+    return Guard.NONE
 
 
 class _Guards:
     def __init__(self, source: PythonSource) -> None:
         self._source = source
-        self._passed: dict[ast.AST, dict[ast.AST, Guard]] = {}
+        self._conditions: dict[tuple[Condition, int], Guard] = {}
         self._variables: dict[tuple[object, ...], Guard] = {}
 
-    def at(self, node: ast.AST, depth: int) -> Guard:
-        guard = Guard.NONE
-        child = node
-        for above in self._source.syntax.ancestors(node):
-            for test, truth in self._conditions(above, child):
-                guard = max(guard, self._implies(test, truth, depth))
-            if isinstance(child, ast.stmt) and depth == 0:
-                guard = max(guard, self._after_exits(above).get(child, Guard.NONE))
-            if isinstance(above, ast.match_case) and "cuda" in self._source.text(above.pattern):
-                return Guard.GPU
-            for decorator in getattr(above, "decorator_list", ()):
-                if decorator is not child and self._skips_without_gpu(decorator):
-                    return Guard.GPU
-            child = above
-        return guard
+    def ensures(self, condition: Condition, guard: Guard) -> bool:
+        return self._follows_from(condition, 0) >= guard
 
-    @staticmethod
-    def _conditions(above: ast.AST, child: ast.AST) -> Iterator[tuple[ast.expr, bool]]:
-        """What is known to be true or false wherever `child` runs."""
-        if isinstance(above, ast.If | ast.IfExp) and child is not above.test:
-            body = above.body
-            start = _position(body[-1] if isinstance(body, list) else body)
-            in_body = _position(child) <= start if isinstance(body, list) else child is body
-            yield above.test, in_body
-        elif isinstance(above, ast.BoolOp):
-            for value in above.values:
-                if value is child:
-                    break
-                yield value, isinstance(above.op, ast.And)
+    def _follows_from(self, condition: Condition, depth: int) -> Guard:
+        if (condition, depth) not in self._conditions:
+            test, outcome, reason = condition
+            if reason is Reason.NAMED_MARK:
+                name = dotted_name(getattr(test, "func", test)) or ""
+                guard = Guard.GPU if _GPU_DECORATOR.search(name) else Guard.NONE
+            else:
+                guard = self._implies(test, outcome, depth)
+            # A skipped test hides no missing GPU, even if a flag skips it.
+            is_skip = reason is Reason.SKIP_MARK and guard is Guard.REQUESTED
+            self._conditions[condition, depth] = Guard.GPU if is_skip else guard
+        return self._conditions[condition, depth]
 
-    def _after_exits(self, owner: ast.AST) -> dict[ast.AST, Guard]:
-        """For each statement under `owner`, what the early exits above it have made sure of."""
-        if owner not in self._passed:
-            passed = self._passed[owner] = {}
-            for name in ("body", "orelse", "finalbody"):
-                guard = Guard.NONE
-                for statement in getattr(owner, name, ()):
-                    passed[statement] = guard
-                    guard = max(guard, self._once_past(statement))
-        return self._passed[owner]
-
-    def _once_past(self, statement: ast.stmt) -> Guard:
-        if isinstance(statement, ast.Assert):
-            return self._implies(statement.test, True, 0)
-        if isinstance(statement, ast.If):
-            for block, truth in ((statement.body, False), (statement.orelse, True)):
-                if block and _leaves(block[-1]):
-                    return self._implies(statement.test, truth, 0)
-        if isinstance(statement, ast.Assign) and dotted_name(statement.targets[0]) == "pytestmark":
-            marks = getattr(statement.value, "elts", [statement.value])
-            return Guard.GPU if any(map(self._skips_without_gpu, marks)) else Guard.NONE
-        return Guard.NONE
-
-    def _skips_without_gpu(self, decorator: ast.expr) -> bool:
-        name = dotted_name(decorator.func if isinstance(decorator, ast.Call) else decorator) or ""
-        if isinstance(decorator, ast.Call) and name.lower().endswith(("skipif", "skipunless")):
-            tests = [*decorator.args, *(keyword.value for keyword in decorator.keywords)]
-            runs_if = name.endswith("Unless")
-            return bool(tests) and self._implies(tests[0], runs_if, 0) is not Guard.NONE
-        return bool(_GPU_DECORATOR.search(name))
+    def _around(self, node: ast.AST, depth: int) -> Guard:
+        conditions = self._source.guards.enclosing(node)
+        return max((self._follows_from(each, depth) for each in conditions), default=Guard.NONE)
 
     def _implies(self, test: ast.expr, truth: bool, depth: int) -> Guard:
         """What follows about the GPU when `test` comes out as `truth`."""
@@ -198,15 +164,11 @@ class _Guards:
         written = dotted_name(node)
         key = (written, self._source.syntax.function_of(node), truth, depth)
         if key not in self._variables:
-            if isinstance(node, ast.Name):
-                targets = names.bindings(word, node)
-            else:
-                same = (n for n in names.mentions(word) if dotted_name(n) == written)
-                targets = [n for n in same if isinstance(getattr(n, "ctx", None), ast.Store)]
+            targets = names.stores(node)
             # A constant that cannot give this outcome is not where the value came from.
             values = {target: names.value_bound_to(target) for target in targets[:50]}
             known = (
-                max(self._implies(value, truth, depth + 1), self.at(target, depth + 1))
+                max(self._implies(value, truth, depth + 1), self._around(target, depth + 1))
                 if value
                 else Guard.NONE
                 for target, value in values.items()
@@ -216,17 +178,7 @@ class _Guards:
         return self._variables[key]
 
 
-def _position(node: ast.AST) -> tuple[int, int]:
-    return getattr(node, "lineno", 0), getattr(node, "col_offset", 0)
-
-
 def _flag(word: str, truth: bool) -> Guard:
     if _CPU_FLAG.search(word):
         return Guard.NONE if truth else Guard.REQUESTED
     return Guard.REQUESTED if truth and _GPU_FLAG.search(word) else Guard.NONE
-
-
-def _leaves(statement: ast.stmt) -> bool:
-    if isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
-        return bool(_EXITS.search(dotted_name(statement.value.func) or ""))
-    return isinstance(statement, ast.Return | ast.Raise | ast.Continue | ast.Break)

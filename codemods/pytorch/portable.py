@@ -3,12 +3,13 @@
 import ast
 from collections.abc import Sequence
 
-from rocm_migrate.api import Edit, Finding, PythonSource, dotted_name
+from rocm_migrate.api import Edit, Finding, PythonSource
 from rocm_migrate.codemods.pytorch.distributed import trains_across_gpus
 from rocm_migrate.codemods.pytorch.gpu_guards import Guard, guard_of
 from rocm_migrate.codemods.pytorch.visibility import runs_before_visibility_is_set
+from rocm_migrate.languages.python import ranks
 
-_CATCHES_NO_GPU = {"Exception", "BaseException", "AssertionError", "RuntimeError"}
+_LONGEST_PROBE = 3  # statements
 
 
 def portable(
@@ -17,7 +18,6 @@ def portable(
     what: str,
     edits: Sequence[Edit],
     *,
-    module: str = "selector",
     touches_gpu: bool = True,
     unsafe_because: str | None = None,
 ) -> Finding:
@@ -36,7 +36,7 @@ def portable(
         unsafe_because = "its failure is caught, perhaps to find out whether there is a GPU"
     elif not touches_gpu and not unsafe_because and runs_before_visibility_is_set(node, source):
         unsafe_because = "it would look for a GPU before the program sets *_VISIBLE_DEVICES"
-    fix = source.runtime.fix(node, edits, [module], unsafe_because)
+    fix = source.runtime.fix(node, edits, unsafe_because=unsafe_because)
     return source.works(node, f"{what} works on ROCm, and fails with no GPU.", fix)
 
 
@@ -73,17 +73,15 @@ def wrap_receiver(call: ast.Call, source: PythonSource, helper: str) -> list[Edi
     if b"#" in source.code[dot:opened] or source.code[dot + 1 : name_start].strip():
         return None
     comma = ", " if call.args or call.keywords else ""
-    opening = source.insert(start, f"{source.runtime.name}.{helper}(", rank=start - end)
+    opening = source.insert(start, f"{source.runtime.name}.{helper}(", ranks.opening((start, end)))
     return [source.edit((dot, opened), comma), opening]
 
 
 def _is_a_probe(node: ast.AST, source: PythonSource) -> bool:
-    statement = source.syntax.statement_of(node)
-    attempt = source.parent(statement)
-    if not isinstance(attempt, ast.Try) or len(attempt.body) > 3 or statement not in attempt.body:
+    """Whether it stands in a short `try` that takes a missing GPU for an answer."""
+    catcher = source.guards.catcher(node, "AssertionError", "RuntimeError")
+    if catcher is None or any(isinstance(inner, ast.Raise) for inner in ast.walk(catcher)):
         return False
-    return any(
-        not any(isinstance(inner, ast.Raise) for inner in ast.walk(handler))
-        and (not handler.type or _CATCHES_NO_GPU & set(map(dotted_name, ast.walk(handler.type))))
-        for handler in attempt.handlers
-    )
+    attempt = source.parent(catcher) if isinstance(catcher, ast.ExceptHandler) else catcher
+    body = getattr(attempt, "body", [])
+    return len(body) <= _LONGEST_PROBE and source.syntax.statement_of(node) in body

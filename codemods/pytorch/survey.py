@@ -9,8 +9,9 @@ from rocm_migrate.api import (
     PythonSource,
     is_generated,
     modules_imported_by,
-    paths,
 )
+from rocm_migrate.languages.python.modules import files_by_module, importers, module_name
+from rocm_migrate.system.text import without_bom
 
 _VISIBLE_DEVICES = re.compile(rb"_VISIBLE_DEVICES[^\n]{0,20}")
 _SETS_IT = re.compile(rb"""environ\[.*\]\s*=(?!=)|(?:setdefault|putenv|update)\(|DEVICES["']\s*:""")
@@ -62,7 +63,7 @@ def classes_with_moves(code: bytes) -> set[tuple[str, str]]:
         while at >= 0 and (at := code.rfind(b"class ", 0, at)) >= 0:
             before = code[code.rfind(b"\n", 0, at) + 1 : at]
             header = re.match(rb"class\s+(\w+)([^:]*):", code[at : at + 1000])
-            if header and len(before) < indent and not before.strip(b" \t\xef\xbb\xbf"):
+            if header and len(before) < indent and not without_bom(before).strip():
                 word = method[0][4:].strip(b" (").decode()
                 if word == "cuda" or _MOVES_WITH_TORCH.search(header[2].decode("latin-1")):
                     found.add((word, header[1].decode()))
@@ -72,26 +73,6 @@ def classes_with_moves(code: bytes) -> set[tuple[str, str]]:
 
 def _has_torch(modules: frozenset[str]) -> bool:
     return any(_BUILT_ON_TORCH.fullmatch(module.partition(".")[0]) for module in modules)
-
-
-def module_name(path: str) -> str:
-    return paths.last_part(path.removesuffix("/__init__.py")).removesuffix(".py")
-
-
-def files_by_module(project: Project) -> dict[str, list[str]]:
-    files = defaultdict(list)
-    for path in project.glob("*.py"):
-        files[module_name(path)].append(path)
-    return dict(files)
-
-
-def importers(project: Project) -> dict[str, list[str]]:
-    """For each word in an import, the files that have it."""
-    files = defaultdict(list)
-    for path in project.glob("*.py", "*.ipynb"):
-        for word in {w for name in modules_imported_by(project, path) for w in name.split(".")}:
-            files[word].append(path)
-    return dict(files)
 
 
 def loads_torch(source: PythonSource) -> bool:

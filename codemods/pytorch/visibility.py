@@ -10,12 +10,10 @@ from collections import defaultdict
 
 from rocm_migrate.api import Project, PythonSource, modules_in
 from rocm_migrate.codemods.pytorch.survey import (
-    files_by_module,
-    importers,
-    module_name,
     survey,
     visibility_settings,
 )
+from rocm_migrate.languages.python.modules import files_by_module, importers, module_name
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 

@@ -1,14 +1,16 @@
 """Asks the adapter itself what it covers, so that `scan` and the adapter cannot disagree."""
 
 import ast
-import importlib
 import re
 from collections.abc import Iterator
 from functools import cache
 from types import ModuleType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from rocm_migrate.api import Imported, PythonSource, dotted_name, imported_by, paths
+from rocm_migrate.api import Imported, PythonSource, dotted_name, imported_by
+from rocm_migrate.codemods.tensorrt import adapter
+from rocm_migrate.languages.python.guards import Condition, Reason
+from rocm_migrate.languages.python.modules import is_own_module
 
 PACKAGES = ("tensorrt", "pycuda", "cuda")
 # Matches a line that may import one of them, before or after `apply`.
@@ -29,15 +31,9 @@ class Gap(NamedTuple):
         return f"rocm_compat does not provide `{self.name}`: {self.advice}."
 
 
-def helper(name: str) -> Any:
-    """A module of rocm_compat. None of them needs more than the standard library to import."""
-    return importlib.import_module(f"rocm_migrate.rocm_compat.{name}")
-
-
 def advice_for(name: str) -> str:
-    table = helper("_unsupported")
-    parts = reversed(name.split("."))
-    return str(next((table.ADVICE[p] for p in parts if p in table.ADVICE), table.DEFAULT_ADVICE))
+    known = (adapter.ADVICE[part] for part in reversed(name.split(".")) if part in adapter.ADVICE)
+    return next(known, adapter.DEFAULT_ADVICE)
 
 
 def original_name(dotted: str) -> str:
@@ -56,18 +52,7 @@ def is_nvidias(name: str, source: PythonSource) -> bool:
         return any(is_nvidias(n, source) for n in _imported_names(source) if "." in n)
     if package not in PACKAGES or (package == "cuda" and rest.split(".")[0] not in _CUDA_PYTHON):
         return False
-    return not is_projects_own(package, source)
-
-
-def is_projects_own(package: str, source: PythonSource) -> bool:
-    project = source.project
-    folders = [project.base, paths.join(project.base, "src")]
-    if not project.has(paths.join(source.folder, "__init__.py")):
-        folders.append(source.folder)
-    files = (paths.join(f, package + end) for f in folders for end in (".py", "/__init__.py"))
-    return any(
-        project.has(path) and (path != source.path or package not in PACKAGES) for path in files
-    )
+    return not is_own_module(source, package)
 
 
 def _imported_names(source: PythonSource) -> list[str]:
@@ -82,7 +67,7 @@ def uses_adapter(source: PythonSource) -> bool:
 def look_up(name: str) -> tuple[object, str | None]:
     """The adapter's object for a dotted name, or else the start of the name that it lacks."""
     parts = name.split(".")
-    found: object = helper("_" + parts[0])
+    found: object = adapter.stand_in(parts[0])
     for index, part in enumerate(parts[1:], 2):
         if part in ("*", *_STARTS_A_DEVICE) or not isinstance(found, ModuleType | type):
             return None, None
@@ -119,24 +104,20 @@ def all_nodes(source: PythonSource) -> Iterator[ast.AST]:
 
 def _is_tested_for(node: ast.Attribute, source: PythonSource) -> bool:
     """Whether only `hasattr` of this name leads here. The adapter answers that with False."""
+    return source.guards.is_behind(node, _asks_for_attribute, node.attr)
 
-    def requires_it(test: ast.expr) -> bool:
-        if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
-            return any(map(requires_it, test.values))
-        if not isinstance(test, ast.Call) or source.called(test) != "hasattr":
-            return False
-        return [getattr(name, "value", None) for name in test.args[1:]] == [node.attr]
 
-    below: ast.AST = node
-    for above in source.syntax.ancestors(node):
-        if isinstance(above, ast.If) and below in above.body and requires_it(above.test):
-            return True
-        if isinstance(above, ast.IfExp) and below is above.body and requires_it(above.test):
-            return True
-        if isinstance(above, ast.BoolOp) and requires_it(above):
-            return True
-        below = above
-    return False
+def _asks_for_attribute(condition: Condition, name: str) -> bool:
+    test, outcome, reason = condition
+    if reason is Reason.DEMAND:
+        return False
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return _asks_for_attribute(Condition(test.operand, not outcome), name)
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == outcome:
+        return any(_asks_for_attribute(Condition(value, outcome), name) for value in test.values)
+    if not (outcome and isinstance(test, ast.Call) and dotted_name(test.func) == "hasattr"):
+        return False
+    return [getattr(argument, "value", None) for argument in test.args[1:]] == [name]
 
 
 def _lacking(name: str | None, source: PythonSource) -> str | None:
@@ -153,7 +134,7 @@ def _lacking_attribute(node: ast.Attribute, source: PythonSource) -> str | None:
 
 def _lacking_method(node: ast.Attribute, imports_it: bool) -> str | None:
     """Where the object's class cannot be seen, only a name that is TensorRT's alone counts."""
-    if "_" not in node.attr or node.attr not in helper("_unsupported").ADVICE:
+    if "_" not in node.attr or node.attr not in adapter.ADVICE:
         return None
     receiver = (dotted_name(node.value) or "").lower()
     if node.attr == "load_library":
@@ -172,14 +153,9 @@ def _class_of(node: ast.AST | None, source: PythonSource, depth: int = 0) -> typ
         return _if_sealed(made if isinstance(made, type) else _returned_by(made))
     if isinstance(node, ast.arg):
         return _if_sealed(_adapters(node.annotation, source) if node.annotation else None)
-    if isinstance(node, ast.Name):
-        targets = source.names.bindings(node.id, node)
-    elif isinstance(node, ast.Attribute) and dotted_name(node):
-        same = (n for n in source.names.mentions(node.attr) if dotted_name(n) == dotted_name(node))
-        targets = [n for n in same if isinstance(getattr(n, "ctx", None), ast.Store)]
-    else:
+    if not isinstance(node, ast.Name | ast.Attribute):
         return None
-    values = [_value_of(target, source) for target in targets]
+    values = [_value_of(target, source) for target in source.names.stores(node)]
     # `x = x.f()` would go round for ever, and a name with many values seldom has one class.
     values = [v for v in values if not (isinstance(v, ast.Constant) and v.value is None)]
     kinds = {_class_of(value, source, depth + len(values)) for value in values}
@@ -193,7 +169,7 @@ def _adapters(node: ast.expr, source: PythonSource) -> object:
 
 def _returned_by(function: object) -> object:
     annotation = str(getattr(function, "__annotations__", {}).get("return", ""))
-    classes = {**vars(helper("_tensorrt")), **vars(helper("_pycuda.driver"))}
+    classes = {**vars(adapter.stand_in("tensorrt")), **vars(adapter.stand_in("pycuda").driver)}
     return classes.get(annotation.split(" | ")[0].rpartition(".")[2])
 
 

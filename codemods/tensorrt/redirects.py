@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import (
     Finding,
-    Project,
     PythonSource,
     Requirement,
     UnreadableSource,
@@ -19,6 +18,7 @@ from rocm_migrate.codemods.tensorrt.coverage import (
     look_up,
     original_name,
 )
+from rocm_migrate.languages.python.modules import importers, module_name
 
 Import = ast.Import | ast.ImportFrom
 
@@ -112,10 +112,9 @@ def _module_is_optional(statement: Import, source: PythonSource) -> bool:
     """Whether this file is a back end that the project only ever imports inside a `try`."""
     if source.syntax.function_of(statement) or b"__main__" in source.code:
         return False
-    stem = source.name.removesuffix(".py")
-    module = source.folder.rpartition("/")[2] if stem == "__init__" else stem
+    module = module_name(source.path)
     guards = []
-    for path in source.project.fact(_files_by_imported_word).get(module.encode(), ()):
+    for path in source.project.fact(importers).get(module, ()):
         other = source.project.source(path, PythonSource)
         if other is None or path == source.path:
             continue
@@ -130,12 +129,3 @@ def _module_is_optional(statement: Import, source: PythonSource) -> bool:
                 if not guards[-1]:
                     return False
     return bool(guards)
-
-
-def _files_by_imported_word(project: Project) -> dict[bytes, list[str]]:
-    files: dict[bytes, list[str]] = {}
-    for path in project.glob("*.py"):
-        lines = re.findall(rb"(?m)^[ \t]*(?:from|import) .*", project.read(path, keep=False) or b"")
-        for word in set(re.findall(rb"\w+", b" ".join(lines))):
-            files.setdefault(word, []).append(path)
-    return files

@@ -2,7 +2,7 @@
 
 import re
 
-from rocm_migrate.codemods.tensorrt.coverage import helper
+from rocm_migrate.codemods.tensorrt import adapter
 
 MESSAGE = "trtexec comes with TensorRT, which runs only on NVIDIA GPUs."
 BY_HAND = (
@@ -13,9 +13,7 @@ BY_HAND = (
 
 def unsupported_flag(command: str) -> str | None:
     """A message about the first flag that rocm_compat's trtexec would refuse."""
-    trtexec = helper("trtexec")
     for flag in re.findall(r"(?<![\w-])--(\w+)", command):
-        if flag not in trtexec.FLAGS:
-            advice = trtexec.REFUSED.get(flag, "remove it, then run rocm-migrate again")
+        if advice := adapter.trtexec_refusal(flag):
             return f"{MESSAGE} rocm_compat's stand-in does not take `--{flag}`: {advice}."
     return None

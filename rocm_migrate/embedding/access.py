@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 import ast
+import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from rocm_migrate.embedding.embedding import HelperCopy, module_providing
+from rocm_migrate.embedding.embedding import INSTALLED_HELPER, HelperCopy, module_providing
 from rocm_migrate.embedding.import_order import insert_in_order
 from rocm_migrate.embedding.placement import HELPER, Placement, own_namesake, place
 from rocm_migrate.engine.edits import Edit
-from rocm_migrate.engine.findings import Fix, Need, Requirement
+from rocm_migrate.engine.findings import Fix, Need
 from rocm_migrate.engine.paths import join, parent, relative
+from rocm_migrate.engine.plan import Planner
 from rocm_migrate.languages.packaging.declarations import PACKAGING_FILES
-from rocm_migrate.languages.python.source import PythonSource
+from rocm_migrate.languages.python import ranks
+from rocm_migrate.languages.python.modules import modules_in
+from rocm_migrate.languages.python.source import PythonCode
 from rocm_migrate.languages.python.syntax import first_line
-
-if TYPE_CHECKING:
-    from rocm_migrate.engine.plan import Planner
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
@@ -40,7 +40,7 @@ class _ImportLine(Need):
 
 
 class RuntimeAccess:
-    def __init__(self, source: PythonSource) -> None:
+    def __init__(self, source: PythonCode) -> None:
         self._source = source
         self._import_edits: dict[ast.stmt, Edit] = {}
 
@@ -63,8 +63,13 @@ class RuntimeAccess:
         modules: Iterable[str] = ("selector",),
         unsafe_because: str | None = None,
     ) -> Fix:
-        """A fix whose edits mention `name`. It brings the import, and these helper modules."""
-        needs = self.needs(modules)
+        """A fix whose edits mention `name`. It brings the import, and the helper's files.
+
+        The modules behind the names that the edits use are inferred, and added to `modules`.
+        """
+        text = b"".join(edit.text for edit in edits).decode(errors="replace")
+        used = re.findall(rf"\b{re.escape(self.name)}\.(\w+)", text)
+        needs = self.needs({*modules, *filter(None, map(module_providing, used))})
         top = self._source.syntax.top_statement_of(use)
         if not self._existing or first_line(top) < self._existing[1]:
             needs.append(_ImportLine(self._source.path, self._import_above(top)))
@@ -74,12 +79,13 @@ class RuntimeAccess:
         self,
         statement: ast.Import | ast.ImportFrom,
         lines: Callable[[str], Sequence[str]],
-        modules: Iterable[str],
+        modules: Iterable[str] = (),
         needs: Iterable[Need] = (),
     ) -> Fix:
         """A fix that replaces an import statement with `lines(dotted name of the helper)`.
 
-        That name may be relative, so each line that uses it must be a `from` import.
+        That name may be relative, so each line that uses it must be a `from` import. The
+        modules that the lines name are inferred; `modules` adds others.
         """
         source = self._source
         start, end = source.span(statement)
@@ -93,12 +99,20 @@ class RuntimeAccess:
         above = {source.text(s) for s in source.tree.body if s.lineno < statement.lineno}
         preamble = [line for line in self._preamble if line not in above]
         text = ("\n" + indent if alone else "; ").join(preamble + self._either(forms))
+        imported = modules_in("\n".join(lines(HELPER)).encode())
+        used = (
+            word
+            for name in imported
+            if name.startswith(f"{HELPER}.")
+            for word in name.split(".")[1:2]
+        )
+        modules = {*modules, *filter(None, map(module_providing, used))}
         return Fix([source.edit(statement, text)], [*self.needs(modules), *needs], unsafe)
 
     def needs(self, modules: Iterable[str]) -> list[Need]:
         """Only the helper's files, for a fix that brings its own import."""
         if self._source.project.settings.runtime == "package":
-            return [Requirement("rocm-migrate", "provides rocm_compat")]
+            return [INSTALLED_HELPER]
         return [HelperCopy(self._placement.home, frozenset(modules), self._placement.loaders)]
 
     def missing(self, target: str) -> Fix | None:
@@ -171,8 +185,7 @@ class RuntimeAccess:
         inner = next(
             (s for s in source.syntax.statements if source.parent(s) is not source.tree), None
         )
-        line = source.text(source.line_span(first_line(inner))) if inner else ""
-        return line[: len(line) - len(line.lstrip(" \t"))] or "    "
+        return (inner and source.indent_at(source.line_span(first_line(inner))[0])) or "    "
 
     @cached_property
     def _import_text(self) -> str:
@@ -212,7 +225,9 @@ class RuntimeAccess:
         may_sort = "\n" not in text and not source.name.endswith(".ipynb")
         if may_sort and (edit := insert_in_order(source, run, self._placement.parents[0], text)):
             return edit
-        return source.insert(source.line_span(run[-1].end_lineno or 0)[1], f"\n{text}", rank=1)
+        return source.insert(
+            source.line_span(run[-1].end_lineno or 0)[1], f"\n{text}", ranks.LINE_BELOW
+        )
 
     def _import_above(self, use: ast.stmt) -> Edit:
         source = self._source
@@ -228,10 +243,10 @@ class RuntimeAccess:
         if first_line(statement) == statement.lineno and start > line_start:  # after a semicolon
             text = self._import_text
             text = f"\n{text}\n" if "\n" in text else f"{text}; "
-            return source.insert(start, text, rank=-(1 << 30))
+            return source.insert(start, text, ranks.FIRST_IMPORT)
         is_definition = isinstance(statement, ast.FunctionDef | ast.ClassDef)
         gap = "\n\n\n" if is_definition else "\n" if isinstance(statement, _IMPORTS) else "\n\n"
-        return source.insert(line_start, self._import_text + gap, rank=-(1 << 30))
+        return source.insert(line_start, self._import_text + gap, ranks.FIRST_IMPORT)
 
     @cached_property
     def _first_code(self) -> ast.stmt:

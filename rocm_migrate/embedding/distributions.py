@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rocm_migrate.engine.paths import folders_above, join, last_part, parent
 from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.packaging.declarations import Declared, declared_in
-from rocm_migrate.languages.python.import_survey import modules_imported_by
+from rocm_migrate.languages.python.modules import modules_imported_by, python_files_by_folder
 
 _NEVER_SHIPPED = {"test", "tests", "example", "examples", "doc", "docs", "build", "rocm_compat"}
 # What setuptools passes over when it looks for the one package or module of a flat layout.
@@ -36,13 +36,6 @@ class Distribution(NamedTuple):
 def distribution_of(project: Project, path: str) -> Distribution | None:
     found = (project.fact(_distribution_in, folder) for folder in folders_above(path, project.base))
     return next(filter(None, found), None)
-
-
-def python_files_by_folder(project: Project) -> dict[str, list[str]]:
-    by_folder: dict[str, list[str]] = {}
-    for path in project.glob("*.py", "*.ipynb"):
-        by_folder.setdefault(parent(path), []).append(path)
-    return by_folder
 
 
 def python_folders_within(project: Project) -> dict[str, list[str]]:

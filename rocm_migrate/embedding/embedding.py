@@ -2,28 +2,24 @@
 
 from __future__ import annotations
 
-import ast
-import importlib.util
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from rocm_migrate import rocm_compat
 from rocm_migrate.embedding.packaging_lists import ship_helper
-from rocm_migrate.embedding.placement import HELPER
+from rocm_migrate.embedding.placement import HELPER, home_for
 from rocm_migrate.engine.companions import Twin, twin_state
-from rocm_migrate.engine.findings import Concern, Need
+from rocm_migrate.engine.findings import Concern, Need, Requirement
 from rocm_migrate.engine.generated import is_generated, stamp
 from rocm_migrate.engine.paths import is_within, join, parent, relative
+from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
+from rocm_migrate.languages.python.modules import modules_in
 
-if TYPE_CHECKING:
-    from rocm_migrate.engine.plan import Planner
-
-_RELATIVE_IMPORT = re.compile(rb"^[ \t]*from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+INSTALLED_HELPER = Requirement("rocm-migrate", "provides rocm_compat")
 _LOADER = '''\
 """Lets the scripts in this folder import the project's rocm_compat."""
 
@@ -41,9 +37,7 @@ _spec.loader.exec_module(sys.modules[__name__])
 @cache
 def helper_sources() -> dict[str, bytes]:
     """Each file of this release's helper, by its path inside the helper."""
-    spec = importlib.util.find_spec(f"rocm_migrate.{HELPER}")
-    assert spec and spec.origin
-    folder = Path(spec.origin).parent
+    folder = Path(rocm_compat.__file__).parent
     return {
         file.relative_to(folder).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
         for file in sorted(folder.rglob("*.py"))
@@ -55,9 +49,7 @@ def module_providing(name: str) -> str | None:
     """The helper's module that has this name, or that gives it to `rocm_compat`."""
     if f"{name}.py" in helper_sources():
         return name
-    table = re.search(rb"^_MODULES = (\{.*?^\})", helper_sources()["__init__.py"], re.M | re.S)
-    assert table
-    names: dict[str, str] = ast.literal_eval(table[1].decode())
+    names = rocm_compat._MODULES
     return next((module for module, given in names.items() if name in given.split()), None)
 
 
@@ -73,10 +65,11 @@ def _files_for(modules: Iterable[str]) -> list[str]:
         # The package's own `__init__` loads the rest only on use.
         files = (file for file in sources if _module_of(file) == module != "__init__")
         for file in files:
-            for dots, origin, names in _RELATIVE_IMPORT.findall(sources[file]):
-                if len(dots) == file.count("/") + 1:
-                    found = re.findall(r"\w+", (origin.partition(b".")[0] or names).decode())
-                    wanted += [name for name in dict.fromkeys(found) if name not in wanted]
+            to_top = "." * (file.count("/") + 1)
+            for imported in sorted(modules_in(sources[file])):
+                name = imported.removeprefix(to_top).partition(".")[0]
+                if imported.startswith(to_top) and name and name not in wanted:
+                    wanted.append(name)
     return [file for file in sources if _module_of(file) in {"__init__", *wanted}]
 
 
@@ -106,6 +99,13 @@ class HelperCopy(Need):
             for file in files:
                 _write(plan, f"{home}/{file}", helper_sources()[file])
             ship_helper(plan, home, sorted({parent(file) for file in files}))
+
+
+def helper_need(project: Project, path: str, modules: Iterable[str]) -> Need:
+    """The helper for a file that is not Python, and runs one of these modules by its path."""
+    if project.settings.runtime == "package":
+        return INSTALLED_HELPER
+    return HelperCopy(home_for(project, path), frozenset(modules))
 
 
 def _has_copy(project: Project, folder: str) -> bool:

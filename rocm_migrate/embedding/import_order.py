@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from rocm_migrate.embedding.distributions import python_files_by_folder
 from rocm_migrate.embedding.placement import HELPER
 from rocm_migrate.engine.edits import Edit
-from rocm_migrate.engine.paths import join
-from rocm_migrate.languages.python.source import PythonSource
+from rocm_migrate.languages.python import ranks
+from rocm_migrate.languages.python.modules import is_first_party
+from rocm_migrate.languages.python.source import PythonCode
 
 _OUTSIDE, _OWN, _RELATIVE = range(3)
 
@@ -22,7 +22,7 @@ class _Order(NamedTuple):
 
 
 def insert_in_order(
-    source: PythonSource, run: Sequence[ast.Import | ast.ImportFrom], package: str, line: str
+    source: PythonCode, run: Sequence[ast.Import | ast.ImportFrom], package: str, line: str
 ) -> Edit | None:
     """`line`, which imports the helper from `package`; None if these imports keep no order."""
     orders = [_order_of(statement, source, package) for statement in run]
@@ -38,12 +38,12 @@ def insert_in_order(
     joins_below = at < len(run) and orders[at].section == own.section
     if at == 0 or (joins_below and not joins_above):
         start = source.line_span(run[at].lineno)[0]
-        return source.insert(start, line + ("\n" if joins_below else "\n\n"), rank=-1)
+        return source.insert(start, line + ("\n" if joins_below else "\n\n"), ranks.LINE_ABOVE)
     end = source.line_span(run[at - 1].end_lineno or 0)[1]
-    return source.insert(end, ("\n" if joins_above else "\n\n") + line, rank=1)
+    return source.insert(end, ("\n" if joins_above else "\n\n") + line, ranks.LINE_BELOW)
 
 
-def _order_of(statement: ast.Import | ast.ImportFrom, source: PythonSource, package: str) -> _Order:
+def _order_of(statement: ast.Import | ast.ImportFrom, source: PythonCode, package: str) -> _Order:
     if isinstance(statement, ast.Import):
         module, level = statement.names[0].name, 0
     else:
@@ -51,9 +51,6 @@ def _order_of(statement: ast.Import | ast.ImportFrom, source: PythonSource, pack
     if level:
         return _Order(_RELATIVE, True, -level, module.lower())
     top = module.partition(".")[0]
-    project = source.project
-    places = (join(folder, top) for folder in (project.base, join(project.base, "src")))
-    folders = project.fact(python_files_by_folder)
-    if top == package or any(place in folders or project.has(f"{place}.py") for place in places):
+    if top == package or is_first_party(source.project, top):
         return _Order(_OWN, isinstance(statement, ast.ImportFrom), 0, module.lower())
     return _Order(_OUTSIDE)

@@ -7,18 +7,16 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from rocm_migrate.embedding.distributions import Distribution, distribution_of
 from rocm_migrate.engine.edits import Edit, Span
 from rocm_migrate.engine.paths import join, last_part, parent
+from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.source import Source
 from rocm_migrate.languages.packaging import setup_py
 from rocm_migrate.languages.packaging.declarations import PACKAGING_FILES
-from rocm_migrate.languages.python.source import PythonSource
-
-if TYPE_CHECKING:
-    from rocm_migrate.engine.plan import Planner
+from rocm_migrate.languages.python.source import PythonCode
 
 _TOML_LIST = re.compile(rb"(?<![\w-])(?:packages|include)\s*=\s*\[((?:#.*|[^]#])*)\]")
 _TOML_TABLE = re.compile(rb"^\W*?\[+([\w.-]+)\]", re.MULTILINE)
@@ -41,7 +39,7 @@ def ship_helper(plan: Planner, home: str, folders: Sequence[str]) -> None:
     names = [join(owner, last_part(home), folder).replace("/", ".") for folder in folders]
     for file_name in PACKAGING_FILES:
         path = join(distribution.folder, file_name)
-        model = PythonSource if file_name == "setup.py" else Source
+        model = PythonCode if file_name == "setup.py" else Source
         source = plan.project.source(path, model) if plan.project.has(path) else None
         if source is None:
             continue
@@ -58,7 +56,7 @@ def ship_helper(plan: Planner, home: str, folders: Sequence[str]) -> None:
 
 
 def _lists(source: Source) -> Iterator[list[_Entry]]:
-    if isinstance(source, PythonSource):
+    if isinstance(source, PythonCode):
         for items in setup_py.package_lists(source):
             named = ((setup_py.string_of(item, source), item) for item in items.elts)
             yield [_Entry(name, source.span(item)) for name, item in named if name]
@@ -88,14 +86,14 @@ def _extend(source: Source, entries: list[_Entry], anchor: _Entry, names: list[s
 
 def _beside_modules(source: Source, names: list[str], distribution: Distribution) -> Iterator[Edit]:
     """A distribution of single modules gains its first list of packages."""
-    if isinstance(source, PythonSource) and not setup_py.expressions_for(source, "packages"):
+    if isinstance(source, PythonCode) and not setup_py.expressions_for(source, "packages"):
         for node in ast.walk(source.tree) if distribution.declared.modules else ():
             if isinstance(node, ast.keyword) and node.arg == "py_modules":
                 start = source.span(node)[0]
                 indent = source.text((source.line_span(node.lineno)[0], start))
                 gap = " " if indent.strip() else f"\n{indent}"
                 yield source.insert(start, f"packages={json.dumps(names)},{gap}")
-    if isinstance(source, PythonSource) or _PACKAGES_KEY.search(source.code):
+    if isinstance(source, PythonCode) or _PACKAGES_KEY.search(source.code):
         return
     if found := _MODULES_KEY.search(source.code):
         value = ", ".join(names) if source.name == "setup.cfg" else json.dumps(names)

@@ -8,17 +8,17 @@ from typing import NamedTuple
 from rocm_migrate.embedding.distributions import (
     Distribution,
     distribution_of,
-    python_files_by_folder,
 )
 from rocm_migrate.embedding.search_path import import_roots, is_script, relative_import_depth
 from rocm_migrate.engine.generated import is_generated
 from rocm_migrate.engine.paths import folders_above, is_within, join, last_part, parent
 from rocm_migrate.engine.project import Project
-from rocm_migrate.languages.python.import_survey import (
+from rocm_migrate.languages.python.modules import (
     modules_always_imported_by,
     modules_imported_by,
+    python_files_by_folder,
 )
-from rocm_migrate.languages.python.source import PythonSource
+from rocm_migrate.languages.python.source import PythonCode
 
 HELPER = "rocm_compat"
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
@@ -40,7 +40,7 @@ class Placement(NamedTuple):
     unsafe_because: str | None = None
 
 
-def place(source: PythonSource) -> Placement:
+def place(source: PythonCode) -> Placement:
     placement = _place(source)
     reason = placement.unsafe_because
     if namesake := source.project.fact(own_namesake):
@@ -50,20 +50,31 @@ def place(source: PythonSource) -> Placement:
     return placement._replace(unsafe_because=reason)
 
 
+def home_for(project: Project, path: str) -> str:
+    """The folder of the copy that is nearest to a file which does not import it."""
+    distribution = distribution_of(project, path)
+    if distribution and distribution.packages:
+        packages = list(distribution.packages)
+        return join(next((each for each in packages if is_within(path, each)), packages[0]), HELPER)
+    if distribution and distribution.modules:
+        return join(parent(distribution.modules[0]), HELPER)
+    return join(project.base, HELPER)
+
+
 def own_namesake(project: Project) -> str | None:
     """A module of the project's own that is called `rocm_compat` too."""
     paths = project.glob(f"{HELPER}.py", f"{HELPER}/__init__.py")
     return next((path for path in paths if not is_generated(project.read(path) or b"")), None)
 
 
-def _why_out_of_reach(source: PythonSource) -> str | None:
+def _why_out_of_reach(source: PythonCode) -> str | None:
     if not source.name.endswith(".ipynb") and b"# /// script" not in source.code:
         return None
     code = b"\n" + source.code
     return next((why for sign, why in _OUT_OF_REACH.items() if re.search(sign, code)), None)
 
 
-def _place(source: PythonSource) -> Placement:
+def _place(source: PythonCode) -> Placement:
     project = source.project
     distribution = distribution_of(project, source.path)
     if distribution and (outer := _in_outer_package(source, distribution)):
@@ -83,7 +94,7 @@ def _place(source: PythonSource) -> Placement:
     return Placement(home, ("",), import_roots(source))
 
 
-def _beside_modules(source: PythonSource, distribution: Distribution) -> Placement:
+def _beside_modules(source: PythonCode, distribution: Distribution) -> Placement:
     """A distribution of single modules gains the helper as its first package."""
     home = join(parent(distribution.modules[0]), HELPER)
     if not distribution.ships_loose(source.path):
@@ -92,7 +103,7 @@ def _beside_modules(source: PythonSource, distribution: Distribution) -> Placeme
     return Placement(home, ("",), (), None if can_ship else _NOT_SHIPPED)
 
 
-def _in_outer_package(source: PythonSource, inner: Distribution) -> Placement | None:
+def _in_outer_package(source: PythonCode, inner: Distribution) -> Placement | None:
     """An example with packaging of its own shares the copy of the package that it is built on."""
     project = source.project
     outer = distribution_of(project, inner.folder) if inner.folder != project.base else None
@@ -108,7 +119,7 @@ def _in_outer_package(source: PythonSource, inner: Distribution) -> Placement | 
     return None
 
 
-def _in_distribution(source: PythonSource, distribution: Distribution) -> Placement:
+def _in_distribution(source: PythonCode, distribution: Distribution) -> Placement:
     project, names = source.project, distribution.packages
     own = next((package for package in names if is_within(source.path, package)), None)
     # A package that the file imports anyway is surely within its reach.
@@ -142,7 +153,7 @@ def _is_part_of(module: str, package: str) -> bool:
     return bool(package) and f"{module}.".startswith(f"{package}.")
 
 
-def _loads_in_time(source: PythonSource, package: str) -> bool:
+def _loads_in_time(source: PythonCode, package: str) -> bool:
     """Whether the file imports the package, and needs the helper only once the path allows it."""
     for item in source.names.imports:
         is_loaded = _is_part_of(item.module, package) or _is_part_of(item.target, package)
@@ -158,7 +169,7 @@ def _names_itself(project: Project, package: str, folder: str, name: str) -> boo
     return any(_is_part_of(module, name) for module in modules)
 
 
-def _can_lean_on(source: PythonSource, package: str) -> bool:
+def _can_lean_on(source: PythonCode, package: str) -> bool:
     """Whether a file in another package can use this one's copy, with no new import cycle."""
     is_inert = not modules_imported_by(source.project, join(package, "__init__.py"))
     return is_inert and not any(
@@ -185,5 +196,5 @@ def _base_is_package(project: Project) -> bool:
     return any(module.startswith(".") or _is_part_of(module, name) for module in modules)
 
 
-def _dots_to(source: PythonSource, package: str) -> str:
+def _dots_to(source: PythonCode, package: str) -> str:
     return "." * len(list(folders_above(source.path, package)))

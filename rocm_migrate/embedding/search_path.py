@@ -4,11 +4,11 @@ import ast
 import re
 from collections import defaultdict
 
-from rocm_migrate.embedding.distributions import python_files_by_folder, python_folders_within
+from rocm_migrate.embedding.distributions import python_folders_within
 from rocm_migrate.engine.paths import folders_above, join, last_part, parent
 from rocm_migrate.engine.project import Project
-from rocm_migrate.languages.python.import_survey import modules_imported_by
-from rocm_migrate.languages.python.source import PythonSource
+from rocm_migrate.languages.python.modules import modules_imported_by, python_files_by_folder
+from rocm_migrate.languages.python.source import PythonCode
 
 _DECLARATIONS = (ast.Import, ast.ImportFrom, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _LIBRARY_STATEMENTS = (*_DECLARATIONS, ast.Assign, ast.AnnAssign, ast.Try, ast.If)
@@ -16,7 +16,7 @@ _LAUNCHERS = ("*.md", "*.rst", "*.sh", "makefile")
 _RUNS_A_MODULE = re.compile(rb"-m[ \t]+([\w.]+)")
 
 
-def import_roots(source: PythonSource) -> tuple[str, ...]:
+def import_roots(source: PythonCode) -> tuple[str, ...]:
     project = source.project
     is_relative = relative_import_depth(source) > 0
     roots = []
@@ -43,7 +43,7 @@ def import_roots(source: PythonSource) -> tuple[str, ...]:
     return tuple(dict.fromkeys(roots)) or (project.base,)
 
 
-def _folders_to_run_it_from(source: PythonSource) -> list[str]:
+def _folders_to_run_it_from(source: PythonCode) -> list[str]:
     """With `-m`: the project's folder, and one just above that looks like a project of its own."""
     project, above = source.project, parent(source.folder)
     folders = [project.base]
@@ -53,16 +53,16 @@ def _folders_to_run_it_from(source: PythonSource) -> list[str]:
     return [folder for folder in folders if all(map(str.isidentifier, _parts_from(source, folder)))]
 
 
-def _parts_from(source: PythonSource, folder: str) -> list[str]:
+def _parts_from(source: PythonCode, folder: str) -> list[str]:
     return source.path[len(folder) :].lstrip("/").removesuffix(".py").split("/")
 
 
-def relative_import_depth(source: PythonSource) -> int:
+def relative_import_depth(source: PythonCode) -> int:
     """The most dots in a top-level import. A file with any runs only as part of its package."""
     return max((n.level for n in source.tree.body if isinstance(n, ast.ImportFrom)), default=0)
 
 
-def is_script(source: PythonSource) -> bool:
+def is_script(source: PythonCode) -> bool:
     if source.name == "__init__.py":
         return False
     if b"__main__" in source.code or source.code.startswith(b"#!"):
@@ -85,7 +85,7 @@ def _ends_by_calling_itself(body: list[ast.stmt]) -> bool:
     return any(isinstance(node, ast.FunctionDef) and node.name == name for node in body)
 
 
-def _is_named_from(source: PythonSource, folder: str) -> bool:
+def _is_named_from(source: PythonCode, folder: str) -> bool:
     """Whether something imports or runs the file by the name that it has from this folder."""
     project = source.project
     parts = _parts_from(source, folder)

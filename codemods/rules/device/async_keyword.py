@@ -13,18 +13,10 @@ Where `async` is a name of the project's own, a person has to choose the new one
 import ast
 from collections.abc import Iterator
 
-from rocm_migrate.api import MASKED_ASYNC, Edit, Finding, Fix, PythonSource, python_rule
+from rocm_migrate.api import MASKED_ASYNC, Finding, Fix, PythonSource, python_rule
+from rocm_migrate.codemods.pytorch.async_argument import rename_async
 
 _TORCH_METHODS = ("cuda", "copy_", "type", "to")
-
-
-def is_async(keyword: ast.keyword) -> bool:
-    return keyword.arg == MASKED_ASYNC
-
-
-def rename_async(keyword: ast.keyword, source: PythonSource) -> Edit:
-    start = source.span(keyword)[0]
-    return source.edit((start, start + len("async")), "non_blocking")
 
 
 @python_rule(ast.keyword, ast.arg, trigger="async", narrow=r"(?<![\w.-])async\s*=(?!=)")

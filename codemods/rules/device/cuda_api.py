@@ -23,19 +23,14 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
 from rocm_migrate.codemods.pytorch.device_flow import use_of
-from rocm_migrate.codemods.pytorch.device_text import device_text
+from rocm_migrate.codemods.pytorch.device_text import TENSOR_TYPE, device_text
 from rocm_migrate.codemods.pytorch.portable import advice, may_be_scripted, portable
-from rocm_migrate.codemods.rules.device.cuda_tensor_type import TENSOR_TYPE
 
-_HELPER_MODULES = {
-    **dict.fromkeys(["Event", "Stream", "current_stream", "default_stream", "stream"], "streams"),
-    **dict.fromkeys(
-        "current_device device get_device_name ipc_collect nvtx reset_accumulated_memory_stats "
-        "reset_max_memory_allocated reset_max_memory_cached reset_peak_memory_stats set_device "
-        "synchronize".split(),
-        "torch_cuda",
-    ),
-}
+_HELPER_HAS = frozenset(
+    "Event Stream current_device current_stream default_stream device get_device_name ipc_collect "
+    "nvtx reset_accumulated_memory_stats reset_max_memory_allocated reset_max_memory_cached "
+    "reset_peak_memory_stats set_device stream synchronize".split()
+)
 _NO_CPU_ANSWER = frozenset(
     "CUDAGraph ExternalStream get_device_properties get_rng_state graph init mem_get_info "
     "make_graphed_callables memory_summary set_per_process_memory_fraction set_stream "
@@ -57,11 +52,11 @@ def cuda_api(node: ast.Attribute | ast.Name, source: PythonSource) -> Iterator[F
     first = member.partition(".")[0]
     if not isinstance(above, ast.Call) or above.func is not node:
         yield source.works(node, f"{what} works on ROCm.")
-    elif first in _HELPER_MODULES and _has_stand_in(member, above, source):
+    elif first in _HELPER_HAS and _has_stand_in(member, above, source):
         helper = "device_guard" if member == "device" else member
         edit = source.edit(node, f"{source.runtime.name}.{helper}")
-        yield portable(above, source, what, [edit], module=_HELPER_MODULES[first])
-    elif first in _HELPER_MODULES or first in _NO_CPU_ANSWER:
+        yield portable(above, source, what, [edit])
+    elif first in _HELPER_HAS or first in _NO_CPU_ANSWER:
         yield advice(above, source, what, "Call it only if `torch.cuda.is_available()`.")
     else:
         yield source.works(above, f"{what} works on ROCm.")

@@ -25,6 +25,7 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Edit, Finding, PythonSource, python_rule
+from rocm_migrate.codemods.pytorch.async_argument import is_async, rename_async
 from rocm_migrate.codemods.pytorch.portable import advice, portable, wrap_receiver
 from rocm_migrate.codemods.pytorch.receivers import (
     OTHER_LIBRARIES,
@@ -33,7 +34,7 @@ from rocm_migrate.codemods.pytorch.receivers import (
     receiver_kind,
 )
 from rocm_migrate.codemods.pytorch.survey import loads_torch
-from rocm_migrate.codemods.rules.device.async_keyword import is_async, rename_async
+from rocm_migrate.languages.python import ranks
 
 _WHAT = "`.cuda()`"
 _UNBOUND = ("torch.Tensor.cuda", "torch.nn.Module.cuda")
@@ -96,9 +97,9 @@ def _to_edits(
     edits = [source.edit(source.attribute_span(method), "to")]
     index = next(iter([*arguments, *(k.value for k in call.keywords if k.arg == "device")]), None)
     if index:
-        start, end = source.span(index)
-        wide = end - start + 1  # outside whatever another fix wraps round the same expression
-        edits += [source.insert(start, selector, -wide), source.insert(end, ")", wide)]
+        span = source.span(index)
+        edits.append(source.insert(span[0], selector, ranks.opening(span, outermost=True)))
+        edits.append(source.insert(span[1], ")", ranks.closing(span, outermost=True)))
     elif call.keywords:
         start = source.span(call.keywords[0])[0]
         indent = source.text((source.line_span(source.line_at(start))[0], start))
@@ -114,5 +115,5 @@ def _to_edits(
         start = source.span(arguments[1])[0]
         if b"(" in source.code[source.span(arguments[0])[1] : start]:
             return None
-        edits.append(source.insert(start, "non_blocking=", rank=-len(source.code)))
+        edits.append(source.insert(start, "non_blocking=", ranks.KEYWORD))
     return edits

@@ -25,7 +25,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Edit, Finding, PythonSource, Variable, python_rule
 from rocm_migrate.codemods.pytorch.cpu_fallback import has_fallback
-from rocm_migrate.codemods.pytorch.device_flow import Use, holder_of, use_of
+from rocm_migrate.codemods.pytorch.device_flow import Use, use_of
 from rocm_migrate.codemods.pytorch.device_text import DeviceText, device_text
 from rocm_migrate.codemods.pytorch.portable import advice, portable
 from rocm_migrate.codemods.pytorch.receivers import OTHER_LIBRARIES
@@ -106,7 +106,7 @@ def _keys_of(source: PythonSource, table: ast.Dict) -> set[ast.expr | None]:
 def _why_unsafe(node: ast.expr, use: Use, source: PythonSource) -> str | None:
     if not loads_torch(source) and (use is Use.DEVICE or not serves_torch_code(source)):
         return "this file does not import PyTorch, so the device may be another library's"
-    holder = holder_of(node, source)
+    holder = source.flow.holder(node)
     variable = source.names.variable(holder) if holder and device_text(node) else None
     return source.fact(_why_name_must_stay, variable)
 

@@ -15,16 +15,13 @@ left alone. The fix is unsafe in the cases that `cuda-device` lists.
 """
 
 import ast
-import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, Variable, python_rule
-from rocm_migrate.codemods.pytorch.device_flow import holder_of, last_name
+from rocm_migrate.codemods.pytorch.device_flow import last_name
+from rocm_migrate.codemods.pytorch.device_text import TENSOR_TYPE
 from rocm_migrate.codemods.pytorch.portable import portable
 
-TENSOR_TYPE = re.compile(
-    r"torch\.cuda\.((?:BFloat16|Bool|Byte|Char|Double|Float|Half|Int|Long|Short)Tensor)"
-)
 _TAKES_A_TYPE = ("type", "set_default_tensor_type")
 
 
@@ -42,7 +39,7 @@ def cuda_tensor_type(node: ast.expr, source: PythonSource) -> Iterator[Finding]:
     is_used_now = _is_converted_to(node, source) or getattr(above, "func", None) is node
     if is_used_now or _is_kept_to_use(node, is_text, source):
         edit = source.edit(node, f"{source.runtime.name}.{found[1]}")
-        yield portable(node, source, what, [edit], module="tensor_types", touches_gpu=is_used_now)
+        yield portable(node, source, what, [edit], touches_gpu=is_used_now)
     elif not is_text:
         yield source.works(node, f"{what} is the type of a tensor on a ROCm GPU too.")
 
@@ -58,7 +55,7 @@ def _is_converted_to(node: ast.expr, source: PythonSource) -> bool:
 def _is_kept_to_use(node: ast.expr, is_text: bool, source: PythonSource) -> bool:
     while isinstance(above := source.parent(node), ast.IfExp) and node is not above.test:
         node = above
-    holder = holder_of(node, source)
+    holder = source.flow.holder(node)
     variable = source.names.variable(holder) if holder else None
     if not source.fact(_class_can_stand_in, variable, is_text):
         return False

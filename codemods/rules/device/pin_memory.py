@@ -39,7 +39,7 @@ def pin_memory(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
             return  # a DataLoader calls this method only when there is a GPU
         edits = None if may_be_scripted(call, source) else wrap_receiver(call, source, "pin_memory")
         if edits and loads_torch(source):
-            yield portable(call, source, _WHAT, edits, module="torch_cuda")
+            yield portable(call, source, _WHAT, edits)
     elif name.startswith("torch.") and name.count(".") == 1:
         for keyword in call.keywords:
             if keyword.arg == "pin_memory" and getattr(keyword.value, "value", None) is True:

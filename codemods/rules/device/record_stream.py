@@ -30,4 +30,4 @@ def record_stream(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
     if loads_torch(source) and not may_be_scripted(call, source):
         edits = wrap_receiver(call, source, "record_stream")
         if edits:
-            yield portable(call, source, "`record_stream`", edits, module="streams")
+            yield portable(call, source, "`record_stream`", edits)

@@ -14,11 +14,11 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, dotted_name, python_rule
-from rocm_migrate.codemods.tensorrt.coverage import helper
+from rocm_migrate.codemods.tensorrt import adapter
 
 
 @python_rule(ast.Attribute, trigger="DeviceType.DLA")
 def tensorrt_dla(node: ast.Attribute, source: PythonSource) -> Iterator[Finding]:
     is_dla = f".{dotted_name(node)}".endswith(".DeviceType.DLA")
     if is_dla and not isinstance(source.parent(node), ast.Compare):
-        yield source.manual(node, helper("_unsupported").DLA + ".")
+        yield source.manual(node, adapter.DLA + ".")

@@ -12,14 +12,14 @@ An engine that rocm_compat built is not reported; it does not load on NVIDIA's T
 from collections.abc import Iterator
 
 from rocm_migrate.api import FileHead, Finding, file_rule
-from rocm_migrate.codemods.tensorrt.coverage import helper
+from rocm_migrate.codemods.tensorrt import adapter
 
 _LFS_POINTER = b"version https://git-lfs"
 
 
 @file_rule(("*.engine", "*.plan", "*.trt", "*.trtengine", "*.tensorrt"), model=FileHead)
 def tensorrt_engine_file(source: FileHead) -> Iterator[Finding]:
-    engines, head = helper("_tensorrt.engine_file"), source.data
+    engines, head = adapter.engine_files(), source.data
     if head.startswith(engines.MAGIC):
         return
     # Exporters put their own header first. Other tools write `.plan` files too.

@@ -15,7 +15,8 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, imported_by, python_rule
-from rocm_migrate.codemods.tensorrt.coverage import full_name, is_projects_own
+from rocm_migrate.codemods.tensorrt.coverage import full_name
+from rocm_migrate.languages.python.modules import is_own_module
 
 _TORCH = 'use torch_migraphx and `torch.compile(backend="migraphx")`, or plain `torch.compile`'
 _ONNX = "run the ONNX model with rocm_compat.tensorrt, or with ONNX Runtime's MIGraphX provider"
@@ -53,5 +54,5 @@ def tensorrt_frontend(
     names = [full_name(item) + "." for item in imported_by(node)]
     for package, instead in _INSTEAD.items():
         is_imported = any(name.startswith(package + ".") for name in names)
-        if is_imported and not is_projects_own(package.partition(".")[0], source):
+        if is_imported and not is_own_module(source, package.partition(".")[0]):
             yield source.manual(node, f"`{package}` needs NVIDIA's TensorRT: {instead}.")

@@ -17,7 +17,8 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
-from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, all_nodes, gaps, helper
+from rocm_migrate.codemods.tensorrt import adapter
+from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, all_nodes, gaps
 
 _LOADERS = ("ctypes.CDLL", "ctypes.cdll.LoadLibrary", "ctypes.WinDLL")
 _CREATORS = ("get_plugin_creator", "get_creator")
@@ -33,7 +34,7 @@ _USES_TENSORRT = re.compile(rb"tensorrt|\btrt\.")
 def tensorrt_plugin(source: PythonSource) -> Iterator[Finding]:
     if not _USES_TENSORRT.search(source.code):
         return
-    advice = helper("_unsupported").PLUGIN
+    advice = adapter.PLUGIN
     for gap in source.fact(gaps):
         if gap.advice == advice:
             yield source.manual(gap.node, gap.message)
@@ -42,7 +43,7 @@ def tensorrt_plugin(source: PythonSource) -> Iterator[Finding]:
             continue
         name = _literal(call.args[0], source)
         if getattr(call.func, "attr", getattr(call.func, "id", "")) in _CREATORS:
-            if name and name not in helper("_tensorrt.plugins").PLUGINS:
+            if name and not adapter.has_plugin(name):
                 yield source.manual(call, f"rocm_compat has no plugin `{name}`: {advice}.")
         elif source.called(call) in _LOADERS:
             library = name or source.text(call.args[0])

@@ -15,7 +15,8 @@ shows which class its object has, or where only TensorRT uses that name.
 from collections.abc import Iterator
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
-from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, gaps, helper
+from rocm_migrate.codemods.tensorrt import adapter
+from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, gaps
 
 
 @file_rule(
@@ -26,5 +27,5 @@ from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, gaps, helper
 )
 def tensorrt_unsupported(source: PythonSource) -> Iterator[Finding]:
     for gap in source.fact(gaps):
-        if gap.advice != helper("_unsupported").PLUGIN:
+        if gap.advice != adapter.PLUGIN:
             yield source.manual(gap.node, gap.message)

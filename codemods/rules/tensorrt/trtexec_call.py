@@ -54,7 +54,7 @@ def trtexec_call(literal: ast.Constant, source: PythonSource) -> Iterator[Findin
         source.insert(start, f"{source.runtime.name}.{_WRAPPER}(" + "(" * brackets),
         source.insert(end, ")" + ")" * brackets),
     ]
-    fix = source.runtime.fix(command, edits, ["trtexec"])
+    fix = source.runtime.fix(command, edits, modules=())
     needs = [*fix.needs, *requirements_for("tensorrt")]
     yield source.mechanical(command, MESSAGE, fix._replace(needs=needs))
 

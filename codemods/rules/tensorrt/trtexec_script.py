@@ -11,11 +11,10 @@ one that changes folder, since `$0` may be a relative path. In a Makefile, a Doc
 notebook or a CI file, and for a flag that rocm_compat lacks, the finding is manual.
 """
 
-import dataclasses
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix, HelperCopy, PythonSource, Source, file_rule, paths
+from rocm_migrate.api import Finding, Fix, HelperCopy, Source, file_rule, helper_need, paths
 from rocm_migrate.codemods.tensorrt.redirects import requirements_for
 from rocm_migrate.codemods.tensorrt.trtexec import BY_HAND, MESSAGE, unsupported_flag
 
@@ -63,14 +62,11 @@ def trtexec_script(source: Source) -> Iterator[Finding]:
 
 
 def _fix(place: tuple[int, int], source: Source) -> Fix:
-    # The copy that a Python script in this folder would use.
-    script = PythonSource(source.project, source.path, b"")
-    (need,) = script.runtime.needs(["trtexec"])
+    need = helper_need(source.project, source.path, ["trtexec"])
     command, unsafe = "python3 -m rocm_migrate.rocm_compat.trtexec", None
     if isinstance(need, HelperCopy):
         path = paths.relative(f"{need.home}/trtexec.py", source.folder)
         command = 'python3 "$(dirname "$0")/{}"'.format(re.sub(r'[$`"\\]', r"\\\g<0>", path))
-        need = dataclasses.replace(need, loaders=())
         if _CHANGES_FOLDER.search(source.code, 0, place[0]):
             unsafe = "the script changes folder, after which `$0` may not lead to rocm_compat"
     if re.search(rb"<<-?\s*['\"]?\w", source.code[: place[0]]):

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Edit, Finding, Fix, PythonSource
 from rocm_migrate.hipify.build.extension.platform import (
-    earlier_siblings,
     hip_test,
-    indent_of,
     is_skipped_on_rocm,
     starts_line,
 )
 from rocm_migrate.hipify.catalog import flags
 from rocm_migrate.hipify.catalog.flags import Swap
+from rocm_migrate.languages.python.flow import appended_by, operands
 
 Translate = Callable[[Sequence[str]], list[Swap]]
 
@@ -47,54 +46,15 @@ def word_of(item: ast.expr, index: int) -> str:
 
 
 def pieces_of(source: PythonSource, value: ast.expr, seen: set[ast.AST]) -> Iterator[Piece]:
-    if value in seen:
-        return
-    seen.add(value)
-    source.parent(value)
-    if isinstance(value, ast.List | ast.Tuple):
-        yield Piece(value, value.elts)
-    if isinstance(value, ast.Name | ast.Subscript):
-        yield from _added_to(source, _uses(source, value), seen)
-    for part in _parts(source, value):
-        yield from pieces_of(source, part, seen)
-
-
-def _parts(source: PythonSource, value: ast.expr) -> list[ast.expr]:
-    if isinstance(value, ast.List | ast.Tuple):
-        return [item.value for item in value.elts if isinstance(item, ast.Starred)]
-    if isinstance(value, ast.BinOp):
-        return [value.left, value.right]
-    if isinstance(value, ast.IfExp):
-        return [value.body, value.orelse]
-    if isinstance(value, ast.BoolOp):
-        return value.values
-    if isinstance(value, ast.Call) and isinstance(value.func, ast.Name):
-        functions = source.names.bindings(value.func.id, value)
-        inside = (n for f in functions if isinstance(f, ast.FunctionDef) for n in ast.walk(f))
-        return [*value.args, *(n.value for n in inside if isinstance(n, ast.Return) and n.value)]
-    return []
-
-
-def _uses(source: PythonSource, value: ast.Name | ast.Subscript) -> list[ast.AST]:
-    if isinstance(value, ast.Subscript):
-        return [value]
-    bindings = source.names.bindings(value.id, value)
-    names = (use for use in source.names.mentions(value.id) if isinstance(use, ast.Name))
-    return [use for use in names if source.names.bindings(value.id, use) is bindings]
-
-
-def _added_to(source: PythonSource, uses: list[ast.AST], seen: set[ast.AST]) -> Iterator[Piece]:
-    for use in uses:
-        above = source.parent(use)
-        call = source.parent(above) if isinstance(above, ast.Attribute) else None
-        if isinstance(above, ast.Assign | ast.AugAssign | ast.AnnAssign):
-            if above.value and above.value is not use:
-                yield from pieces_of(source, above.value, seen)
-        elif isinstance(above, ast.Attribute) and isinstance(call, ast.Call) and call.args:
-            if above.attr == "extend":
-                yield from pieces_of(source, call.args[0], seen)
-            elif above.attr == "append" and call not in seen:
-                yield from _appends(source, call, seen)
+    flow = source.flow
+    for origin in flow.origins(
+        value, seen, lambda node: flow.inputs(node) + flow.call_inputs(node)
+    ):
+        source.parent(origin)
+        if isinstance(origin, ast.List | ast.Tuple):
+            yield Piece(origin, origin.elts)
+        elif isinstance(origin, ast.Call) and appended_by(origin):
+            yield from _appends(source, origin, seen)
 
 
 def _appends(source: PythonSource, call: ast.Call, seen: set[ast.AST]) -> Iterator[Piece]:
@@ -104,14 +64,12 @@ def _appends(source: PythonSource, call: ast.Call, seen: set[ast.AST]) -> Iterat
         return other if is_alike and isinstance(other, ast.Call) and other.args else None
 
     statement = source.syntax.statement_of(call)
-    above = source.parent(statement)
-    before = earlier_siblings(above, statement)
-    blocks = (getattr(above, field, []) for field in ("body", "orelse", "finalbody"))
-    block = next((block for block in blocks if statement in block), [])
-    if before and appending(before[-1]):
+    block = source.syntax.block_of(statement)
+    at = block.index(statement)
+    if at and appending(block[at - 1]):
         return  # the first of the row yields it
     row = []
-    for later in block[len(before) :]:
+    for later in block[at:]:
         if not (other := appending(later)):
             break
         row.append((later, other))
@@ -149,8 +107,8 @@ def _dropped_variables(
         is_known = all(isinstance(v, ast.List) for v in source.names.values(value) if v)
         if len(pieces) > 1 and is_known and all(is_dropped_whole(p, translate) for p in pieces):
             yield value
-    elif not isinstance(value, ast.Call):
-        for part in _parts(source, value):
+    else:
+        for part in operands(value):
             yield from _dropped_variables(source, part, translate)
 
 
@@ -224,7 +182,7 @@ def _branch_items(source: PythonSource, piece: Piece, swap: Swap, test: str) -> 
     opening = f"*([{', '.join(_literals(source, piece, swap))}] if {test} else ["
     if first.lineno == last.end_lineno or not starts_line(source, first):
         return [source.insert(start, opening), source.insert(end, "])")]
-    indent = indent_of(source, first)
+    indent = source.indent_at(start)
     step = "\t" if "\t" in indent else "    "
     edits = [
         source.insert(start, f"{opening}\n{indent}{step}"),
@@ -239,7 +197,7 @@ def _branch_items(source: PythonSource, piece: Piece, swap: Swap, test: str) -> 
 def _branch_appends(source: PythonSource, piece: Piece, swap: Swap, test: str) -> list[Edit]:
     first, last = piece.statements[swap.start], piece.statements[swap.end - 1]
     start, end = source.span(first)[0], source.span(last)[1]
-    indent = indent_of(source, first)
+    indent = source.indent_at(start)
     step = "\t" if "\t" in indent else "    "
     opening = f"if not {test}:"
     if swap.words and isinstance(piece.node, ast.Call):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import PythonSource
-from rocm_migrate.hipify.build.extension.platform import CUDA_HOME, compares_with_none
+from rocm_migrate.codemods.pytorch.on_rocm import CUDA_HOME, compares_with_none
 
 
 def uses_of(source: PythonSource, qualified: str, inside: ast.AST) -> Iterator[ast.expr]:

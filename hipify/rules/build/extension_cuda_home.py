@@ -19,7 +19,8 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Edit, Finding, Fix, PythonSource, file_rule
-from rocm_migrate.hipify.build.extension.platform import CUDA_HOME, is_skipped_on_rocm
+from rocm_migrate.codemods.pytorch.on_rocm import CUDA_HOME
+from rocm_migrate.hipify.build.extension.platform import is_skipped_on_rocm
 from rocm_migrate.hipify.build.extension.toolkit import (
     guards_probe,
     is_tested,
@@ -68,5 +69,5 @@ def _import_beside(source: PythonSource, alias: ast.alias) -> Edit:
     start, end = source.span(alias)
     line = source.text(source.line_span(source.line_at(start)))
     is_alone = line.strip().rstrip(",") == source.text(alias)
-    gap = "\n" + line[: len(line) - len(line.lstrip())] if is_alone and "," in line else " "
+    gap = "\n" + source.indent_at(start) if is_alone and "," in line else " "
     return source.insert(end, f",{gap}ROCM_HOME")

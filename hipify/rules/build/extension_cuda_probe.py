@@ -21,12 +21,9 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, PythonSource, file_rule
+from rocm_migrate.codemods.pytorch.on_rocm import CUDA_HOME, CUDA_VERSION, is_skipped, truth_on_rocm
 from rocm_migrate.hipify.build.extension.platform import (
-    CUDA_HOME,
-    CUDA_VERSION,
     hip_test,
-    is_skipped_on_rocm,
-    truth_on_rocm,
 )
 from rocm_migrate.hipify.build.extension.toolkit import (
     guards_probe,
@@ -47,7 +44,7 @@ def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
         if statement in reported:
             continue
         reported.add(statement)
-        if is_skipped_on_rocm(source, node) or _is_guarded(source, node):
+        if is_skipped(node, source, stays_unset=guards_probe):
             yield source.works(node, "The ROCm build does not get here.")
         elif isinstance(statement, ast.If) and not statement.orelse and uses_torch:
             yield source.mechanical(node, message, _skipping(source, statement))
@@ -87,7 +84,10 @@ def _is_provided_for(source: PythonSource, use: ast.expr) -> bool:
     statement = source.syntax.statement_of(use)
     if not is_tested(source, use):
         return False
-    if isinstance(statement, ast.If) and truth_on_rocm(source, statement.test) is False:
+    if (
+        isinstance(statement, ast.If)
+        and truth_on_rocm(statement.test, source, guards_probe) is False
+    ):
         return "CUDAExtension" not in ast.unparse(statement) or "hip" in ast.unparse(statement)
     return True
 
@@ -105,15 +105,6 @@ def _results_used_later(source: PythonSource, test: ast.expr) -> Iterator[tuple[
                     continue
                 if source.names.bindings(name, use) is bindings:
                     yield use, f"{name} is set only with a CUDA toolkit, so on ROCm this raises."
-
-
-def _is_guarded(source: PythonSource, node: ast.expr) -> bool:
-    """By a test of CUDA_HOME that no fix widens."""
-    tests = [use for use in uses_of(source, CUDA_HOME, source.tree) if is_tested(source, use)]
-    around = {source.syntax.statement_of(node), *source.syntax.ancestors(node)}
-    widened = (use for use in tests if not guards_probe(source, use))
-    is_opened = any(source.syntax.statement_of(use) in around for use in widened)
-    return not is_opened and is_skipped_on_rocm(source, node, no_cuda_home=True)
 
 
 def _skipping(source: PythonSource, statement: ast.If) -> Fix:

@@ -10,7 +10,7 @@ from typing import Any
 from rocm_migrate.engine.paths import join, last_part, parent
 from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.packaging import setup_py
-from rocm_migrate.languages.python.source import PythonSource
+from rocm_migrate.languages.python.source import PythonCode
 from rocm_migrate.system.text import parse_toml
 
 PACKAGING_FILES = {
@@ -71,7 +71,7 @@ def declared_in(project: Project, folder: str) -> Declared | None:
             declared = declared or Declared()
             if name != "setup.py":
                 (_read_cfg if name == "setup.cfg" else _read_toml)(data, declared)
-            elif source := project.source(path, PythonSource):
+            elif source := project.source(path, PythonCode):
                 _read_script(source, declared)
     return declared
 
@@ -80,7 +80,7 @@ def _tidy(folder: str) -> str:
     return "" if posixpath.normpath(folder) == "." else posixpath.normpath(folder)
 
 
-def _read_script(source: PythonSource, declared: Declared) -> None:
+def _read_script(source: PythonCode, declared: Declared) -> None:
     def strings(argument: str) -> list[str]:
         values = setup_py.expressions_for(source, argument)
         return list(setup_py.strings_in(values, source))

@@ -56,6 +56,7 @@ class Names:
         self._lines_with = lines_with
         self._bindings: dict[str, dict[ast.AST, list[ast.AST]]] = {}
         self._mentions: dict[str, list[ast.AST]] = {}
+        self._stores: dict[str | None, list[ast.AST]] = {}
         self._reads: dict[str, dict[Variable | None, list[ast.expr]]] = {}
 
     @cached_property
@@ -141,6 +142,16 @@ class Names:
                 if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
                     self._reads[word].setdefault(self.variable(node), []).append(node)
         return self._reads[word].get(variable, [])
+
+    def stores(self, node: ast.Name | ast.Attribute) -> list[ast.AST]:
+        """What binds a name, or each assignment in the file to an attribute spelt like this one."""
+        if isinstance(node, ast.Name):
+            return self.bindings(node.id, node)
+        written = dotted_name(node)
+        if written not in self._stores:
+            same = (n for n in self.mentions(node.attr) if written and dotted_name(n) == written)
+            self._stores[written] = [n for n in same if isinstance(vars(n)["ctx"], ast.Store)]
+        return self._stores[written]
 
     def _binding_scope(self, name: str, seen_from: ast.AST) -> ast.AST:
         by_scope = self._bindings[name]

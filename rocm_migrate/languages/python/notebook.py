@@ -14,7 +14,7 @@ from rocm_migrate.engine.source import MEGABYTE, Located, line_starts
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.python.notebook_json import Cell, Piece, code_cells
 from rocm_migrate.languages.python.parsing import Parsed, as_utf8, parse, parse_strictly
-from rocm_migrate.languages.python.source import PythonSource
+from rocm_migrate.languages.python.source import PythonCode
 
 _CELL_MAGIC = re.compile(rb"\s*%%(\w+)")
 _MAGICS_WITH_PYTHON = {b"time", b"timeit", b"capture", b"prun"}
@@ -31,7 +31,7 @@ def _code(cell: Cell) -> bytes:
     return b"".join(piece.code for piece in cell.pieces) + b"\n"
 
 
-class NotebookSource(PythonSource):
+class NotebookCode(PythonCode):
     """`code` has the magics as they are written; the parser sees them masked."""
 
     max_bytes = 128 * MEGABYTE  # outputs hold pictures
@@ -40,8 +40,8 @@ class NotebookSource(PythonSource):
     @classmethod
     def code_of(cls, data: bytes) -> bytes:
         code = b"".join(map(_code, _cells_of(data)))
-        if len(code) > PythonSource.max_bytes:
-            limit = PythonSource.max_bytes // MEGABYTE
+        if len(code) > PythonCode.max_bytes:
+            limit = PythonCode.max_bytes // MEGABYTE
             raise UnreadableSource(f"holds more code than the limit of {limit} MB")
         return code
 

@@ -1,12 +1,12 @@
 """Finds the code cells of a notebook, and where each of their strings lies in the JSON."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.system.text import without_bom
 
 _GAP = re.compile(r"[\s,:]*")
 _LETTER = re.compile(rb"\\u[dD][89abAB]\w\w\\u\w{4}|\\u\w{4}|\\.|[^\\]+", re.DOTALL)
@@ -43,7 +43,7 @@ def _decoded(raw: bytes) -> bytes:
 
 def code_cells(data: bytes) -> list[Cell]:
     try:
-        notebook = json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
+        notebook = json.loads(without_bom(data).decode())
         if "cells" not in notebook:
             raise UnreadableSource(
                 "is not a notebook of format 4; convert it with `jupyter nbconvert --to notebook`"

@@ -6,15 +6,14 @@ import re
 import symtable
 import sys
 import textwrap
+import tokenize
 import warnings
 from contextlib import suppress
 from typing import NamedTuple
 
 from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.system.text import without_bom
 
-_COOKIE = re.compile(
-    rb"(?:[ \t\f]*(?:#[^\r\n]*)?(?:\r\n?|\n))??[ \t\f]*#[^\r\n]*?coding[:=][ \t]*([-\w.]+)"
-)
 _MAY_BE_NEWER = re.compile(
     rb"""\btype\s+\w+\s*[\[=]|\b(?:def|class)\s+\w+\s*\[|\b(?i:r?[ft]|[ft]r)["']"""
 )
@@ -32,21 +31,25 @@ class Parsed(NamedTuple):
 
 
 def declared_encoding(data: bytes) -> str:
-    cookie = _COOKIE.match(data)
-    if not cookie:
-        return "utf-8"
-    name = re.sub(r"-(unix|dos|mac|with-signature.*|sig)$", "", cookie[1].decode().lower())
+    # Bytes that are not UTF-8 are left for `as_utf8`, which can name their line.
+    lines = (line.decode(errors="ignore").encode() for line in data.splitlines(keepends=True))
     try:
+        name = tokenize.detect_encoding(lines.__next__)[0].removesuffix("-sig")
+    except SyntaxError as error:
+        name = error.msg.rpartition(" ")[2]
+        if name == "utf-8":
+            raise UnreadableSource(
+                "starts with UTF-8's byte order mark and declares another encoding; remove one"
+            ) from error
+    with suppress(LookupError, ValueError):
         if "a\n".encode(name) == b"a\n":
             return codecs.lookup(name).name
-    except (LookupError, ValueError):
-        pass
     raise UnreadableSource(f"declares the encoding {name}, which Python cannot read source in")
 
 
 def as_utf8(code: bytes, encoding: str) -> bytes:
     """The parser's copy: UTF-8, with no byte order mark, and LF at the end of each line."""
-    code = code.removeprefix(codecs.BOM_UTF8)
+    code = without_bom(code)
     if not code.isascii():
         try:
             code = code.decode(encoding).encode()

@@ -1,17 +1,19 @@
-"""A Python file as a rule sees it."""
+"""The model of a Python file."""
 
 from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rocm_migrate.engine.edits import Span
 from rocm_migrate.engine.findings import Category, Finding, Fix
 from rocm_migrate.engine.rules import Trigger
 from rocm_migrate.engine.source import MEGABYTE, Located, Source
 from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.languages.python.flow import Flow
+from rocm_migrate.languages.python.guards import Guards
 from rocm_migrate.languages.python.names import Names, imported_by, word_pattern
 from rocm_migrate.languages.python.parsing import (
     Parsed,
@@ -22,27 +24,15 @@ from rocm_migrate.languages.python.parsing import (
 )
 from rocm_migrate.languages.python.syntax import Syntax
 
-if TYPE_CHECKING:
-    from rocm_migrate.embedding.access import RuntimeAccess
 
-_IMPORT_ERRORS = {"ImportError", "ModuleNotFoundError", "Exception", "BaseException"}
-
-
-class PythonSource(Source):
-    """`syntax` places a node in the tree, `names` resolves it, `runtime` reaches `rocm_compat`.
+class PythonCode(Source):
+    """`syntax` places a node in the tree, `names` resolves it, `guards` says under which
+    conditions it runs, and `flow` follows its value.
 
     The file is parsed on first use, which raises UnreadableSource if it cannot be.
     """
 
     max_bytes = 4 * MEGABYTE
-
-    @classmethod
-    def model_for(cls, path: str) -> type[Source]:
-        if not path.lower().endswith(".ipynb"):
-            return cls
-        from rocm_migrate.languages.python.notebook import NotebookSource
-
-        return NotebookSource
 
     @classmethod
     def check_rewrite(cls, before: bytes, after: bytes) -> None:
@@ -75,10 +65,12 @@ class PythonSource(Source):
         return Names(self.syntax, self._lines_with)
 
     @cached_property
-    def runtime(self) -> RuntimeAccess:
-        from rocm_migrate.embedding.access import RuntimeAccess
+    def guards(self) -> Guards:
+        return Guards(self.syntax, self.names)
 
-        return RuntimeAccess(self)
+    @cached_property
+    def flow(self) -> Flow:
+        return Flow(self.syntax, self.names)
 
     def qualified(self, node: ast.AST) -> str | None:
         """`torch.cuda.Event` for `th.cuda.Event`, through any import alias; None for a variable."""
@@ -96,20 +88,7 @@ class PythonSource(Source):
 
     def is_import_guarded(self, node: ast.AST) -> bool:
         """Whether an ImportError here is caught, so that the program goes on without the module."""
-        child = node
-        for above in self.syntax.ancestors(node):
-            if isinstance(above, ast.FunctionDef | ast.AsyncFunctionDef):
-                return False
-            if isinstance(above, ast.Try) and child in above.body:
-                for handler in above.handlers:
-                    if handler.type is None or _mentions_import_error(handler.type):
-                        return True
-            for item in above.items if isinstance(above, ast.With) else ():
-                suppresses = self.called(item.context_expr) == "contextlib.suppress"
-                if suppresses and _mentions_import_error(item.context_expr):
-                    return True
-            child = above
-        return False
+        return self.guards.is_caught(node, "ImportError", "ModuleNotFoundError")
 
     def nodes(self, kinds: Any, trigger: Trigger) -> Iterator[Any]:
         """The nodes in each statement that holds the trigger, or a name that such a one imports."""
@@ -190,7 +169,3 @@ class PythonSource(Source):
                 message, fix = f"{message.rstrip('.')}. There is no fix, as {reason}.", None
                 category = category if category is Category.WORKS else Category.MANUAL
         return super()._finding(category, where, message, fix)
-
-
-def _mentions_import_error(node: ast.expr) -> bool:
-    return any(isinstance(n, ast.Name) and n.id in _IMPORT_ERRORS for n in ast.walk(node))

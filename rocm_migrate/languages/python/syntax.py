@@ -109,6 +109,11 @@ class Syntax:
             return node
         return next(above for above in self.ancestors(node) if isinstance(above, ast.stmt))
 
+    def block_of(self, statement: ast.stmt) -> list[ast.stmt]:
+        """The statement and its siblings."""
+        owner = self.parent(statement) or self.tree
+        return next(block for block in blocks_of(owner) if statement in block)
+
     def top_statement_of(self, node: ast.AST) -> ast.stmt:
         return self.statement_of([node, *self.ancestors(node)][-2])
 

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from rocm_migrate.embedding.source import PythonSource
 from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.rules import Rule, Trigger, Words, name_of
-from rocm_migrate.languages.python.source import PythonSource
 
 PYTHON_FILES = ("*.py", "*.pyw", "*.ipynb")
 

@@ -1,0 +1,128 @@
+"""Which files import which modules, and which modules are the project's own.
+
+Imports are read from the files' text, since parsing a whole project would be too slow.
+"""
+
+import ast
+import re
+from collections import defaultdict
+
+from rocm_migrate.engine.paths import join, last_part, parent
+from rocm_migrate.engine.project import Project
+from rocm_migrate.languages.python.source import PythonCode
+
+_IMPORT = re.compile(rb"import[ \t]+(\([^)]{0,2000}|\*|\w[\w., \t]*)")
+# A statement starts a line, follows `;` or `:`, or starts a line of a notebook's JSON string.
+_BEFORE_IMPORT = re.compile(
+    rb"""(?:[^\w#]*?|[^#]*?[;:]|.*?(?:"|\\n))(?:[ \t]|\\t)*(?:from[ \t]+([\w.]+)[ \t]+)?"""
+)
+_UNINDENTED = re.compile(rb"^(?:from|import) .*", re.MULTILINE)
+_NAME = re.compile(r"(?:^|[,(])\s*([\w.]+)")
+_PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
+
+
+def modules_in(code: bytes) -> frozenset[str]:
+    """Dotted names: `from a import b` gives `a` and `a.b`. A string may add a few that are none."""
+    modules = set()
+    for statement in _IMPORT.finditer(code):
+        start = statement.start()
+        line = code[max(start - 200, 0) : start].rpartition(b"\n")[2].rpartition(b"\r")[2]
+        if before := _BEFORE_IMPORT.fullmatch(line):
+            names = _NAME.findall(statement[1].decode("latin-1"))
+            if before[1]:
+                origin = before[1].decode()
+                modules.add(origin)
+                names = [f"{origin.removesuffix('.')}.{name}" for name in names]
+            modules.update(names)
+    return frozenset(modules)
+
+
+def modules_imported_by(project: Project, path: str) -> frozenset[str]:
+    return project.fact(_modules_imported_by, path)
+
+
+def modules_always_imported_by(project: Project, path: str) -> frozenset[str]:
+    """Only those at the top level, outside any `try`, `if` or function."""
+    return project.fact(_modules_always_imported_by, path)
+
+
+def _modules_always_imported_by(project: Project, path: str) -> frozenset[str]:
+    return modules_in(b"\n".join(_UNINDENTED.findall(project.read(path, keep=False) or b"")))
+
+
+def _modules_imported_by(project: Project, path: str) -> frozenset[str]:
+    return modules_in(project.read(path, keep=False) or b"")
+
+
+def importers(project: Project) -> dict[str, list[str]]:
+    """For each word of a dotted name in an import, the files and notebooks that have it."""
+    files = defaultdict(list)
+    for path in project.glob("*.py", "*.ipynb"):
+        for word in {w for name in modules_imported_by(project, path) for w in name.split(".")}:
+            files[word].append(path)
+    return dict(files)
+
+
+def files_importing(project: Project, package: str, through: str = "") -> list[str]:
+    """The `.py` files that import a top-level package, or import it from the package `through`."""
+    way = rf"(?:(?:.*\.)?{re.escape(through)}\.)?" if through else ""
+    wanted = re.compile(rf"{way}{re.escape(package)}(?:\.|$)")
+    return [
+        path
+        for path in project.glob("*.py")
+        if package.encode() in (project.read(path, keep=False) or b"")
+        and any(map(wanted.match, modules_imported_by(project, path)))
+    ]
+
+
+def module_name(path: str) -> str:
+    """The last part of the name that a file is imported by."""
+    return last_part(path.removesuffix("/__init__.py")).removesuffix(".py")
+
+
+def files_by_module(project: Project) -> dict[str, list[str]]:
+    files = defaultdict(list)
+    for path in project.glob("*.py"):
+        files[module_name(path)].append(path)
+    return dict(files)
+
+
+def python_files_by_folder(project: Project) -> dict[str, list[str]]:
+    by_folder = defaultdict(list)
+    for path in project.glob("*.py", "*.ipynb"):
+        by_folder[parent(path)].append(path)
+    return dict(by_folder)
+
+
+def is_own_module(source: PythonCode, name: str) -> bool:
+    """Whether importing this top-level name here gives the project's code, not an installed one."""
+    project = source.project
+    for path in project.fact(files_by_module).get(name, ()):
+        is_package = last_part(path) == "__init__.py"
+        folder = parent(parent(path) if is_package else path)
+        is_beside_script = folder == source.folder and not project.has(join(folder, "__init__.py"))
+        if path == source.path and (not is_package or _imports_whole(source, name)):
+            continue  # a wrapper that is named after the package that it wraps
+        if is_beside_script or folder in project.fact(_import_roots):
+            return True
+    return False
+
+
+def is_first_party(project: Project, name: str) -> bool:
+    """As isort and Ruff see it: they look at the root and `src`, and count any folder of code."""
+    places = (join(folder, name) for folder in (project.base, join(project.base, "src")))
+    folders = project.fact(python_files_by_folder)
+    return any(place in folders or project.has(f"{place}.py") for place in places)
+
+
+def _import_roots(project: Project) -> set[str]:
+    """The folders whose modules any file may import: the root, and those that get installed."""
+    folders = {project.base, *map(parent, project.glob(*_PACKAGING))}
+    packages = {folder for folder in folders if project.has(join(folder, "__init__.py"))}
+    tops = {project.base} | (folders - packages)
+    return tops | {join(folder, inner) for folder in tops for inner in ("src", "python")}
+
+
+def _imports_whole(source: PythonCode, name: str) -> bool:
+    imports = source.names.imports
+    return any(item.module == name and isinstance(item.statement, ast.Import) for item in imports)
