@@ -8,9 +8,11 @@ from typing import Any
 import click
 
 from rocm_migrate.cli.options import selection_options
-from rocm_migrate.cli.session import analyse_paths, say, show_patch
+from rocm_migrate.cli.session import analyse_with_progress, say, show_patch
 from rocm_migrate.cli.summary import say_summary
 from rocm_migrate.engine.analysis import Analysis
+from rocm_migrate.engine.discovery import discover
+from rocm_migrate.engine.lock import locked
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.engine.port import Port
 from rocm_migrate.engine.write import refuse_dirty, write_changes
@@ -51,8 +53,11 @@ def apply(
         raise click.UsageError("--check asks nothing, so it cannot go with --interactive.")
     in_place = not (dry_run or check or patch_dir)
 
-    analysis = analyse_paths(paths, flags)
-    root = analysis.project.root
+    project = discover(paths, flags)
+    root = project.root
+    if in_place:  # from before the analysis, which must not read half of another run's changes
+        click.get_current_context().with_resource(locked(root / project.base))
+    analysis = analyse_with_progress(project)
     port = Port.of(analysis)
     if in_place and not allow_dirty:
         refuse_dirty(root, port.plan.changes)

@@ -11,6 +11,7 @@ import click
 from rocm_migrate.engine.analysis import Analysis, analyse
 from rocm_migrate.engine.discovery import discover
 from rocm_migrate.engine.findings import Skipped
+from rocm_migrate.engine.project import Project
 from rocm_migrate.reports.hunks import DIFF_COLOURS
 from rocm_migrate.system.wording import visible
 
@@ -26,7 +27,10 @@ def say(line: str, colour: str | None = None, end: str = "\n") -> None:
 
 
 def analyse_paths(paths: Sequence[str | Path], flags: Mapping[str, Any]) -> Analysis:
-    project = discover(paths, flags)
+    return analyse_with_progress(discover(paths, flags))
+
+
+def analyse_with_progress(project: Project) -> Analysis:
     if not use_colour(sys.stderr):
         return analyse(project)
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from rocm_migrate.engine.lock import locked
 from rocm_migrate.engine.paths import folders_above
 from rocm_migrate.engine.plan import FileChange
 from rocm_migrate.errors import MigrateError
@@ -41,7 +42,12 @@ def write_changes(root: Path, changes: Sequence[FileChange]) -> None:
     ordered = sorted(changes, key=lambda change: change.generated_for is None)
     current = None
     try:
-        with _signals_held() as interrupted, ExitStack() as cleanup, ExitStack() as undo:
+        with (
+            locked(root),
+            _signals_held() as interrupted,
+            ExitStack() as cleanup,
+            ExitStack() as undo,
+        ):
             staged = []
             for current in ordered:
                 _check_unchanged(root, current)
