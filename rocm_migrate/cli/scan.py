@@ -1,5 +1,6 @@
 """`rocm-migrate scan`."""
 
+import os
 import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,7 +15,7 @@ from rocm_migrate.cli.scan_outputs import (
     check_nothing_is_lost,
     check_writable,
     format_of,
-    write_report,
+    write_reports,
 )
 from rocm_migrate.cli.scan_subjects import Subject, subjects_of
 from rocm_migrate.cli.session import analyse_paths, say, use_colour
@@ -64,13 +65,16 @@ def scan(
         survey = _survey(subjects_of(paths), flags, clones)
         for output in outputs:
             check_nothing_is_lost(output, (r.analysis.project.root for r in survey.reports))
-        for output in outputs or [STDOUT]:
-            _write(survey, form or format_of(output), output, verbose)
-    if outputs and STDOUT not in outputs:
+        # A run in which no project could be scanned has nothing to replace a report with.
+        files = [o for o in outputs if o != STDOUT and (survey.reports or not os.path.isfile(o))]
+        write_reports({file: _as_bytes(survey, form or format_of(file), verbose) for file in files})
+        if STDOUT in outputs or not outputs:
+            _print(survey, form or "text", verbose)
+    if files and STDOUT not in outputs:
         only = survey.only
         summary = f"{only.name}: {only.verdict}. {only.headline}" if only else survey.headline
         say(summary)
-        say(f"Wrote {', '.join(outputs)}")
+        say(f"Wrote {', '.join(files)}")
     if survey.failures:
         raise MigrateError("\nerror: ".join(visible(reason) for _, reason in survey.failures))
     if any(r.reaches(r.analysis.project.settings.fail_on) for r in survey.reports):
@@ -107,17 +111,18 @@ def _selection_words(flags: Mapping[str, Any]) -> Iterator[str]:
                 yield from (f"--{flag}", word)
 
 
-def _write(survey: Survey, form: str, output: str, verbose: bool) -> None:
-    if form == "text" and output == STDOUT:
+def _print(survey: Survey, form: str, verbose: bool) -> None:
+    if form == "text":
         width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
         text = _rendered(survey, form, verbose, min(max(width, 40), 120))
         click.echo(text, nl=False, color=use_colour(sys.stdout))
-        return
-    data = click.unstyle(_rendered(survey, form, verbose)).encode()
-    if output == STDOUT:
-        click.echo(data, nl=False)  # UTF-8, whatever the console's code page
-        return
-    write_report(output, data)
+    else:
+        click.echo(_as_bytes(survey, form, verbose), nl=False)
+
+
+def _as_bytes(survey: Survey, form: str, verbose: bool) -> bytes:
+    """In UTF-8, whatever the console's code page."""
+    return click.unstyle(_rendered(survey, form, verbose)).encode()
 
 
 def _rendered(survey: Survey, form: str, verbose: bool, width: int = 100) -> str:

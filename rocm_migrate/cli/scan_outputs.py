@@ -1,10 +1,12 @@
 """The files that `scan -o` names."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.system.files import replace_files
 
 _FORMAT_OF_SUFFIX = {
     ".sarif.json": "sarif",
@@ -36,6 +38,8 @@ def check_writable(output: str) -> None:
         raise MigrateError(f"{output} is a folder. Give -o the name of a file.")
     if not Path(output).parent.is_dir():
         raise MigrateError(f"{output}: there is no folder {Path(output).parent}. Make it first.")
+    if output != STDOUT and Path(output).exists() and not os.access(output, os.W_OK):
+        raise MigrateError(f"{output} is read-only. Make it writable, or give -o another name.")
 
 
 def check_nothing_is_lost(output: str, roots: Iterable[Path]) -> None:
@@ -52,11 +56,23 @@ def check_nothing_is_lost(output: str, roots: Iterable[Path]) -> None:
         )
 
 
-def write_report(output: str, data: bytes) -> None:
+def write_reports(reports: Mapping[str, bytes]) -> None:
+    """If one cannot be written, the earlier reports all stay as they were."""
+    paths = {Path(output): data for output, data in reports.items()}
+    streams = [path for path in paths if _is_stream(path)]
     try:
-        Path(output).write_bytes(data)
+        replace_files({path.resolve(): data for path, data in paths.items() if path not in streams})
     except OSError as error:
         raise MigrateError(
-            f"{output}: the report cannot be written ({error.strerror}). "
+            f"{error.filename}: the report cannot be written ({error.strerror}). "
             "Check the permissions and the free space."
         ) from error
+    for path in streams:
+        path.write_bytes(paths[path])
+
+
+def _is_stream(path: Path) -> bool:
+    """A device, a pipe or an open descriptor such as /dev/stdout, which no rename may replace."""
+    return path.exists() and (
+        not path.is_file() or path.match("/dev/std*") or path.match("/dev/fd/*")
+    )

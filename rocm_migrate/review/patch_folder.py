@@ -10,6 +10,7 @@ from rocm_migrate.review.description import cover_letter
 from rocm_migrate.review.line_ends import as_committed
 from rocm_migrate.review.mail import MAIL_START, render_mail
 from rocm_migrate.review.series import Step, build_series
+from rocm_migrate.system.files import replace_files
 
 _COVER_LETTER = "0000-cover-letter.md"
 _COVER_MARK = b"<!-- rocm-migrate: cover letter v1 -->\n"
@@ -47,19 +48,12 @@ def _replace_series(folder: Path, files: Mapping[str, bytes]) -> None:
                 f"{file} was not written by rocm-migrate, and would be mixed up with the series. "
                 "Move it, or give --patch-dir another folder."
             )
-    drafts = {name: folder / f".{name}.part" for name in files}
-    try:
-        for name, draft in drafts.items():
-            folder.mkdir(parents=True, exist_ok=True)
-            draft.unlink(missing_ok=True)
-            draft.write_bytes(files[name])
-        for file in earlier:
+    if files:
+        folder.mkdir(parents=True, exist_ok=True)
+    replace_files({folder / name: content for name, content in files.items()})
+    for file in earlier:
+        if file.name not in files:
             file.unlink()
-        for name, draft in drafts.items():
-            draft.replace(folder / name)
-    finally:
-        for draft in drafts.values():
-            draft.unlink(missing_ok=True)
 
 
 def _is_ours(file: Path) -> bool:

@@ -1,0 +1,29 @@
+"""Replaces output files so that a failure leaves the earlier ones whole."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+
+
+def replace_files(files: Mapping[Path, bytes]) -> None:
+    """Write every file beside its place, then rename each. An OSError names the file."""
+    with ExitStack() as cleanup:
+        drafts = {
+            file: file.with_name(f".rocm-migrate-{os.getpid()}-{n}.part")
+            for n, file in enumerate(files)
+        }
+        try:
+            for file, draft in drafts.items():
+                cleanup.callback(draft.unlink, missing_ok=True)
+                with draft.open("xb") as stream:
+                    stream.write(files[file])
+                    stream.flush()
+                    os.fsync(stream.fileno())
+                if file.exists():
+                    shutil.copymode(file, draft)
+            for file, draft in drafts.items():
+                draft.replace(file)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(file)) from error
