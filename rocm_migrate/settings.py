@@ -37,9 +37,14 @@ class Settings:
 
 
 def job_count(settings: Settings) -> int:
-    """As set, else one for each core that this process may use."""
+    """As set, else one for each core."""
+    return settings.jobs or core_count()
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return settings.jobs or cores or 1
+    return cores or 1
 
 
 def load_settings(folder: Path, root: Path, flags: Mapping[str, Any]) -> Settings:

@@ -14,7 +14,8 @@ from rocm_migrate.errors import MigrateError
 _COMMANDS = {
     "scan": ("scan", "Report what works on ROCm and what blocks the port."),
     "apply": ("apply", "Port the project, or print the patch with --dry-run."),
-    "verify": ("verify", "Prove that a port compiles, with no GPU."),
+    "verify": ("verify", "Prove that a port compiles and runs, with no GPU."),
+    "emulate": ("emulate", "Run a HIP program on an emulated AMD GPU."),
     "pr": ("pr", "Open or update a pull request with the port."),
     "doctor": ("doctor", "Check that a machine is set up for ROCm."),
     "rules": ("rules", "List the rules."),

@@ -1,20 +1,15 @@
 """`rocm-migrate verify`."""
 
 import re
-import signal
-import sys
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from rocm_migrate.cli.long_runs import gpu_target, progress_bar, stopped_like_ctrl_c
 from rocm_migrate.cli.options import selection_options, text_or_json_option, timeout_option
-from rocm_migrate.cli.session import analyse_paths, use_colour, warn_skipped
+from rocm_migrate.cli.session import analyse_paths, warn_skipped
 from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.facts.gpus import GFX_TARGET
 from rocm_migrate.system.wording import visible
 from rocm_migrate.verify import report
 from rocm_migrate.verify.results import Status
@@ -25,13 +20,7 @@ _ONE_OF_EACH_WAVE_WIDTH = ("gfx942", "gfx1100")
 
 def _architectures(_context: object, _option: object, values: tuple[str, ...]) -> tuple[str, ...]:
     names = [name for value in values for name in re.split(r"[,;\s]+", value.strip().lower())]
-    for name in names:
-        if not re.fullmatch(rf"(?:{GFX_TARGET.pattern}|gfx[\d-]+generic)(?::\w+[+-])*", name):
-            raise click.BadParameter(
-                f"{name!r} is no AMD GPU target. Give one such as gfx942 or gfx1100; "
-                "`rocm-migrate doctor --gpu NAME` tells a card's."
-            )
-    return tuple(dict.fromkeys(names)) or _ONE_OF_EACH_WAVE_WIDTH
+    return tuple(dict.fromkeys(map(gpu_target, names))) or _ONE_OF_EACH_WAVE_WIDTH
 
 
 @click.command()
@@ -75,7 +64,7 @@ def verify(
     port = Port.of(analyse_paths([path], flags))
     warn_skipped([*port.analysis.skipped, *port.plan.skipped])
     request = Request(arch, timeout, compile_flag, build, build_option, run)
-    with _stopped_like_ctrl_c(), _progress() as on_progress:
+    with stopped_like_ctrl_c(), progress_bar("Verifying") as on_progress:
         result = verify_port(port, request, on_progress)
     click.echo(report.as_json(result) if output_format == "json" else report.as_text(result))
     if result.verdict == "failed":
@@ -85,31 +74,3 @@ def verify(
             why = check.error.text.rstrip(".")
             reason = f"{check.path} could not be checked: {why}. {check.advice or ''}"
             raise MigrateError(visible(reason.strip()))
-
-
-@contextmanager
-def _stopped_like_ctrl_c() -> Iterator[None]:
-    """The compilers run in sessions of their own, and would outlive a plain SIGTERM."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], object]]:
-    if not use_colour(sys.stderr):
-        yield lambda done, total: None
-        return
-
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
-        task = progress.add_task("Verifying", total=None)
-        yield lambda done, total: progress.update(task, completed=done, total=total)

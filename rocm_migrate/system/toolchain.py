@@ -27,6 +27,12 @@ def find_cuda_tool(program: str, env: Mapping[str, str] = os.environ) -> str | N
     return _find(program, env, (), map(env.get, _CUDA_VARIABLES))
 
 
+def rocm_run_beside(hipcc: str) -> Path | None:
+    """A toolchain that `scripts/rocm-toolchain` unpacked runs its programs through `rocm-run`."""
+    runner = Path(hipcc).resolve().with_name("rocm-run")
+    return runner if runner.is_file() else None
+
+
 def _find(
     program: str, env: Mapping[str, str], first: Sequence[str], homes: Iterable[str | None]
 ) -> str | None:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from rocm_migrate.system.toolchain import find_cuda_tool, find_rocm_tool
+from rocm_migrate.system.toolchain import find_cuda_tool, find_rocm_tool, rocm_run_beside
 
 NO_HIPCC = "hipcc was not found. Install ROCm's HIP compiler, and put it on PATH or set ROCM_PATH."
 NO_NVCC = "nvcc was not found, so NVIDIA's build is not shown to survive. Put it on PATH."
@@ -20,9 +20,8 @@ class Tools(NamedTuple):
 
     @property
     def rocm_prefix(self) -> list[str]:
-        """A toolchain that `scripts/rocm-toolchain` unpacked runs builds through its `rocm-run`."""
-        runner = self.hipcc and Path(self.hipcc).resolve().with_name("rocm-run")
-        return [str(runner)] if runner and runner.is_file() else []
+        runner = self.hipcc and rocm_run_beside(self.hipcc)
+        return [str(runner)] if runner else []
 
     @property
     def rocm_includes(self) -> list[str]:

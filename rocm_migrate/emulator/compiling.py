@@ -1,0 +1,149 @@
+"""Compiles the sources in native/ into the libraries that stand in for ROCm's."""
+
+import re
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cache
+from pathlib import Path
+
+from rocm_migrate.emulator.cache import cached, is_cached, key_of, remove_unused
+from rocm_migrate.emulator.rocm import Rocm
+from rocm_migrate.emulator.stubs import Exports, libraries_to_replace
+from rocm_migrate.errors import MigrateError
+from rocm_migrate.settings import core_count
+from rocm_migrate.system.process import run
+from rocm_migrate.system.wording import shortened
+
+OnProgress = Callable[[int, int], object]
+
+NATIVE = Path(__file__).with_name("native")
+REDIRECTOR = "redirector.so"
+LIBRARIES = "lib"
+
+_RUNTIME = "amdhip64"
+_FLAGS = "-std=c++20 -fPIC -fvisibility=hidden -pthread -Wall -Wextra".split()
+_FLAGS_BY_PART = {
+    "loading": ["-O1", "-fno-exceptions"],
+    # Its time goes to the machine, and optimising it would double the wait on first use.
+    "runtime": ["-O0", "-D__HIP_PLATFORM_AMD__", "-Wno-deprecated-declarations"],
+    "machine": (
+        "-O2 -ffp-contract=off -fno-strict-aliasing -fwrapv -fno-math-errno -fno-trapping-math"
+    ).split(),
+}
+_GCC_VECTORISER = ["-ftree-vectorize", "-fvect-cost-model=dynamic"]
+_X86_64_V3 = {"avx2", "bmi2", "f16c", "fma", "movbe"}
+_OWN_HEADER = re.compile(r'^#include "(.+)"', re.MULTILINE)
+_LIMIT_SECONDS = 3600
+
+
+@cache
+def _with_headers(file: Path) -> str:
+    """A key for the text of the file and of each header of ours that it reaches."""
+    text = file.read_text("utf-8")
+    headers = ((file.parent / name).resolve() for name in _OWN_HEADER.findall(text))
+    return key_of(text, *map(_with_headers, headers))
+
+
+@cache
+def _processor_flags() -> list[str]:
+    features = set(Path("/proc/cpuinfo").read_text("ascii", "replace").split())
+    return ["-march=x86-64-v3"] if features >= _X86_64_V3 else []
+
+
+class Build:
+    """Each object is cached by itself, so a change to one source compiles only that one."""
+
+    def __init__(self, rocm: Rocm) -> None:
+        self._rocm = rocm
+        self._identity = rocm.identity
+        self._keys = {
+            source: key_of(self._identity, self._flags(source), _with_headers(source))
+            for source in sorted(NATIVE.rglob("*.cpp"))
+        }
+        self._stop = threading.Event()
+
+    def libraries(self, on_progress: OnProgress) -> Path:
+        """The folder that holds REDIRECTOR and LIBRARIES."""
+        recipes = [Path(__file__).with_name(f"{n}.py").read_bytes() for n in ("compiling", "stubs")]
+        replaced = [self._rocm.versions_of(name) for name in libraries_to_replace(self._rocm)]
+        key = key_of([*self._keys.values()], recipes, str(self._rocm.libraries), replaced)
+        return cached(key, lambda folder: self._make(folder, on_progress))
+
+    def warnings(self) -> str:
+        """All that the compiler had to say about the sources."""
+        return "".join((self._compiled(source) / "log").read_text("utf-8") for source in self._keys)
+
+    def _flags(self, source: Path) -> list[str]:
+        part = source.relative_to(NATIVE).parts[0]
+        flags = [*_FLAGS, *_FLAGS_BY_PART[part], *self._rocm.include_flags]
+        if part == "machine":
+            is_gcc = Path(self._rocm.compiler[-1]).name == "g++"
+            flags += [*_processor_flags(), *(_GCC_VECTORISER if is_gcc else [])]
+        return flags
+
+    def _make(self, folder: Path, on_progress: OnProgress) -> None:
+        missing = [source for source, key in self._keys.items() if not is_cached(key)]
+        if missing:
+            on_progress(0, len(missing))
+        with ThreadPoolExecutor(core_count()) as pool:
+            try:
+                futures = [pool.submit(self._compiled, source) for source in missing]
+                for done, future in enumerate(as_completed(futures), 1):
+                    future.result()
+                    on_progress(done, len(missing))
+            except BaseException:
+                self._stop.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+        self._link(folder)
+        remove_unused()
+
+    def _compiled(self, source: Path) -> Path:
+        def compile_into(folder: Path) -> None:
+            log = self._run([*self._flags(source), "-c", str(source), "-o", "object.o"], folder)
+            (folder / "log").write_text(log, "utf-8")
+
+        return cached(self._keys[source], compile_into)
+
+    def _objects(self, *patterns: str) -> list[str]:
+        sources = (source for pattern in patterns for source in sorted(NATIVE.glob(pattern)))
+        return [str(self._compiled(source) / "object.o") for source in sources]
+
+    def _link(self, folder: Path) -> None:
+        rocm = self._rocm
+        lean = ["-shared", "-Wl,--as-needed"]  # no C++ library, since every process loads it
+        self._run([*lean, *self._objects("loading/*.cpp"), "-o", REDIRECTOR], folder)
+        (folder / LIBRARIES).mkdir()
+        journal = self._objects("loading/journal.cpp")
+        for name in libraries_to_replace(rocm):
+            self._link_in_place_of(name, journal, folder / LIBRARIES)
+        hiprtc = ["-Wl,--no-as-needed", "-lhiprtc"] if rocm.versions_of("hiprtc") else []
+        objects = self._objects("runtime/*.cpp", "machine/**/*.cpp")
+        # Its threads and handles outlive a dlclose.
+        options = ["-pthread", "-Wl,-z,nodelete", *rocm.link_flags, "-lamd_comgr", "-ldl", *hiprtc]
+        self._link_in_place_of(_RUNTIME, [*objects, *journal, *options], folder / LIBRARIES)
+
+    def _link_in_place_of(self, library: str, inputs: Sequence[str], folder: Path) -> None:
+        exports = Exports.of(self._rocm, library)
+        (folder / "stubs.s").write_text(exports.assembly(), "utf-8")
+        (folder / "exports.map").write_text(exports.version_script(), "utf-8")
+        names = [path.name for path in self._rocm.versions_of(library)]
+        soname = next((name for name in names if re.search(r"\.so\.\d+$", name)), names[0])
+        options = f"-Wl,-Bsymbolic,--no-undefined,--version-script=exports.map,-soname,{soname}"
+        self._run(["-shared", options, "stubs.s", *inputs, "-o", soname], folder)
+        for file in ("stubs.s", "exports.map"):
+            (folder / file).unlink()
+        for name in set(names) - {soname}:
+            (folder / name).symlink_to(soname)
+
+    def _run(self, arguments: Sequence[str], folder: Path) -> str:
+        compiler = self._rocm.compiler
+        outcome = run([*compiler, *arguments], _LIMIT_SECONDS, cwd=folder, stop=self._stop)
+        if not outcome.succeeded:
+            raise MigrateError(
+                f"The emulator could not be compiled: {compiler[-1]} {outcome.ending}. It needs "
+                "HIP 6.4 or later, and a C++20 compiler such as g++ 12 on PATH.\n"
+                + shortened(outcome.stderr.strip(), 4000)
+            )
+        return outcome.stderr
