@@ -9,10 +9,14 @@ from rocm_migrate.engine.edits import Edit, Span, apply_edits, outermost
 from rocm_migrate.engine.findings import Category, Concern, Finding, Fix, Need, Requirement, Safety
 from rocm_migrate.engine.generated import is_edited, is_generated, stamp
 from rocm_migrate.engine.notes import Note
+from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
-from rocm_migrate.engine.rules import Rule, Trigger, file_rule, matches_globs
-from rocm_migrate.engine.source import FileHead, Source
+from rocm_migrate.engine.registry import all_rules, selected_rules
+from rocm_migrate.engine.routing import RuleSet
+from rocm_migrate.engine.rules import Rule, Trigger, Words, blaming, file_rule, name_of
+from rocm_migrate.engine.source import FileHead, Place, Source
+from rocm_migrate.engine.suppression import unsilenced
 from rocm_migrate.errors import MigrateError, UnreadableSource
 from rocm_migrate.languages.python.modules import modules_imported_by, modules_in
 from rocm_migrate.languages.python.names import (
@@ -42,11 +46,13 @@ __all__ = [
     "MigrateError",
     "Need",
     "Note",
+    "Place",
     "Planner",
     "Project",
     "PythonSource",
     "Requirement",
     "Rule",
+    "RuleSet",
     "Safety",
     "Settings",
     "Source",
@@ -56,7 +62,10 @@ __all__ = [
     "Twin",
     "UnreadableSource",
     "Variable",
+    "Words",
+    "all_rules",
     "apply_edits",
+    "blaming",
     "dotted_name",
     "file_rule",
     "helper_need",
@@ -68,10 +77,13 @@ __all__ = [
     "matches_globs",
     "modules_imported_by",
     "modules_in",
+    "name_of",
     "outermost",
     "parse_toml",
     "paths",
     "python_rule",
+    "selected_rules",
     "stamp",
     "twin_state",
+    "unsilenced",
 ]

@@ -1,8 +1,8 @@
 """Which side of each `#if` the HIP build takes, and which it should take.
 
 hipcc defines none of nvcc's macros, so a test of one silently selects the code for the oldest card
-or the host. Each such test is tried with NVIDIA's values from the newest down, and HIP is sent the
-way of the first whose code it can compile.
+or the host. Each such test is tried with NVIDIA's values from the newest down, and HIP is given the
+first branch whose code it can compile.
 """
 
 import re
@@ -11,13 +11,16 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Edit
+from rocm_migrate.hipify.analysis.obstacles import obstacles
+from rocm_migrate.hipify.analysis.project_file import ProjectFile
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.languages.cpp.conditions import Branch, Group, Macros, evaluate, groups, negated
+from rocm_migrate.languages.cpp.files import has_cuda_suffix
 from rocm_migrate.languages.cpp.spans import Nest, between
 
 
-class Test(Enum):
+class Subject(Enum):
     """What a condition asks about. One that asks several things counts as the first."""
 
     VERSION = auto()
@@ -26,7 +29,7 @@ class Test(Enum):
     HEADER = auto()
 
 
-class Outcome(Enum):
+class Resolution(Enum):
     REDIRECTED = auto()
     FALLBACK = auto()  # HIP cannot compile the code that it misses, and takes other code instead
     NOTHING = auto()  # the same, but with nothing in its place
@@ -34,11 +37,11 @@ class Outcome(Enum):
 
 
 class Decision(NamedTuple):
-    test: Test
-    outcome: Outcome
+    subject: Subject
+    resolution: Resolution
     branch: Branch
     """The first branch that tests one of NVIDIA's macros."""
-    edits: Sequence[tuple[int, int, str]] = ()
+    edits: Sequence[Edit] = ()
     is_a_guess: bool = False
 
 
@@ -56,30 +59,11 @@ _VERSIONS: dict[str, Sequence[int]] = {
     "CUBLAS_VERSION": [release * (1000 if release >= 118 else 100) for release in _RELEASES],
     "CUSPARSE_VERSION": [release * 100 for release in _RELEASES],
 }
-_RUNTIME_GUARD = "HIP_INCLUDE_HIP_HIP_RUNTIME_API_H"
-HEADER_GUARDS = {
-    "__DRIVER_TYPES_H__": (headers.RUNTIME, _RUNTIME_GUARD),
-    "__CUDA_RUNTIME_H__": (headers.RUNTIME, _RUNTIME_GUARD),
-    "__CUDA_RUNTIME_API_H__": (headers.RUNTIME, _RUNTIME_GUARD),
-    "__cuda_cuda_h__": (headers.RUNTIME, _RUNTIME_GUARD),
-    "__VECTOR_TYPES_H__": (headers.RUNTIME, "HIP_INCLUDE_HIP_HIP_VECTOR_TYPES_H"),
-    "__CUDA_FP16_H__": ("hip/hip_fp16.h", "HIP_INCLUDE_HIP_HIP_FP16_H"),
-    "__CUDA_BF16_H__": ("hip/hip_bf16.h", "HIP_INCLUDE_HIP_HIP_BF16_H"),
-    "CU_COMPLEX_H_": ("hip/hip_complex.h", "HIP_INCLUDE_HIP_HIP_COMPLEX_H"),
-    "CUBLAS_API_H_": ("hipblas/hipblas.h", "HIPBLAS_H"),
-    "CUBLAS_V2_H_": ("hipblas/hipblas.h", "HIPBLAS_H"),
-    "_CUFFT_H_": ("hipfft/hipfft.h", "HIPFFT_H_"),
-    "CURAND_H_": ("hiprand/hiprand.h", "HIPRAND_H_"),
-    "CUSPARSEAPI": ("hipsparse/hipsparse.h", "HIPSPARSE_H"),
-    "CUSPARSE_H_": ("hipsparse/hipsparse.h", "HIPSPARSE_H"),
-    "CUSOLVER_COMMON_H_": ("hipsolver/hipsolver.h", "HIPSOLVER_H"),
-}
-"""The macro that each CUDA header defines, with HIP's header and the macro that it defines."""
 _TESTS = {
-    **dict.fromkeys(_VERSIONS, Test.VERSION),
-    "__CUDA_ARCH__": Test.ARCHITECTURE,
-    **dict.fromkeys(("__CUDACC__", "__NVCC__"), Test.COMPILER),
-    **dict.fromkeys(HEADER_GUARDS, Test.HEADER),
+    **dict.fromkeys(_VERSIONS, Subject.VERSION),
+    "__CUDA_ARCH__": Subject.ARCHITECTURE,
+    **dict.fromkeys(("__CUDACC__", "__NVCC__"), Subject.COMPILER),
+    **dict.fromkeys(headers.GUARDS, Subject.HEADER),
 }
 _ON_AMD: Macros = {
     **dict.fromkeys(("USE_HIP", "USE_ROCM", "__HIP_PLATFORM_AMD__", "__HIP_PLATFORM_HCC__"), 1),
@@ -95,11 +79,11 @@ _ONLY_GIVES_UP = re.compile(
 )
 
 
-class Sides:
-    def __init__(self, source: CudaSource) -> None:
+class Branches:
+    def __init__(self, source: ProjectFile) -> None:
         self._source = source
         self._macros = dict(_ON_AMD)
-        if source.path.lower().endswith((".cu", ".cuh")):
+        if has_cuda_suffix(source.path):
             self._macros.update(__HIPCC__=1, __HIP__=1, __cplusplus=201703)
         if "__CUDACC__" in source.cpp.names and source.is_read_by_torch:
             del self._macros["__CUDACC__"]  # PyTorch's hipify renames it
@@ -125,7 +109,7 @@ class Sides:
         return not self._dead[offset]
 
     def reach(self, offset: int) -> int:
-        """How far the code goes that no HIP build reads without having read this place."""
+        """The offset up to which every HIP build that reads on has read this place."""
         branch = next(self._uncertain.around(offset), None)
         return branch.end if branch else len(self._dead)
 
@@ -142,7 +126,7 @@ class Sides:
         return not self._conditional.holds(offset)
 
     def outermost_choice(self, offset: int) -> Group | None:
-        """The widest group that the project's own options may take a HIP build round."""
+        """The widest group around this place in which the project's own options pick a side."""
         starts = [branch.start for branch in self._uncertain.around(offset)]
         return next(self._conditional.around(starts[-1] - 1)) if starts else None
 
@@ -174,7 +158,7 @@ class Sides:
         test = min((_TESTS[name] for name in tested), key=lambda test: test.value)
         first = next(b for b in group.branches if tested & set(_words(b.condition)))
         if any(name not in now for name in _compared(conditions)):
-            return Decision(test, Outcome.UNKNOWN, first), [now]
+            return Decision(test, Resolution.UNKNOWN, first), [now]
         taken_now = _taken(group, now)
         for age in range(len(_ARCHITECTURES)):
             wanted = {**now, **{name: _value(name, age) for name in tested}}
@@ -189,32 +173,32 @@ class Sides:
                 if state is not False and not state_now
             ]
             is_fit = all(map(self._is_portable, gained)) and (not age or self._does_work(gained))
-            if is_fit or test in (Test.COMPILER, Test.HEADER):
+            if is_fit or test in (Subject.COMPILER, Subject.HEADER):
                 reached = group.branches[: [*taken, True].index(True) + 1]
                 edits = [edit for b in reached for edit in self._redirect(group, b, wanted)]
                 # A test that only keeps out antique toolkits says nothing of behaviour.
                 antique = {**now, **{name: _value(name, _ANTIQUE) for name in tested}}
-                is_a_guess = test is Test.VERSION and _taken(group, antique) != taken
-                decision = Decision(test, Outcome.REDIRECTED, first, edits, is_a_guess)
+                is_a_guess = test is Subject.VERSION and _taken(group, antique) != taken
+                decision = Decision(test, Resolution.REDIRECTED, first, edits, is_a_guess)
                 if is_a_guess and not self._source.project.settings.unsafe_fixes:
                     return decision, [now]
                 return decision, [wanted] if tested <= _VERSIONS.keys() else [now, wanted]
         others = [
             b for b, state in zip(group.branches, taken_now, strict=True) if state is not False
         ]
-        is_host_code = test is Test.ARCHITECTURE and not re.search("[<>]|==", conditions)
+        is_host_code = test is Subject.ARCHITECTURE and not re.search("[<>]|==", conditions)
         has_fallback = self._does_work(others) and not is_host_code
-        is_harmless = test is Test.VERSION or not self._has_code(group)
-        outcome = Outcome.FALLBACK if has_fallback or is_harmless else Outcome.NOTHING
+        is_harmless = test is Subject.VERSION or not self._has_code(group)
+        outcome = Resolution.FALLBACK if has_fallback or is_harmless else Resolution.NOTHING
         return Decision(test, outcome, first), [now]
 
     def _matters(self, name: str, group: Group) -> bool:
         if name not in _TESTS or name not in self._macros:
             return False
-        if name in HEADER_GUARDS:
-            header = HEADER_GUARDS[name][0]
+        if name in headers.GUARDS:
+            header = headers.GUARDS[name][0]
             included = self._source.graph.all_headers
-            return header == headers.RUNTIME or header in map(headers.TWINS.get, included)
+            return header == headers.RUNTIME or header in map(headers.EQUIVALENTS.get, included)
         if name == "__NVCC__":  # it also guards nvcc's own pragmas and bugs
             marks = r"__(?:host|device|global)__|<<<|\bcuda[A-Z_]"
             return any(self._source.cpp.search(marks, group.start, group.end))
@@ -249,11 +233,9 @@ class Sides:
 
     @cached_property
     def _obstacles(self) -> list[int]:
-        return [obstacle.token.start for obstacle in self._source.obstacles]
+        return [obstacle.token.start for obstacle in self._source.fact(obstacles)]
 
-    def _redirect(
-        self, group: Group, branch: Branch, wanted: Macros
-    ) -> Iterator[tuple[int, int, str]]:
+    def _redirect(self, group: Group, branch: Branch, wanted: Macros) -> Iterator[Edit]:
         """The edits that give a condition, under HIP, the value that it has under `wanted`."""
         now, argument = self._macros, branch.directive.argument
         condition, keyword = branch.condition, branch.directive.keyword
@@ -282,18 +264,19 @@ class Sides:
             opening, closing = "", f" || {test}" if value else f" && {negated(test)}"
             if keyword.endswith("def"):
                 start = self._source.cpp.masked.index(keyword, branch.directive.start)
-                yield start, end, f"{keyword.removesuffix('def').rstrip('n')} {condition}{closing}"
+                plain = keyword.removesuffix("def").rstrip("n")
+                yield self._source.edit((start, end), f"{plain} {condition}{closing}")
                 continue
             if not is_whole:
                 opening, closing = "(", f"{closing})"
             elif not value and "||" in condition:
                 opening, closing = "(", f"){closing}"
-            yield from [(start, start, opening)] if opening else []
-            yield end, end, closing
+            yield from [self._source.insert(start, opening)] if opening else []
+            yield self._source.insert(end, closing)
 
     def _hip_test(self, name: str, group: Group) -> str:
-        if name in HEADER_GUARDS:
-            return f"defined({HEADER_GUARDS[name][1]})"
+        if name in headers.GUARDS:
+            return f"defined({headers.GUARDS[name][1]})"
         if name in _VERSIONS:
             return self._source.layout.condition
         if name == "__CUDA_ARCH__" and not self._is_for_both_passes(group):
@@ -320,7 +303,7 @@ def _compared(condition: str) -> list[str]:
     return [right or left for right, left in pairs]
 
 
-def _thresholds(source: CudaSource) -> Iterator[tuple[str, int]]:
+def _thresholds(source: ProjectFile) -> Iterator[tuple[str, int]]:
     """The values of such macros, where the project gives each just one."""
     if source.cpp.names.isdisjoint(_TESTS):
         return
@@ -334,7 +317,7 @@ def _thresholds(source: CudaSource) -> Iterator[tuple[str, int]]:
 
 def _tests_for_runtime(branch: Branch) -> bool:
     """Such a test holds in every ported file, since each starts with HIP's runtime."""
-    guards = [name for name, (header, _) in HEADER_GUARDS.items() if header == headers.RUNTIME]
+    guards = [name for name, (header, _) in headers.GUARDS.items() if header == headers.RUNTIME]
     return branch.directive.keyword != "else" and bool(
         evaluate(branch.condition, dict.fromkeys(guards, 1))
     )

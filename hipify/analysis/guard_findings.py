@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.branches import Outcome, Test
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.branches import Resolution, Subject
 from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, Works
 
 _GUESS = "it sends HIP the newer way, which may rely on CUDA's behaviour"
 
 
-def guard_reports(source: CudaSource, test: Test, message: str) -> Iterator[Report]:
-    for decision in source.sides.decisions:
+def guard_findings(source: CudaSource, subject: Subject, message: str) -> Iterator[Finding]:
+    for decision in source.branches.decisions:
         where = decision.branch.directive.argument
-        if decision.test is not test:
+        if decision.subject is not subject:
             continue
-        if decision.outcome is Outcome.REDIRECTED:
+        if decision.resolution is Resolution.REDIRECTED:
             reason = _GUESS if decision.is_a_guess else None
-            yield Repair(where, message, decision.edits, unsafe_because=reason)
-        elif decision.outcome is Outcome.FALLBACK:
-            yield Works(where, "HIP passes over the NVIDIA-only code under this test.")
-        elif decision.outcome is Outcome.UNKNOWN:
-            yield Manual(where, f"{message} Choose a side for it with `defined(__HIPCC__)`.")
+            yield source.mechanical(where, message, Fix(decision.edits, unsafe_because=reason))
+        elif decision.resolution is Resolution.FALLBACK:
+            yield source.works(where, "HIP passes over the NVIDIA-only code under this test.")
+        elif decision.resolution is Resolution.UNKNOWN:
+            yield source.manual(where, f"{message} Choose a side for it with `defined(__HIPCC__)`.")
         else:
-            yield Manual(
+            yield source.manual(
                 where,
                 f"{message} The code that it misses is NVIDIA's alone: write a version for AMD "
                 "under `defined(__HIP_DEVICE_COMPILE__)`.",

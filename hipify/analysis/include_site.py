@@ -7,15 +7,12 @@ before the first line that leans on it. An include of NVIDIA's headers usually s
 import re
 from functools import cached_property
 
-from rocm_migrate.api import Project, paths
-from rocm_migrate.hipify.analysis.branches import HEADER_GUARDS
+from rocm_migrate.api import Edit, Project, paths
 from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
+from rocm_migrate.hipify.analysis.proposals import proposals
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
-from rocm_migrate.hipify.catalog.names import table
-from rocm_migrate.hipify.engines.translator import Translator, has_api_name
-from rocm_migrate.hipify.output.repairs import Change, repairs
-from rocm_migrate.languages.cpp.tokens import Include, Token
+from rocm_migrate.languages.cpp.tokens import Include
 
 _SCALARS = "char uchar short ushort int uint long ulong longlong ulonglong float double".split()
 _BUILT_IN = frozenset(
@@ -26,25 +23,12 @@ _BUILT_IN = frozenset(
 _CODE_LINE = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
 
 
-class Entry:
-    """Get it with `entry_of(source)`."""
+class IncludeSite:
+    """Get it with `include_site(source)`."""
 
-    def __init__(self, project: Project, source: CudaSource) -> None:
-        self._project = project
+    def __init__(self, source: CudaSource) -> None:
+        self._project = source.project
         self._source = source
-
-    @cached_property
-    def api_uses(self) -> list[Token]:
-        """The CUDA names that have a twin, less those that the project makes macros of itself."""
-        source = self._source
-        if not has_api_name(source.cpp.names):
-            return []
-        twins = self._project.fact(Translator).twins
-        names = {name for name in twins.keys() & source.cpp.names if not source.has_macro(name)}
-        names = {name for name in names if name in table().twins or not source.defines(name)}
-        uses = source.live(source.cpp.find(names))
-        lines = map(source.cpp.directive_at, (use.start for use in uses))
-        return [u for u, at in zip(uses, lines, strict=True) if not at or at.keyword != "include"]
 
     @cached_property
     def runs(self) -> list[list[Include]]:
@@ -53,7 +37,7 @@ class Entry:
         runs: list[list[Include]] = []
         for include in self._includes:
             name = include.header.text
-            if not headers.twin(name) or source.included_file(include):
+            if not headers.equivalent(name) or source.included_file(include):
                 continue
             if source.is_read_by_torch and _torch_renames(include):
                 continue
@@ -76,23 +60,23 @@ class Entry:
         unmet = self._first_unmet(needs, starts)
         return None if unmet is None else self.after_includes(unmet)
 
-    def inserted(self, lines: str) -> Change:
+    def inserted(self, lines: str) -> Edit:
         """These lines at `insertion`, set apart from code that follows."""
         cpp, place = self._source.cpp, self.insertion or 0
         is_open_line = place > cpp.start and cpp.text[place - 1] not in "\r\n"
         touches_code = re.match(r"[ \t]*[^#\s]", cpp.text[place : place + 200])
-        return place, place, "\n" * is_open_line + lines + "\n" * bool(touches_code)
+        return self._source.insert(place, "\n" * is_open_line + lines + "\n" * bool(touches_code))
 
     @cached_property
     def carriers(self) -> frozenset[int]:
-        """The starts of the runs that bring in the runtime, since nothing before them has."""
+        """The starts of the runs that must bring in the runtime, as no earlier line does."""
         met = self._present + ([] if self.insertion is None else [self.insertion])
         starts = {run[0].directive.start for run in self.runs}.difference(met)
         carriers, reach = set(), 0
         for place in sorted([*met, *starts]):
             if place in starts and place >= reach:
                 carriers.add(place)
-            reach = max(reach, self._source.sides.reach(place))
+            reach = max(reach, self._source.branches.reach(place))
         return frozenset(carriers)
 
     @cached_property
@@ -109,7 +93,7 @@ class Entry:
 
     def after_includes(self, limit: int) -> int:
         """The start of a line at file scope, as late among the opening includes as `limit` lets."""
-        cpp, sides = self._source.cpp, self._source.sides
+        cpp, branches = self._source.cpp, self._source.branches
         first_code = _CODE_LINE.search(cpp.masked)
         limit = min(limit, first_code.start() if first_code else limit)
         opening = [line for line in cpp.directives if line.end <= limit]
@@ -117,7 +101,7 @@ class Entry:
             line.end
             for line in opening
             if (line.keyword == "include" or line.argument.text == "once" or self._guards(line.end))
-            and sides.is_outside_conditions(line.start)
+            and branches.is_outside_conditions(line.start)
         ]
         if ends:
             return ends[-1]
@@ -136,23 +120,23 @@ class Entry:
     @cached_property
     def _includes(self) -> list[Include]:
         source = self._source
-        return [line for line in source.cpp.includes if source.sides.is_live(line.header.start)]
+        return [line for line in source.cpp.includes if source.branches.is_live(line.header.start)]
 
     @cached_property
     def _own_needs(self) -> list[int]:
         """The places that need an alias or a shim."""
         unsafe_too = self._project.settings.unsafe_fixes
-        return [token.start for token in self.api_uses] + [
-            repair.where.start
-            for _, repair in repairs(self._source, translation=False)
-            if (repair.shims or repair.aliases) and (unsafe_too or not repair.unsafe_because)
+        return [token.start for token in self._source.api_uses] + [
+            proposal.finding.span[0]
+            for proposal in self._source.fact(proposals, False)
+            if proposal.needs_support and (unsafe_too or not proposal.fix.unsafe_because)
         ]
 
     @cached_property
     def _implicit_needs(self) -> list[int]:
         """The places that need just the runtime, which a header may leave to its includer."""
         source = self._source
-        needs = [token.start for token in source.find_all(_BUILT_IN.union(HEADER_GUARDS))]
+        needs = [token.start for token in source.find_all(_BUILT_IN.union(headers.GUARDS))]
         needs += (opening.start for opening, _ in source.launches)
         for include in self._includes:
             name, header = include.header.text, self._header(include)
@@ -190,13 +174,13 @@ class Entry:
 
     @cached_property
     def _provides(self) -> bool:
-        is_certain = any(map(self._source.sides.is_unconditional, self._brought_in))
+        is_certain = any(map(self._source.branches.is_unconditional, self._brought_in))
         by_hand = any(include.header.text == headers.RUNTIME for include in self._includes)
         return is_certain and not by_hand and not self._leans_on_includer
 
     @cached_property
     def _leans_on_includer(self) -> bool:
-        if self._source.layout is Layout.HIP:  # a twin sets HIP's switches before any header
+        if self._source.layout is Layout.HIP:  # a .hip file sets HIP's switches before any header
             return self.first_need is not None or bool(self._implicit_needs)
         return self._first_unmet(self._implicit_needs, self._brought_in) is not None
 
@@ -207,17 +191,17 @@ class Entry:
             [*((at, False) for at in starts), *((n, True) for n in needs)]
         ):
             if not is_need:
-                reach = max(reach, self._source.sides.reach(place))
+                reach = max(reach, self._source.branches.reach(place))
             elif place >= reach:
                 return place
         return None
 
-    def _header(self, include: Include) -> "Entry | None":
+    def _header(self, include: Include) -> "IncludeSite | None":
         """None for a header that includes this file back, so that no answer rests on itself."""
         header = self._source.included_file(include)
-        return entry_of(header) if header and self._source not in header.closure else None
+        return include_site(header) if header and self._source not in header.closure else None
 
-    def _shares_aliases(self, other: "Entry") -> bool:
+    def _shares_aliases(self, other: "IncludeSite") -> bool:
         layouts = self._project.fact(Layouts)
         paths = (self._source.path, other._source.path)
         return len({(layouts.of(path), layouts.alias_header(path)) for path in paths}) == 1
@@ -227,8 +211,8 @@ class Entry:
         return "cuda_to_hip" in name and name == self.alias_include
 
 
-def entry_of(source: CudaSource) -> Entry:
-    return source.project.fact(Entry, source)
+def include_site(source: CudaSource) -> IncludeSite:
+    return source.fact(IncludeSite)
 
 
 def _targets(project: Project) -> frozenset[str]:

@@ -4,26 +4,19 @@ import os
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
 from rocm_migrate.api import Project, Source, is_generated
 from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.languages.cpp.files import SOURCES, SUFFIXES
+from rocm_migrate.languages.cpp.tokens import includes_in
 
-TRANSLATION_UNITS = (".cu", ".c", ".cc", ".cpp", ".cxx", ".c++")
-_HEADERS = (".cuh", ".h", ".hh", ".hpp", ".hxx", ".h++", ".inl", ".ipp", ".tpp", ".tcc", ".inc")
-SOURCES = tuple(f"*{suffix}" for suffix in TRANSLATION_UNITS + _HEADERS)
-
-_INCLUDE = re.compile(rb'#[ \t]*include[ \t]*([<"])([^>"\r\n]+)')
 _STANDARD_HEADERS = frozenset(
     f"{name}.h"
     for name in "assert complex ctype errno float limits locale malloc math memory signal stdarg "
-    "stddef stdint stdio stdlib string time unistd windows".split()
+    "stdbool stddef stdint stdio stdlib string time unistd windows".split()
 )
-
-
-def is_translation_unit(path: str) -> bool:
-    return path.lower().endswith(TRANSLATION_UNITS)
 
 
 class IncludeGraph:
@@ -35,28 +28,33 @@ class IncludeGraph:
         self._written: dict[str, list[tuple[str, bool]]] = {}
         self._resolved: dict[tuple[str, str, bool], str | None] = {}
         self._included: dict[str, list[str]] = {}
-        for path in project.glob(*SOURCES):
-            self._named[posixpath.basename(path)].append(path)
+        for path in project.files:
+            self._named[path.rpartition("/")[2]].append(path)
 
     def resolve(self, path: str, header: str, quoted: bool) -> str | None:
-        """The project's file that an include in `path` names.
+        """The project's C, C++ or CUDA file that an include in `path` names."""
+        found = self.locate(path, header, quoted)
+        return found if found and found.lower().endswith(SUFFIXES) else None
+
+    def locate(self, path: str, header: str, quoted: bool) -> str | None:
+        """The project's file of any kind that an include in `path` names.
 
         The build's include path is not known, so the nearest file with that ending is taken.
         """
         key = (path, header, quoted)
         if key not in self._resolved:
-            self._resolved[key] = self._resolve(*key)
+            self._resolved[key] = self._locate(*key)
         return self._resolved[key]
 
-    def _resolve(self, path: str, header: str, quoted: bool) -> str | None:
-        header = os.fsdecode(header.encode("latin-1")).replace("\\", "/")
+    def _locate(self, path: str, header: str, quoted: bool) -> str | None:
+        header = _as_path(header)
         candidates = self._named.get(header.rpartition("/")[2])
         if not candidates:
             return None
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), header))
+        beside = _beside(path, header)
         if quoted and beside in candidates and beside != path:
             candidates = [beside]
-        elif not quoted and (header in _STANDARD_HEADERS or headers.is_nvidias(header)):
+        elif not quoted and _is_system_header(header):
             return None
         else:
             ending = "/" + re.sub(r"^(?:\.\.?/)+", "", header)
@@ -71,8 +69,8 @@ class IncludeGraph:
         """Each header name in a file's includes, and whether it is quoted."""
         if path not in self._written:
             data = self._project.read(path) or b""
-            found = [] if is_generated(data) else _INCLUDE.findall(Source.code_of(data))
-            self._written[path] = [(name.decode("latin-1"), mark == b'"') for mark, name in found]
+            found = [] if is_generated(data) else includes_in(Source.code_of(data))
+            self._written[path] = [(include.header.text, include.quoted) for include in found]
         return self._written[path]
 
     def included(self, path: str) -> list[str]:
@@ -93,6 +91,21 @@ class IncludeGraph:
         """The header names in the includes of a file's closure."""
         return {name for file in self.closure(path) for name, _ in self.written(file)}
 
+    def search_path(self, path: str) -> list[str]:
+        """The folders that a compiler needs, to find the project's files that this one includes."""
+        folders: dict[str, None] = {}
+
+        def located(file: str) -> Iterator[str]:
+            for name, quoted in self.written(file):
+                if found := self.locate(file, name, quoted):
+                    header = _as_path(name)
+                    if not quoted or found != _beside(file, header):
+                        folders[_folder_for(found, header)] = None
+                    yield found
+
+        _reach(path, located)
+        return list(folders)
+
     @cached_property
     def all_headers(self) -> frozenset[str]:
         """The header names in the includes of the whole project."""
@@ -106,6 +119,25 @@ class IncludeGraph:
             for header in self.included(path):
                 includers[header].append(path)
         return includers
+
+
+def _as_path(header: str) -> str:
+    return os.fsdecode(header.encode("latin-1")).replace("\\", "/")
+
+
+def _beside(path: str, header: str) -> str:
+    return posixpath.normpath(posixpath.join(posixpath.dirname(path), header))
+
+
+def _folder_for(found: str, header: str) -> str:
+    """The folder from which this header name leads to this file."""
+    parts = [part for part in header.split("/") if part not in (".", "..")]
+    return "/".join(found.split("/")[: -len(parts)])
+
+
+def _is_system_header(header: str) -> bool:
+    """A project's file of such a name is not the one that angle brackets ask for."""
+    return header in _STANDARD_HEADERS or header.isidentifier() or headers.is_nvidias(header)
 
 
 def _reach(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:

@@ -7,16 +7,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, is_generated, paths
-from rocm_migrate.hipify.analysis.includes import SOURCES, IncludeGraph, is_translation_unit
+from rocm_migrate.hipify.analysis.includes import IncludeGraph
+from rocm_migrate.hipify.catalog.headers import TORCH_FOLDERS
+from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 
 ALIAS_HEADER = "cuda_to_hip.h"
 _SPARE_ALIAS_HEADER = "cuda_to_hip_aliases.h"  # for a project with its own file of that name
-_BUILD_FILES = ("CMakeLists.txt", "*.cmake", "Makefile", "Makefile.*", "GNUmakefile", "*.mk")
+BUILD_FILES = ("CMakeLists.txt", "*.cmake", "Makefile", "Makefile.*", "GNUmakefile", "*.mk")
 _BUILDS_CUDA = re.compile(rb"(?i)cuda|nvcc|\.cu\b")
 _BUILDS_EXTENSION = re.compile(rb"CUDAExtension\b|(?s:cpp_extension\b.*\bload(?:_inline)?\s*\()")
 _FINDS_SOURCES = re.compile(rb"glob|os\.walk|listdir|iterdir|scandir")
 _FILE_NAME = re.compile(rb"[\w+-][\w.+-]*\.(?:cu|c|cc|cpp|cxx)\b")
-_TORCH_HEADERS = ("torch/", "ATen/", "c10/", "THC/")
 
 
 class Layout(Enum):
@@ -41,14 +42,22 @@ class _Build(NamedTuple):
     named: frozenset[bytes]
 
 
-def twin_of(path: str) -> str:
+def hip_name(path: str) -> str:
     """Where the `hip` layout puts a file's translation."""
     stem, suffix = posixpath.splitext(path)
     if suffix.lower() == ".cu":
         return f"{stem}.hip"
-    # A twin that ended in .cpp would be swept into the NVIDIA build by a glob.
+    # A name that ended in .cpp would be swept into the NVIDIA build by a glob.
     is_cpp = is_translation_unit(path) and suffix != ".c"
     return f"{path}.hip" if is_cpp else f"{stem}.hip{suffix}"
+
+
+def cuda_name(path: str) -> str:
+    """The file that `hip_name` gives this name to; else the name itself."""
+    stem, suffix = posixpath.splitext(path)
+    if suffix == ".hip":
+        return stem if is_translation_unit(stem) else f"{stem}.cu"
+    return stem.removesuffix(".hip") + suffix
 
 
 class Layouts:
@@ -120,7 +129,7 @@ class Layouts:
             return min(naming, key=lambda build: build.layout is not Layout.TORCH_EXTENSION)
         extensions = [b for b in above + self._builds if b.layout is Layout.TORCH_EXTENSION]
         reached = self._graph.headers_reached(path) if extensions else ()
-        if any(header.startswith(_TORCH_HEADERS) for header in reached):
+        if any(header.startswith(TORCH_FOLDERS) for header in reached):
             return extensions[0]
         for build in above:
             if build.layout is Layout.SINGLE_SOURCE or _FINDS_SOURCES.search(build.text):
@@ -133,7 +142,7 @@ class Layouts:
         builds = []
         kinds = (
             (Layout.TORCH_EXTENSION, ("*.py",), b"xtension", _BUILDS_EXTENSION),
-            (Layout.SINGLE_SOURCE, _BUILD_FILES, b"", _BUILDS_CUDA),
+            (Layout.SINGLE_SOURCE, BUILD_FILES, b"", _BUILDS_CUDA),
         )
         for layout, globs, hint, pattern in kinds:
             for path in self._project.glob(*globs):

@@ -1,4 +1,4 @@
-"""The constructs that HIP cannot compile and no repair mends."""
+"""The constructs that HIP cannot compile and no fix repairs."""
 
 import re
 from collections.abc import Iterator
@@ -6,16 +6,21 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from rocm_migrate.api import Project
-from rocm_migrate.hipify.analysis.includes import is_translation_unit
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.analysis.project_file import ProjectFile
 from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.libraries import (
+    ASYNC_COPIES,
+    LIBCUDACXX,
+    MISSING_NAMESPACES,
+    with_missing_name,
+)
 from rocm_migrate.hipify.catalog.names import API_NAME, VECTOR_TYPE, table
 from rocm_migrate.hipify.shims import SUPPLIER
+from rocm_migrate.languages.cpp.files import is_translation_unit
 from rocm_migrate.languages.cpp.tokens import Code, Directive, Token
 
 
-class Kind(Enum):
+class ObstacleKind(Enum):
     NAME = auto()
     HEADER = auto()
     LIBRARY = auto()
@@ -24,24 +29,11 @@ class Kind(Enum):
 
 
 class Obstacle(NamedTuple):
-    kind: Kind
+    kind: ObstacleKind
     token: Token
     advice: str = ""
 
 
-# The spelling of each library that has no twin, and the header whose advice fits it.
-_LIBRARIES = {
-    r"cudnn[A-Z]\w+|CUDNN_(?:STATUS|DATA|TENSOR|CONVOLUTION)_\w+": "cudnn.h",
-    r"npp[is]?[A-Z]\w+|Npp(?:\d|[is]?[A-Z])\w+": "npp.h",
-    r"optix[A-Z]\w+": "optix.h",
-    r"nvjpeg[A-Z]\w+": "nvjpeg.h",
-    r"nvml[A-Z]\w+": "nvml.h",
-    r"cutensor[A-Z]\w+": "cutensor.h",
-    r"cupti[A-Z]\w+": "cupti.h",
-    r"__pipeline_(?:memcpy_async|commit|wait_prior)|__mbarrier_\w+": "cuda_pipeline.h",
-}
-_LIBRARY_NAME = re.compile("|".join(f"({pattern})" for pattern in _LIBRARIES))
-_NAMESPACES = {"nvcuda": "mma.h", "wmma": "mma.h", "cutlass": "cutlass/", "cute": "cute/"}
 _ASYNC = ("barrier", "pipeline", "memcpy_async", "make_pipeline", "pipeline_shared_state")
 _LIBCUDACXX = ("std", "atomic", "atomic_ref", "ptx", "thread_scope", "aligned_size_t", *_ASYNC)
 GROUP_FUNCTIONS_MISSING = frozenset(
@@ -62,18 +54,14 @@ _PTX = re.compile(
 )
 
 
-def obstacles(source: CudaSource) -> list[Obstacle]:
+def obstacles(source: ProjectFile) -> list[Obstacle]:
+    """On every side of every `#if`. Get them with `source.fact(obstacles)`."""
     finders = (_headers, _names, _libraries, _ptx, _groups)
     found = [obstacle for finder in finders for obstacle in finder(source)]
     return sorted(found, key=lambda obstacle: obstacle.token.start)
 
 
-def live_obstacles(source: CudaSource, kind: Kind) -> list[Obstacle]:
-    alike = (obstacle for obstacle in source.obstacles if obstacle.kind is kind)
-    return [obstacle for obstacle in alike if source.sides.is_live(obstacle.token.start)]
-
-
-def qualified(source: CudaSource, namespace: str) -> Iterator[Token]:
+def qualified(source: ProjectFile, namespace: str) -> Iterator[Token]:
     """The names that follow `namespace::`, under its aliases too."""
     cpp = source.cpp
     alias = rf"\bnamespace\s+(\w+)\s*=\s*(?:::)?{namespace}\s*;"
@@ -85,7 +73,7 @@ def qualified(source: CudaSource, namespace: str) -> Iterator[Token]:
             yield cpp.after(joint.end)
 
 
-def group_names(source: CudaSource, names: frozenset[str]) -> list[Token]:
+def group_names(source: ProjectFile, names: frozenset[str]) -> list[Token]:
     """The uses of these names from cooperative groups."""
     if source.cpp.names.isdisjoint(names) or not source.sees("cooperative_groups"):
         return []
@@ -102,16 +90,16 @@ def is_status_case(cpp: Code, name: Token) -> bool:
     return is_label and bool(re.match(r"cudaError|CUFFT_|\w+_(?:STATUS|ERROR)_", name.text))
 
 
-def _headers(source: CudaSource) -> Iterator[Obstacle]:
+def _headers(source: ProjectFile) -> Iterator[Obstacle]:
     for include in source.cpp.includes:
         name = include.header.text
         advice = headers.advice(name) or (_COPY_IT if _OF_THE_SAMPLES.fullmatch(name) else None)
-        if advice and not headers.twin(name) and not source.included_file(include):
-            yield Obstacle(Kind.HEADER, include.header, advice)
+        if advice and not headers.equivalent(name) and not source.included_file(include):
+            yield Obstacle(ObstacleKind.HEADER, include.header, advice)
 
 
-def _names(source: CudaSource) -> Iterator[Obstacle]:
-    cpp, lacking = source.cpp, table().without_twin
+def _names(source: ProjectFile) -> Iterator[Obstacle]:
+    cpp, lacking = source.cpp, table().missing
     names = {name for name in cpp.names & lacking if name not in SUPPLIER}
     names = {name for name in names if API_NAME.match(name) or source.has_device_code}
     names |= _NVCC_VALUES & cpp.names
@@ -121,13 +109,13 @@ def _names(source: CudaSource) -> Iterator[Obstacle]:
         is_used = is_call or API_NAME.match(token.text) or token.text in _NVCC_VALUES
         is_code = not directive or _is_macro_in_use(source, directive)
         if is_used and is_code and not cpp.is_member(token) and not is_status_case(cpp, token):
-            yield Obstacle(Kind.NAME, token)
+            yield Obstacle(ObstacleKind.NAME, token)
     for token in qualified(source, "cub") if "cub" in cpp.names else ():
         if f"cub::{token.text}" in lacking:
-            yield Obstacle(Kind.NAME, token._replace(text=f"cub::{token.text}"))
+            yield Obstacle(ObstacleKind.NAME, token._replace(text=f"cub::{token.text}"))
 
 
-def _is_macro_in_use(source: CudaSource, line: Directive) -> bool:
+def _is_macro_in_use(source: ProjectFile, line: Directive) -> bool:
     """A header's macros may be for other projects, so they all count."""
     if line.keyword != "define":
         return False
@@ -136,72 +124,72 @@ def _is_macro_in_use(source: CudaSource, line: Directive) -> bool:
     return not is_translation_unit(source.path) or len(list(islice(uses, 2))) > 1
 
 
-def _libraries(source: CudaSource) -> Iterator[Obstacle]:
+def _libraries(source: ProjectFile) -> Iterator[Obstacle]:
     cpp = source.cpp
-
-    def obstacle(token: Token, header: str) -> Obstacle:
-        return Obstacle(Kind.LIBRARY, token, headers.advice(header) or "")
-
-    header_of = {
-        match[0]: list(_LIBRARIES.values())[match.lastindex - 1]
-        for match in filter(None, map(_LIBRARY_NAME.fullmatch, cpp.names))
-        if match.lastindex and not source.defines(match[0])
-    }
-    for token in cpp.find(header_of):
+    libraries = {name: row for name in cpp.names if (row := with_missing_name(name))}
+    for token in cpp.find({name for name in libraries if not source.defines(name)}):
         if not cpp.is_member(token):
-            yield obstacle(token, header_of[token.text])
-    for token in cpp.find({"cuda", *_NAMESPACES}):
+            yield Obstacle(ObstacleKind.LIBRARY, token, libraries[token.text].advice)
+    for token in cpp.find({"cuda", *MISSING_NAMESPACES}):
         joint = cpp.after(token.end)
         member = cpp.after(joint.end).text if joint.text == "::" else ""
         if cpp.is_member(token):
             continue
         if token.text == "nvcuda" or (member and token.text != "cuda"):
-            yield obstacle(token, _NAMESPACES[token.text])
+            yield Obstacle(ObstacleKind.LIBRARY, token, MISSING_NAMESPACES[token.text].advice)
         elif member in _LIBCUDACXX and _includes_libcudacxx(source):
-            if member == "std" and source.project.fact(_aliases_std, source):
+            if member == "std" and source.fact(_aliases_std):
                 continue
             name = Token(f"cuda::{member}", token.start, cpp.after(joint.end).end)
-            yield obstacle(name, "cuda/barrier" if member in _ASYNC else "cuda/std")
+            yield Obstacle(
+                ObstacleKind.LIBRARY,
+                name,
+                (ASYNC_COPIES if member in _ASYNC else LIBCUDACXX).advice,
+            )
 
 
-def _includes_libcudacxx(source: CudaSource) -> bool:
+def _includes_libcudacxx(source: ProjectFile) -> bool:
     """Otherwise `cuda::` is a namespace of the project's, or of OpenCV's."""
     reached = source.graph.headers_reached(source.path)
     return any(name.startswith(("cuda/", "thrust/", "cub/", "cooperative_")) for name in reached)
 
 
-def _aliases_std(_: Project, source: CudaSource) -> bool:
+def _aliases_std(source: ProjectFile) -> bool:
     """Whether the project makes `cuda::std` mean `std`, as a port by hand does."""
     alias = r"\bnamespace\s+cuda\s*\{\s*namespace\s+std\s*="
     return any(any(file.cpp.search(alias)) for file in source.closure if "cuda" in file.cpp.names)
 
 
-def _ptx(source: CudaSource) -> Iterator[Obstacle]:
+def _ptx(source: ProjectFile) -> Iterator[Obstacle]:
     cpp = source.cpp
     for token in cpp.find(("asm", "__asm", "__asm__")):
         qualifier = cpp.after(token.end)
         call = cpp.call(qualifier if "volatile" in qualifier.text else token)
         if call and _PTX.search(cpp.text, token.end, call.close) and source.has_device_code:
-            yield Obstacle(Kind.PTX, Token(token.text, token.start, call.close + 1))
+            yield Obstacle(ObstacleKind.PTX, Token(token.text, token.start, call.close + 1))
 
 
-def _groups(source: CudaSource) -> Iterator[Obstacle]:
+def _groups(source: ProjectFile) -> Iterator[Obstacle]:
     cpp = source.cpp
     if not source.has_device_code or not source.sees("cooperative_groups"):
         return
     for token in group_names(source, GROUP_FUNCTIONS_MISSING):
-        yield Obstacle(Kind.GROUP, token, "write it with shuffles, barriers and plain copies")
+        yield Obstacle(
+            ObstacleKind.GROUP, token, "write it with shuffles, barriers and plain copies"
+        )
     for token in cpp.find(GROUP_METHODS_MISSING):
         if cpp.before(token.start).text == "." and cpp.after(token.end).text == "(":
-            yield Obstacle(Kind.GROUP, token, "use size(), sync() or the built-in indices")
+            yield Obstacle(ObstacleKind.GROUP, token, "use size(), sync() or the built-in indices")
     for tile in cpp.search(r"\b(?:tiled_partition|thread_block_tile)\s*<\s*\d+"):
         if int(tile.text.partition("<")[2]) > 32:
             name = tile._replace(text="".join(tile.text.split()) + ">")
-            yield Obstacle(Kind.GROUP, name, "a tile cannot span waves, so use shared memory")
+            yield Obstacle(
+                ObstacleKind.GROUP, name, "a tile cannot span waves, so use shared memory"
+            )
     yield from _vector_shuffles(source)
 
 
-def _vector_shuffles(source: CudaSource) -> Iterator[Obstacle]:
+def _vector_shuffles(source: ProjectFile) -> Iterator[Obstacle]:
     cpp = source.cpp
     shuffles = [name for name in cpp.find(_GROUP_SHUFFLES) if cpp.is_member(name)]
     vectors = set()  # each with its function; the members of structs have none
@@ -213,4 +201,4 @@ def _vector_shuffles(source: CudaSource) -> Iterator[Obstacle]:
         function = source.function_at(call.close)
         if (name, None if owner else function) in vectors and (owner, function) not in vectors:
             shuffle = call.name._replace(text=f"{call.name.text}() of a vector")
-            yield Obstacle(Kind.GROUP, shuffle, "shuffle each component by itself")
+            yield Obstacle(ObstacleKind.GROUP, shuffle, "shuffle each component by itself")

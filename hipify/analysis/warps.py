@@ -2,7 +2,6 @@
 
 import re
 
-from rocm_migrate.api import Project
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.languages.cpp.spans import Nest
 from rocm_migrate.languages.cpp.tokens import Call
@@ -17,8 +16,7 @@ def reads_warp_size(source: CudaSource, *, also_on_host: bool = False) -> bool:
 
     `also_on_host` counts the device's properties too, if this file is the one that reads them.
     """
-    fact = source.project.fact
-    return fact(_is_compiled_with_a_reader, source) or (also_on_host and _reads_on_host(source))
+    return source.fact(_is_compiled_with_a_reader) or (also_on_host and _reads_on_host(source))
 
 
 def has_wide_mask(call: Call) -> bool:
@@ -27,13 +25,13 @@ def has_wide_mask(call: Call) -> bool:
     return bool(re.fullmatch(r"(?i)0x[0-9a-f]{9,16}u?l*|[~-][01]u?ll", mask))
 
 
-def _is_compiled_with_a_reader(project: Project, source: CudaSource) -> bool:
+def _is_compiled_with_a_reader(source: CudaSource) -> bool:
     # A header with no device code, such as a library of helpers, has no part in its users' warps.
     files = [*source.closure, *(source.users if source.has_device_code else ())]
-    return any(project.fact(_reads_on_device, file) for file in files)
+    return any(file.fact(_reads_on_device) for file in files)
 
 
-def _reads_on_device(_: Project, source: CudaSource) -> bool:
+def _reads_on_device(source: CudaSource) -> bool:
     return any(not source.defines(use.text) for use in source.find(*_WARP_SIZE))
 
 

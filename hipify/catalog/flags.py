@@ -252,7 +252,7 @@ def _library_or_folder(words: Sequence[str], at: int, reading: Reading) -> Swap 
     if word.startswith("-l"):
         if word[2:] in link_names.ABSORBED:
             return Swap(at, at + 1, (), "l")
-        library = link_names.twin(word[2:])
+        library = link_names.equivalent(word[2:])
         return Swap(at, at + 1, (f"-l{library.name}",), "l") if library else None
     end = at + 2 if word in ("-I", "-L", "-isystem") else at + 1
     if end <= len(words) and word.startswith(("-I", "-L", "-isystem", "-Wl,-rpath")):

@@ -1,4 +1,4 @@
-"""The name table: each name of CUDA and its libraries, and its twin in HIP if it has one."""
+"""The name table: each name of CUDA and its libraries, and its equivalent in HIP, if any."""
 
 import re
 from functools import cache
@@ -13,6 +13,12 @@ API_NAME = re.compile(
     r"|(?:__)?nv_(?:bfloat|half|fp8)|__NV_(?:E\d|SAT|NOSAT)"
 )
 """The shape of a name in NVIDIA's APIs. Programs give their own names this shape too."""
+CUDA_WORD = re.compile(
+    rb"cu(?:da[A-Z_#:]|(?<!\wcu)[A-Z]|blas|fft|rand|sparse|solver|dnn|b::|tlass::)|CU(?<!\wCU)[a-z_]"
+    rb"|CUDA|CU(?:BLAS|FFT|RAND|SPARSE|SOLVER)|nv(?:tx|rtc|ml|jpeg)[A-Z]|nv_[bhf]|npp[is][A-Z]"
+    rb"|__(?:device__|global__|shfl|NVCC__|syncwarp|ballot)|thrust::"
+)
+"""A quick test of a file's bytes, which spares most C++ files all further work."""
 HALF_TYPES = ("half", "half2", "__half", "__half2")
 BFLOAT16_TYPES = ("nv_bfloat16", "nv_bfloat162", "__nv_bfloat16", "__nv_bfloat162")
 VECTOR_TYPE = r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]"
@@ -20,11 +26,11 @@ VECTOR_TYPE = r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]"
 
 class NameTable(NamedTuple):
     hip_version: str
-    twins: dict[str, str]
-    without_twin: frozenset[str]
+    equivalents: dict[str, str]
+    missing: frozenset[str]
     renamed_by_torch: frozenset[str]
     argument_counts: dict[str, list[int]]
-    """How many arguments a function's twin takes, where CUDA's also takes another number."""
+    """How many arguments a HIP function takes, where CUDA's also takes another number."""
 
 
 @cache
@@ -33,8 +39,8 @@ def table() -> NameTable:
     rows = [line.split("\t") for line in lines]
     return NameTable(
         hip_version=title.partition(" for HIP ")[2].partition(". ")[0],
-        twins={row[0]: row[1] for row in rows if len(row) > 1},
-        without_twin=frozenset(row[0] for row in rows if len(row) == 1),
+        equivalents={row[0]: row[1] for row in rows if len(row) > 1},
+        missing=frozenset(row[0] for row in rows if len(row) == 1),
         renamed_by_torch=frozenset(row[0] for row in rows if row[2:3] == ["torch"]),
         argument_counts={row[0]: [*map(int, row[3].split())] for row in rows if len(row) > 3},
     )

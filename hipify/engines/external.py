@@ -4,20 +4,17 @@ An external engine runs once, on a scratch file that lists the project's identif
 It never sees a string, an include or a cast, so it cannot damage one.
 """
 
-import contextlib
-import importlib.util
 import os
 import re
-import shutil
-import signal
-import subprocess
-import sys
 import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from rocm_migrate.api import MigrateError
+from rocm_migrate.hipify.engines import torch_hipify
+from rocm_migrate.system import process
+from rocm_migrate.system.toolchain import find_rocm_tool
 
 TIMEOUT_VARIABLE = "ROCM_MIGRATE_HIPIFY_TIMEOUT"
 _DEFAULT_SECONDS = 60
@@ -27,16 +24,11 @@ _INSTALL = {
     "hipify-perl": "put ROCm's hipify-perl on PATH",
     "hipify-torch": "install PyTorch or the hipify_torch package beside rocm-migrate",
 }
-# Loads the package by its path, because `import torch` takes seconds and is not needed.
 _RUN_HIPIFY_TORCH = """
-import importlib, importlib.util, os, shutil, sys
-spec = importlib.util.spec_from_file_location("hipify_torch", sys.argv[1])
-sys.modules["hipify_torch"] = package = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(package)
-listing = os.path.realpath(sys.argv[2])
+import os, shutil
+listing = os.path.realpath(sys.argv[1])
 folder = os.path.dirname(listing)
-sys.stdout = sys.stderr
-result = importlib.import_module("hipify_torch.hipify_python").hipify(
+result = hipify(
     project_directory=folder, output_directory=folder, extra_files=[listing],
     is_pytorch_extension=True, show_progress=False,
 )[listing]
@@ -69,36 +61,21 @@ class Engine(NamedTuple):
 
     def _run(self, scratch: str) -> str:
         seconds = _time_limit()
-        try:
-            process = subprocess.Popen(
-                [*self.command, os.path.join(scratch, _LISTING)],
-                cwd=scratch,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                encoding="ascii",
-                errors="replace",
-                start_new_session=True,
+        outcome = process.run(
+            [*self.command, os.path.join(scratch, _LISTING)], seconds, cwd=scratch, whole=True
+        )
+        if outcome.timed_out_after is not None:
+            raise self._failure(
+                f"did not finish in {seconds:g} seconds ({TIMEOUT_VARIABLE} sets the limit)"
             )
-        except OSError as error:
-            raise self._failure(f"cannot be started ({error.strerror})") from error
-        with process:
-            try:
-                output, complaints = process.communicate(timeout=seconds)
-            except subprocess.TimeoutExpired:
-                _stop(process)
-                raise self._failure(
-                    f"did not finish in {seconds:g} seconds ({TIMEOUT_VARIABLE} sets the limit)"
-                ) from None
-            except BaseException:
-                _stop(process)
-                raise
-        if process.returncode < 0:
-            raise self._failure(f"was ended by signal {-process.returncode}")
-        if process.returncode:
-            last_words = "".join(f": {line}" for line in complaints.strip().splitlines()[-1:])
-            raise self._failure(f"failed with exit status {process.returncode}{last_words[:300]}")
-        return output
+        if outcome.status is None:
+            raise self._failure(f"cannot be started ({outcome.stderr})")
+        if outcome.status < 0:
+            raise self._failure(f"was ended by signal {-outcome.status}")
+        if outcome.status:
+            last_words = "".join(f": {line}" for line in outcome.stderr.strip().splitlines()[-1:])
+            raise self._failure(f"failed with exit status {outcome.status}{last_words[:300]}")
+        return outcome.stdout
 
     def _failure(self, what: str) -> EngineFailure:
         return EngineFailure(f"{self.name} {what}")
@@ -117,19 +94,13 @@ def choose(setting: str) -> Engine:
 
 
 def _hipify_perl() -> tuple[str, ...]:
-    if program := shutil.which("hipify-perl"):
-        return (os.path.abspath(program),)
-    return ()
+    program = find_rocm_tool("hipify-perl")
+    return (program,) if program else ()
 
 
 def _hipify_torch() -> tuple[str, ...]:
-    for package, inside in (("hipify_torch", ""), ("torch", "utils/hipify")):
-        spec = importlib.util.find_spec(package)
-        for folder in (spec and spec.submodule_search_locations) or ():
-            if Path(folder, inside, "hipify_python.py").is_file():
-                start = Path(folder, inside, "__init__.py").absolute()
-                return (sys.executable, "-c", _RUN_HIPIFY_TORCH, str(start))
-    return ()
+    folder = torch_hipify.find("hipify_torch") or torch_hipify.find("torch")
+    return torch_hipify.command(folder, _RUN_HIPIFY_TORCH) if folder else ()
 
 
 def _time_limit() -> float:
@@ -137,12 +108,3 @@ def _time_limit() -> float:
     if not re.fullmatch(r"\d{1,6}(\.\d+)?", text) or not float(text):
         raise MigrateError(f"{TIMEOUT_VARIABLE} is {text!r}. Set it to a number of seconds.")
     return float(text)
-
-
-def _stop(process: "subprocess.Popen[str]") -> None:
-    """Ends the engine with its children, since it may be a wrapper script."""
-    with contextlib.suppress(OSError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)

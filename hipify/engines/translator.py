@@ -4,49 +4,63 @@ import re
 from collections.abc import Iterable
 
 from rocm_migrate.api import MigrateError, Project, Source
-from rocm_migrate.hipify.analysis.includes import SOURCES
-from rocm_migrate.hipify.catalog.names import API_NAME, table
+from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.names import API_NAME, CUDA_WORD, table
 from rocm_migrate.hipify.engines import external
+from rocm_migrate.languages.cpp.files import SOURCES, has_cuda_suffix
+from rocm_migrate.languages.cpp.tokens import includes_in
 
 _CANDIDATE = re.compile(rb"(?:cu|CU|nv|NV|make_cu|__nv|__NV)\w+")
 
 
 class Translator:
-    """Get it with `project.fact(Translator)`; that runs the engine.
+    """Get it with `project.fact(Translator)`. The hipify engine runs before the rules do.
 
-    The table has the last word on the names that it knows, because each of its twins was checked
+    The table has the last word on the names that it knows, because each of its entries was checked
     against real headers and the engines' were not.
     """
 
     def __init__(self, project: Project) -> None:
-        engine = external.choose(project.settings.hipify)
+        sources = project.glob(*SOURCES)
+        is_needed = any(mentions_cuda(path, _code(project, path)) for path in sources)
+        engine = external.choose(project.settings.hipify if is_needed else "builtin")
         known = table()
         self.engine, self.warning = engine.name, ""
         try:
             offered = engine.rename(_api_names(project)) if engine.command else {}
         except external.EngineFailure as failure:
             if project.settings.hipify != "auto":
-                cure = "Mend its installation, or pass --hipify builtin"
-                raise MigrateError(f"{failure}. Nothing was changed. {cure}.") from failure
+                advice = "Mend its installation, or pass --hipify builtin"
+                raise MigrateError(f"{failure}. Nothing was changed. {advice}.") from failure
             offered, self.engine = {}, "builtin"
             self.warning = f"{failure}, so the built-in translator stood in."
         offered = {old: new for old, new in offered.items() if _is_hip_name(new)}
-        # hipify-torch names hundreds of twins that no ROCm has, such as Direct3D 9's.
+        # hipify-torch names hundreds of equivalents that no ROCm has, such as Direct3D 9's.
         trusted = offered if self.engine == "hipify-perl" else {}
-        self.unchecked = {old: new for old, new in trusted.items() if old in known.without_twin}
-        """Twins that the engine offers and the table's HIP release lacks."""
-        added = {old: new for old, new in offered.items() if old not in known.without_twin}
-        self.twins = added | known.twins
+        self.unchecked = {old: new for old, new in trusted.items() if old in known.missing}
+        """Equivalents that the engine offers and the table's HIP release lacks."""
+        added = {old: new for old, new in offered.items() if old not in known.missing}
+        self.equivalents = added | known.equivalents
 
 
 def has_api_name(names: Iterable[str]) -> bool:
     return any(map(API_NAME.match, names))
 
 
+def mentions_cuda(path: str, code: bytes) -> bool:
+    if has_cuda_suffix(path) or CUDA_WORD.search(code):
+        return True
+    return any(headers.is_nvidias(include.header.text) for include in includes_in(code))
+
+
+def _code(project: Project, path: str) -> bytes:
+    return Source.code_of(project.read(path) or b"")
+
+
 def _api_names(project: Project) -> set[str]:
     words: set[bytes] = set()
     for path in project.glob(*SOURCES):
-        words.update(_CANDIDATE.findall(Source.code_of(project.read(path) or b"")))
+        words.update(_CANDIDATE.findall(_code(project, path)))
     return set(filter(API_NAME.match, map(bytes.decode, words)))
 
 

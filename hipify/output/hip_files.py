@@ -1,4 +1,4 @@
-"""The `hip` layout: a translated twin beside each file, put together from accepted repairs."""
+"""The `hip` layout: a translated file beside each source, put together from accepted fixes."""
 
 from __future__ import annotations
 
@@ -9,171 +9,183 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.api import (
+    Companion,
     Concern,
     Edit,
     Finding,
     Fix,
     Need,
     Planner,
-    Project,
+    Step,
     Twin,
     apply_edits,
-    is_edited,
+    outermost,
     stamp,
-    twin_state,
 )
-from rocm_migrate.hipify.analysis.include_site import entry_of
-from rocm_migrate.hipify.analysis.layouts import Layout, twin_of
+from rocm_migrate.hipify.analysis.include_site import include_site
+from rocm_migrate.hipify.analysis.layouts import Layout, hip_name
+from rocm_migrate.hipify.analysis.proposals import TRANSLATION, Proposal, proposals
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.analysis.warps import SHUFFLES, VOTES
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.engines.translator import Translator
-from rocm_migrate.hipify.output.repairs import TRANSLATION, Change, Repair, repairs
 from rocm_migrate.hipify.output.support_code import (
     BLAS_SWITCH,
     PLATFORM_SWITCH,
     RUNTIME_INCLUDE,
     WARP_SWITCH,
     Support,
+    macros_in,
+    other_needs,
 )
-from rocm_migrate.languages.cpp.tokens import Include
+from rocm_migrate.languages.cpp.tokens import Code, Include
 
 _LEFT_OUT = "// Repairs left out (rule:line): "
+_OBSTACLES = {
+    Step.OUTDATED: "has been edited, and this file has changed since it was made",
+    Step.IN_THE_WAY: "is in the way: rocm-migrate did not make it, and has not checked it",
+}
 
 
 @dataclass(frozen=True)
-class InTwin(Need):
-    """A repair to make in a file's twin."""
+class InHipFile(Need):
+    """A fix to make in a source's `.hip` file."""
 
     path: str
     key: str
 
     @classmethod
-    def meet(cls, needs: Sequence[InTwin], plan: Planner) -> None:
+    def meet(cls, needs: Sequence[InHipFile], plan: Planner) -> None:
         accepted: dict[str, set[str]] = defaultdict(set)
         for need in needs:
             accepted[need.path].add(need.key)
-        project = plan.project
-        asked = filter(None, (project.source(path, CudaSource) for path in accepted))
+        asked = filter(None, (plan.project.source(path, CudaSource) for path in accepted))
         for source in dict.fromkeys(file for root in asked for file in root.closure):
-            state = _state(project, source) if needs_twin(source) else Twin.FOREIGN
             if source.path in accepted:
-                made = _made(project, source) if state is Twin.CURRENT else set()
-                keys = accepted[source.path] | made
-            elif state in (Twin.MISSING, Twin.STALE):  # a header that a new twin includes
-                keys = {key for key, repair in _repairs(source) if not repair.unsafe_because}
+                keys = accepted[source.path] | source.fact(_made)
+            elif needs_hip_file(source) and source.fact(_companion).step().writes:
+                # A header that a new file includes, and that was not among those to port.
+                wanted = (p for p in source.fact(proposals, True) if p.is_selected)
+                keys = {_key(p.rule, p.finding) for p in wanted if not p.fix.unsafe_because}
             else:
                 continue
-            plan.create(twin_of(source.path), _translate(source, keys), Concern.KERNELS)
+            origin = f"{source.name} (engine: {source.project.fact(Translator).engine})"
+            made = stamp(
+                _translate(source, keys), origin=origin, source=_origin(source), comment="//"
+            )
+            plan.create(hip_name(source.path), made, Concern.KERNELS)
 
 
-def deliver(source: CudaSource, rule: str, repair: Repair) -> Iterator[Finding]:
-    where, key = (repair.where.start, repair.where.end), _key(source, rule, repair)
-    project = source.project
-    twin, state = twin_of(source.path), project.fact(_state, source)
-    name = posixpath.basename(twin)
-    if state is Twin.CURRENT and key in project.fact(_made, source):
-        yield source.works(where, f"Ported already, in {name}.")
-    elif state is Twin.CURRENT and project.fact(_is_edited, twin):
-        yield source.manual(where, f"{repair.message} {name} has been edited: do this by hand.")
-    elif state not in (Twin.EDITED, Twin.FOREIGN):
-        fix = Fix(needs=[InTwin(source.path, key)], unsafe_because=repair.unsafe_because)
-        yield source.mechanical(where, repair.message, fix)
+def deliver(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterator[Finding]:
+    key, name = _key(rule, finding), posixpath.basename(hip_name(source.path))
+    step = source.fact(_companion).step(has_change=key in source.fact(_made))
+    if step is Step.DONE:
+        yield source.works(finding.span, f"Ported already, in {name}.")
+    elif step is Step.BY_HAND:
+        message = f"{finding.message} {name} has been edited: do this by hand."
+        yield source.manual(finding.span, message)
+    elif step.writes:
+        needs = [InHipFile(source.path, key), *other_needs(fix)]
+        yield finding._replace(fix=Fix((), needs, fix.unsafe_because))
     elif rule == TRANSLATION:
-        fault = "has been edited, and this file has changed since it was made"
-        if state is Twin.FOREIGN:
-            fault = "is in the way: rocm-migrate did not make it, and has not checked it"
-        yield source.manual(
-            where, f"{name} {fault}. Keep it up to date by hand, or delete it and run again."
-        )
+        advice = "Keep it up to date by hand, or delete it and run again"
+        yield source.manual(finding.span, f"{name} {_OBSTACLES[step]}. {advice}.")
 
 
-def needs_twin(source: CudaSource) -> bool:
+def needs_hip_file(source: CudaSource) -> bool:
     """Whether the file, or one that it includes, has to change for HIP."""
-    return source.layout is Layout.HIP and source.project.fact(_reaches_a_change, source)
+    return source.layout is Layout.HIP and source.fact(_reaches_a_change)
 
 
-def twinned_includes(source: CudaSource) -> list[Include]:
+def renamed_includes(source: CudaSource) -> list[Include]:
+    """Those that name a file which gets a `.hip` file of its own."""
     headers = ((include, source.included_file(include)) for include in source.cpp.includes)
-    return [include for include, header in headers if header and needs_twin(header)]
+    return [include for include, header in headers if header and needs_hip_file(header)]
 
 
-def _reaches_a_change(project: Project, source: CudaSource) -> bool:
-    return any(project.fact(_changes, file) for file in source.closure)
+def _reaches_a_change(source: CudaSource) -> bool:
+    return any(file.fact(_changes) for file in source.closure)
 
 
-def _changes(_: Project, source: CudaSource) -> bool:
+def _changes(source: CudaSource) -> bool:
     return source.layout is Layout.HIP and (
         source.is_cu
-        or entry_of(source).first_need is not None
-        or bool(repairs(source, translation=False))
+        or include_site(source).first_need is not None
+        or bool(source.fact(proposals, False))
     )
 
 
-def _key(source: CudaSource, rule: str, repair: Repair) -> str:
-    return f"{rule}:{source.line_at(repair.where.start)}"
-
-
-def _repairs(source: CudaSource) -> list[tuple[str, Repair]]:
-    return [(_key(source, *found), found[1]) for found in repairs(source, translation=True)]
+def _key(rule: str, finding: Finding) -> str:
+    return f"{rule}:{finding.line}"
 
 
 def _origin(source: CudaSource) -> bytes:
-    """All that the twin depends on."""
-    names = " ".join(include.header.text for include in twinned_includes(source))
+    """All that the `.hip` file depends on."""
+    names = " ".join(include.header.text for include in renamed_includes(source))
     return names.encode() + b"\n" + source.code[source.start :]
 
 
-def _state(project: Project, source: CudaSource) -> Twin:
-    return twin_state(project, twin_of(source.path), _origin(source))
+def _companion(source: CudaSource) -> Companion:
+    return Companion(source.project, hip_name(source.path), _origin(source))
 
 
-def _is_edited(project: Project, twin: str) -> bool:
-    return is_edited(project.read(twin) or b"")
+def _made(source: CudaSource) -> set[str]:
+    """The fixes that a current `.hip` file has."""
+    companion = source.fact(_companion)
+    if companion.state is not Twin.CURRENT:
+        return set()
+    present = Code(companion.content)
+    left_out = " ".join(re.findall(re.escape(_LEFT_OUT) + r"([^\r\n]*)", present.text)).split()
+    every = source.fact(proposals, True)
+    claimed = {_key(p.rule, p.finding) for p in every}.difference(left_out)
+    is_edited = companion.step(has_change=False) is Step.BY_HAND
+    if is_edited or _symbols(present) == _symbols(Code(_translate(source, claimed))):
+        return claimed
+    # The rules have changed since: a pack was installed, or the tool is newer.
+    macros, text = source.project.fact(macros_in, companion.path), "".join(present.text.split())
+    missing = {_key(p.rule, p.finding) for p in every if _is_offered_again(p, macros, text)}
+    return claimed - missing
 
 
-def _made(project: Project, source: CudaSource) -> set[str]:
-    """The repairs that a current twin has."""
-    twin = (project.read(twin_of(source.path)) or b"").decode("latin-1")
-    left_out = " ".join(re.findall(re.escape(_LEFT_OUT) + r"([^\r\n]*)", twin)).split()
-    return {key for key, _ in _repairs(source)}.difference(left_out)
+def _symbols(code: Code) -> list[str]:
+    """What no formatter changes, even one that sorts includes."""
+    return sorted(re.findall(r"\w+|\S", code.masked))
+
+
+def _is_offered_again(proposal: Proposal, macros: frozenset[str], text: str) -> bool:
+    """An unsafe fix that the file shows to have been accepted stays accepted."""
+    if proposal.is_selected and not proposal.fix.unsafe_because:
+        return True
+    written = ("".join(edit.text.decode("latin-1").split()) for edit in proposal.fix.edits)
+    is_missing = bool(Support.of(proposal.fix.needs).missing_from(macros))
+    return is_missing or not all(new in text for new in written)
 
 
 def _translate(source: CudaSource, keys: set[str]) -> bytes:
-    every = _repairs(source)
+    every = [(_key(p.rule, p.finding), p.fix) for p in source.fact(proposals, True)]
     keys = keys | {key for key, _ in every if key.startswith(f"{TRANSLATION}:")}
-    made = [repair for key, repair in every if key in keys]
-    support = Support.merged(Support.of(repair.aliases, repair.shims) for repair in made)
-    changes = [change for repair in made for change in repair.changes]
-    changes = [*_includes(source, support), *changes, *_renames(source)]
+    made = [fix for key, fix in every if key in keys]
+    support = Support.of(need for fix in made for need in fix.needs)
+    edits = [
+        *_includes(source, support),
+        *(e for fix in made for e in fix.edits),
+        *_renames(source),
+    ]
     if left_out := sorted({key for key, _ in every} - keys):
-        changes.insert(0, (source.start, source.start, f"{_LEFT_OUT}{' '.join(left_out)}\n"))
-    newline, kept = source.cpp.newline, _outermost(changes)
-    edits = [Edit(a, b, text.replace("\n", newline).encode("latin-1")) for a, b, text in kept]
-    origin = f"{source.name} (engine: {source.project.fact(Translator).engine})"
-    body = apply_edits(source.code, edits)
-    return stamp(body, origin=origin, source=_origin(source), comment="//")
+        edits.insert(0, source.insert(source.start, f"{_LEFT_OUT}{' '.join(left_out)}\n"))
+    return source.code_of(apply_edits(source.data, outermost(edits)))
 
 
-def _outermost(changes: list[Change]) -> Iterator[Change]:
-    """Leaves out the changes to code that another change replaces."""
-    done = 0
-    for change in sorted(changes, key=lambda c: (c[0], c[1] > c[0], -c[1])):
-        if change[0] >= done:
-            done = change[1]
-            yield change
+def _renames(source: CudaSource) -> Iterator[Edit]:
+    equivalents = source.project.fact(Translator).equivalents
+    for use in source.api_uses:
+        yield source.edit(use, equivalents[use.text])
+    for include in renamed_includes(source):
+        yield source.edit(include.header, hip_name(source.text(include.header)))
 
 
-def _renames(source: CudaSource) -> Iterator[Change]:
-    twins = source.project.fact(Translator).twins
-    for use in entry_of(source).api_uses:
-        yield use.start, use.end, twins[use.text]
-    for include in twinned_includes(source):
-        yield include.header.start, include.header.end, twin_of(include.header.text)
-
-
-def _includes(source: CudaSource, support: Support) -> Iterator[Change]:
-    entry = entry_of(source)
+def _includes(source: CudaSource, support: Support) -> Iterator[Edit]:
+    site = include_site(source)
     reached = source.graph.headers_reached(source.path)
     switches = {
         PLATFORM_SWITCH: not source.has_device_code,
@@ -182,15 +194,15 @@ def _includes(source: CudaSource, support: Support) -> Iterator[Change]:
     }
     prelude = "".join([*(text for text, is_on in switches.items() if is_on), RUNTIME_INCLUDE])
     prelude += "".join(f"\n{section}" for section in support.sections()) + "\n" * bool(support)
-    if entry.insertion is not None:
-        yield entry.inserted(prelude)
-    for run in entry.runs:
+    if site.insertion is not None:
+        yield site.inserted(prelude)
+    for run in site.runs:
         written: set[str] = set()
         for include in run:
             start, end = include.directive.start, include.directive.end
-            twin = headers.includes_for([include])
-            lines = prelude * (start in entry.carriers) + twin * (twin not in written)
-            written.add(twin)
+            equivalent = headers.includes_for([include])
+            lines = prelude * (start in site.carriers) + equivalent * (equivalent not in written)
+            written.add(equivalent)
             if source.cpp.text[include.header.end + 1 : end].strip():  # keep the comment
                 end, lines = include.header.end + 1, lines.rstrip()
-            yield start, end, lines
+            yield source.edit((start, end), lines)

@@ -1,18 +1,22 @@
-"""The aliases and shims that ported code stands on, and the two places that hold them."""
+"""The aliases and shims that ported code relies on, and the two places that hold them."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rocm_migrate.api import Concern, Need, Planner, Project, stamp
-from rocm_migrate.hipify import shims
-from rocm_migrate.hipify.analysis.include_site import entry_of
+from rocm_migrate.api import Concern, Fix, Need, Planner, Project, stamp
+from rocm_migrate.hipify.analysis.include_site import include_site
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.shim import GUARD_PREFIX, Alias, Readers, Shim
 from rocm_migrate.hipify.engines.translator import Translator
+from rocm_migrate.hipify.shims import SHIMS, in_order
+from rocm_migrate.languages.cpp.conditions import groups
 from rocm_migrate.languages.cpp.tokens import Code
+from rocm_migrate.system.text import decode
 
 PLATFORM_SWITCH = """\
 #ifndef __HIP_PLATFORM_AMD__  // hipcc defines it, and a host compiler does not
@@ -35,36 +39,49 @@ _UNCHECKED_CALLS = """\
 #pragma GCC diagnostic ignored "-Wunused-value"
 """
 RUNTIME_INCLUDE = f"#include <{headers.RUNTIME}>\n"
+_SHIM_OPENING = re.compile(rf"((?:!?defined\(\w+\) && )?)!defined\({GUARD_PREFIX}(\w+)\)")
 _SWITCHES = ("__HIP_PLATFORM_AMD__", "HIPBLAS_V2", "HIP_ENABLE_WARP_SYNC_BUILTINS")
 
 
 @dataclass(frozen=True)
 class Support:
-    aliases: frozenset[tuple[str, str]] = frozenset()
-    shims: frozenset[str] = frozenset()
+    aliases: frozenset[Alias] = frozenset()
+    shims: frozenset[Shim] = frozenset()
 
     @classmethod
-    def of(cls, aliases: Mapping[str, str], names: Iterable[str]) -> Support:
-        return cls(frozenset(aliases.items()), frozenset(shims.with_used(names)))
+    def of(cls, needs: Iterable[Need]) -> Support:
+        """Of two aliases for one name, the later counts."""
+        needs = list(needs)
+        aliases = {need.cuda: need for need in needs if isinstance(need, Alias)}
+        shims = in_order(need for need in needs if isinstance(need, Shim))
+        return cls(frozenset(aliases.values()), frozenset(shims))
 
     @classmethod
     def merged(cls, parts: Iterable[Support]) -> Support:
-        parts = list(parts)
-        aliases = dict(alias for part in parts for alias in sorted(part.aliases))
-        return cls.of(aliases, (shim for part in parts for shim in part.shims))
+        return cls.of(need for part in parts for need in (*part.aliases, *part.shims))
 
     def __bool__(self) -> bool:
         return bool(self.aliases or self.shims)
 
+    @property
+    def names(self) -> list[str]:
+        return [*sorted(a.cuda for a in self.aliases), *sorted(shim.name for shim in self.shims)]
+
     def missing_from(self, macros: frozenset[str]) -> Support:
         return Support(
-            frozenset(alias for alias in self.aliases if _unspliced(alias[0]) not in macros),
-            frozenset(shim for shim in self.shims if shims.guard(shim) not in macros),
+            frozenset(alias for alias in self.aliases if _unspliced(alias.cuda) not in macros),
+            frozenset(shim for shim in self.shims if shim.guard not in macros),
         )
 
     def sections(self) -> list[str]:
-        aliases = "".join(f"#define {cuda} {hip}\n" for cuda, hip in sorted(self.aliases))
-        return [*filter(None, [aliases]), *shims.render(self.shims)]
+        pairs = sorted((alias.cuda, alias.hip) for alias in self.aliases)
+        aliases = "".join(f"#define {cuda} {hip}\n" for cuda, hip in pairs)
+        return [*filter(None, [aliases]), *(shim.text for shim in in_order(self.shims))]
+
+
+def other_needs(fix: Fix) -> list[Need]:
+    """Those that are the same in every layout, such as a note."""
+    return [need for need in fix.needs if not isinstance(need, Shim | Alias)]
 
 
 def _unspliced(name: str) -> str:
@@ -101,7 +118,7 @@ class InFile(Need):
         for path, parts in _by_path(needs).items():
             if source := plan.project.source(path, CudaSource):
                 body = "".join([RUNTIME_INCLUDE, *Support.merged(parts).sections()])
-                place = entry_of(source).after_includes(len(source.code))
+                place = include_site(source).after_includes(len(source.code))
                 block = f"\n#if {source.layout.condition}\n{body}#endif\n"
                 plan.edit(path, [source.insert(place, block, rank=1)])
 
@@ -115,15 +132,30 @@ def _by_path(needs: Iterable[InAliasHeader | InFile]) -> dict[str, list[Support]
 
 def _support_in(header: bytes) -> Support:
     """What an alias header holds: its aliases come before its first shim."""
-    macros = [macro for macro in Code(header).macros if macro.name not in _SWITCHES]
-    shim_of = {shims.guard(shim): shim for shim in shims.SHIMS}
-    first_shim = next((n for n, macro in enumerate(macros) if macro.name in shim_of), len(macros))
-    aliases = {macro.name: macro.body.text for macro in macros[:first_shim]}
-    return Support.of(aliases, (shim_of[macro.name] for macro in macros if macro.name in shim_of))
+    code = Code(header)
+    shims = list(_shims_in(code))
+    end = shims[0][0] if shims else len(code.text)
+    macros = (m for m in code.macros if m.body.start < end and m.name not in _SWITCHES)
+    return Support.of([*(Alias(m.name, m.body.text) for m in macros), *(s for _, s in shims)])
+
+
+def _shims_in(code: Code) -> Iterator[tuple[int, Shim]]:
+    """Each with its start. One from another rule pack is kept as it stands there."""
+    earlier: tuple[Shim, ...] = ()
+    for group in groups(code):
+        opening = _SHIM_OPENING.fullmatch(" ".join(group.branches[0].condition.split()))
+        if not opening:
+            continue
+        name = opening[2].lower()
+        if name not in SHIMS:
+            body = code.text[code.line_end(group.branches[0].start) : group.branches[-1].end]
+            text = decode(body.encode("latin-1")).replace("\r\n", "\n")
+            earlier = (Shim(name, text, Readers(opening[1]), uses=earlier),)
+        yield group.start, SHIMS.get(name) or earlier[0]
 
 
 def _alias_header(project: Project, support: Support) -> bytes:
-    uses_blas = any(name.startswith("cublas") for name, _ in support.aliases)
+    uses_blas = any(alias.cuda.startswith("cublas") for alias in support.aliases)
     switches = PLATFORM_SWITCH + (BLAS_SWITCH if uses_blas else "") + WARP_SWITCH
     sections = [
         "// Lets the CUDA sources compile with HIP. Only the HIP build includes it.\n"

@@ -1,120 +1,112 @@
-"""Small definitions of what CUDA has and HIP lacks. Each is the C++ file of its name, here."""
+"""Small definitions of what CUDA has and HIP lacks. Each is the C++ file of its name, here.
+
+This index holds those of the language and the runtime. A library's stand in its catalogue row.
+"""
 
 from collections.abc import Iterable
-from pathlib import Path
-from typing import NamedTuple
 
-_C, _CXX, _DEVICE = "", "defined(__cplusplus) && ", "defined(__HIPCC__) && "
-_ONLY_C = "!defined(__cplusplus) && "
+from rocm_migrate.hipify.catalog.libraries import CUB, CURAND, LIBRARIES, NVTX
+from rocm_migrate.hipify.catalog.shim import Readers, Shim, each
 
 
-class Shim(NamedTuple):
-    language: str
-    """The start of the `#if` that keeps it from compilers that cannot read it."""
-    supplies: tuple[str, ...] = ()
-    """The names that HIP lacks altogether and this defines."""
-    uses: tuple[str, ...] = ()
-    is_heavy: bool = False
-    """Too slow to compile for the alias header, so it goes in the files that need it."""
-
-    @property
-    def is_for_device(self) -> bool:
-        return self.language == _DEVICE
+def _plain(name: str, *supplies: str) -> Shim:
+    return Shim(name, readers=Readers.ALL, supplies=supplies)
 
 
-def _each(pattern: str, words: str) -> tuple[str, ...]:
-    return tuple(pattern.format(word) for word in words.split())
+def _host(name: str) -> Shim:
+    return Shim(name, readers=Readers.CXX)
+
+
+def _device(name: str, *supplies: str) -> Shim:
+    return Shim(name, supplies=supplies)
 
 
 _PACKED = (
     "mins minu maxs maxu absdiffs absdiffu addss addus subss subus cmplts cmpltu cmples cmpleu "
     "cmpgts cmpgtu cmpges cmpgeu add sub cmpeq cmpne"
 )
-# In the order in which they are written, so each comes after those that it uses.
-SHIMS = {
-    "annotations": Shim(_C, ("CUDART_CB", "CUDA_CB", "__grid_constant__")),
-    "float_limits": Shim(_C),
-    "profiler": Shim(_C),
-    "carveout": Shim(_C, _each("cudaSharedmemCarveout{}", "Default MaxL1 MaxShared")),
-    "trace_names": Shim(
-        _C, _each("nvtxName{}", "CudaStreamA CudaEventA CudaDeviceA OsThreadA OsThread")
+_MEMORY_LOCATION = _host("memory_location")
+_ATOMIC_UPDATE = _device("atomic_update")
+_IN_WRITTEN_ORDER = (
+    _plain("annotations", "CUDART_CB", "CUDA_CB", "__grid_constant__"),
+    _plain("float_limits"),
+    _plain("profiler"),
+    _plain("carveout", *each("cudaSharedmemCarveout{}", "Default MaxL1 MaxShared")),
+    *NVTX.shims,
+    _plain("handle_types"),
+    _plain("map_flags", "cudaGraphicsResourceSetMapFlags"),
+    *CURAND.shims,
+    Shim("pinned_flags", readers=Readers.C),
+    _host("half_type"),
+    *CUB.shims,
+    _host("event_flags"),
+    _host("array_flags"),
+    _host("typed_device_pointer"),
+    _host("set_attribute"),
+    _host("get_attributes"),
+    _host("kernel_config"),
+    _host("launch_kernel"),
+    _host("cooperative_launch"),
+    _host("symbol_copies"),
+    _host("capture_info"),
+    _host("unified_copies"),
+    _host("const_source"),
+    _host("graph_instantiate"),
+    _MEMORY_LOCATION,
+    Shim(
+        "host_location",
+        readers=Readers.CXX,
+        supplies=("cudaMemLocationTypeHost",),
+        uses=(_MEMORY_LOCATION,),
     ),
-    "trace_attributes": Shim(
-        _C,
-        _each("nvtx{}", "EventAttributes_t MarkEx RangePushEx RangeStartEx")
-        + _each("NVTX_{}", "VERSION EVENT_ATTRIB_STRUCT_SIZE COLOR_ARGB MESSAGE_TYPE_ASCII"),
+    _device("trap", "__trap"),
+    _device("nanosleep", "__nanosleep"),
+    _device("syncwarp", "__syncwarp"),
+    _device("shuffle"),
+    _device("vote"),
+    _device("warp_reduce", *each("__reduce_{}_sync", "add min max and or xor")),
+    _device("dot_product", "__dp4a"),
+    _device("packed_integers", *each("__v{}2", _PACKED), *each("__v{}4", _PACKED)),
+    _device("typed_min_max", "umin", "umax", "llmin", "llmax", "ullmin", "ullmax"),
+    _device("mixed_min_max"),
+    _device("host_math"),
+    _device("cache_hints", *each("__{}", "ldca ldcg ldcs ldlu stcg stcs stwb")),
+    _device(
+        "block_atomics", *each("atomic{}_block", "Add Sub Exch Min Max Inc Dec CAS And Or Xor")
     ),
-    "handle_types": Shim(_C),
-    "map_flags": Shim(_C, ("cudaGraphicsResourceSetMapFlags",)),
-    "half_in_c": Shim(_ONLY_C),
-    "pinned_flags": Shim(_ONLY_C),
-    "half_type": Shim(_CXX),
-    "cub_namespace": Shim(_CXX),
-    "event_flags": Shim(_CXX),
-    "array_flags": Shim(_CXX),
-    "typed_device_pointer": Shim(_CXX),
-    "set_attribute": Shim(_CXX),
-    "get_attributes": Shim(_CXX),
-    "kernel_config": Shim(_CXX),
-    "launch_kernel": Shim(_CXX),
-    "cooperative_launch": Shim(_CXX),
-    "symbol_copies": Shim(_CXX),
-    "capture_info": Shim(_CXX),
-    "unified_copies": Shim(_CXX),
-    "const_source": Shim(_CXX),
-    "graph_instantiate": Shim(_CXX),
-    "memory_location": Shim(_CXX),
-    "host_location": Shim(_CXX, ("cudaMemLocationTypeHost",), ("memory_location",)),
-    "trap": Shim(_DEVICE, ("__trap",)),
-    "nanosleep": Shim(_DEVICE, ("__nanosleep",)),
-    "syncwarp": Shim(_DEVICE, ("__syncwarp",)),
-    "shuffle": Shim(_DEVICE),
-    "vote": Shim(_DEVICE),
-    "warp_reduce": Shim(_DEVICE, _each("__reduce_{}_sync", "add min max and or xor")),
-    "dot_product": Shim(_DEVICE, ("__dp4a",)),
-    "packed_integers": Shim(_DEVICE, _each("__v{}2", _PACKED) + _each("__v{}4", _PACKED)),
-    "typed_min_max": Shim(_DEVICE, ("umin", "umax", "llmin", "llmax", "ullmin", "ullmax")),
-    "mixed_min_max": Shim(_DEVICE),
-    "host_math": Shim(_DEVICE),
-    "cache_hints": Shim(_DEVICE, _each("__{}", "ldca ldcg ldcs ldlu stcg stcs stwb")),
-    "block_atomics": Shim(
-        _DEVICE, _each("atomic{}_block", "Add Sub Exch Min Max Inc Dec CAS And Or Xor")
+    _device("system_atomics", "atomicInc_system", "atomicDec_system"),
+    _device(
+        "bfloat16_conversions",
+        *each("__{}_rn", "float2bfloat16 float2bfloat162 floats2bfloat162 int2bfloat16"),
+        "__bfloat162int_rz",
+        "make_bfloat162",
     ),
-    "system_atomics": Shim(_DEVICE, ("atomicInc_system", "atomicDec_system")),
-    "bfloat16_conversions": Shim(
-        _DEVICE,
-        _each("__{}_rn", "float2bfloat16 float2bfloat162 floats2bfloat162 int2bfloat16")
-        + _each("{}", "__bfloat162int_rz make_bfloat162"),
-    ),
-    "bfloat16_load": Shim(_DEVICE),
-    "double_to_half": Shim(_DEVICE, ("__double2half",)),
-    "surface_modes": Shim(_DEVICE),
-    "half2_min_max": Shim(_DEVICE, ("__hmax2", "__hmin2")),
-    "atomic_update": Shim(_DEVICE),
-    "half_atomics": Shim(_DEVICE, uses=("atomic_update",)),
-    "bfloat16_atomics": Shim(_DEVICE, uses=("atomic_update",)),
-    "short_swap": Shim(_DEVICE, uses=("atomic_update",)),
-    "group_reduce": Shim(_DEVICE),
-    "thrust_system": Shim(_DEVICE, is_heavy=True),
-}
-SUPPLIER = {name: shim for shim, about in SHIMS.items() for name in about.supplies}
+    _device("bfloat16_load"),
+    _device("double_to_half", "__double2half"),
+    _device("surface_modes"),
+    _device("half2_min_max", "__hmax2", "__hmin2"),
+    _ATOMIC_UPDATE,
+    Shim("half_atomics", uses=(_ATOMIC_UPDATE,)),
+    Shim("bfloat16_atomics", uses=(_ATOMIC_UPDATE,)),
+    Shim("short_swap", uses=(_ATOMIC_UPDATE,)),
+    *(shim for row in LIBRARIES for shim in row.shims),  # those not placed above
+)
+SHIMS = {shim.name: shim for shim in _IN_WRITTEN_ORDER}
+SUPPLIER = {name: shim for shim in SHIMS.values() for name in shim.supplies}
+_POSITION = {name: position for position, name in enumerate(SHIMS)}
 
 
-def guard(shim: str) -> str:
-    """The macro that shows that a shim is present."""
-    return f"CUDA_TO_HIP_{shim.upper()}"
+def in_order(shims: Iterable[Shim]) -> list[Shim]:
+    """These and all that they use, each after those that it uses. The tool's own come first."""
+    ordered: dict[str, Shim] = {}
 
+    def place(wanted: Iterable[Shim]) -> None:
+        for shim in sorted(wanted, key=lambda s: (_POSITION.get(s.name, len(SHIMS)), s.name)):
+            place(shim.uses)
+            ordered.setdefault(shim.name, shim)
 
-def with_used(shims: Iterable[str]) -> set[str]:
-    return {name for shim in shims for name in (shim, *SHIMS[shim].uses)}
-
-
-def render(shims: Iterable[str]) -> list[str]:
-    """The text of each shim, guarded so that several files may carry it."""
-    wanted = with_used(shims)
-    return [
-        f"#if {about.language}!defined({guard(shim)})\n#define {guard(shim)}\n"
-        f"{Path(__file__).with_name(f'{shim}.h').read_text(encoding='ascii')}#endif\n"
-        for shim, about in SHIMS.items()
-        if shim in wanted
-    ]
+    every = list(shims)
+    for shim in every:
+        every += shim.uses
+    place(every)
+    return list(ordered.values())

@@ -6,13 +6,14 @@ import gc
 import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from rocm_migrate.engine.findings import Category, Finding, Skipped
 from rocm_migrate.engine.inspection import FileResult, Inspector
+from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.project import Project
-from rocm_migrate.engine.registry import select_rules
+from rocm_migrate.engine.registry import selected_rules
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.settings import job_count
 
@@ -69,6 +70,7 @@ def analyse(project: Project, on_file: Callable[[], object] = lambda: None) -> A
 
 def _results(project: Project) -> Iterator[FileResult]:
     inspector = _inspector(project)
+    prepared = project.with_facts(_facts_to_prepare(project))
     jobs = min(job_count(project.settings), len(project.targets) // _FILES_PER_WORKER, 60)
     if jobs < 2:
         yield from (_inspect(inspector, path) for path in project.targets)
@@ -76,8 +78,7 @@ def _results(project: Project) -> Iterator[FileResult]:
 
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-    bare = replace(project, _contents={}, _facts={})
-    pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(bare,))
+    pool = ProcessPoolExecutor(jobs, initializer=_start_worker, initargs=(prepared,))
     try:
         yield from pool.map(_inspect_in_worker, project.targets, chunksize=_FILES_PER_TASK)
     except BrokenExecutor as error:
@@ -88,8 +89,17 @@ def _results(project: Project) -> Iterator[FileResult]:
         pool.shutdown(cancel_futures=True)
 
 
+def _facts_to_prepare(project: Project) -> list[Callable[[Project], object]]:
+    wanted = dict.fromkeys((fact, r.files) for r in selected_rules(project) for fact in r.prepared)
+    return [
+        fact
+        for fact, globs in wanted
+        if any(matches_globs(path, globs) for path in project.targets)
+    ]
+
+
 def _inspector(project: Project) -> Inspector:
-    return Inspector(project, select_rules(project.settings.select, project.settings.ignore))
+    return Inspector(project, selected_rules(project))
 
 
 def _inspect(inspector: Inspector, path: str) -> FileResult:

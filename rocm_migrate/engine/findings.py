@@ -5,13 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from rocm_migrate.engine.edits import Edit
-
-if TYPE_CHECKING:
-    from rocm_migrate.engine.plan import Planner
-    from rocm_migrate.engine.source import Source
+from rocm_migrate.engine.edits import Edit, Span
 
 
 class Category(Enum):
@@ -43,8 +39,8 @@ class Need:
     """
 
     @classmethod
-    def meet(cls, needs: Sequence[Any], plan: Planner) -> None:
-        """Meet the distinct needs of this class that the accepted fixes have."""
+    def meet(cls, needs: Sequence[Any], plan: Any) -> None:
+        """Meet the distinct needs of this class that the accepted fixes have, with a `Planner`."""
         raise NotImplementedError
 
 
@@ -56,7 +52,7 @@ class Requirement(Need):
     reason: str = ""
 
     @classmethod
-    def meet(cls, needs: Sequence[Requirement], plan: Planner) -> None:
+    def meet(cls, needs: Sequence[Requirement], plan: Any) -> None:
         plan.requirements.extend(needs)
 
 
@@ -84,10 +80,11 @@ class Finding(NamedTuple):
     # The engine fills in these three from the rule.
     rule: str = ""
     concern: Concern = Concern.DEVICES
-    model: type[Source] | None = None
+    model: type[Any] | None = None  # a subclass of `Source`
     # Whether it stops the project on an AMD GPU even after `apply`. Only a manual finding can.
     blocking: bool = True
     own_port: bool = False  # the place shows that the project supports ROCm by itself
+    span: Span = (0, 0)  # in the source's `code`
 
 
 class Skipped(NamedTuple):

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from rocm_migrate.engine.findings import Finding, Skipped
 from rocm_migrate.engine.generated import is_generated
+from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.routing import Router
-from rocm_migrate.engine.rules import Rule, matches_globs
+from rocm_migrate.engine.rules import Rule, blaming
 from rocm_migrate.engine.source import Source
 from rocm_migrate.engine.suppression import unsilenced
-from rocm_migrate.errors import MigrateError, UnreadableSource
+from rocm_migrate.errors import UnreadableSource
 
 _SHEBANG = re.compile(rb"#![^\n]*\b(?:(python)[\d.]*|(?:ba|z|da|k)?sh)\b")
 _CONFLICT = re.compile(rb"^<{7} .*?^={7}\r?$.*?^>{7} ", re.MULTILINE | re.DOTALL)
@@ -74,25 +75,15 @@ class Inspector:
     def _run(self, model: type[Source], rules: list[Rule], path: str, data: bytes) -> list[Finding]:
         if b"<<<<<<< " in data and _CONFLICT.search(data):
             raise UnreadableSource("holds merge conflict markers; resolve the conflict")
+        with blaming(rules[0]):
+            source = self._project.open(path, model, data)
         findings: list[Finding] = []
-        rule = rules[0]
-        try:
-            source = model(self._project, path, data)
-            for rule in rules:
+        for rule in rules:
+            with blaming(rule):
                 found = unsilenced(rule.check(source), rule, source)
-                named = (
+                findings += (
                     f._replace(rule=rule.name, concern=rule.concern, model=model) for f in found
                 )
-                findings += named
-        except (MigrateError, UnreadableSource):
-            raise
-        except (RecursionError, MemoryError) as error:
-            raise UnreadableSource("nested too deeply to analyse; port it by hand") from error
-        except Exception as error:
-            raise UnreadableSource(
-                f"the rule {rule.name} crashed ({type(error).__name__}: {error}); please report "
-                f"this, and pass --ignore {rule.name} meanwhile"
-            ) from error
         return findings
 
     def _suffix_by_shebang(self, path: str) -> str:

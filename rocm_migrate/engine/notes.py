@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from rocm_migrate.engine.findings import Finding, Need
-
-if TYPE_CHECKING:
-    from rocm_migrate.engine.plan import Planner
+from rocm_migrate.engine.plan import Planner
 
 
 @dataclass(frozen=True)

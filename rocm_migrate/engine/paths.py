@@ -1,7 +1,10 @@
 """Project paths: relative, with forward slashes, and "" for the root."""
 
+import fnmatch
 import posixpath
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 
 def join(*parts: str) -> str:
@@ -30,3 +33,21 @@ def folders_above(path: str, top: str = "") -> Iterator[str]:
     while path and path != top:
         path = parent(path)
         yield path
+
+
+@cache
+def _glob_pattern(globs: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
+    def either(patterns: Iterable[str]) -> re.Pattern[str]:
+        return re.compile("|".join(fnmatch.translate(glob.lower()) for glob in patterns) or "(?!)")
+
+    return (
+        either(glob for glob in globs if "/" not in glob),
+        either(f"*/{glob}" for glob in globs if "/" in glob),
+    )
+
+
+def matches_globs(path: str, globs: Sequence[str]) -> bool:
+    """In any letter case: the file's name, or the path's end for a glob that holds a slash."""
+    names, paths = _glob_pattern(tuple(globs))
+    path = path.lower()
+    return bool(names.match(path.rpartition("/")[2]) or paths.match(f"/{path}"))

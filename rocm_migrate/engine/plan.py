@@ -9,7 +9,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.engine.edits import Edit, EditSet, apply_edits
-from rocm_migrate.engine.findings import Category, Concern, Finding, Need, Requirement, Skipped
+from rocm_migrate.engine.findings import (
+    Category,
+    Concern,
+    Finding,
+    Need,
+    Requirement,
+    Skipped,
+)
 from rocm_migrate.engine.generated import is_edited
 from rocm_migrate.engine.paths import folders_above, is_within
 from rocm_migrate.engine.project import Project

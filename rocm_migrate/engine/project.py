@@ -4,20 +4,34 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, ClassVar, Protocol, TypeVar, cast
 
 from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.engine.memo import Memo
-from rocm_migrate.engine.rules import matches_globs
-from rocm_migrate.engine.source import MEGABYTE, Source
+from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
 
-Model = TypeVar("Model", bound=Source)
+LARGEST_SOURCE = 16 << 20
+
+
+class _Model(Protocol):
+    """What a project needs of `Source` and its subclasses."""
+
+    max_bytes: ClassVar[int]
+    is_shared: ClassVar[bool]
+
+    def __init__(self, project: Project, path: str, data: bytes) -> None: ...
+
+    @classmethod
+    def model_for(cls, path: str) -> type[_Model]: ...
+
+
+Model = TypeVar("Model", bound=_Model)
 
 
 @dataclass(eq=False)
@@ -65,11 +79,22 @@ class Project(Memo):
         """Another file of the project in a source model, or None if it cannot be read."""
         return cast("Model | None", self.fact(_open_source, path, model.model_for(path)))
 
+    def open(self, path: str, model: type[Model], data: bytes) -> Model:
+        """The model that the rules of a file get. Raises UnreadableSource."""
+        if not model.is_shared:
+            return model(self, path, data)
+        self._contents.setdefault(path, data)
+        return self.source(path, model) or model(self, path, data)
+
+    def with_facts(self, facts: Iterable[Callable[[Project], object]]) -> Project:
+        """A copy for another process, which knows these facts and has read no file."""
+        return replace(self, _contents={}, _facts={(fact,): self.fact(fact) for fact in facts})
+
     def remember(self, path: str, data: bytes) -> None:
         """Keep the bytes that findings were made on, so that the plan edits those same bytes."""
         self._contents[path] = data
 
-    def load(self, path: str, limit: int = Source.max_bytes, head: int | None = None) -> bytes:
+    def load(self, path: str, limit: int = LARGEST_SOURCE, head: int | None = None) -> bytes:
         """Read from disk. Raises UnreadableSource."""
         full = os.path.join(self.root, path)
         try:
@@ -78,7 +103,7 @@ class Project(Memo):
                 raise UnreadableSource("not a regular file")
             if head is None and status.st_size > limit:
                 raise UnreadableSource(
-                    f"larger than the limit of {limit // MEGABYTE} MB; split it or port it by hand"
+                    f"larger than the limit of {limit >> 20} MB; split it or port it by hand"
                 )
             with open(full, "rb", buffering=0) as file:
                 return file.read(head or -1)
@@ -90,7 +115,7 @@ def _matching_files(project: Project, globs: Sequence[str]) -> list[str]:
     return [path for path in project.files if matches_globs(path, globs)]
 
 
-def _open_source(project: Project, path: str, model: type[Source]) -> Source | None:
+def _open_source(project: Project, path: str, model: type[_Model]) -> _Model | None:
     data = project.read(path)
     try:
         return None if data is None or len(data) > model.max_bytes else model(project, path, data)

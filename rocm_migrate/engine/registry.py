@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.metadata import entry_points
 
+from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.rules import Rule
 from rocm_migrate.errors import MigrateError
 
@@ -68,3 +69,8 @@ def select_rules(select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
         if name == rule.name or rule.name not in select
     }
     return [r for r in all_rules() if (r in selected or not select) and r not in ignored]
+
+
+def selected_rules(project: Project) -> list[Rule]:
+    """The rules that `--select`, `--ignore` and the settings leave."""
+    return select_rules(project.settings.select, project.settings.ignore)

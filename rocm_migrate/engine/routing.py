@@ -6,10 +6,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from rocm_migrate.engine.rules import Rule, matches_globs
+from rocm_migrate.engine.paths import matches_globs
+from rocm_migrate.engine.rules import Rule
 from rocm_migrate.engine.source import Source
+from rocm_migrate.system.text import words_in
 
 _BY_SUFFIX = re.compile(r"\*\.[\w+]+")
+_SEARCHES_WORTH_A_VOCABULARY = 40
 
 
 class RuleSet:
@@ -23,10 +26,17 @@ class RuleSet:
         self._words_by_part: dict[bytes, list[bytes]] = defaultdict(list)
         for word in words:
             self._words_by_part[next(part for part in words if part in word)].append(word)
+        self._spanning = {word for word in words if words_in(word) != {word}}
 
     def triggered_by(self, code: bytes) -> list[Rule]:
-        families = (words for part, words in self._words_by_part.items() if part in code)
-        present = {word for words in families for word in words if word in code}
+        is_many = len(self._words_by_part) > _SEARCHES_WORTH_A_VOCABULARY
+        vocabulary = b" ".join(words_in(code)) if is_many else code
+
+        def holds(word: bytes) -> bool:
+            return word in (code if word in self._spanning else vocabulary)
+
+        families = (words for part, words in self._words_by_part.items() if holds(part))
+        present = {word for words in families for word in words if holds(word)}
         if not present:
             return self._untriggered
         return [rule for rule in self._rules if _fires(rule, code, present)]

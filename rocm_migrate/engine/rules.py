@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-import fnmatch
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, TypeVar, overload
 
 from rocm_migrate.engine.findings import Concern, Finding
+from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.source import Source
+from rocm_migrate.errors import MigrateError, UnreadableSource
 
 Model = TypeVar("Model", bound=Source)
 Words = str | Sequence[str]
@@ -65,24 +67,6 @@ def _each(word: bytes, text: bytes) -> Iterator[re.Match[bytes]]:
     return re.finditer(re.escape(word), text)
 
 
-@cache
-def _glob_pattern(globs: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    def either(patterns: Iterable[str]) -> re.Pattern[str]:
-        return re.compile("|".join(fnmatch.translate(glob.lower()) for glob in patterns) or "(?!)")
-
-    return (
-        either(glob for glob in globs if "/" not in glob),
-        either(f"*/{glob}" for glob in globs if "/" in glob),
-    )
-
-
-def matches_globs(path: str, globs: Sequence[str]) -> bool:
-    """In any letter case: the file's name, or the path's end for a glob that holds a slash."""
-    names, paths = _glob_pattern(tuple(globs))
-    path = path.lower()
-    return bool(names.match(path.rpartition("/")[2]) or paths.match(f"/{path}"))
-
-
 @dataclass(frozen=True, eq=False)
 class Rule:
     name: str
@@ -93,6 +77,8 @@ class Rule:
     check: Callable[[Any], Iterable[Finding]]
     own_concern: Concern | None = None
     sees_generated: bool = False
+    prepared: tuple[Callable[[Project], object], ...] = ()
+    """Facts that run a program. The engine works each out once, before any rule and any worker."""
 
     @property
     def group(self) -> str:
@@ -115,6 +101,22 @@ class Rule:
     @property
     def summary(self) -> str:
         return " ".join(self.doc.partition("\n\n")[0].split())
+
+
+@contextmanager
+def blaming(rule: Rule) -> Iterator[None]:
+    """Turn a crash into the reason why a file was not analysed."""
+    try:
+        yield
+    except (MigrateError, UnreadableSource):
+        raise
+    except (RecursionError, MemoryError) as error:
+        raise UnreadableSource("nested too deeply to analyse; port it by hand") from error
+    except Exception as error:
+        raise UnreadableSource(
+            f"the rule {rule.name} crashed ({type(error).__name__}: {error}); please report "
+            f"this, and pass --ignore {rule.name} meanwhile"
+        ) from error
 
 
 def name_of(function: Callable[..., object]) -> str:

@@ -5,15 +5,13 @@ from __future__ import annotations
 from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 from rocm_migrate.engine.edits import Edit, Span
 from rocm_migrate.engine.findings import Category, Finding, Fix
 from rocm_migrate.engine.memo import Memo
+from rocm_migrate.engine.project import LARGEST_SOURCE, Project
 from rocm_migrate.system.text import decode, indentation, text_start, utf16_encoding
-
-if TYPE_CHECKING:
-    from rocm_migrate.engine.project import Project
 
 MEGABYTE = 1 << 20
 
@@ -22,6 +20,19 @@ class Located(Protocol):
     """A syntax node that its source model can place."""
 
     lineno: int
+
+
+class Stretch(Protocol):
+    """Anything that knows its own offsets, such as a token."""
+
+    @property
+    def start(self) -> int: ...
+
+    @property
+    def end(self) -> int: ...
+
+
+Place = Span | Located | Stretch
 
 
 def line_starts(data: bytes) -> list[int]:
@@ -38,8 +49,10 @@ class Source(Memo):
     Subclass it to give rules a syntax model; one instance serves all rules on a file.
     """
 
-    max_bytes: ClassVar[int] = 16 * MEGABYTE
+    max_bytes: ClassVar[int] = LARGEST_SOURCE
     head_bytes: ClassVar[int | None] = None
+    is_shared: ClassVar[bool] = False
+    """Whether rules get the very instance that `project.source` gives, which stays in memory."""
 
     def __init__(self, project: Project, path: str, data: bytes) -> None:
         self.project = project
@@ -109,16 +122,19 @@ class Source(Memo):
                     return ending
         return "\n"
 
-    def span(self, where: Span | Located) -> Span:
-        return where if isinstance(where, tuple) else self.line_span(where.lineno)
+    def span(self, where: Place) -> Span:
+        place: Any = where
+        if hasattr(place, "end"):  # before the test for a tuple, as a token is one too
+            return place.start, place.end
+        return where if isinstance(where, tuple) else self.line_span(place.lineno)
 
-    def text(self, where: Span | Located) -> str:
+    def text(self, where: Place) -> str:
         """The code at a place. Bytes that do not decode come back unchanged through `edit`."""
         start, end = self.span(where)
         encoding = self.encoding if self.code is self.data else "utf-8"
         return self.code[start:end].decode(encoding, "surrogateescape")
 
-    def edit(self, where: Span | Located, text: str, rank: int = 0) -> Edit:
+    def edit(self, where: Place, text: str, rank: int = 0) -> Edit:
         """Replace a place. Each line break in `text` becomes the file's own line ending."""
         start, end = self.span(where)
         if "\n" in text:
@@ -128,23 +144,21 @@ class Source(Memo):
     def insert(self, offset: int, text: str, rank: int = 0) -> Edit:
         return self.edit((offset, offset), text, rank)
 
-    def works(self, where: Span | Located, message: str, fix: Fix | None = None) -> Finding:
+    def works(self, where: Place, message: str, fix: Fix | None = None) -> Finding:
         """A place that runs on ROCm as it is. A fix makes it portable."""
         return self._finding(Category.WORKS, where, message, fix)
 
-    def own_port(self, where: Span | Located, message: str) -> Finding:
+    def own_port(self, where: Place, message: str) -> Finding:
         """A place that shows that the project has a ROCm port of its own. Reports say so."""
         return self.works(where, message)._replace(own_port=True)
 
-    def mechanical(
-        self, where: Span | Located, message: str, fix: Fix, *, blocking: bool = True
-    ) -> Finding:
+    def mechanical(self, where: Place, message: str, fix: Fix, *, blocking: bool = True) -> Finding:
         """A place that fails on ROCm, with its fix. It is reported as manual if that is unsafe."""
         category = Category.MANUAL if fix.unsafe_because else Category.MECHANICAL
         finding = self._finding(category, where, message, fix)
         return finding if blocking else finding._replace(blocking=False)
 
-    def manual(self, where: Span | Located, message: str, *, blocking: bool = True) -> Finding:
+    def manual(self, where: Place, message: str, *, blocking: bool = True) -> Finding:
         """A place that needs a person. The message says what they should do.
 
         Pass `blocking=False` if the project gives right results on an AMD GPU all the same.
@@ -152,9 +166,7 @@ class Source(Memo):
         finding = self._finding(Category.MANUAL, where, message, None)
         return finding if blocking else finding._replace(blocking=False)
 
-    def _finding(
-        self, category: Category, where: Span | Located, message: str, fix: Fix | None
-    ) -> Finding:
+    def _finding(self, category: Category, where: Place, message: str, fix: Fix | None) -> Finding:
         start, end = self.span(where)
         line = self.line_at(start)
         column = len(self.text((self.line_span(line)[0], start))) + 1
@@ -162,7 +174,17 @@ class Source(Memo):
         if fix and fix.unsafe_because:
             message = f"{message.rstrip('.')}. The fix is unsafe: {fix.unsafe_because.rstrip('.')}."
         blocking = category is Category.MANUAL
-        return Finding(category, self.path, line, column, end_line, message, fix, blocking=blocking)
+        return Finding(
+            category,
+            self.path,
+            line,
+            column,
+            end_line,
+            message,
+            fix,
+            blocking=blocking,
+            span=(start, end),
+        )
 
     def _in_file(self, offset: int) -> int:
         if self.code is self.data:

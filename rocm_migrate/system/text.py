@@ -6,6 +6,7 @@ import re
 import sys
 from typing import Any
 
+_NOT_IN_A_WORD = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in range(256))
 _INDENTATION = re.compile(r"[ \t]*")
 
 
@@ -37,6 +38,11 @@ def indentation(text: str, line_start: int = 0) -> str:
     """The spaces and tabs with which a line starts."""
     found = _INDENTATION.match(text, line_start)
     return found[0] if found else ""
+
+
+def words_in(data: bytes) -> set[bytes]:
+    """The distinct runs of ASCII letters, digits and underscores."""
+    return set(data.translate(_NOT_IN_A_WORD).split())
 
 
 def parse_toml(data: bytes) -> dict[str, Any]:

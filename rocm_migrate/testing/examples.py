@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.registry import all_rules
-from rocm_migrate.engine.rules import matches_globs
 from rocm_migrate.testing.sandbox import Sandbox
 
 # Fixes are then made in the file that the example shows, whichever translators are installed.

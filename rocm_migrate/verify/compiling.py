@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from rocm_migrate.hipify.analysis.units import Unit
 from rocm_migrate.system.process import Outcome, Runner
 from rocm_migrate.verify.diagnosis import MORE_TIME, at_origin, first_error, lacks_something
 from rocm_migrate.verify.extensions import NO_TORCH, Hipified, Torch
 from rocm_migrate.verify.results import Check, Error, Kind, Status
 from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools
-from rocm_migrate.verify.units import Unit
 
 _NEEDS_RDC = r"undefined (?:hidden |protected )?symbol|Unresolved extern|separate compilation mode"
 _MOST_ATTEMPTS = 5

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rocm_migrate.engine.findings import Finding
+from rocm_migrate.hipify.analysis.layouts import cuda_name
 from rocm_migrate.system.process import Outcome
 from rocm_migrate.verify.results import Check, Error
 
@@ -100,7 +101,7 @@ class Adviser:
 
     def _finding_for(self, error: Error) -> Finding | None:
         path, line = error.path or "", error.line
-        origin = re.sub(r"(\.c(?:c|pp|xx))?\.hip(\.\w+)?$", lambda m: m[1] or m[2] or ".cu", path)
+        origin = cuda_name(path)
         if origin != path and line and (self._root / origin).is_file():
             path, line = origin, line_in(self._root / origin, self._root / path, line)
         here = self._by_path.get(path, [])

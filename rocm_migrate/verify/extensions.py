@@ -1,15 +1,14 @@
 """Prepares a PyTorch extension as PyTorch does on ROCm: with its hipify, headers and flags."""
 
-import importlib.util
 import json
-import sys
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from rocm_migrate.hipify.analysis.units import Unit
+from rocm_migrate.hipify.engines import torch_hipify
 from rocm_migrate.system.process import Runner
-from rocm_migrate.verify.units import Unit
 
 NO_TORCH = "PyTorch's hipify and headers are needed. Install PyTorch beside rocm-migrate."
 BORROWED_HEADERS = (
@@ -22,15 +21,9 @@ HIP_FLAGS = (
     "-DHIP_ENABLE_WARP_SYNC_BUILTINS=1"
 ).split()
 _HALF_SWITCHES = ("NO_HALF_OPERATORS__", "NO_HALF_CONVERSIONS__")
-# It runs apart, and loads hipify by its path: `import torch` takes seconds, and hipify prints.
 _HIPIFY = """
-import importlib, importlib.util, json, os, shutil, sys
+import json, os, shutil
 torch, root, overlay, sources, folders = json.load(sys.stdin)
-spec = importlib.util.spec_from_file_location("hipify_torch", torch + "/utils/hipify/__init__.py")
-sys.modules["hipify_torch"] = package = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(package)
-hipify = importlib.import_module("hipify_torch.hipify_python").hipify
-sys.stdout = sys.stderr
 if overlay:
     parts = {"c10/cuda": "c10/cuda", "ATen/cuda": "aten/src/ATen/cuda",
              "ATen/native/cuda": "aten/src/ATen/native/cuda", "THC": "aten/src/THC"}
@@ -59,9 +52,8 @@ class Torch(NamedTuple):
 
     @classmethod
     def find(cls) -> "Torch | None":
-        spec = importlib.util.find_spec("torch")
-        folders = map(Path, (spec and spec.submodule_search_locations) or ())
-        return next((cls(f) for f in folders if (f / "utils/hipify").is_dir()), None)
+        folder = torch_hipify.find("torch")
+        return cls(folder.parents[1]) if folder else None
 
     @property
     def is_for_rocm(self) -> bool:
@@ -93,7 +85,8 @@ def hipify(
     sources = [str(root / unit.hip) for unit in units]
     folders = sorted({folder for unit in units for folder in unit.folders})
     request = json.dumps([torch.folder, root, overlay, sources, folders], default=str)
-    outcome = runner.run([sys.executable, "-I", "-c", _HIPIFY], limit, stdin=request.encode())
+    command = torch_hipify.command(torch.folder / "utils/hipify", _HIPIFY)
+    outcome = runner.run(command, limit, stdin=request.encode())
     if not outcome.succeeded:
         return Hipified(root, {}, [], f"PyTorch's hipify {outcome.complaint}")
     translations = {

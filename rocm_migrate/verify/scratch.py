@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rocm_migrate.engine.paths import join
@@ -44,6 +44,13 @@ def copy_project(
         (target / change.path).parent.mkdir(parents=True, exist_ok=True)
         (target / change.path).write_bytes(change.after)
     return target
+
+
+def as_project(project: Project, copy: Path, targets: Iterable[str]) -> Project:
+    """A copy as the rules would see it. A compiler also finds the files that git ignores."""
+    files = (Path(folder, name) for folder, _, names in os.walk(copy) for name in names)
+    paths = sorted(file.relative_to(copy).as_posix() for file in files)
+    return Project(copy, project.base, project.settings, tuple(paths), tuple(sorted(targets)))
 
 
 def _is_wanted(entry: os.DirEntry[str], is_known: bool, whole: bool) -> bool:

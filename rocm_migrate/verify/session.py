@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.port import Port
+from rocm_migrate.hipify.analysis.units import Unit, units
 from rocm_migrate.settings import job_count
 from rocm_migrate.system.process import Runner
 from rocm_migrate.verify import extensions
@@ -18,9 +19,8 @@ from rocm_migrate.verify.compiling import Compiler
 from rocm_migrate.verify.diagnosis import Adviser
 from rocm_migrate.verify.python import check_python
 from rocm_migrate.verify.results import Check, Error, Kind, Status, Verification
-from rocm_migrate.verify.scratch import copy_project
+from rocm_migrate.verify.scratch import as_project, copy_project
 from rocm_migrate.verify.tools import Tools
-from rocm_migrate.verify.units import Tree, Unit
 
 Step = Callable[[], Check]
 OnProgress = Callable[[int, int], object]
@@ -74,20 +74,23 @@ class _Session:
         self.notes: list[str] = []
         self.jobs = job_count(port.project.settings)
         self.ported = self._copy("ported")
-        self._tree = Tree(self.ported)
         self._targets = {*port.project.targets, *(change.path for change in port.plan.changes)}
+        self._tree = as_project(port.project, self.ported, self._targets)
         self.python_files = sorted(path for path in self._targets if path.endswith((".py", ".pyw")))
 
     def _copy(self, name: str, *, ported: bool = True, whole: bool = False) -> Path:
         changes = self._port.plan.changes if ported else ()
         return copy_project(self._port.project, self._scratch / name, changes, whole=whole)
 
+    def _read(self, path: str) -> bytes:
+        return self._tree.read(path) or b""
+
     def compilations(self) -> Iterator[Step]:
         findings = self._port.analysis.findings
         uses_cuda = {finding.path for finding in findings if finding.concern is Concern.KERNELS}
-        units = self._tree.units(self._targets, uses_cuda)
-        compiler = self._compiler([unit for unit in units if unit.is_extension])
-        for unit in units:
+        found = units(self._tree, uses_cuda)
+        compiler = self._compiler([unit for unit in found if unit.is_extension])
+        for unit in found:
             for arch in [None] if unit.is_host_code else self._request.architectures:
                 yield partial(compiler.with_hipcc, unit, arch)
             if unit.cuda:
@@ -130,7 +133,7 @@ class _Session:
                 else None
             )
 
-        builds = find_builds(sorted(self._targets), self._tree.read) if request.build else []
+        builds = find_builds(sorted(self._targets), self._read) if request.build else []
         if request.build and not builds:
             error = Error(NO_BUILD)
             yield partial(Check, Kind.HIP_BUILD, project.base or ".", Status.UNCHECKED, error=error)

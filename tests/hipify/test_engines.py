@@ -73,7 +73,7 @@ def test_the_demo_compiles_after_each_engine(project, engine, scratch, monkeypat
 @pytest.mark.parametrize("engine", ["hipify-perl", "hipify-torch"])
 def test_a_real_engine_answers_with_its_renames(engine, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(require_tool("hipify-perl")), prepend=os.pathsep)
-    every_name = {*table().twins, *table().without_twin, "cudaOfMyOwn"}
+    every_name = {*table().equivalents, *table().missing, "cudaOfMyOwn"}
     renames = choose(engine).rename(set(filter(str.isidentifier, every_name)))
     assert renames["cudaDeviceProp"] == "hipDeviceProp_t"
     assert "cudaOfMyOwn" not in renames

@@ -7,7 +7,8 @@ from rocm_migrate.api import Project, stamp
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
 from rocm_migrate.hipify.catalog import flags, link_names
-from rocm_migrate.hipify.catalog.link_names import ROCTX, RUNTIME, Library
+from rocm_migrate.hipify.catalog.libraries import Link
+from rocm_migrate.hipify.catalog.link_names import ROCTX, RUNTIME
 
 _OPENING = """\
 # Builds the CUDA sources with HIP. Only -DUSE_HIP=ON includes it.
@@ -198,11 +199,11 @@ def module_of(project: Project, tree: Tree) -> bytes:
     return stamp(body, origin="the CUDA features that the CMake files use", source=body)
 
 
-def linked_as(library: Library) -> str:
+def linked_as(library: Link) -> str:
     return library.target or f"${{HIP_{library.name}_LIBRARY}}"
 
 
-def _stand_ins(tree: Tree) -> dict[str, Library]:
+def _stand_ins(tree: Tree) -> dict[str, Link]:
     """By the name of a target or a variable."""
     own = tree.declared_by("add_library", "add_executable", "cuda_add_library", "add_custom_target")
     found = {}
@@ -210,17 +211,19 @@ def _stand_ins(tree: Tree) -> dict[str, Library]:
         parts = re.fullmatch(
             r"CUDA::(\w+)|CUDA_(\w+)_LIBRAR(?:Y|IES)|cuda_add_(\w+)_to_target", name
         )
-        if parts and (library := link_names.twin(parts[parts.lastindex or 0])):
+        if parts and (library := link_names.equivalent(parts[parts.lastindex or 0])):
             found[name] = library
     for command in tree.commands:
         variable, _ = assignment(command) or ("", None)
         is_link = command.name.endswith("link_libraries") or re.search("(?i)lib|link|dep", variable)
         for name in command.values[command.name != "link_libraries" :] if is_link else ():
             is_plain = name[:1].islower() and name not in own and name != "toolkit"
-            if is_plain and (library := link_names.twin(name)):
+            if is_plain and (library := link_names.equivalent(name)):
                 found[name] = library
         if command.name == "find_library":
-            found |= {f"${n}": twin for n in command.values[1:] if (twin := link_names.twin(n))}
+            found |= {
+                f"${n}": twin for n in command.values[1:] if (twin := link_names.equivalent(n))
+            }
     return found
 
 
@@ -266,7 +269,7 @@ def _find_cuda_commands(tree: Tree) -> Iterator[str]:
         if f"cuda_add_{kind}" in tree.names:
             yield _ADD_TARGET.replace("KIND", kind).replace("SEPARABLE", separable, 1)
     for name in ("cublas", "cufft"):
-        if f"cuda_add_{name}_to_target" in tree.names and (library := link_names.twin(name)):
+        if f"cuda_add_{name}_to_target" in tree.names and (library := link_names.equivalent(name)):
             yield _LINK_TO_TARGET.replace("NAME", name).replace("TWIN", library.target)
     yield from (
         text.replace("NAME", name) for name, text in _FIND_CUDA.items() if name in tree.names

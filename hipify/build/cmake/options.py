@@ -89,7 +89,7 @@ class Options:
             is_twinned = re.fullmatch(rf"{CUDA_ONLY_VARIABLE}\w*", variable[1])
             return Swap(0, 0) if not is_twinned and self.is_nvcc_only(variable[1]) else None
         if file := re.fullmatch(r"[^<>]*/lib(\w+)\.(?:so[\d.]*|a)", word):
-            library = link_names.twin(file[1])
+            library = link_names.equivalent(file[1])
             return Swap(0, 0, (f"-l{library.name}",)) if library else None
         condition, body = _conditional(word)
         if not condition or _is_for_cuda(condition):

@@ -5,9 +5,10 @@ from collections import defaultdict
 from functools import cached_property
 
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
-from rocm_migrate.hipify.analysis.includes import SOURCES, IncludeGraph
+from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.text import Side, are_an_extensions
+from rocm_migrate.languages.cpp.files import SOURCES
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")

@@ -12,10 +12,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
-from rocm_migrate.hipify.analysis.includes import SOURCES, IncludeGraph, is_translation_unit
+from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.hipify.build.text import Side, Word, are_an_extensions
 from rocm_migrate.hipify.catalog import flags, headers
+from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 
 SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b"
 SWITCH_MARK = "HIPCC_FLAGS"
@@ -230,7 +231,7 @@ class Family:
     @cached_property
     def host_code_uses_cuda(self) -> bool:
         return any(
-            not path.lower().endswith(".cu") and any(map(headers.twin, reached))
+            not path.lower().endswith(".cu") and any(map(headers.equivalent, reached))
             for path, reached in self.source_headers.items()
         )
 

@@ -149,7 +149,9 @@ class Port:
         swaps = self._swaps(words, statement.name in family.nvcc_variables)
         taken = flags.covered(swaps)
         for index, word in enumerate(words):
-            library = statement.name in family.library_variables and link_names.twin(word.text)
+            library = statement.name in family.library_variables and link_names.equivalent(
+                word.text
+            )
             if index in taken:
                 continue
             if library:

@@ -96,7 +96,7 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
     if command.name in runs and re.search(_RUNS_NVCC, command.text):
         return "This runs nvcc itself. Under USE_HIP, skip it or run ${CMAKE_HIP_COMPILER}."
     if command.name in ("find_program", "find_path", "find_file") and any(
-        name == "nvcc" or name in headers.TWINS for name in command.values[1:]
+        name == "nvcc" or name in headers.EQUIVALENTS for name in command.values[1:]
     ):
         return "A ROCm machine does not have this file. Skip the search under USE_HIP."
     if command.name in ("try_compile", "try_run") and re.search(r"\.cu\b", command.text):

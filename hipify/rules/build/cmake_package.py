@@ -42,7 +42,7 @@ def _branch(file: CMakeFile, command: Command) -> Branch | None:
         return Branch(None, "This needs the CUDA toolkit; -DUSE_HIP=ON finds ROCm's libraries.")
     if command.name == "find_library":
         names = command.values[1:3] if "NAMES" in command.values else command.values[1:2]
-        if library := next(filter(None, map(link_names.twin, names)), None):
+        if library := next(filter(None, map(link_names.equivalent, names)), None):
             line = written(file, command, [command.first, linked_as(library)], name="set")
             return Branch(line, f"This finds a CUDA library, whose twin is {library.name}.")
     if re.fullmatch(_FOLDER_COMMANDS, command.name):

@@ -17,16 +17,19 @@ manual.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.branches import Test
-from rocm_migrate.hipify.analysis.guard_findings import guard_reports
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.branches import Subject
+from rocm_migrate.hipify.analysis.guard_findings import guard_findings
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("__CUDA_ARCH__")
-def arch_guard(source: CudaSource) -> Iterator[Report]:
-    return guard_reports(
+@kernel_rule(trigger="__CUDA_ARCH__")
+def arch_guard(source: CudaSource) -> Iterator[Finding]:
+    return guard_findings(
         source,
-        Test.ARCHITECTURE,
+        Subject.ARCHITECTURE,
         "hipcc does not define __CUDA_ARCH__, so it silently takes the wrong side of this test.",
     )

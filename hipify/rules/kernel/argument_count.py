@@ -11,14 +11,17 @@ has no handle. Write HIP's form under a guard.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.overloads import overload_for
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import table
-from rocm_migrate.hipify.catalog.overloads import overload_for
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
 
 
-@kernel_rule("cu", "nv")
-def argument_count(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("cu", "nv"))
+def argument_count(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
     known = table()
@@ -28,8 +31,8 @@ def argument_count(source: CudaSource) -> Iterator[Report]:
         if given in counts or source.defines(name) or overload_for(source, call):
             continue
         if not any(argument.text.endswith(("...", "__VA_ARGS__")) for argument in call.arguments):
-            yield Manual(
+            yield source.manual(
                 call.name,
-                f"HIP's {known.twins[name]} takes {' or '.join(map(str, counts))} arguments, not "
-                f"{given}. Write its form of the call under a guard.",
+                f"HIP's {known.equivalents[name]} takes {' or '.join(map(str, counts))} "
+                f"arguments, not {given}. Write its form of the call under a guard.",
             )

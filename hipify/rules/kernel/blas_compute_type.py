@@ -16,14 +16,18 @@ The fix is unsafe: it needs CUDA 11 or later, and the old form also followed the
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _CALLS = ("cublasGemmEx", "cublasGemmBatchedEx", "cublasGemmStridedBatchedEx")
+_UNSAFE = "it needs CUDA 11, and ignores the handle's pedantic math mode"
 
 
-@kernel_rule(*_CALLS)
-def blas_compute_type(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=_CALLS)
+def blas_compute_type(source: CudaSource) -> Iterator[Finding]:
     declared = source.search(r"\bcudaDataType(?:_t)?\s+\w+")
     data_types = {declaration.text.split()[-1] for declaration in declared}
     for call in source.calls(*_CALLS):
@@ -31,12 +35,13 @@ def blas_compute_type(source: CudaSource) -> Iterator[Report]:
             message = "hipBLAS needs a CUBLAS_COMPUTE_* value here, and not a data type."
             if precision := re.fullmatch(r"CUDA_[RC]_(16F|32F|64F|32I)", given.text):
                 name = f"CUBLAS_COMPUTE_{precision[1]}"
-                yield Repair(
+                yield source.mechanical(
                     given,
                     message,
-                    [(given.start, given.end, name)],
-                    aliases={name: f"HIP{name[2:]}"},
-                    unsafe_because="it needs CUDA 11, and ignores the handle's pedantic math mode",
+                    Fix(
+                        [source.edit(given, name)],
+                        unsafe_because=_UNSAFE,
+                    ),
                 )
             elif given.text in data_types:
-                yield Manual(given, f"{message} Make {given.text} a cublasComputeType_t.")
+                yield source.manual(given, f"{message} Make {given.text} a cublasComputeType_t.")

@@ -13,12 +13,15 @@ nvcc reads both alike.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("uint3")
-def builtin_index(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger="uint3")
+def builtin_index(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     declared = {(cpp.after(t.end).text, source.function_at(t.start)) for t in source.find("uint3")}
     for index in source.find("threadIdx", "blockIdx", "blockDim", "gridDim"):
@@ -32,5 +35,5 @@ def builtin_index(source: CudaSource) -> Iterator[Report]:
             continue
         if (cpp.before(sign.start).text, source.function_at(index.start)) in declared:
             parts = ", ".join(f"{index.text}.{axis}" for axis in "xyz")
-            change = (index.start, index.end, f"make_uint3({parts})")
-            yield Repair(index, f"HIP's {index.text} does not convert to a uint3.", [change])
+            fix = Fix([source.edit(index, f"make_uint3({parts})")])
+            yield source.mechanical(index, f"HIP's {index.text} does not convert to a uint3.", fix)

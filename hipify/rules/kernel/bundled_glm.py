@@ -18,13 +18,16 @@ compiler's flags instead of in `include_dirs`, which keeps it out of hipify's re
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.layouts import Layout
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    Layout,
+    kernel_rule,
+)
 
 
-@kernel_rule("glm/glm.hpp")
-def bundled_glm(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger="glm/glm.hpp")
+def bundled_glm(source: CudaSource) -> Iterator[Finding]:
     project = source.project
     is_bundled = project.glob("glm/glm.hpp") or b"glm" in (project.read(".gitmodules") or b"")
     if (
@@ -38,7 +41,7 @@ def bundled_glm(source: CudaSource) -> Iterator[Report]:
     ):
         includes = [i.header for i in source.cpp.includes if i.header.text.endswith("glm/glm.hpp")]
         for header in source.live(includes)[:1]:
-            yield Manual(
+            yield source.manual(
                 header,
                 "PyTorch's hipify copies a bundled GLM without its .inl files. Pass GLM's folder "
                 "with -I in the compiler's flags, and not in include_dirs.",

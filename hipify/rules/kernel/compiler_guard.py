@@ -13,16 +13,19 @@ Defining `__CUDACC__` for hipcc would not do: rocThrust then picks its CUDA back
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.branches import Test
-from rocm_migrate.hipify.analysis.guard_findings import guard_reports
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.branches import Subject
+from rocm_migrate.hipify.analysis.guard_findings import guard_findings
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("__CUDACC__", "__NVCC__")
-def compiler_guard(source: CudaSource) -> Iterator[Report]:
-    return guard_reports(
+@kernel_rule(trigger=("__CUDACC__", "__NVCC__"))
+def compiler_guard(source: CudaSource) -> Iterator[Finding]:
+    return guard_findings(
         source,
-        Test.COMPILER,
+        Subject.COMPILER,
         "hipcc does not define nvcc's macros, so it takes the host compiler's side of this test.",
     )

@@ -14,9 +14,12 @@ for a capability of 3 or less only keeps out ancient cards, and is not reported.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
-from rocm_migrate.languages.cpp.tokens import Token
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    Token,
+    kernel_rule,
+)
 
 _COMPARED = re.compile(r"\s*(?:[<>]=?|[=!]=)\s*(\w+)")
 _COMPARED_FROM_LEFT = re.compile(r"\b(\d+)\s*(?:[<>]=?|[=!]=)\s*[\w.>\[\]()-]*$")
@@ -26,8 +29,8 @@ _ATTRIBUTES = ("cudaDevAttrComputeCapabilityMajor", "CU_DEVICE_ATTRIBUTE_COMPUTE
 _PROPERTIES = ("cudaDeviceProp", "getCurrentDeviceProperties", "getDeviceProperties")
 
 
-@kernel_rule("major", "Major", "MAJOR")
-def compute_capability(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("major", "Major", "MAJOR"))
+def compute_capability(source: CudaSource) -> Iterator[Finding]:
     masked = source.cpp.masked
     lines = set()
     for place in _majors(source):
@@ -40,9 +43,9 @@ def compute_capability(source: CudaSource) -> Iterator[Report]:
             decides = bool(compared or (is_combined and not _ANCIENT.match(masked, place.end)))
         decides = decides or bool(re.search(r"\bswitch\s*\([^()]*$", before))
         line = source.line_at(place.start)
-        if decides and line not in lines and not source.sides.is_written_for_hip(place.start):
+        if decides and line not in lines and not source.branches.is_written_for_hip(place.start):
             lines.add(line)
-            yield Manual(
+            yield source.manual(
                 place,
                 "AMD GPUs report a compute capability of 9 or more, whatever they can do. Ask the "
                 "device for the feature or limit itself, or test gcnArchName.",

@@ -16,12 +16,15 @@ The parentheses keep it out of hipify's sight, and mean nothing to a compiler.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("constexpr", "static_assert")
-def constexpr_min_max(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("constexpr", "static_assert"))
+def constexpr_min_max(source: CudaSource) -> Iterator[Finding]:
     if not source.path.endswith((".cu", ".cuh")) or not source.is_read_by_torch:
         return
     for statement in source.search(r"\b(?:constexpr|static_assert)\b[^;{}]*"):
@@ -29,8 +32,8 @@ def constexpr_min_max(source: CudaSource) -> Iterator[Report]:
             call = source.cpp.call(source.cpp.after(statement.start))
             statement = call.inside if call else statement
         for name in source.search(r"\bstd::m(?:in|ax)(?=\()", statement):
-            yield Repair(
+            yield source.mechanical(
                 name,
                 f"PyTorch's hipify swaps {name.text} for a function that is not constexpr.",
-                [(name.start, name.start, "("), (name.end, name.end, ")")],
+                Fix([source.insert(name.start, "("), source.insert(name.end, ")")]),
             )

@@ -15,28 +15,34 @@ and tiles wider than a wave need a person.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.obstacles import Kind, group_names, live_obstacles
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.obstacles import ObstacleKind, group_names
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    CudaSource,
+    kernel_rule,
+)
 
 _SUPPLIED = frozenset(("reduce", "plus", "less", "greater", "bit_and", "bit_or", "bit_xor"))
 
 
 @kernel_rule()
-def cooperative_group(source: CudaSource) -> Iterator[Report]:
+def cooperative_group(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
-    for _, name, advice in live_obstacles(source, Kind.GROUP):
-        yield Manual(name, f"HIP's cooperative groups have no {name.text}: {advice}.")
+    for _, name, advice in source.obstacles(ObstacleKind.GROUP):
+        yield source.manual(name, f"HIP's cooperative groups have no {name.text}: {advice}.")
     for name in source.live(group_names(source, _SUPPLIED))[:1]:
-        yield Repair(name, "HIP's cooperative groups have no reduce().", shims=["group_reduce"])
+        yield source.mechanical(
+            name, "HIP's cooperative groups have no reduce().", Fix(needs=[SHIMS["group_reduce"]])
+        )
     cpp = source.cpp
     if source.sees("cooperative_groups") and not _has_own_method(source):
         for call in filter(None, map(cpp.call, source.live(cpp.find(["num_threads"])))):
             name = call.name
             if cpp.before(name.start).text == "." and not call.arguments:
                 message = "HIP's groups have size(), CUDA's other name for num_threads()."
-                yield Repair(name, message, [(name.start, name.end, "size")])
+                yield source.mechanical(name, message, Fix([source.edit(name, "size")]))
 
 
 def _has_own_method(source: CudaSource) -> bool:

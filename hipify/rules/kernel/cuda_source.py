@@ -19,47 +19,48 @@ PyTorch translates an extension at each build, so only what its hipify misses is
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.include_site import Entry, entry_of
-from rocm_migrate.hipify.analysis.layouts import Layout, twin_of
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Edit, Finding, Fix
+from rocm_migrate.hipify.analysis.include_site import include_site
+from rocm_migrate.hipify.analysis.layouts import hip_name
+from rocm_migrate.hipify.api import Alias, CudaSource, Layout, kernel_rule
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.names import table
 from rocm_migrate.hipify.engines.translator import Translator
-from rocm_migrate.hipify.output.hip_files import needs_twin, twinned_includes
-from rocm_migrate.hipify.output.repairs import Change, Repair, Report, Works, kernel_rule
-from rocm_migrate.languages.cpp.tokens import Token
+from rocm_migrate.hipify.output.hip_files import needs_hip_file, renamed_includes
 
 
 @kernel_rule()
-def cuda_source(source: CudaSource) -> Iterator[Report]:
+def cuda_source(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
-    entry = entry_of(source)
+    site = include_site(source)
     if source.layout is Layout.HIP:
-        if needs_twin(source):
-            includes = [include.header.start for include in twinned_includes(source)]
-            where = source.cpp.after(entry.first_need or min(includes, default=0))
-            yield Repair(where, f"{_uses(source)} The port is {twin_of(source.name)}, beside it.")
+        if needs_hip_file(source):
+            includes = [include.header.start for include in renamed_includes(source)]
+            where = source.cpp.after(site.first_need or min(includes, default=0))
+            message = f"{_uses(source)} The port is {hip_name(source.name)}, beside it."
+            yield source.mechanical(where, message, Fix())
         return
-    if entry.first_need is None:
+    if site.first_need is None:
         return
-    where = source.cpp.after(entry.first_need)
-    names = {use.text for use in entry.api_uses}
+    where = source.cpp.after(site.first_need)
+    names = {use.text for use in source.api_uses}
     if source.layout is Layout.SINGLE_SOURCE:
-        message = f"{_uses(source)} Under HIP, {entry.alias_include} stands in for CUDA's headers."
-        yield _repair(source, where, message, names)
+        message = f"{_uses(source)} Under HIP, {site.alias_include} stands in for CUDA's headers."
+        yield source.mechanical(where, message, _fix(source, names))
         return
     missed = names - table().renamed_by_torch if source.is_read_by_torch else names
-    if missed or entry.runs:
-        left = [include.header.text for run in entry.runs for include in run] + sorted(missed)
+    if missed or site.runs:
+        left = [include.header.text for run in site.runs for include in run] + sorted(missed)
         message = f"PyTorch's hipify leaves {', '.join(left)} as it is, which ROCm does not have."
-        yield _repair(source, where, message, missed)
+        yield source.mechanical(where, message, _fix(source, missed))
     else:
-        yield Works(where, "PyTorch translates this file's CUDA names when it builds on ROCm.")
+        message = "PyTorch translates this file's CUDA names when it builds on ROCm."
+        yield source.works(where, message)
 
 
 def _uses(source: CudaSource) -> str:
-    names = list(dict.fromkeys(use.text for use in entry_of(source).api_uses))
+    names = list(dict.fromkeys(use.text for use in source.api_uses))
     if not names:
         return "This file is written for CUDA's headers."
     more = f" and {len(names) - 3} more" if len(names) > 3 else ""
@@ -67,17 +68,17 @@ def _uses(source: CudaSource) -> str:
     return f"This file uses CUDA's {', '.join(names[:3])}{more} (engine: {engine})."
 
 
-def _repair(source: CudaSource, where: Token, message: str, names: set[str]) -> Repair:
-    aliases = {name: source.project.fact(Translator).twins[name] for name in names}
-    return Repair(where, message, list(_guards(source, entry_of(source))), aliases=aliases)
+def _fix(source: CudaSource, names: set[str]) -> Fix:
+    equivalents = source.project.fact(Translator).equivalents
+    return Fix(list(_guards(source)), [Alias(name, equivalents[name]) for name in sorted(names)])
 
 
-def _guards(source: CudaSource, entry: Entry) -> Iterator[Change]:
-    is_extension = source.layout is Layout.TORCH_EXTENSION
-    runtime = f"<{headers.RUNTIME}>" if is_extension else f'"{entry.alias_include}"'
-    if entry.insertion is not None:
-        yield entry.inserted(f"#if {source.layout.condition}\n#include {runtime}\n#endif\n")
-    for run in entry.runs:
+def _guards(source: CudaSource) -> Iterator[Edit]:
+    site, is_extension = include_site(source), source.layout is Layout.TORCH_EXTENSION
+    runtime = f"<{headers.RUNTIME}>" if is_extension else f'"{site.alias_include}"'
+    if site.insertion is not None:
+        yield site.inserted(f"#if {source.layout.condition}\n#include {runtime}\n#endif\n")
+    for run in site.runs:
         start, end = run[0].directive.start, run[-1].directive.end
-        lines = f"#include {runtime}\n" * (start in entry.carriers) + headers.includes_for(run)
-        yield from source.under_hip(start, end, lines)
+        lines = f"#include {runtime}\n" * (start in site.carriers) + headers.includes_for(run)
+        yield from source.under_hip((start, end), lines)

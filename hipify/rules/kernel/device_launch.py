@@ -11,15 +11,17 @@ Launch from the host, or turn the recursion into a loop over a work queue.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.include_site import entry_of
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _KERNEL = re.compile(r"\b\w+\s*(?:<[^;{}()]*>\s*)?$")
 
 
-@kernel_rule("__global__", "__device__")
-def device_launch(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("__global__", "__device__"))
+def device_launch(source: CudaSource) -> Iterator[Finding]:
     def runs_on_device(offset: int) -> bool:
         function = source.function_at(offset)
         if not function or "__host__" in function.head.text:
@@ -29,12 +31,14 @@ def device_launch(source: CudaSource) -> Iterator[Report]:
     for opening, _ in source.launches:
         if runs_on_device(opening.start):
             head = _KERNEL.search(source.cpp.masked, max(opening.start - 300, 0), opening.start)
-            yield Manual(
+            yield source.manual(
                 opening._replace(start=head.start()) if head else opening,
                 "HIP cannot launch a kernel from device code. Launch it from the host, or loop "
                 "over a work queue.",
             )
-    for use in entry_of(source).api_uses:
+    for use in source.api_uses:
         is_call = use.text.startswith("cuda") and source.cpp.after(use.end).text == "("
         if is_call and runs_on_device(use.start):
-            yield Manual(use, f"HIP cannot call {use.text} from device code. Call it on the host.")
+            yield source.manual(
+                use, f"HIP cannot call {use.text} from device code. Call it on the host."
+            )

@@ -11,14 +11,17 @@ zero. Data that was quantised for NVIDIA silently reads as half its value: conve
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("__nv_fp8", "__NV_E")
-def fp8_format(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("__nv_fp8", "__NV_E"))
+def fp8_format(source: CudaSource) -> Iterator[Finding]:
     for name in source.search(r"\b(?:__nv_fp8(?:x[24])?_e[45]m[23]|__NV_E[45]M[23])\b")[:1]:
-        yield Manual(
+        yield source.manual(
             name,
             f"{name.text} becomes HIP's FNUZ type, whose bits silently mean other values. Convert "
             "stored data or its scales, or use HIP's OCP types on cards that have them.",

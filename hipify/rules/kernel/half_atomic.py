@@ -11,12 +11,15 @@ The fix supplies them by compare-and-swap on the word that holds the value.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Project
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    Call,
+    CudaSource,
+    Function,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES, HALF_TYPES
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
-from rocm_migrate.languages.cpp.functions import Function
-from rocm_migrate.languages.cpp.tokens import Call
 
 _WIDE = (
     r"\b(?:float|double|int|unsigned|long|u?int(?:32|64)_t)\b(?:[\s*]|const\b|__restrict\w*)+\w+"
@@ -25,19 +28,21 @@ _SHORT = r"\b(?:u?short|uint16_t)\b"
 _TYPES = {"half_atomics": HALF_TYPES, "bfloat16_atomics": BFLOAT16_TYPES}
 
 
-@kernel_rule("atomicAdd", "atomicCAS")
-def half_atomic(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("atomicAdd", "atomicCAS"))
+def half_atomic(source: CudaSource) -> Iterator[Finding]:
     # A template or a typedef may hide the type, so any that is in sight counts.
-    shims = [shim for shim, types in _TYPES.items() if source.may_hold(*types)]
+    shims = [SHIMS[shim] for shim, types in _TYPES.items() if source.may_hold(*types)]
     for call in source.calls("atomicAdd") if shims else ():
         if not _has_wide_target(source, call):
             message = "HIP has no atomicAdd for 16-bit floats, which this code may add."
-            yield Repair(call.name, message, shims=shims)
+            yield source.mechanical(call.name, message, Fix(needs=shims))
             break
     for name in source.first_in_each_function(source.find("atomicCAS")):
         function = source.function_at(name.start)
         if function and re.search(_SHORT, function.head.text + function.body.text):
-            yield Repair(name, "HIP has no atomicCAS for 16-bit values.", shims=["short_swap"])
+            yield source.mechanical(
+                name, "HIP has no atomicCAS for 16-bit values.", Fix(needs=[SHIMS["short_swap"]])
+            )
             return
 
 
@@ -49,12 +54,12 @@ def _has_wide_target(source: CudaSource, call: Call) -> bool:
     if not target:
         return False
     *owners, name = re.split(r"\.|->", target[1])
-    fact, function = source.project.fact, source.function_at(call.close)
+    function = source.function_at(call.close)
     if owners:
-        return any((name, None) in fact(_wide_variables, file) for file in source.closure)
-    return (name, function) in fact(_wide_variables, source)
+        return any((name, None) in file.fact(_wide_variables) for file in source.closure)
+    return (name, function) in source.fact(_wide_variables)
 
 
-def _wide_variables(_: Project, source: CudaSource) -> set[tuple[str, Function | None]]:
+def _wide_variables(source: CudaSource) -> set[tuple[str, Function | None]]:
     found = source.search(_WIDE)
     return {(source.cpp.before(each.end).text, source.function_at(each.start)) for each in found}

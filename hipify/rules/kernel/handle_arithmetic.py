@@ -13,15 +13,18 @@ Cast to `uintptr_t` for the arithmetic, and back. That suits nvcc too.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _HANDLES = ("CUdeviceptr", "cudaTextureObject_t", "cudaSurfaceObject_t", "CUtexObject")
 _ARITHMETIC = re.compile(r"\s*(?:[+%^]|-(?!>)|&(?!&)|\|(?!\|)|>>(?!\s*>)|<<)")
 
 
-@kernel_rule(*_HANDLES)
-def handle_arithmetic(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=_HANDLES)
+def handle_arithmetic(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     kinds = {
         (cpp.after(kind.end).text, source.function_at(kind.start)): kind.text
@@ -36,4 +39,6 @@ def handle_arithmetic(source: CudaSource) -> Iterator[Report]:
             # GCC allows arithmetic on a void pointer, and it is GCC that reads host files.
             uses[use] = kind if source.has_device_code or kind != "CUdeviceptr" else ""
     for use in source.first_in_each_function(use for use, kind in uses.items() if kind):
-        yield Manual(use, f"{uses[use]} is a pointer in HIP. Cast it to uintptr_t for arithmetic.")
+        yield source.manual(
+            use, f"{uses[use]} is a pointer in HIP. Cast it to uintptr_t for arithmetic."
+        )

@@ -14,16 +14,20 @@ The guard of a library that the project never includes is left alone.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.branches import HEADER_GUARDS, Test
-from rocm_migrate.hipify.analysis.guard_findings import guard_reports
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.branches import Subject
+from rocm_migrate.hipify.analysis.guard_findings import guard_findings
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
+from rocm_migrate.hipify.catalog import headers
 
 
-@kernel_rule(*HEADER_GUARDS)
-def header_guard(source: CudaSource) -> Iterator[Report]:
-    return guard_reports(
+@kernel_rule(trigger=tuple(headers.GUARDS))
+def header_guard(source: CudaSource) -> Iterator[Finding]:
+    return guard_findings(
         source,
-        Test.HEADER,
+        Subject.HEADER,
         "This tests whether a CUDA header has been included, which is never so under HIP.",
     )

@@ -11,29 +11,37 @@ price.cu:
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.languages.cpp.tokens import Call
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    Call,
+    CudaSource,
+    kernel_rule,
+)
 
 _SUPPLIED = ("normcdf", "rsqrt", "rcbrt")
 _MISSING = ("erfinv", "erfcinv", "erfcx", "normcdfinv")
 
 
-@kernel_rule(*_SUPPLIED, *_MISSING)
-def host_math(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=(*_SUPPLIED, *_MISSING))
+def host_math(source: CudaSource) -> Iterator[Finding]:
     def on_host(names: tuple[str, ...]) -> list[Call]:
         calls = source.calls(*names, *(f"{name}f" for name in names))
         return [call for call in calls if source.is_cu and _is_on_host(source, call)]
 
     for name, _, _ in on_host(_SUPPLIED)[:1]:
-        yield Repair(name, f"HIP has {name.text} only for the device.", shims=["host_math"])
+        yield source.mechanical(
+            name, f"HIP has {name.text} only for the device.", Fix(needs=[SHIMS["host_math"]])
+        )
     for name, _, _ in on_host(_MISSING):
-        yield Manual(name, f"HIP has {name.text} only for the device. Take it from Boost.Math.")
+        yield source.manual(
+            name, f"HIP has {name.text} only for the device. Take it from Boost.Math."
+        )
 
 
 def _is_on_host(source: CudaSource, call: Call) -> bool:
     function = source.function_at(call.close)
-    if not function or function.is_device_code or source.defines(call.name.text, for_hip=True):
+    if not function or function.is_device_code or source.defines_for_hip(call.name.text):
         return False
     # A macro may stand for __device__, and a lambda may run there.
     qualifiers = source.cpp.masked[function.head.start : function.name.start]

@@ -10,10 +10,14 @@ The fix includes the header for HIP.
 
 from collections.abc import Iterator
 
+from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import qualified
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    CudaSource,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import HALF_TYPES
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 _LIMITS = [f"{kind}_{limit}" for kind in ("FLT", "DBL") for limit in ("MAX", "MIN", "EPSILON")]
 _BRING_HALF = {"cublas_v2.h", "cublasLt.h", "cusparse.h", "cuda_bf16.h", "cuda_fp8.h"}
@@ -31,31 +35,35 @@ _THRUST = {
 }
 
 
-@kernel_rule("FLT_", "DBL_", "half", "thrust", "curand.h")
-def implicit_include(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("FLT_", "DBL_", "half", "thrust", "curand.h"))
+def implicit_include(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
     reached = source.graph.headers_reached(source.path)
     if source.has_device_code and reached.isdisjoint(("float.h", "cfloat")):
         for name in [name for name in source.find(*_LIMITS) if not source.defines(name.text)][:1]:
             message = f"{name.text} needs <float.h>, which only nvcc includes unasked."
-            yield Repair(name, message, shims=["float_limits"])
+            yield source.mechanical(name, message, Fix(needs=[SHIMS["float_limits"]]))
     if "cuda_fp16.h" not in reached and reached & _BRING_HALF:
         halves = source.find(*HALF_TYPES)
         for name in [name for name in halves if not source.defines(name.text)][:1]:
             message = f"{name.text} comes in through a library's header, and not through its twin."
-            yield Repair(name, message, shims=["half_type"])
+            yield source.mechanical(name, message, Fix(needs=[SHIMS["half_type"]]))
     for include in source.cpp.includes:
-        is_live = include.header.text == "curand.h" and source.sides.is_live(include.header.start)
+        is_live = include.header.text == "curand.h" and source.branches.is_live(
+            include.header.start
+        )
         if is_live and source.is_read_as_c:
             where = include.header._replace(start=include.directive.start)
-            yield Repair(where, "hipRAND's header lacks a type in C.", shims=["half_in_c"])
+            yield source.mechanical(
+                where, "hipRAND's header lacks a type in C.", Fix(needs=[SHIMS["half_in_c"]])
+            )
     yield from _thrust_headers(source, reached)
 
 
-def _thrust_headers(source: CudaSource, reached: set[str]) -> Iterator[Report]:
+def _thrust_headers(source: CudaSource, reached: set[str]) -> Iterator[Finding]:
     present = [line for line in source.cpp.includes if line.header.text.startswith("thrust/")]
-    if not present or not source.sides.is_live(present[0].header.start):
+    if not present or not source.branches.is_live(present[0].header.start):
         return
     used = {name.text: name for name in source.live(qualified(source, "thrust"))[::-1]}
     place = present[0].directive.start
@@ -63,4 +71,6 @@ def _thrust_headers(source: CudaSource, reached: set[str]) -> Iterator[Report]:
         uses = [used[name] for name in names.split() if name in used]
         if uses and (header := f"thrust/{stem}.h") not in reached:
             message = f"thrust::{uses[0].text} needs <{header}>, which rocThrust leaves to you."
-            yield Repair(uses[0], message, [(place, place, f"#include <{header}>\n")])
+            yield source.mechanical(
+                uses[0], message, Fix([source.insert(place, f"#include <{header}>\n")])
+            )

@@ -15,10 +15,13 @@ instructions `bfind`, `brev`, `clz` and `popc` have a fix, and so have `%laneid`
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.obstacles import Kind, live_obstacles
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.obstacles import ObstacleKind
 from rocm_migrate.hipify.analysis.warps import reads_warp_size
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _ONE_INSTRUCTION = (
     r'(?a)(?P<indent>[ \t]*)\w+\s*\w*\s*\(\s*"\s*(?P<operation>[\w.]+)\s+%0\s*,\s*'
@@ -34,10 +37,10 @@ _EXACT = {
 _REGISTERS = {"laneid": "__lane_id() % 32", "lanemask_lt": "(1u << __lane_id() % 32) - 1"}
 
 
-@kernel_rule("asm")
-def inline_ptx(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger="asm")
+def inline_ptx(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
-    for _, statement, _ in live_obstacles(source, Kind.PTX):
+    for _, statement, _ in source.obstacles(ObstacleKind.PTX):
         start, end = cpp.line_start(statement.start), cpp.line_end(statement.end)
         parts = re.compile(_ONE_INSTRUCTION).fullmatch(cpp.text, start, end)
         if parts and parts["value"] and parts["operation"] in _EXACT:
@@ -46,11 +49,13 @@ def inline_ptx(source: CudaSource) -> Iterator[Report]:
             value = _REGISTERS[parts["from"]]
             reason = "it counts lanes in warps of 32" if reads_warp_size(source) else None
         else:
-            yield Manual(
+            yield source.manual(
                 statement,
                 "hipcc cannot compile inline PTX. Write the same in C++ or with an AMD builtin "
                 "under `defined(__HIP_DEVICE_COMPILE__)`, and keep the PTX for NVIDIA.",
             )
             continue
-        changes = source.under_hip(start, end, f"{parts['indent']}{parts['result']} = {value};\n")
-        yield Repair(statement, "hipcc cannot compile this PTX.", changes, unsafe_because=reason)
+        edits = source.under_hip((start, end), f"{parts['indent']}{parts['result']} = {value};\n")
+        yield source.mechanical(
+            statement, "hipcc cannot compile this PTX.", Fix(edits, unsafe_because=reason)
+        )

@@ -12,8 +12,11 @@ The launch then fails at run time. Use smaller tiles, sized from `sharedMemPerBl
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 from rocm_migrate.languages.cpp.conditions import evaluate
 
 _LIMIT = 64 * 1024
@@ -23,13 +26,13 @@ _ATTRIBUTES = (
 )
 
 
-@kernel_rule(*_ATTRIBUTES)
-def large_shared_memory(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=_ATTRIBUTES)
+def large_shared_memory(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls("cudaFuncSetAttribute", "cuFuncSetAttribute"):
         if len(call.arguments) >= 3 and call.arguments[-2].text in _ATTRIBUTES:
             exceeds = evaluate(f"({call.arguments[-1].text}) > {_LIMIT}", {})
-            if exceeds is not False and not source.sides.is_written_for_hip(call.close):
-                yield Manual(
+            if exceeds is not False and not source.branches.is_written_for_hip(call.close):
+                yield source.manual(
                     call.name,
                     f"This {'asks' if exceeds else 'may ask'} for more than the 64 KB of shared "
                     "memory that most AMD GPUs give a block. Size tiles from sharedMemPerBlock.",

@@ -10,16 +10,19 @@ Results stay right, but the kernel may be slower. Convert the number for HIP, or
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("__launch_bounds__")
-def launch_bounds(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger="__launch_bounds__")
+def launch_bounds(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls("__launch_bounds__"):
         limits_occupancy = len(call.arguments) > 1 and call.arguments[1].text not in ("0", "1")
-        if limits_occupancy and not source.sides.is_written_for_hip(call.close):
-            yield Manual(
+        if limits_occupancy and not source.branches.is_written_for_hip(call.close):
+            yield source.manual(
                 call.name,
                 "HIP silently reads the second bound as waves per execution unit, which may slow "
                 "the kernel. Under HIP give blocks * threads / (4 * warpSize), or only the first.",

@@ -13,14 +13,18 @@ A file that keeps its CUDA spelling gets a namespace alias instead.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.layouts import Layout
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    CudaSource,
+    Layout,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import table
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
 
 
-@kernel_rule("cub", "thrust")
-def library_namespace(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("cub", "thrust"))
+def library_namespace(source: CudaSource) -> Iterator[Finding]:
     cpp, layout = source.cpp, source.layout
     by_torch = layout is Layout.TORCH_EXTENSION and source.is_read_by_torch
     cub = [
@@ -36,14 +40,18 @@ def library_namespace(source: CudaSource) -> Iterator[Report]:
     if cub and not is_own:
         message = "CUB's namespace is hipcub on ROCm."
         if layout is Layout.HIP:
-            yield Repair(cub[0], message, [(name.start, name.end, "hipcub") for name in cub])
+            yield source.mechanical(
+                cub[0], message, Fix([source.edit(name, "hipcub") for name in cub])
+            )
         else:
-            yield Repair(cub[0], message, shims=["cub_namespace"])
+            yield source.mechanical(cub[0], message, Fix(needs=[SHIMS["cub_namespace"]]))
     systems = source.search(r"\bthrust\s*::\s*(?:system\s*::\s*)?cuda(?:_cub)?\b")
     if systems and not by_torch:
         message = "Thrust's cuda back end is called hip on ROCm."
         if layout is Layout.HIP:
             names = [cpp.before(system.end) for system in systems]
-            yield Repair(systems[0], message, [(name.start, name.end, "hip") for name in names])
+            yield source.mechanical(
+                systems[0], message, Fix([source.edit(name, "hip") for name in names])
+            )
         else:
-            yield Repair(systems[0], message, shims=["thrust_system"])
+            yield source.mechanical(systems[0], message, Fix(needs=[SHIMS["thrust_system"]]))

@@ -12,15 +12,18 @@ Use a compare-and-swap loop, or keep the value in device memory.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
 _MANAGED = ("cudaMallocManaged", "cuMemAllocManaged", "__managed__")
 
 
-@kernel_rule("atomicMin", "atomicMax")
-def managed_atomic(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("atomicMin", "atomicMax"))
+def managed_atomic(source: CudaSource) -> Iterator[Finding]:
     if any(user.sees(*_MANAGED) for user in source.users):
         unmanaged = {name for file in source.closure for name in _unmanaged(file)}
         calls = (
@@ -30,7 +33,7 @@ def managed_atomic(source: CudaSource) -> Iterator[Report]:
             if unmanaged.isdisjoint(re.findall(r"^\W*(\w+)", call.arguments[0].text))
         )
         for name in source.first_in_each_function(calls):
-            yield Manual(
+            yield source.manual(
                 name,
                 f"If this {name.text} is on managed memory, gfx90a silently loses the update. Use "
                 "a compare-and-swap loop, or device memory.",

@@ -15,34 +15,39 @@ unsafe otherwise, since the two may do different things.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    Function,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import table
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.languages.cpp.functions import Function
 
 _DRIVER_TYPES = ("CUresult", "CUstream", "CUevent", "CUgraph")
 
 
-@kernel_rule(*_DRIVER_TYPES)
-def merged_overload(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=_DRIVER_TYPES)
+def merged_overload(source: CudaSource) -> Iterator[Finding]:
     firsts: dict[tuple[str, ...], Function] = {}
-    twins = table().twins
+    equivalents = table().equivalents
     for function in source.functions:
         spelled = _signature(source, function)
-        if not source.sides.is_live(function.name.start):
+        if not source.branches.is_live(function.name.start):
             continue
-        first = firsts.setdefault(tuple(twins.get(word, word) for word in spelled), function)
+        first = firsts.setdefault(tuple(equivalents.get(word, word) for word in spelled), function)
         if first is function or _signature(source, first) == spelled:
             continue
         name = function.name
         message = f"Under HIP, this {name.text} takes the same types as an earlier one."
         lines = source.own_lines(function)
-        if not lines or not source.sides.is_read_before(first.name.start, name.start):
-            yield Manual(name, f"{message} Keep one of the two there.")
+        if not lines or not source.branches.is_read_before(first.name.start, name.start):
+            yield source.manual(name, f"{message} Keep one of the two there.")
             continue
         returned = source.cpp.masked[function.head.start : name.start]
         reason = None if re.search(r"char\s*\*|string", returned) else "the two may differ"
-        yield Repair(name, message, source.under_hip(*lines, ""), unsafe_because=reason)
+        yield source.mechanical(
+            name, message, Fix(source.under_hip(lines, ""), unsafe_because=reason)
+        )
 
 
 def _signature(source: CudaSource, function: Function) -> tuple[str, ...]:

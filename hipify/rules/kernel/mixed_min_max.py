@@ -13,14 +13,18 @@ That does not compile where an integer is needed. The fix adds CUDA's overloads.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    CudaSource,
+    kernel_rule,
+)
 
 _INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
 
-@kernel_rule("min", "max")
-def mixed_min_max(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("min", "max"))
+def mixed_min_max(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     if "__device__" not in cpp.names and "__global__" not in cpp.names:
         return
@@ -32,5 +36,5 @@ def mixed_min_max(source: CudaSource) -> Iterator[Report]:
         needs_integer = before in ("[", "+", "-", "%", "&") or after in ("]", "%", "&", ">", "<")
         if len(signs) == 2 and needs_integer and not source.defines(call.name.text):
             message = f"HIP's {call.name.text} of a signed and an unsigned integer is a double."
-            yield Repair(call.name, message, shims=["mixed_min_max"])
+            yield source.mechanical(call.name, message, Fix(needs=[SHIMS["mixed_min_max"]]))
             return

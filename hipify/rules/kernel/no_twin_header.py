@@ -10,12 +10,15 @@ The finding names the ROCm library that does the same job through another API, i
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.obstacles import Kind, live_obstacles
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.obstacles import ObstacleKind
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("include")
-def no_twin_header(source: CudaSource) -> Iterator[Report]:
-    for _, header, advice in live_obstacles(source, Kind.HEADER) if source.may_use_cuda else ():
-        yield Manual(header, f"ROCm has no {header.text}. {advice}.")
+@kernel_rule(trigger="include")
+def no_twin_header(source: CudaSource) -> Iterator[Finding]:
+    for _, header, advice in source.obstacles(ObstacleKind.HEADER) if source.may_use_cuda else ():
+        yield source.manual(header, f"ROCm has no {header.text}. {advice}.")

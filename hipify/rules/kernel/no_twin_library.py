@@ -14,16 +14,19 @@ reported at its first use in each function.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.obstacles import Kind, live_obstacles
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.obstacles import ObstacleKind
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
 @kernel_rule()
-def no_twin_library(source: CudaSource) -> Iterator[Report]:
+def no_twin_library(source: CudaSource) -> Iterator[Finding]:
     uses = defaultdict(list)
-    for _, token, advice in live_obstacles(source, Kind.LIBRARY) if source.may_use_cuda else ():
+    for _, token, advice in source.obstacles(ObstacleKind.LIBRARY) if source.may_use_cuda else ():
         uses[advice].append(token)
     for advice, tokens in uses.items():
         for token in source.first_in_each_function(tokens):
-            yield Manual(token, f"ROCm has no {token.text}. {advice}.")
+            yield source.manual(token, f"ROCm has no {token.text}. {advice}.")

@@ -13,12 +13,16 @@ may have it.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.obstacles import Kind, live_obstacles
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.obstacles import ObstacleKind
+from rocm_migrate.hipify.api import (
+    Alias,
+    CudaSource,
+    Token,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import table
 from rocm_migrate.hipify.engines.translator import Translator
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.languages.cpp.tokens import Token
 
 _ADVICE = {
     r"__[df]\w+_r[udz]|__\w+2bfloat16_r[udz]": "HIP rounds only to nearest. The _rn form compiles "
@@ -34,11 +38,11 @@ _ADVICE = {
 
 
 @kernel_rule()
-def no_twin_name(source: CudaSource) -> Iterator[Report]:
+def no_twin_name(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
     firsts: dict[str, Token] = {}
-    for obstacle in live_obstacles(source, Kind.NAME):
+    for obstacle in source.obstacles(ObstacleKind.NAME):
         firsts.setdefault(obstacle.token.text, obstacle.token)
     for name, token in firsts.items():
         advice = next(
@@ -47,8 +51,10 @@ def no_twin_name(source: CudaSource) -> Iterator[Report]:
         )
         message = f"HIP {table().hip_version} has no twin of {name}. {advice}"
         translator = source.project.fact(Translator)
-        if twin := translator.unchecked.get(name):
-            reason = f"it takes {twin} on the word of {translator.engine}, and needs a newer ROCm"
-            yield Repair(token, message, aliases={name: twin}, unsafe_because=reason)
+        if hip := translator.unchecked.get(name):
+            reason = f"it takes {hip} on the word of {translator.engine}, and needs a newer ROCm"
+            yield source.mechanical(
+                token, message, Fix(needs=[Alias(name, hip)], unsafe_because=reason)
+            )
         else:
-            yield Manual(token, message)
+            yield source.manual(token, message)

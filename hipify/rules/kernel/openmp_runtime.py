@@ -11,15 +11,18 @@ installations lack, and without `-fopenmp` the pragmas are silently ignored.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("omp.h")
-def openmp_runtime(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger="omp.h")
+def openmp_runtime(source: CudaSource) -> Iterator[Finding]:
     headers = (include.header for include in source.cpp.includes if include.header.text == "omp.h")
     for header in source.live(headers) if source.is_cu else ():
-        yield Manual(
+        yield source.manual(
             header,
             "hipcc needs LLVM's OpenMP (libomp-dev on Debian), and silently runs on one thread "
             "without -fopenmp. Pass that to compile and to link, and do not also link libgomp.",

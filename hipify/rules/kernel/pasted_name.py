@@ -13,10 +13,14 @@ irregular names such as `cudaMallocHost` too.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.layouts import Layout
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    Alias,
+    CudaSource,
+    Layout,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import API_NAME, table
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
 from rocm_migrate.languages.cpp.tokens import Macro
 
 Pattern = list[str | int]
@@ -24,7 +28,7 @@ Pattern = list[str | int]
 
 
 @kernel_rule()
-def pasted_name(source: CudaSource) -> Iterator[Report]:
+def pasted_name(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda or not any(file.cpp.pastes_tokens for file in source.closure):
         return
     patterns = _patterns(source)
@@ -39,11 +43,17 @@ def pasted_name(source: CudaSource) -> Iterator[Report]:
                 continue
             seen.add(name)
             made = f"{call.name.text} pastes together {name}"
-            if twin := table().twins.get(name):
-                aliases = {_hidden(name) if source.layout is Layout.TORCH_EXTENSION else name: twin}
-                yield Repair(call.name, f"{made}, which HIP calls {twin}.", aliases=aliases)
-            elif name in table().without_twin:
-                yield Manual(call.name, f"{made}, which HIP lacks. Do its work another way there.")
+            if hip := table().equivalents.get(name):
+                alias = Alias(
+                    _hidden(name) if source.layout is Layout.TORCH_EXTENSION else name, hip
+                )
+                yield source.mechanical(
+                    call.name, f"{made}, which HIP calls {hip}.", Fix(needs=[alias])
+                )
+            elif name in table().missing:
+                yield source.manual(
+                    call.name, f"{made}, which HIP lacks. Do its work another way there."
+                )
 
 
 def _hidden(name: str) -> str:

@@ -10,13 +10,19 @@ A program that checks the result would stop, so under HIP both do nothing and su
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    CudaSource,
+    kernel_rule,
+)
 
 _CALLS = ("cudaProfilerStart", "cudaProfilerStop", "cuProfilerStart", "cuProfilerStop")
 
 
-@kernel_rule(*_CALLS)
-def profiler_call(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=_CALLS)
+def profiler_call(source: CudaSource) -> Iterator[Finding]:
     for name in source.find(*_CALLS)[:1]:
-        yield Repair(name, f'Under HIP, {name.text} returns "not supported".', shims=["profiler"])
+        yield source.mechanical(
+            name, f'Under HIP, {name.text} returns "not supported".', Fix(needs=[SHIMS["profiler"]])
+        )

@@ -11,8 +11,11 @@ give hipRTC HIP source and `--offload-arch`.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _LOADS = (
     "cuModuleLoad",
@@ -23,8 +26,8 @@ _LOADS = (
 )
 
 
-@kernel_rule("cuModuleLoad", "cuLinkAdd", "nvrtcCompileProgram")
-def runtime_compilation(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("cuModuleLoad", "cuLinkAdd", "nvrtcCompileProgram"))
+def runtime_compilation(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls(*_LOADS, "nvrtcCompileProgram"):
         if source.is_declaration(call.name):
             continue
@@ -32,4 +35,4 @@ def runtime_compilation(source: CudaSource) -> Iterator[Report]:
             advice = "loads no PTX or cubin. Give it a code object from `hipcc --genco`"
         else:
             advice = "takes HIP source and --offload-arch. Port the source text and the options"
-        yield Manual(call.name, f"Under HIP, {call.name.text} compiles, but {advice}.")
+        yield source.manual(call.name, f"Under HIP, {call.name.text} compiles, but {advice}.")

@@ -13,17 +13,20 @@ The fix adds the overload, so the call stays as it is.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.catalog.overloads import OVERLOADED, overload_for
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.overloads import OVERLOADED, overload_for
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule(*OVERLOADED)
-def runtime_overload(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=OVERLOADED)
+def runtime_overload(source: CudaSource) -> Iterator[Finding]:
     seen = set()
     for call in source.calls(*OVERLOADED):
         shim = overload_for(source, call)
         if shim and shim not in seen and not source.is_declaration(call.name):
             seen.add(shim)
             message = f"HIP's twin of {call.name.text} does not take these arguments."
-            yield Repair(call.name, message, shims=[shim])
+            yield source.mechanical(call.name, message, Fix(needs=[shim]))

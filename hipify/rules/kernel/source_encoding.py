@@ -17,9 +17,12 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Edit, Finding, Fix, file_rule
-from rocm_migrate.hipify.analysis.includes import SOURCES
 from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.languages.cpp.files import SOURCES
+
+# What editors on Windows save, commonest first: a short comment often fits several equally well.
+_ENCODINGS = ["cp1252", "gb18030", "cp1251", "cp932", "cp949", "cp950"]
 
 
 @file_rule(SOURCES, model=CudaSource)
@@ -40,9 +43,11 @@ def source_encoding(source: CudaSource) -> Iterator[Finding]:
     if any(masked[run.start() : run.end()].strip() for run in runs):
         yield source.manual(runs[0].span(), f"{message} Save the file as UTF-8, and check strings.")
         return
-    # Accented letters stand alone among ASCII ones, while GBK takes two high bytes a character.
-    is_gbk = not any(re.search(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])", r[0]) for r in runs)
-    encoding = "gb18030" if is_gbk else "cp1252"
+    encoding = _encoding_of(
+        b"\n".join(
+            source.code[slice(*source.line_span(source.line_at(run.start())))] for run in runs
+        )
+    )
     edits = [Edit(*run.span(), run[0].decode(encoding, "replace").encode()) for run in runs]
     reason = f"it guesses that the comments are in {encoding}"
     yield source.mechanical(runs[0].span(), message, Fix(edits, unsafe_because=reason))
@@ -50,3 +55,11 @@ def source_encoding(source: CudaSource) -> Iterator[Finding]:
 
 def _is_utf8(data: bytes) -> bool:
     return data.decode("utf-8", "replace").encode() == data
+
+
+def _encoding_of(comments: bytes) -> str:
+    import charset_normalizer  # few runs need it, and it is slow to load
+
+    matches = charset_normalizer.from_bytes(comments, cp_isolation=_ENCODINGS)
+    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    return min(_ENCODINGS, key=lambda name: chaos.get(name, 1))

@@ -11,18 +11,21 @@ Editors' formatters leave launches like this. nvcc takes both spellings.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Repair, Report, kernel_rule
-from rocm_migrate.languages.cpp.tokens import Token
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    Token,
+    kernel_rule,
+)
 
 
 @kernel_rule()
-def spaced_launch(source: CudaSource) -> Iterator[Report]:
+def spaced_launch(source: CudaSource) -> Iterator[Finding]:
     for opening, closing in source.launches:
         spaced = [mark for mark in (opening, closing) if len(mark.text) > 3]
         if spaced:
-            yield Repair(
+            yield source.mechanical(
                 Token("", opening.start, closing.end),
                 "hipcc does not accept spaces inside a launch's <<< and >>>.",
-                [(mark.start, mark.end, mark.text[0] * 3) for mark in spaced],
+                Fix([source.edit(mark, mark.text[0] * 3) for mark in spaced]),
             )

@@ -18,11 +18,14 @@ The case is left out under HIP.
 import re
 from collections.abc import Iterator
 
+from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import is_status_case
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    Token,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import table
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.languages.cpp.tokens import Token
 
 _STATEMENTS = r"(?:(?!\b(?:case|default)\b)[^;{}#])*"
 _CLOSED_CASE = re.compile(
@@ -32,8 +35,8 @@ _CLOSED_CASE = re.compile(
 _LABEL_ALONE = re.compile(r"\s*case\s+\w+\s*:[ \t\r]*\n")
 
 
-@kernel_rule("cudaError", "CUFFT_", "_STATUS_", "_ERROR_")
-def status_case(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("cudaError", "CUFFT_", "_STATUS_", "_ERROR_"))
+def status_case(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
     cpp = source.cpp
@@ -47,7 +50,9 @@ def status_case(source: CudaSource) -> Iterator[Report]:
         case = None if is_fallen_into else _CLOSED_CASE.match(cpp.masked, start)
         case = case or _LABEL_ALONE.match(cpp.masked, start)
         if not case or label.start > case.end():
-            yield Manual(label, f"HIP has no separate {label.text}. Leave this case out under HIP.")
+            yield source.manual(
+                label, f"HIP has no separate {label.text}. Leave this case out under HIP."
+            )
         elif runs and not cpp.token(runs[-1][2], start).text:
             runs[-1] = ([*runs[-1][0], label], runs[-1][1], case.end())
         else:
@@ -55,11 +60,11 @@ def status_case(source: CudaSource) -> Iterator[Report]:
     for labels, start, end in runs:
         more = f", nor the {len(labels) - 1} that follow" if len(labels) > 1 else ""
         message = f"HIP has no separate {labels[0].text}{more}."
-        yield Repair(labels[0], message, source.under_hip(start, end, ""))
+        yield source.mechanical(labels[0], message, Fix(source.under_hip((start, end), "")))
 
 
 def _orphans(source: CudaSource) -> Iterator[Token]:
-    """The labels with no twin, and those whose twin an earlier label of the switch has."""
+    """The labels that HIP lacks, and those whose HIP value an earlier label of the switch has."""
     cpp, known = source.cpp, table()
     taken: set[str] = set()
     for keyword in source.live(cpp.find(("switch", "case"))):
@@ -67,10 +72,8 @@ def _orphans(source: CudaSource) -> Iterator[Token]:
         if keyword.text == "switch":
             taken.clear()
         elif is_status_case(cpp, label):
-            twin = known.twins.get(label.text)
-            if twin in taken or (
-                label.text in known.without_twin and not source.defines(label.text)
-            ):
+            hip = known.equivalents.get(label.text)
+            if hip in taken or (label.text in known.missing and not source.defines(label.text)):
                 yield label
-            elif twin:
-                taken.add(twin)
+            elif hip:
+                taken.add(hip)

@@ -11,8 +11,11 @@ Strings are never translated. Name HIP's library and functions under HIP.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 from rocm_migrate.languages.cpp.spans import Nest
 
 _LOOKUPS = ("dlopen", "dlsym", "dlvsym", "LoadLibrary", "LoadLibraryA", "GetProcAddress")
@@ -23,8 +26,8 @@ _NVIDIAS = re.compile(
 )
 
 
-@kernel_rule(*_LOOKUPS, *_LOOKUPS_BY_CUDA)
-def symbol_lookup(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=(*_LOOKUPS, *_LOOKUPS_BY_CUDA))
+def symbol_lookup(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     if not source.find(*_LOOKUPS, *_LOOKUPS_BY_CUDA):
         return
@@ -33,7 +36,7 @@ def symbol_lookup(source: CudaSource) -> Iterator[Report]:
         if name := _NVIDIAS.fullmatch(cpp.text, string.start, string.end):
             is_library = re.search(r"\.(?:so|dll|dylib)\b", name[1])
             if is_library or arguments.holds(string.start):
-                yield Manual(
+                yield source.manual(
                     string,
                     f"{name[1]} is looked up by name at run time, and ROCm does not have it. Name "
                     "HIP's twin under HIP.",

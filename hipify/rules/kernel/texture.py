@@ -15,8 +15,11 @@ the settings that silently go wrong on gfx90a.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _ACCESS = re.compile(
     r"tex(?:[123]D|Cubemap)(?:Layered)?(?:Lod|Grad|fetch|gather)?"
@@ -30,18 +33,18 @@ _SETTINGS = {
 }
 
 
-@kernel_rule("tex", "surf", *_SETTINGS)
-def texture(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("tex", "surf", *_SETTINGS))
+def texture(source: CudaSource) -> Iterator[Finding]:
     names = filter(_ACCESS.fullmatch, source.cpp.names)
     calls = source.calls(*(name for name in names if not source.defines(name)))
-    unguarded = [c.name for c in calls if not source.sides.is_written_for_hip(c.name.start)]
+    unguarded = [c.name for c in calls if not source.branches.is_written_for_hip(c.name.start)]
     for name in source.first_in_each_function(unguarded):
-        yield Manual(
+        yield source.manual(
             name,
             f"{name.text} compiles for Radeon cards, but gfx942 has no texture instructions. For "
             "it, read linear memory and filter in software under __HIP_NO_IMAGE_SUPPORT.",
         )
     for setting, trouble in _SETTINGS.items():
         for name in source.find(setting)[:1]:
-            if not source.sides.is_written_for_hip(name.start):
-                yield Manual(name, f"At run time, gfx90a {trouble}.")
+            if not source.branches.is_written_for_hip(name.start):
+                yield source.manual(name, f"At run time, gfx90a {trouble}.")

@@ -12,14 +12,19 @@ nvcc hands the host code of a `.cu` file to GCC, and hipcc to clang. Use `std::v
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _INTEGER = r"(?:int|unsigned|long|size_t|u?int\d+_t)\s+(\w+)\b(?!\s*\()"
 
 
-@kernel_rule("__global__")
-def variable_length_array(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger="__global__")
+def variable_length_array(source: CudaSource) -> Iterator[Finding]:
+    if "__global__" not in source.cpp.names:
+        return
     masked = source.cpp.masked
     arrays = source.search(r"\[[A-Za-z_]\w*\]\s*=\s*\{")
     variables: dict[int, set[str]] = {}
@@ -34,7 +39,7 @@ def variable_length_array(source: CudaSource) -> Iterator[Report]:
             variables[function.end] = set(re.findall(_INTEGER, parameters + changing))
         length = source.cpp.after(array.start + 1).text
         if length in variables[function.end] and source.cpp.before(name.start).text != "else":
-            yield Manual(
+            yield source.manual(
                 name,
                 f"hipcc does not initialise {name.text}, whose length is not a constant. Use "
                 "std::vector, or memset.",

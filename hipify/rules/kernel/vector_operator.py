@@ -17,10 +17,13 @@ compile, and silently compute something else.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    Function,
+    kernel_rule,
+)
 from rocm_migrate.hipify.catalog.names import VECTOR_TYPE
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
-from rocm_migrate.languages.cpp.functions import Function
 
 _VECTOR = re.compile(VECTOR_TYPE)
 _PARAMETER = re.compile(r"(?:const\s+)?([\w ]+?)(?:\s+const)?\s*(?:&\s*|\s)(\w+)")
@@ -28,8 +31,8 @@ _IN_PARENTHESES = re.compile(r"(?<=[(,{=])\(([\w.]*[-+*/][\w.]+)\)(?=[,)};])")
 _SPELLINGS = {"unsigned": "uint", "unsigned int": "uint"}
 
 
-@kernel_rule("operator")
-def vector_operator(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger="operator")
+def vector_operator(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     if not any(map(_VECTOR.fullmatch, cpp.names)) or not source.may_use_cuda:
         return
@@ -37,7 +40,7 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
     harmless = set()
     for function in source.functions:
         operator = _Operator.of(source, function)
-        if not operator or not source.sides.is_live(function.name.start):
+        if not operator or not source.branches.is_live(function.name.start):
             continue
         if operator.is_plain_sum():
             harmless.add(function)
@@ -47,7 +50,7 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
             else:
                 runs.append([function])
         elif operator.clashes() or operator.spares_a_component():
-            yield Manual(
+            yield source.manual(
                 function.name,
                 f"This clashes with HIP's own {function.name.text} on {operator.vector}, which "
                 "works component by component. If this one does not, make it a named function.",
@@ -56,7 +59,7 @@ def vector_operator(source: CudaSource) -> Iterator[Report]:
         start, end = cpp.line_start(run[0].head.start), cpp.line_end(run[-1].end)
         count = "This operator clashes" if len(run) == 1 else f"These {len(run)} operators clash"
         message = f"{count} with HIP's own, which do the same."
-        yield Repair(run[0].name, message, source.under_hip(start, end, ""))
+        yield source.mechanical(run[0].name, message, Fix(source.under_hip((start, end), "")))
 
 
 class _Operator:

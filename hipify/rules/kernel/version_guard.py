@@ -16,16 +16,19 @@ only keeps out releases before CUDA 8.
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.branches import Test
-from rocm_migrate.hipify.analysis.guard_findings import guard_reports
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.branches import Subject
+from rocm_migrate.hipify.analysis.guard_findings import guard_findings
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 
-@kernel_rule("_VERSION", "_VER_M")
-def version_guard(source: CudaSource) -> Iterator[Report]:
-    return guard_reports(
+@kernel_rule(trigger=("_VERSION", "_VER_M"))
+def version_guard(source: CudaSource) -> Iterator[Finding]:
+    return guard_findings(
         source,
-        Test.VERSION,
+        Subject.VERSION,
         "HIP has no CUDA version, so it silently takes the side for the oldest release.",
     )

@@ -17,15 +17,18 @@ Put a barrier between the steps of a tail. Let one lane at a time take a lock.
 from collections import defaultdict
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.output.repairs import Manual, Report, kernel_rule
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import (
+    CudaSource,
+    kernel_rule,
+)
 
 _STEP = r"\b(\w+)\s*\[[^;=]*=[^;]*\b\1\s*\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
 _BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("
 
 
-@kernel_rule("volatile", "atomicCAS", "atomicExch")
-def warp_lockstep(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=("volatile", "atomicCAS", "atomicExch"))
+def warp_lockstep(source: CudaSource) -> Iterator[Finding]:
     if not source.has_device_code:
         return
     for function in source.functions:
@@ -40,7 +43,7 @@ def warp_lockstep(source: CudaSource) -> Iterator[Report]:
             ends = [later.start for later in steps[1:]] or [function.end]
             for step, end in zip(steps, ends, strict=False):
                 if not any(source.cpp.search(_BARRIER, step.end, end)):
-                    yield Manual(
+                    yield source.manual(
                         step,
                         f"Lanes pass values through volatile {name} with no barrier, which may "
                         "race on AMD GPUs. Put __syncwarp() between the steps, or use shuffles.",
@@ -49,7 +52,7 @@ def warp_lockstep(source: CudaSource) -> Iterator[Report]:
     for loop in source.calls("while"):
         spins = r"\batomic(?:CAS|Exch)\w*\s*\([^;]*,\s*(?:1u?|true|-1)\s*\)"
         if loop.arguments and source.search(spins, loop.arguments[0]):
-            yield Manual(
+            yield source.manual(
                 loop.name,
                 "This spin lock hangs if two lanes of one wave want it, as a wave runs in "
                 "lockstep. Let one lane at a time take it, or do the work inside the loop.",

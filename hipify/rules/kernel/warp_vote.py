@@ -14,15 +14,19 @@ only if the code around it works in warps of 32 throughout. The other way is to 
 
 from collections.abc import Iterator
 
-from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.warps import SHUFFLES, VOTES, has_wide_mask, reads_warp_size
-from rocm_migrate.hipify.output.repairs import Manual, Repair, Report, kernel_rule
+from rocm_migrate.hipify.api import (
+    SHIMS,
+    CudaSource,
+    kernel_rule,
+)
 
 _MASKLESS = ("__ballot", "__any", "__all")
 
 
-@kernel_rule(*_MASKLESS, "__match_", "__activemask")
-def warp_vote(source: CudaSource) -> Iterator[Report]:
+@kernel_rule(trigger=(*_MASKLESS, "__match_", "__activemask"))
+def warp_vote(source: CudaSource) -> Iterator[Finding]:
     if not source.has_device_code:
         return
     masked = source.calls(*SHUFFLES, "__syncwarp")
@@ -31,13 +35,21 @@ def warp_vote(source: CudaSource) -> Iterator[Report]:
         name = call.name.text
         if call.name.start in masks or source.is_declaration(call.name) or has_wide_mask(call):
             continue
-        if name in _MASKLESS and source.sides.is_written_for_hip(call.name.start):
+        if name in _MASKLESS and source.branches.is_written_for_hip(call.name.start):
             continue
         message = f"{name} is written for 32 lanes, and some AMD GPUs have 64."
         if reads_warp_size(source) or name == "__match_all_sync" or source.has_macro(name):
-            yield Manual(call.name, f"{message} Use 64-bit masks, __popcll and __ffsll under HIP.")
+            yield source.manual(
+                call.name, f"{message} Use 64-bit masks, __popcll and __ffsll under HIP."
+            )
             continue
         opening = source.cpp.after(call.name.end).end
-        to_sync = [(call.name.end, opening, "_sync(__activemask(), ")] if name in _MASKLESS else []
+        to_sync = (
+            [source.edit((call.name.end, opening), "_sync(__activemask(), ")]
+            if name in _MASKLESS
+            else []
+        )
         reason = "it lets each half of a wave vote alone, which suits only code with warps of 32"
-        yield Repair(call.name, message, to_sync, ["vote"], unsafe_because=reason)
+        yield source.mechanical(
+            call.name, message, Fix(to_sync, [SHIMS["vote"]], unsafe_because=reason)
+        )

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-_BOM = "\xef\xbb\xbf"
+from rocm_migrate.system.text import text_start, words_in
+
 _NOT_CODE = re.compile(
     r"""
       //(?:[^\\\r\n]+|\\\r?\n|\\)*
@@ -16,9 +17,6 @@ _NOT_CODE = re.compile(
     | \\[ \t]*\r?\n
     """,
     re.VERBOSE | re.DOTALL | re.ASCII,
-)
-_NOT_IN_A_NAME = bytes(c if chr(c).isalnum() or c == ord("_") else 32 for c in range(128)).ljust(
-    256
 )
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
 _HEADER_NAME = re.compile(r'<([^>\r\n]+)>|"([^"\r\n]+)"')
@@ -83,8 +81,7 @@ class Code:
 
     def __init__(self, data: bytes) -> None:
         self.text = data.decode("latin-1")
-        self.start = len(_BOM) if self.text.startswith(_BOM) else 0
-        self.newline = first.group() if (first := re.search(r"\r\n?|\n", self.text)) else "\n"
+        self.start = text_start(data)
         self._searches = 0
 
     @cached_property
@@ -98,16 +95,7 @@ class Code:
     @cached_property
     def names(self) -> frozenset[str]:
         """Every identifier and number in the code."""
-        words = self.masked.encode("latin-1").translate(_NOT_IN_A_NAME)
-        return frozenset(words.decode("ascii").split())
-
-    def mentions(self, text: str) -> bool:
-        """Whether this is part of a name or number in the code, or else is anywhere in the file."""
-        return text in (self._vocabulary if f"_{text}".isidentifier() else self.text)
-
-    @cached_property
-    def _vocabulary(self) -> str:
-        return " ".join(self.names)
+        return frozenset(map(bytes.decode, words_in(self.masked.encode("latin-1"))))
 
     @cached_property
     def pastes_tokens(self) -> bool:
@@ -252,6 +240,15 @@ class Code:
             for line in self.directives
             if line.keyword == "define" and (head := _MACRO.match(line.argument.text))
         ]
+
+
+def includes_in(data: bytes) -> list[Include]:
+    """A file's includes, without the cost of reading the code after the last one."""
+    last = data.rfind(b"include")
+    end = data.find(b"\n", last) if last >= 0 else 0
+    while end > 0 and data.endswith((b"\\", b"\\\r"), 0, end):
+        end = data.find(b"\n", end + 1)
+    return Code(data if end < 0 else data[:end]).includes
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -8,9 +8,9 @@ from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
 from itertools import accumulate
 
-from rocm_migrate.engine.edits import Edit, Span
+from rocm_migrate.engine.edits import Edit
 from rocm_migrate.engine.findings import Category, Finding, Fix
-from rocm_migrate.engine.source import MEGABYTE, Located, line_starts
+from rocm_migrate.engine.source import MEGABYTE, Place, line_starts
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.python.notebook_json import Cell, Piece, code_cells
 from rocm_migrate.languages.python.parsing import Parsed, as_utf8, parse, parse_strictly
@@ -72,16 +72,14 @@ class NotebookCode(PythonCode):
         cell, piece = self._pieces[index]
         return cell, piece, piece.offset_in_file(offset - self._piece_starts[index])
 
-    def edit(self, where: Span | Located, text: str, rank: int = 0) -> Edit:
+    def edit(self, where: Place, text: str, rank: int = 0) -> Edit:
         start, end = self.span(where)
         cell, _, first = self._locate(start)
         last = self._locate(end, is_end=True)[2] if end > start else first
         lines = [json.dumps(line, ensure_ascii=False)[1:-1].encode() for line in text.split("\n")]
         return Edit(first, last, (b"\\n" + cell.separator).join(lines), rank)
 
-    def _finding(
-        self, category: Category, where: Span | Located, message: str, fix: Fix | None
-    ) -> Finding:
+    def _finding(self, category: Category, where: Place, message: str, fix: Fix | None) -> Finding:
         finding = super()._finding(category, where, message, fix)
         start, end = self.span(where)
         cell, _, first = self._locate(start)

@@ -10,7 +10,7 @@ from typing import Any
 from rocm_migrate.engine.edits import Span
 from rocm_migrate.engine.findings import Category, Finding, Fix
 from rocm_migrate.engine.rules import Trigger
-from rocm_migrate.engine.source import MEGABYTE, Located, Source
+from rocm_migrate.engine.source import MEGABYTE, Place, Source
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.python.flow import Flow
 from rocm_migrate.languages.python.guards import Guards
@@ -104,7 +104,7 @@ class PythonCode(Source):
         for statement in statements:
             yield from (n for n in self.syntax.own_nodes(statement) if isinstance(n, kinds))
 
-    def span(self, where: Span | Located) -> Span:
+    def span(self, where: Place) -> Span:
         if isinstance(where, tuple):
             return where
         node: Any = where
@@ -158,9 +158,7 @@ class PythonCode(Source):
             utf8_column = len(text.encode()[:utf8_column].decode().encode(self.encoding))
         return min(start + utf8_column, end)
 
-    def _finding(
-        self, category: Category, where: Span | Located, message: str, fix: Fix | None
-    ) -> Finding:
+    def _finding(self, category: Category, where: Place, message: str, fix: Fix | None) -> Finding:
         if fix:
             reason = self.why_uneditable(where) if isinstance(where, ast.expr) else None
             if self.is_python2:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 
-from rocm_migrate.api import Project
 from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.shim import Shim
+from rocm_migrate.hipify.shims import SHIMS
 from rocm_migrate.languages.cpp.tokens import Call
 
 Applies = Callable[[CudaSource, Call], bool]
@@ -23,12 +24,12 @@ def _is_typed(position: int) -> Applies:
         )
         if not words or "void" in words:
             return False
-        return not any(words[-1] in source.project.fact(_untyped, file) for file in source.closure)
+        return not any(words[-1] in file.fact(_untyped) for file in source.closure)
 
     return applies
 
 
-def _untyped(_: Project, source: CudaSource) -> frozenset[str]:
+def _untyped(source: CudaSource) -> frozenset[str]:
     return frozenset(re.findall(r"\bvoid\s*\*\s*(\w+)\s*[=;,)]", source.cpp.masked))
 
 
@@ -80,11 +81,11 @@ _IN_C: dict[str, tuple[str, Applies]] = {"cudaMallocHost": ("pinned_flags", _tak
 OVERLOADED = (*_OVERLOADS, *_IN_C)
 
 
-def overload_for(source: CudaSource, call: Call) -> str | None:
+def overload_for(source: CudaSource, call: Call) -> Shim | None:
     """The shim that this call needs, if any."""
     name = call.name.text
     if name in _IN_C:
         entry = _IN_C[name] if source.is_read_as_c else None
     else:
         entry = None if source.path.endswith(".c") else _OVERLOADS.get(name)
-    return entry[0] if entry and entry[1](source, call) else None
+    return SHIMS[entry[0]] if entry and entry[1](source, call) else None

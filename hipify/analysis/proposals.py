@@ -1,0 +1,112 @@
+"""What the kernel rules propose for a file, before its layout decides where each fix goes.
+
+The place of HIP's headers depends on the shims that the other rules ask for, and a `.hip` file is
+put together from the fixes of all of them.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from rocm_migrate.api import (
+    Finding,
+    Fix,
+    Need,
+    Project,
+    Rule,
+    RuleSet,
+    UnreadableSource,
+    all_rules,
+    blaming,
+    selected_rules,
+    unsilenced,
+)
+from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.hipify.catalog.shim import Alias, Shim
+from rocm_migrate.hipify.shims import SUPPLIER
+from rocm_migrate.languages.cpp.tokens import Code
+
+TRANSLATION = "cuda-source"
+"""The rule that brings in HIP's headers, and so comes after all that need them."""
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRule(Rule):
+    propose: Callable[[CudaSource], Iterable[Finding]] = field(kw_only=True)
+    """The function as its author wrote it. `check` also fits its fixes to the layout."""
+
+
+class Proposal(NamedTuple):
+    rule: str
+    finding: Finding
+    fix: Fix
+    is_selected: bool
+    """Whether the settings and the file's `rocm-migrate: ignore` comments let it be made."""
+
+    @property
+    def needs_support(self) -> bool:
+        return any(isinstance(need, Shim | Alias) for need in self.fix.needs)
+
+
+def proposed(source: CudaSource, rule: KernelRule) -> list[Finding]:
+    """Get it with `source.fact(proposed, rule)`."""
+    with blaming(rule):
+        return [_with_inferred_needs(source, finding) for finding in rule.propose(source)]
+
+
+def proposals(source: CudaSource, translation: bool) -> list[Proposal]:
+    """The fixes of the selected rules. Get them with `source.fact(proposals, translation)`.
+
+    A `.hip` file lists the fixes that it lacks and keeps those that it has, so in that layout the
+    other rules are asked too.
+    """
+    found = []
+    selected = source.project.fact(_selected)
+    for rule in source.fact(_triggered):
+        is_asked = rule in selected or source.layout is Layout.HIP
+        if not is_asked or (rule.name == TRANSLATION and not translation):
+            continue
+        with suppress(*() if rule in selected else [UnreadableSource]):
+            findings = source.fact(proposed, rule)
+            wanted = set(map(id, unsilenced(findings, rule, source) if rule in selected else ()))
+            found += [Proposal(rule.name, f, f.fix, id(f) in wanted) for f in findings if f.fix]
+    return found
+
+
+def _selected(project: Project) -> frozenset[Rule]:
+    return frozenset(selected_rules(project))
+
+
+def _kernel_rules(_: Project) -> RuleSet:
+    rules = (rule for rule in all_rules() if isinstance(rule, KernelRule))
+    return RuleSet(sorted(rules, key=lambda rule: rule.name))
+
+
+def _triggered(source: CudaSource) -> list[KernelRule]:
+    rules = source.project.fact(_kernel_rules).triggered_by(source.code)
+    return [rule for rule in rules if isinstance(rule, KernelRule)]
+
+
+def _with_inferred_needs(source: CudaSource, finding: Finding) -> Finding:
+    """CUDA's names in a fix's new code need what they would need anywhere else."""
+    if not finding.fix or not finding.fix.edits:
+        return finding
+    names = {name for edit in finding.fix.edits for name in _names_in(edit.text)}
+    needs = [need for name in sorted(names) for need in _needs_of(source, name)]
+    return finding._replace(fix=finding.fix._replace(needs=[*finding.fix.needs, *needs]))
+
+
+def _names_in(text: bytes) -> frozenset[str]:
+    # The zero bytes are those of UTF-16.
+    return Code(re.sub(rb"(?m)^[ \t]*#.*", b"", text.replace(b"\0", b""))).names
+
+
+def _needs_of(source: CudaSource, name: str) -> Iterator[Need]:
+    if name in SUPPLIER and not source.defines_for_hip(name):
+        yield SUPPLIER[name]
+    elif name in table().equivalents and not source.has_macro(name):
+        yield Alias(name, table().equivalents[name])

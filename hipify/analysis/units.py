@@ -1,0 +1,80 @@
+"""Which files a compiler is given, and with which flags. It reads a tree that is ported."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+from rocm_migrate.api import Project, paths
+from rocm_migrate.hipify.analysis.includes import IncludeGraph
+from rocm_migrate.hipify.analysis.layouts import BUILD_FILES, Layout, hip_name
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.languages.cpp.files import is_translation_unit
+from rocm_migrate.system.text import byte_chars
+
+
+@dataclass(frozen=True)
+class Unit:
+    cuda: str | None  # the file for nvcc
+    hip: str  # the file for hipcc: the same, or its translation
+    is_host_code: bool
+    is_extension: bool
+    folders: tuple[str, ...]  # to search for includes
+    build_text: str  # of the build files above it
+
+    @property
+    def standard(self) -> str:
+        return "c++20" if re.search(r"(?:STANDARD\W+|std_|c\+\+)20", self.build_text) else "c++17"
+
+    @property
+    def defines(self) -> list[str]:
+        """Those that the build files mention, as NAME or NAME=VALUE."""
+        return list(_defines(self.build_text))
+
+
+def units(project: Project, uses_cuda: Collection[str]) -> list[Unit]:
+    """`uses_cuda` holds the C++ files that the analysis has a finding on."""
+    graph = project.fact(IncludeGraph)
+    sources = sorted(p for p in project.targets if is_translation_unit(p) or p.endswith(".hip"))
+    included = {file for path in sources for file in graph.closure(path)[1:]}
+    passed_over = included.union(map(hip_name, sources))
+    found = (project.source(path, CudaSource) for path in sources if path not in passed_over)
+    return [
+        _unit(source)
+        for source in filter(None, found)
+        if source.path.lower().endswith((".cu", ".hip"))
+        or any(file in uses_cuda for file in graph.closure(source.path))
+    ]
+
+
+def _unit(source: CudaSource) -> Unit:
+    project, path = source.project, source.path
+    is_native = path.endswith(".hip")
+    hip = hip_name(path) if project.has(hip_name(path)) and not is_native else path
+    builds = project.fact(_build_files)
+    files = (file for folder in paths.folders_above(path) for file in builds.get(folder, ()))
+    return Unit(
+        cuda=None if is_native else path,
+        hip=hip,
+        is_host_code=not is_native and not source.is_cu,
+        is_extension=hip == path and not is_native and source.layout is Layout.TORCH_EXTENSION,
+        folders=tuple(
+            dict.fromkeys([*source.graph.search_path(path), *source.graph.search_path(hip)])
+        ),
+        build_text="\n".join(byte_chars(project.read(file) or b"") for file in files),
+    )
+
+
+def _build_files(project: Project) -> dict[str, list[str]]:
+    by_folder = defaultdict(list)
+    for path in project.glob(*BUILD_FILES, "setup.py"):
+        by_folder[paths.parent(path)].append(path)
+    return by_folder
+
+
+def _defines(builds: str) -> Iterator[str]:
+    definition = r"[A-Za-z_]\w*(?:=[\w.+-]+)?"
+    yield from re.findall(rf"(?<![\w-])-D({definition})(?![\w=])", builds)
+    for listed in re.findall(r"(?i)compile_definitions\s*\(([^()]*)\)", builds):
+        words = (word.strip('"') for word in listed.split())
+        yield from (word for word in words if re.fullmatch(definition, word))

@@ -1,0 +1,61 @@
+"""What a rule about C, C++ or CUDA needs beside `rocm_migrate.api`.
+
+`docs/writing-rules.md` is the guide.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from rocm_migrate.api import Concern, Finding, Rule, Trigger, Words, name_of
+from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.proposals import KernelRule, proposed
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.shim import Alias, Readers, Shim
+from rocm_migrate.hipify.engines.translator import Translator
+from rocm_migrate.hipify.output.delivery import deliver
+from rocm_migrate.hipify.shims import SHIMS
+from rocm_migrate.languages.cpp.files import SOURCES
+from rocm_migrate.languages.cpp.functions import Function
+from rocm_migrate.languages.cpp.tokens import Call, Token
+
+__all__ = [
+    "SHIMS",
+    "Alias",
+    "Call",
+    "CudaSource",
+    "Function",
+    "Layout",
+    "Readers",
+    "Shim",
+    "Token",
+    "kernel_rule",
+]
+
+
+def kernel_rule(
+    *, trigger: Words = (), narrow: str | None = None
+) -> Callable[[Callable[[CudaSource], Iterable[Finding]]], Rule]:
+    """Make a rule that is called once for each C, C++ or CUDA file that holds `trigger`.
+
+    Its fixes edit the file as it is written, and may need a `Shim` or an `Alias`. The file's layout
+    decides where they go: into the file, the alias header or a `.hip` file.
+    """
+
+    def declare(propose: Callable[[CudaSource], Iterable[Finding]]) -> Rule:
+        def check(source: CudaSource) -> Iterator[Finding]:
+            for finding in source.fact(proposed, rule):
+                yield from deliver(source, rule.name, finding)
+
+        rule = KernelRule(
+            name=name_of(propose),
+            module=propose.__module__,
+            files=SOURCES,
+            trigger=Trigger.of(trigger, narrow),
+            model=CudaSource,
+            check=check,
+            own_concern=Concern.KERNELS,
+            prepared=(Translator,),
+            propose=propose,
+        )
+        return rule
+
+    return declare

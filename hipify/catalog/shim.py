@@ -1,0 +1,65 @@
+"""What a fix can ask for under HIP: a few lines of C++, or another name for something."""
+
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+
+from rocm_migrate.api import Need
+
+_FOLDER = Path(__file__).parent.with_name("shims")
+GUARD_PREFIX = "CUDA_TO_HIP_"
+
+
+class Readers(Enum):
+    """The compilers that can read a shim, each with the start of the `#if` that picks them."""
+
+    ALL = ""
+    C = "!defined(__cplusplus) && "
+    CXX = "defined(__cplusplus) && "
+    HIPCC = "defined(__HIPCC__) && "
+
+
+@dataclass(frozen=True)
+class Shim(Need):
+    """Definitions that only the HIP build reads. The file's layout decides where they go."""
+
+    name: str
+    code: str | None = None
+    """None for one of the tool's own, which is the file of its name in `hipify/shims`."""
+    readers: Readers = Readers.HIPCC
+    supplies: tuple[str, ...] = ()
+    """The names that HIP lacks altogether and this defines."""
+    uses: tuple["Shim", ...] = ()
+    is_heavy: bool = False
+    """Too slow to compile for the alias header, so it goes in the files that need it."""
+
+    def __post_init__(self) -> None:
+        if not (self.name.isidentifier() and self.name.isascii()):
+            raise ValueError(f"the name of a shim must be a C identifier, and {self.name!r} is not")
+
+    @property
+    def guard(self) -> str:
+        """The macro that shows that it is present."""
+        return GUARD_PREFIX + self.name.upper()
+
+    @property
+    def text(self) -> str:
+        """Its code, guarded so that several files may carry it."""
+        code = self.code
+        if code is None:
+            code = (_FOLDER / f"{self.name}.h").read_text(encoding="ascii")
+        opening = f"#if {self.readers.value}!defined({self.guard})\n#define {self.guard}\n"
+        return f"{opening}{code.rstrip()}\n#endif\n"
+
+
+@dataclass(frozen=True)
+class Alias(Need):
+    """`#define cuda hip`, which only the HIP build reads."""
+
+    cuda: str
+    hip: str
+
+
+def each(pattern: str, words: str) -> tuple[str, ...]:
+    """The names that a pattern gives with each of these words in its `{}`."""
+    return tuple(pattern.format(word) for word in words.split())

@@ -1,0 +1,87 @@
+"""One C, C++ or CUDA file, with no knowledge of other files or of any build."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+
+from rocm_migrate.engine.source import Source
+from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.languages.cpp.conditions import groups
+from rocm_migrate.languages.cpp.functions import Function, functions
+from rocm_migrate.languages.cpp.tokens import Code, Token
+
+_NOT_A_TYPE = frozenset(
+    "return else case do sizeof new throw const volatile struct enum class typename".split()
+)
+
+
+class CppSource(Source):
+    """Everything here reads `code`, and edits through `edit`, so a subclass may take its code
+    from inside another file.
+    """
+
+    @classmethod
+    def check_rewrite(cls, before: bytes, after: bytes) -> None:
+        if _imbalance(Code(cls.code_of(before))) != _imbalance(Code(cls.code_of(after))):
+            raise UnreadableSource("its brackets or #if lines would no longer pair up")
+
+    @cached_property
+    def cpp(self) -> Code:
+        """The tokens, on every side of every `#if`."""
+        return Code(self.code)
+
+    def is_declaration(self, name: Token) -> bool:
+        cpp = self.cpp
+        before, after = cpp.before(name.start), cpp.after(name.end).text
+        if cpp.directive_at(name.start):
+            return before.text == "define"
+        if before.text in ("struct", "class", "enum"):
+            return after == "{"
+        if before.text in ("*", "&", ">"):
+            function = self.function_at(name.start)
+            return bool(function and function.name == name)
+        follows_a_type = before.text.isidentifier() and before.text not in _NOT_A_TYPE
+        return follows_a_type and not cpp.directive_at(before.start) and after in "(;=,)["
+
+    @cached_property
+    def functions(self) -> list[Function]:
+        return functions(self.cpp)
+
+    def own_lines(self, function: Function) -> tuple[int, int] | None:
+        """The whole lines that hold a function, if they hold nothing else and no directive."""
+        cpp = self.cpp
+        start, end = cpp.line_start(function.head.start), cpp.line_end(function.end)
+        before, after = cpp.token(start, function.head.start), cpp.token(function.end, end)
+        is_alone = not before.text and after.text in ("", ";") and "#" not in function.body.text
+        return (start, end) if is_alone else None
+
+    def functions_named(self, name: str) -> list[Function]:
+        return self._functions_by_name.get(name, [])
+
+    @cached_property
+    def _functions_by_name(self) -> dict[str, list[Function]]:
+        by_name: dict[str, list[Function]] = {}
+        for function in self.functions:
+            by_name.setdefault(function.name.text, []).append(function)
+        return by_name
+
+    def function_at(self, offset: int) -> Function | None:
+        count = self._functions_up_to(offset)
+        return next((f for f in self.functions[count - 1 : count] if f.holds(offset)), None)
+
+    def _functions_up_to(self, offset: int) -> int:
+        return bisect_right(self.functions, offset, key=lambda function: function.head.start)
+
+    def first_in_each_function(self, tokens: Iterable[Token]) -> list[Token]:
+        """One place in each function and each gap between two: one piece of work, one finding."""
+        firsts: dict[tuple[int, bool], Token] = {}
+        for token in tokens:
+            is_between = self.function_at(token.start) is None
+            firsts.setdefault((self._functions_up_to(token.start), is_between), token)
+        return list(firsts.values())
+
+
+def _imbalance(code: Code) -> tuple[int, ...]:
+    count = code.masked.count
+    unclosed = sum(group.branches[-1].end == len(code.text) for group in groups(code))
+    return count("(") - count(")"), count("{") - count("}"), unclosed
