@@ -2,7 +2,7 @@
 
 import textwrap
 
-from rocm_migrate.codemods.environments.text import one_line
+from rocm_migrate.languages.text import one_line
 
 
 def reminder(subject: str, advice: str, indent: str = "") -> str:

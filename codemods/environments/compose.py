@@ -9,19 +9,23 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from rocm_migrate.api import Project, UnreadableSource, paths
+from rocm_migrate.api import (
+    Project,
+    UnreadableSource,
+    paths,
+)
 from rocm_migrate.codemods.environments import context
 from rocm_migrate.codemods.environments.comments import reminder
-from rocm_migrate.codemods.environments.companions import Place, Port, is_usable
 from rocm_migrate.codemods.environments.docker.images import port_dockerfile
 from rocm_migrate.codemods.environments.names import (
     is_for_other_hardware,
     own_counterpart,
     twin_path,
 )
+from rocm_migrate.codemods.environments.ports import Port, is_usable
 from rocm_migrate.facts.containers import gpu_devices, nvidia_image
 from rocm_migrate.languages.shell import expand
-from rocm_migrate.languages.yaml import Node, entries, get, items, read_yaml, scalar, span, spelt
+from rocm_migrate.languages.yaml import Node, entries, get, items, scalar, span, spelt
 
 _RESERVED = ("deploy", "resources", "reservations", "devices")
 _DEEPEST_EXTENDS = 8
@@ -36,7 +40,7 @@ class _Part(NamedTuple):
 
 
 def _services(project: Project, path: str) -> dict[str, Node]:
-    root = read_yaml(context.text_of(project, path))
+    root = context.yaml_of(context.text_of(project, path))
     return {name: node for name, (_, node) in entries(get(root, "services")).items()}
 
 
@@ -112,29 +116,27 @@ def built_for_gpu(project: Project) -> frozenset[str]:
 def port_compose(project: Project, path: str) -> Port:
     """A file that only others extend is served by their overrides."""
     own = project.fact(_port, path, path)
-    for other in _compose_files(project) if own.places else ():
+    for other in _compose_files(project) if own.findings else ():
         with suppress(UnreadableSource):
             extending = project.fact(_port, other, path)
-            if other != path and extending.body and len(extending.places) >= len(own.places):
+            if other != path and extending.body and len(extending.findings) >= len(own.findings):
                 return extending
     return own
 
 
 def _port(project: Project, path: str, reported: str) -> Port:
-    """The override of `path`, with the places that are in the file `reported`."""
+    """The override of `path`, with the findings that are in the file `reported`."""
     if is_for_other_hardware(project, path):
-        return Port(path)
-    writer = _Writer(project, path)
-    places = list(dict.fromkeys(place for where, place in writer.places if where == reported))
-    return replace(writer.port, places=places)
+        return Port(context.file_of(project, path))
+    port = project.fact(_Writer, path).port
+    return replace(port, findings=[f for f in dict.fromkeys(port.findings) if f.path == reported])
 
 
 class _Writer:
     def __init__(self, project: Project, path: str) -> None:
         self._project = project
-        self.places: list[tuple[str, Place]] = []
         twin = twin_path(project, path, ".", posixpath.splitext(path)[1])
-        port = self.port = Port(path, path=twin)
+        port = self.port = Port(context.file_of(project, path), path=twin)
         blocks = []
         for name in project.fact(_services, path):
             lines = self._port_service(list(_parts(project, path, name)))
@@ -151,9 +153,10 @@ class _Writer:
 
     def _note(self, part: _Part, message: str, subject: str = "") -> None:
         start, end = span(part.node)
-        text = context.text_of(self._project, part.path)
-        end = min(end, text.find("\n", start))
-        self.places.append((part.path, Place((start, end), message, bool(subject), subject)))
+        file = context.file_of(self._project, part.path)
+        line_break = file.string.find("\n", start, end)
+        place = file.place((start, end if line_break < 0 else line_break))
+        self.port.report_at(file, place, message, subject)
 
     def _port_service(self, parts: list[_Part]) -> list[str]:
         requests = _requests(parts)
@@ -190,7 +193,7 @@ class _Writer:
         if path not in context.dockerfiles(project):
             return []
         port = port_dockerfile(project, path)
-        twin = own_counterpart(project, port.path) if port.places else None
+        twin = own_counterpart(project, port.path) if port.findings else None
         if not twin and is_usable(project, port):
             twin = port.path
             self.port.uses.append(port)

@@ -6,23 +6,29 @@ import posixpath
 import re
 from collections.abc import Iterable
 
-from rocm_migrate.api import Project, paths
+from rocm_migrate.api import (
+    Edit,
+    Project,
+    TextFile,
+    apply_edits,
+    outermost,
+    paths,
+)
 from rocm_migrate.codemods.environments import context
-from rocm_migrate.codemods.environments.companions import Place, is_usable
-from rocm_migrate.codemods.environments.conda_spec import pinned_python, pip_equivalent, port_spec
+from rocm_migrate.codemods.environments.conda_spec import pip_equivalent, port_spec
 from rocm_migrate.codemods.environments.names import is_for_other_hardware, twin_path
+from rocm_migrate.codemods.environments.ports import is_usable
 from rocm_migrate.codemods.environments.requirements import (
-    INDEX_OPTIONS,
-    Line,
     RequirementsPort,
     included,
     port_requirements,
-    read_lines,
 )
-from rocm_migrate.codemods.environments.text import Change, changed, whole_lines
 from rocm_migrate.codemods.environments.wheels import Porter, index_message
 from rocm_migrate.facts.packages import has_wheels_for, python_range
 from rocm_migrate.facts.wheels import TorchBuild, version_key
+from rocm_migrate.languages.packaging.conda import pinned_python
+from rocm_migrate.languages.packaging.requirements import INDEX_OPTIONS, Line, read_lines
+from rocm_migrate.languages.text import whole_lines
 from rocm_migrate.languages.yaml import (
     Node,
     entries,
@@ -30,11 +36,11 @@ from rocm_migrate.languages.yaml import (
     in_block_style,
     is_yaml,
     items,
-    read_yaml,
     scalar,
     span,
     spelt,
 )
+from rocm_migrate.system.text import indentation
 
 
 def port_environment(project: Project, path: str) -> RequirementsPort:
@@ -42,27 +48,29 @@ def port_environment(project: Project, path: str) -> RequirementsPort:
 
 
 def _port(project: Project, path: str) -> RequirementsPort:
-    text = context.text_of(project, path)
-    root = None if is_for_other_hardware(project, path) else read_yaml(text)
+    file = context.file_of(project, path)
+    text = file.string
+    root = None if is_for_other_hardware(project, path) else context.yaml_of(text)
     specs = [scalar(node) for node in items(get(root, "dependencies"))]
     if root is None or not specs or any(re.search(r"cpuonly|^pytorch.*cpu", s) for s in specs):
-        return RequirementsPort(path)
-    port = _Writer(project, path, text, root).port
+        return RequirementsPort(file)
+    port = _Writer(file, root).port
     has_flow_style = re.search(r"(?m)^[^#\n]*(?::\s*\[|: \{|- \{)", text)
     if port.body and (has_flow_style or not is_yaml(port.body)):
-        text = in_block_style(root)
-        body = _Writer(project, path, text, read_yaml(text)).port.body
+        file = TextFile(project, path, in_block_style(root).encode())
+        body = _Writer(file, context.yaml_of(file.string)).port.body
         port.body = body if is_yaml(body) else ""
     return port
 
 
 class _Writer:
-    def __init__(self, project: Project, path: str, text: str, root: Node | None) -> None:
+    def __init__(self, file: TextFile, root: Node | None) -> None:
+        project, path, text = file.project, file.path, file.string
         self._project, self._text = project, text
-        self._changes: list[Change] = []
+        self._changes: list[Edit] = []
         self._wheels: list[str] = []
         twin = twin_path(project, path, "-", posixpath.splitext(path)[1])
-        port = self.port = RequirementsPort(path, path=twin, depends_on=text)
+        port = self.port = RequirementsPort(file, path=twin, depends_on=text)
 
         listed = items(get(root, "dependencies"))
         self._specs = {node: pip_equivalent(scalar(node)) for node in listed if scalar(node)}
@@ -85,7 +93,7 @@ class _Writer:
             self._port_spec(node)
         for node, line in self._lines.items():
             self._port_line(node, line)
-        if all(place.by_hand for place in port.places):
+        if not port.answers_something:
             return
         self._drop_channels(root)
         is_imported = self._porter.build is not None and context.imports_tensorrt(project, path)
@@ -94,19 +102,18 @@ class _Writer:
         if port.build:
             self._limit_python(listed[0], port.build)
         self._add_wheels(listed)
-        port.body = self._porter.caveats() + changed(text, self._changes)
+        port.body = self._porter.caveats() + apply_edits(text, outermost(self._changes))
         port.usage = "On ROCm, use the `rocm` twin of an environment: `conda env create -f TWIN`."
 
     def _indent(self, node: Node) -> str:
-        line = self._text[whole_lines(self._text, span(node))[0] :]
-        return line[: len(line) - len(line.lstrip(" "))]
+        return indentation(self._text, whole_lines(self._text, span(node))[0])
 
     def _replace(self, node: Node, lines: str = "") -> None:
-        self._changes.append((whole_lines(self._text, span(node)), lines))
+        self._changes.append(Edit.of(whole_lines(self._text, span(node)), lines))
 
     def _port_spec(self, node: Node) -> None:
         if outcome := port_spec(scalar(node), self._porter):
-            self.port.places.append(outcome.place(span(node)))
+            self.port.report(span(node), outcome.message, outcome.subject)
             kept = f"{self._indent(node)}- {spelt(scalar(node))}\n" if outcome.is_kept else ""
             self._replace(node, outcome.reminder(self._indent(node)) + kept)
             self._wheels += () if kept else outcome.requirements
@@ -116,15 +123,15 @@ class _Writer:
         outcome = self._porter.port(line.dependency) if line.dependency else None
         other = port_requirements(self._project, file) if file else None
         if line.option in INDEX_OPTIONS and self._porter.drops_index(line.value):
-            self.port.places.append(Place(span(node), index_message(line.value)))
+            self.port.report(span(node), index_message(line.value))
             self._replace(node)
         elif other and is_usable(self._project, other):
             self.port.uses.append(other)
-            self.port.places.append(Place(span(node), f"`{file}` installs packages for NVIDIA."))
+            self.port.report(span(node), f"`{file}` installs packages for NVIDIA.")
             name = paths.join(posixpath.dirname(line.value), paths.last_part(other.path))
             self._replace(node, _items(indent, [f"{line.option} {name}"]))
         elif outcome:
-            self.port.places.append(outcome.place(span(node)))
+            self.port.report(span(node), outcome.message, outcome.subject)
             self._replace(node, outcome.reminder(indent) + _items(indent, outcome.requirements))
 
     def _limit_python(self, first: Node, build: TorchBuild) -> None:
@@ -142,7 +149,7 @@ class _Writer:
                 self._replace(node, _items(self._indent(node), [f"python{both}"]))
                 return
         at = whole_lines(self._text, span(first))[0]
-        self._changes.append(((at, at), _items(self._indent(first), [f"python{limits}"])))
+        self._changes.append(Edit.of((at, at), _items(self._indent(first), [f"python{limits}"])))
 
     def _drop_channels(self, root: Node | None) -> None:
         channels = items(get(root, "channels"))
@@ -163,17 +170,17 @@ class _Writer:
             added = _items(self._indent(next(iter(self._lines))), wheels)
             is_emptied = not wheels and not self._keeps_a_line()
             self._changes.append(
-                (key, opening + ("" if is_emptied else self._text[slice(*key)] + added))
+                Edit.of(key, opening + ("" if is_emptied else self._text[slice(*key)] + added))
             )
             return
         if self._pip:
             self._replace(entries(self._pip)["pip"][0])
         end = whole_lines(self._text, span(list(self._specs or listed)[-1]))[1]
         block = f"{indent}- pip:\n{_items(indent + '    ', wheels)}" if wheels else ""
-        self._changes.append(((end, end), opening + block))
+        self._changes.append(Edit.of((end, end), opening + block))
 
     def _keeps_a_line(self) -> bool:
-        replaced = dict(self._changes)
+        replaced = {(edit.start, edit.end): edit.text.decode() for edit in self._changes}
         texts = (replaced.get(whole_lines(self._text, span(node)), "- ") for node in self._lines)
         return any(re.search(r"(?m)^ *- ", text) for text in texts)
 

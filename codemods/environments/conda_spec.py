@@ -1,16 +1,13 @@
-"""Conda's match specifications, such as `pytorch::pytorch=2.0.0=py3.9_cuda11.7_0`."""
+"""What pip installs on ROCm in place of a conda package."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable
-
-from rocm_migrate.codemods.environments.dependency import Dependency, parse_dependency
+from rocm_migrate.codemods.environments.dependency import needs_torch
 from rocm_migrate.codemods.environments.wheels import Outcome, Porter
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import matches_any
-
-_SPEC = re.compile(r"(?:\S*::)?([\w.-]+)\s*((?:[=<>!~]*\s*\d[\w.*]*,?|=\*)*)")
+from rocm_migrate.languages.packaging.conda import name_and_specifier
+from rocm_migrate.languages.packaging.requirements import Dependency, parse_dependency
 
 
 def port_spec(spec: str, porter: Porter) -> Outcome | None:
@@ -26,25 +23,16 @@ def port_spec(spec: str, porter: Porter) -> Outcome | None:
     message = f"From conda, `{dependency.name}` would bring conda's own PyTorch."
     if dependency.name in table["conda_extensions"]:
         return Outcome(dependency, (), f"{message} Build it from source.", by_hand=True)
-    if dependency.pulls_in_torch or dependency.name in table["conda_on_pypi"].values():
+    if needs_torch(dependency) or dependency.name in table["conda_on_pypi"].values():
         return Outcome(dependency, [dependency.name + dependency.specifier], message)
     return None
 
 
 def pip_equivalent(spec: str) -> Dependency | None:
-    found = _SPEC.match(spec)
+    found = name_and_specifier(spec)
     if not found:
         return None
-    name, version = found[1].lower(), re.sub(r"\s", "", found[2])
-    fuzzy = re.match(r"(==?)?(\d+(?:\.\d+)*)[.*]*(?:=|$)", version)
-    if fuzzy:  # to conda, `=2.1` is any 2.1.x
-        is_whole = fuzzy[1] == "==" or fuzzy[2].count(".") > 1
-        version = f"=={fuzzy[2]}" + ("" if is_whole and "*" not in fuzzy[0] else ".*")
+    name, version = found
     name = load_table("packages")["conda_on_pypi"].get(name, name)
     dependency = parse_dependency(name + version) or parse_dependency(name)
     return dependency and dependency._replace(text=spec)
-
-
-def pinned_python(specs: Iterable[str]) -> str | None:
-    pins = (re.match(r"(?:\S*::)?python\s*(?:==?|\s)\s*(3\.\d+)", spec) for spec in specs)
-    return next((pin[1] for pin in pins if pin), None)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import re
 
-from rocm_migrate.api import Project, UnreadableSource, is_generated, matches_globs, paths
+from rocm_migrate.api import (
+    Project,
+    TextFile,
+    UnreadableSource,
+    is_generated,
+    matches_globs,
+    paths,
+)
+from rocm_migrate.codemods.environments.dependency import is_torch
 from rocm_migrate.codemods.environments.files import (
     DOCKERFILES,
     MANIFESTS,
@@ -12,24 +20,36 @@ from rocm_migrate.codemods.environments.files import (
     REQUIREMENTS,
     YAML,
 )
-from rocm_migrate.codemods.environments.manifests import read_manifest
-from rocm_migrate.codemods.environments.text import Text
 from rocm_migrate.facts.containers import nvidia_image
 from rocm_migrate.facts.wheels import version_key
 from rocm_migrate.languages.dockerfile import Dockerfile
+from rocm_migrate.languages.packaging.dependencies import read_manifest
+from rocm_migrate.languages.packaging.pyproject import locked_versions
+from rocm_migrate.languages.python.modules import files_importing
+from rocm_migrate.languages.yaml import Node, read_yaml
 
-_IMPORTS_TENSORRT = re.compile(
-    rb"^[ \t]*(?:(?:import|from) tensorrt\b|from \S*rocm_compat(?: import |\.)tensorrt\b)", re.M
-)
-_LOCKED_TORCH = re.compile(r'^name = "torch"\nversion = "(\d[\d.]*)', re.M)
 _PINNED_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch *==? *(\d+\.\d+\.\d+)")
 _NAMES_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch(?:vision|audio)?(?![\w.-])")
 
 
-def text_of(project: Project, path: str) -> str:
+def file_of(project: Project, path: str) -> TextFile:
     """Empty for a file that is missing, unreadable or generated."""
-    source = project.source(path, Text) if project.has(path) else None
-    return source.string if source and not is_generated(source.data) else ""
+    file = project.source(path, TextFile) if project.has(path) else None
+    return file if file and not is_generated(file.data) else TextFile(project, path, b"")
+
+
+def text_of(project: Project, path: str) -> str:
+    return file_of(project, path).string
+
+
+def yaml_of(text: str) -> Node | None:
+    """A broken file is worth an UnreadableSource only if it is about GPUs."""
+    try:
+        return read_yaml(text)
+    except UnreadableSource:
+        if re.search(r"(?i)torch|cuda|nvidia|gpu", text):
+            raise
+        return None
 
 
 def project_folder(project: Project, path: str) -> str:
@@ -45,14 +65,8 @@ def imports_tensorrt(project: Project, path: str) -> bool:
 
 
 def tensorrt_users(project: Project) -> list[str]:
-    contents = ((path, project.read(path, keep=False) or b"") for path in project.glob("*.py"))
-    return [
-        path
-        for path, data in contents
-        if b"tensorrt" in data
-        and _IMPORTS_TENSORRT.search(data.removeprefix(b"\xef\xbb\xbf"))
-        and not is_generated(data)
-    ]
+    users = files_importing(project, "tensorrt")
+    return [path for path in users if not is_generated(project.read(path) or b"")]
 
 
 def torch_for(project: Project, path: str) -> str | None:
@@ -68,9 +82,9 @@ def torch_for(project: Project, path: str) -> str | None:
 def locked_torch(project: Project, path: str) -> str | None:
     """The version in a package's lock file, or in a requirements file or environment beside it."""
     for name in ("uv.lock", "poetry.lock", "pdm.lock"):
-        versions = _LOCKED_TORCH.findall(text_of(project, paths.join(paths.parent(path), name)))
+        versions = locked_versions(file_of(project, paths.join(paths.parent(path), name)), "torch")
         if versions:
-            return str(max(versions, key=version_key))
+            return max(versions, key=version_key)
     for other in project.fact(folders_naming_torch).get(project_folder(project, path), ()):
         if pin := _PINNED_TORCH.search(text_of(project, other)):
             return pin[1]
@@ -87,16 +101,16 @@ def folders_naming_torch(project: Project) -> dict[str, list[str]]:
     """The dependency files that list PyTorch, by the folder whose code they serve."""
     found: dict[str, list[str]] = {}
     for path in project.glob(*REQUIREMENTS, *MANIFESTS, "env*.y*ml"):
-        if _names_torch(path, text_of(project, path)):
+        if _names_torch(file_of(project, path)):
             found.setdefault(project_folder(project, path), []).append(path)
     return found
 
 
-def _names_torch(path: str, text: str) -> bool:
-    if not matches_globs(path, MANIFESTS):
-        return bool(_NAMES_TORCH.search(text))
+def _names_torch(file: TextFile) -> bool:
+    if not matches_globs(file.path, MANIFESTS):
+        return bool(_NAMES_TORCH.search(file.string))
     try:
-        return any(each.dependency.is_torch for each in read_manifest(path, text).listed)
+        return any(is_torch(each.dependency) for each in read_manifest(file).listed)
     except UnreadableSource:
         return False
 

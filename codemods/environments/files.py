@@ -1,5 +1,7 @@
 """Which files are of which kind."""
 
+from rocm_migrate.api import PythonSource, Source, TextFile, matches_globs
+
 REQUIREMENTS = (
     *(
         f"{stem}.{suffix}"
@@ -26,3 +28,11 @@ SCRIPTS = (
     *("*.bat", "*.cmd", "*.ps1", "makefile", "justfile", "jenkinsfile", "*devcontainer.json"),
     *("*.def", "singularity", "*.ipynb"),
 )
+
+
+class ScriptSource(Source):
+    """Picks the model: of a notebook, only the code cells are read."""
+
+    @classmethod
+    def model_for(cls, path: str) -> type[Source]:
+        return PythonSource.model_for(path) if matches_globs(path, ["*.ipynb"]) else TextFile

@@ -7,14 +7,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from rocm_migrate.codemods.environments.companions import Place
-from rocm_migrate.codemods.environments.conda_spec import pinned_python, pip_equivalent, port_spec
-from rocm_migrate.codemods.environments.dependency import Dependency, parse_dependency
-from rocm_migrate.codemods.environments.requirements import INDEX_OPTIONS
-from rocm_migrate.codemods.environments.text import Change
+from rocm_migrate.api import Edit
+from rocm_migrate.codemods.environments.conda_spec import pip_equivalent, port_spec
+from rocm_migrate.codemods.environments.dependency import is_torch, needs_torch
 from rocm_migrate.codemods.environments.wheels import Outcome, Porter, index_message
 from rocm_migrate.facts.wheels import TorchBuild
+from rocm_migrate.languages.packaging.conda import pinned_python
+from rocm_migrate.languages.packaging.requirements import (
+    INDEX_OPTIONS,
+    Dependency,
+    parse_dependency,
+)
 from rocm_migrate.languages.shell import Command, expand, program, quoted, removal
+from rocm_migrate.languages.words import Word
 
 Installer = Literal["pip", "conda", "system"]
 
@@ -65,8 +70,8 @@ class Install:
     command: Command
     installer: Installer
     arguments: Sequence[Argument]
-    changes: list[Change] = field(default_factory=list)
-    places: list[Place] = field(default_factory=list)
+    changes: list[Edit] = field(default_factory=list)
+    outcomes: list[tuple[Word, Outcome]] = field(default_factory=list)  # for NVIDIA's words
     build: TorchBuild | None = None
     unsafe_because: str | None = None
     names_cuda: bool = False  # as opposed to a plain `torch`, which is CUDA only by default
@@ -87,17 +92,18 @@ class Install:
 
     def append(self, words: Sequence[str]) -> None:
         end = self.command[-1].end
-        self.changes.append(((end, end), "".join(f" {quoted(word)}" for word in words)))
+        self.changes.append(Edit.of((end, end), "".join(f" {quoted(word)}" for word in words)))
 
     def remove(self, argument: Argument) -> None:
         self.changes.append(removal(self.command, argument.first, argument.last))
 
     def note(self, argument: Argument, message: str) -> None:
-        self.places.append(Place(self.command[argument.last].span, message))
+        outcome = Outcome(Dependency(argument.value, ""), (), message)
+        self.outcomes.append((self.command[argument.last], outcome))
         self.names_cuda = True
 
     def become(self, text: str) -> None:
-        self.changes = [((start_of(self.command), self.command[-1].end), text)]
+        self.changes = [Edit.of((start_of(self.command), self.command[-1].end), text)]
 
     def port(self, environment: Environment) -> None:
         {"pip": _port_pip, "conda": _port_conda, "system": _port_system}[self.installer](
@@ -137,9 +143,9 @@ def _arguments(
 
 
 def _note(install: Install, argument: Argument, outcome: Outcome) -> None:
-    install.places.append(outcome.place(install.command[argument.last].span))
+    install.outcomes.append((install.command[argument.last], outcome))
     dependency = outcome.dependency
-    is_plain = (dependency.is_torch or dependency.pulls_in_torch) and not dependency.local_tag
+    is_plain = (is_torch(dependency) or needs_torch(dependency)) and not dependency.local_tag
     install.names_cuda |= not is_plain
     is_fetched = install.reinstalls or install.installer == "conda"
     install.replaces_torch |= is_fetched or "==" in dependency.specifier
@@ -164,7 +170,7 @@ def _port_pip(install: Install, environment: Environment) -> None:
         python=environment.python,
         on_windows=environment.on_windows,
         installed_torch=None if install.reinstalls else environment.torch,
-        implies_torch=environment.is_bare and any(each.pulls_in_torch for each in wanted),
+        implies_torch=environment.is_bare and any(needs_torch(each) for each in wanted),
     )
     left = sum(each.option in ("-r", "--requirement") for each in install.arguments)
     for argument, dependency in packages.items():
@@ -177,23 +183,23 @@ def _port_pip(install: Install, environment: Environment) -> None:
             install.remove(argument)
         elif not outcome.by_hand:
             span = install.command[argument.first].start, install.command[argument.last].end
-            install.changes.append((span, " ".join(map(quoted, outcome.requirements))))
+            install.changes.append(Edit.of(span, " ".join(map(quoted, outcome.requirements))))
     for index in indexes:
         if porter.drops_index(index.value):
             install.remove(index)
             install.note(index, index_message(index.value))
-    if porter.build and not install.places:
+    if porter.build and not install.outcomes:
         message = "This depends on PyTorch, and so installs its CUDA build."
-        install.places.append(Place(install.command[-1].span, message))
+        install.outcomes.append((install.command[-1], Outcome(wanted[0], (), message)))
     porter.add_adapter()
     install.append([*porter.additions, *_index_words(porter)])
     if install.is_uv and (porter.indexes or install.uses_indexes):
         has_strategy = any(each.option == UV_LIKE_PIP[0] for each in install.arguments)
         install.append(() if has_strategy else UV_LIKE_PIP)
-    if install.places and not left and not porter.additions:
+    if install.outcomes and not left and not porter.additions:
         install.become(NO_COMMAND)
     install.build, install.unsafe_because = porter.build, porter.unsafe_because
-    if porter.build and any(each.is_torch and re.search(r"=[$%]", each.text) for each in wanted):
+    if porter.build and any(is_torch(each) and re.search(r"=[$%]", each.text) for each in wanted):
         install.unsafe_because = f"it puts PyTorch {porter.build.torch} in place of a variable"
 
 
@@ -221,7 +227,7 @@ def _port_conda(install: Install, environment: Environment) -> None:
             wheels += outcome.requirements
             install.remove(argument)
             moved += 1
-    if not install.places:
+    if not install.outcomes:
         return
     options = {each.option: each.value for each in install.arguments}
     creates = any(word.text == "create" for word in install.command)
@@ -240,7 +246,7 @@ def _port_conda(install: Install, environment: Environment) -> None:
         install.become(pip_command or NO_COMMAND)
     elif pip_command:
         end = install.command[-1].end
-        install.changes.append(((end, end), f"{' pip' * creates} && {pip_command}"))
+        install.changes.append(Edit.of((end, end), f"{' pip' * creates} && {pip_command}"))
     install.build, install.unsafe_because = porter.build, porter.unsafe_because
 
 
@@ -250,5 +256,5 @@ def _port_system(install: Install, environment: Environment) -> None:
         if _SYSTEM_PACKAGE.match(argument.value):
             install.note(argument, f"`{argument.value}` is NVIDIA's. ROCm has its own libraries.")
             install.remove(argument)
-    if packages and len(install.places) == len(packages):
+    if packages and len(install.outcomes) == len(packages):
         install.become(NO_COMMAND)

@@ -3,8 +3,12 @@
 import re
 from collections.abc import Callable
 
-from rocm_migrate.api import Project, is_generated, paths
-from rocm_migrate.codemods.environments.text import Text
+from rocm_migrate.api import (
+    Project,
+    TextFile,
+    is_generated,
+    paths,
+)
 
 _NVIDIA_WORD = r"(?<![a-z0-9])(?:cuda|gpu|nvidia|cu(?=\d))(?:[-_.]?\d+)*(?![a-z])"
 _OTHER_HARDWARE = {"cpu", "mac", "macos", "osx", "mps", "xpu", "npu", "tpu", "hpu", "intel"}
@@ -93,7 +97,7 @@ def own_counterpart(project: Project, twin: str) -> str | None:
             and key(path) <= key(twin)
         )
         if is_alike and not _AMD.isdisjoint(_words(path)):
-            text = project.source(path, Text)
+            text = project.source(path, TextFile)
             if text and not is_generated(text.data) and handles_rocm(text.string):
                 return path
     return None

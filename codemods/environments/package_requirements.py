@@ -11,19 +11,24 @@ from dataclasses import dataclass, field, replace
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
-from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
+from rocm_migrate.api import (
+    Finding,
+    Project,
+    TextFile,
+    UnreadableSource,
+    matches_globs,
+    paths,
+)
 from rocm_migrate.codemods.environments import context
 from rocm_migrate.codemods.environments.comments import comment
-from rocm_migrate.codemods.environments.companions import Place
 from rocm_migrate.codemods.environments.dependency import (
     CUDA_INDEX,
     OTHER_INDEX,
     ROCM_INDEX,
-    Dependency,
     are_met_by,
+    is_torch,
 )
 from rocm_migrate.codemods.environments.files import MANIFESTS, REQUIREMENTS
-from rocm_migrate.codemods.environments.manifests import Listed, Manifest, read_manifest
 from rocm_migrate.codemods.environments.names import is_for_amd, is_for_other_hardware, siblings
 from rocm_migrate.codemods.environments.requirements import (
     USAGE,
@@ -36,13 +41,16 @@ from rocm_migrate.codemods.environments.requirements import (
 )
 from rocm_migrate.codemods.environments.wheels import CUDA_INDEX_MESSAGE, Porter
 from rocm_migrate.facts.wheels import builds_matching, is_frozen_index
+from rocm_migrate.languages.packaging.dependencies import read_manifest
+from rocm_migrate.languages.packaging.manifest import Listed, Manifest
+from rocm_migrate.languages.packaging.requirements import Dependency
 
 _GPU_EXTRA = r"(?i)(?:(?:py)?torch[-_]?)?(?:gpu|nvidia|cuda|cu(?=\d))[-_.\d]*"
 
 
 @dataclass(eq=False)
 class PackagePort(RequirementsPort):
-    harmless: list[Place] = field(default_factory=list)  # tied to NVIDIA, and in nobody's way
+    harmless: list[Finding] = field(default_factory=list)  # tied to NVIDIA, and in nobody's way
     extra: str = ""  # the one that the twin includes
     needs_no_deps: bool = False  # else pip would undo the twin when it installs the package
 
@@ -57,9 +65,9 @@ def port_package(project: Project, path: str) -> PackagePort:
     rival = next(
         (r for r in _rivals(project, path) if r.body and r.path.lower() == port.path.lower()), None
     )
-    is_only_torch = not port.needs_no_deps and all(each.is_torch for each in port.changes)
+    is_only_torch = not port.needs_no_deps and all(is_torch(each) for each in port.changes)
     if rival and rival.build and is_only_torch and are_met_by(rival.build.torch, port.changes):
-        shared = "origin path body depends_on uses unsafe_because build".split()
+        shared = "file path body depends_on uses unsafe_because build".split()
         return replace(port, **{name: getattr(rival, name) for name in shared})
     if rival:
         name = f"requirements-{paths.last_part(path).lower().replace('.', '-')}-rocm.txt"
@@ -81,10 +89,11 @@ def _rivals(project: Project, path: str) -> list[RequirementsPort]:
 
 def _port(project: Project, path: str) -> PackagePort:
     twin = paths.join(paths.parent(path), "requirements-rocm.txt")
-    port = PackagePort(path, path=twin)
+    file = context.file_of(project, path)
+    port = PackagePort(file, path=twin)
     if is_for_other_hardware(project, path):
         return port
-    manifest = read_manifest(path, context.text_of(project, path))
+    manifest = read_manifest(file)
     extras = list(dict.fromkeys(each.extra for each in manifest.listed))
     gpu_extras = [extra for extra in extras if re.fullmatch(_GPU_EXTRA, extra)]
     port.extra = gpu_extras[-1] if gpu_extras else ""
@@ -100,17 +109,16 @@ def _port(project: Project, path: str) -> PackagePort:
         implies_torch=indirect is not None,
     )
     lines = dict.fromkeys(_port_listed(port, porter, each, indirect) for each in listed)
-    port.harmless = _optional_places(manifest, ("", port.extra))
-    if port.places:
-        port.places += [
-            Place(s, CUDA_INDEX_MESSAGE) for u, s in manifest.indexes if CUDA_INDEX.search(u)
-        ]
+    port.harmless = _optional(file, manifest, ("", port.extra))
+    for url, place in manifest.indexes if port.findings else ():
+        if CUDA_INDEX.search(url):
+            port.report_at(file, place, CUDA_INDEX_MESSAGE)
     own = next((f"the extra `{extra}`" for extra in extras if is_for_amd(extra)), None)
     if own or any(ROCM_INDEX.search(url) for url, _ in manifest.indexes):
         message = f"This is for NVIDIA; the project has {own or 'an index'} for ROCm."
-        port.harmless += [place._replace(message=message) for place in port.places]
-        port.places = []
-    if all(place.by_hand for place in port.places):
+        port.harmless += [file.works(found.span, message) for found in port.findings]
+        port.findings = []
+    if not port.answers_something:
         return port
 
     porter.add_adapter(is_imported=bool(porter.build) and context.imports_tensorrt(project, path))
@@ -134,25 +142,26 @@ def _port_listed(
 ) -> str:
     dependency = listed.dependency
     if dependency == indirect:
-        port.places.append(Place(listed.span, indirect_torch_message(dependency)))
+        port.report_at(port.file, listed.place, indirect_torch_message(dependency))
     outcome = porter.port(dependency)
     if outcome is None:
         return f"{dependency.text}\n"
-    port.places.append(outcome.place(listed.span))
+    port.report_at(port.file, listed.place, outcome.message, outcome.subject)
     port.changes = [*port.changes, dependency]
     if not listed.extra and not outcome.is_kept:
-        port.needs_no_deps |= bool(dependency.local_tag) or not dependency.is_torch
+        port.needs_no_deps |= bool(dependency.local_tag) or not is_torch(dependency)
     return outcome.reminder() + "".join(f"{each}\n" for each in outcome.requirements)
 
 
-def _optional_places(manifest: Manifest, ported: tuple[str, ...]) -> list[Place]:
-    places = []
-    for dependency, span, extra in manifest.listed:
-        if extra not in ported and not dependency.is_torch and not is_for_amd(extra):
+def _optional(file: TextFile, manifest: Manifest, ported: tuple[str, ...]) -> list[Finding]:
+    findings = []
+    for dependency, place, extra in manifest.listed:
+        if extra not in ported and not is_torch(dependency) and not is_for_amd(extra):
             outcome = Porter([dependency]).port(dependency)
             if outcome:
-                places.append(Place(span, f"The extra `{extra}` is optional. {outcome.message}"))
-    return places
+                message = f"The extra `{extra}` is optional. {outcome.message}"
+                findings.append(file.works(place, message))
+    return findings
 
 
 def _private_indexes(manifest: Manifest) -> list[str]:

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from rocm_migrate.api import Project, Span, matches_globs, paths
+from rocm_migrate.api import (
+    Project,
+    Span,
+    matches_globs,
+    paths,
+)
 from rocm_migrate.codemods.environments import context
 from rocm_migrate.codemods.environments.comments import comment
-from rocm_migrate.codemods.environments.companions import Place, Port, is_usable
-from rocm_migrate.codemods.environments.dependency import Dependency, parse_dependency
+from rocm_migrate.codemods.environments.dependency import is_torch, needs_torch
 from rocm_migrate.codemods.environments.files import REQUIREMENTS
 from rocm_migrate.codemods.environments.names import is_for_other_hardware, twin_path
+from rocm_migrate.codemods.environments.ports import Port, is_usable
 from rocm_migrate.codemods.environments.wheels import (
     CUDA_INDEX_MESSAGE,
     Outcome,
@@ -22,29 +26,18 @@ from rocm_migrate.codemods.environments.wheels import (
     index_message,
 )
 from rocm_migrate.facts.wheels import TorchBuild
+from rocm_migrate.languages.packaging.requirements import (
+    INCLUDE_OPTIONS,
+    INDEX_OPTIONS,
+    Dependency,
+    Line,
+    read_lines,
+)
 
-INDEX_OPTIONS = ("-i", "--index-url", "--extra-index-url", "-f", "--find-links")
-INCLUDE_OPTIONS = ("-r", "--requirement", "-c", "--constraint")
-_LOGICAL_LINE = re.compile(r"[ \t]*#.*\n|(?:.*\\\n)*.*\n")
-_OPTION = re.compile(r"(--[\w-]+|-\w)[\s=]*[\"']?([^\"']*)")
 _HASH = re.compile(r"\s+--hash[=\s]+\S+")
 _MAX_INCLUDES = 200
 _MOST_SIDE_PROJECTS = 3
 USAGE = "On ROCm, install from the `rocm` twin of a requirements file: `pip install -r TWIN`."
-
-
-class Line(NamedTuple):
-    span: Span
-    raw: str
-    content: str  # joined, and without its comment
-    remark: str
-    option: str = ""
-    value: str = ""
-    dependency: Dependency | None = None
-
-    @property
-    def is_constraint(self) -> bool:
-        return self.option in ("-c", "--constraint")
 
 
 @dataclass(eq=False)
@@ -55,25 +48,8 @@ class RequirementsPort(Port):
     @property
     def names_cuda(self) -> bool:
         """As opposed to a plain `torch`, which is CUDA only by default."""
-        has_index = any(place.message == CUDA_INDEX_MESSAGE for place in self.places)
-        return has_index or any(each.local_tag or not each.is_torch for each in self.changes)
-
-
-def read_lines(text: str) -> Iterator[Line]:
-    for found in _LOGICAL_LINE.finditer(text):
-        joined = found[0].replace("\\\n", "").rstrip()
-        remark = re.search(r"(?:^|(?<=\S)\s+|^\s+)#.*", joined)
-        content = joined[: remark.start() if remark else None].strip()
-        start = found.start() + len(found[0]) - len(found[0].lstrip(" \t"))
-        line = Line((start, found.end() - 1), found[0], content, remark[0] if remark else "")
-        option = _OPTION.match(content)
-        if option and option[1] in ("-e", "--editable"):
-            dependency = parse_dependency(option[2])
-            yield line._replace(dependency=dependency and dependency._replace(text=content))
-        elif option:
-            yield line._replace(option=option[1], value=option[2].strip())
-        else:
-            yield line._replace(dependency=parse_dependency(re.split(r"\s--", content)[0]))
+        has_index = any(found.message == CUDA_INDEX_MESSAGE for found in self.findings)
+        return has_index or any(each.local_tag or not is_torch(each) for each in self.changes)
 
 
 def included(project: Project, path: str, line: Line) -> str | None:
@@ -110,7 +86,7 @@ def installed_by(project: Project, path: str) -> tuple[list[Dependency], list[st
     ]
     wanted = [line.dependency for line, constrains in lines if line.dependency and not constrains]
     names = {each.name for each in wanted}
-    if any(each.is_torch for each in wanted):
+    if any(is_torch(each) for each in wanted):
         names.add("torch")
     limits = [line.dependency for line, constrains in lines if line.dependency and constrains]
     indexes = [line.value for line, _ in lines if line.option in INDEX_OPTIONS]
@@ -119,8 +95,8 @@ def installed_by(project: Project, path: str) -> tuple[list[Dependency], list[st
 
 def pulls_in_torch(project: Project, path: str, wanted: list[Dependency]) -> Dependency | None:
     """The dependency through which pip would choose the project's PyTorch."""
-    first = next((each for each in wanted if each.pulls_in_torch), None)
-    if first is None or any(each.is_torch for each in wanted):
+    first = next((each for each in wanted if needs_torch(each)), None)
+    if first is None or any(is_torch(each) for each in wanted):
         return None
     return None if context.names_torch_nearby(project, path) else first
 
@@ -156,7 +132,7 @@ def port_requirements(project: Project, path: str) -> RequirementsPort:
 
 def _port(project: Project, path: str) -> RequirementsPort:
     if is_for_other_hardware(project, path):
-        return RequirementsPort(path)
+        return RequirementsPort(context.file_of(project, path))
     return _Writer(project, path).port
 
 
@@ -178,9 +154,10 @@ class _Writer:
             implies_torch=self._indirect is not None,
         )
         suffix = posixpath.splitext(path)[1]
-        port = self.port = RequirementsPort(path, path=twin_path(project, path, "-", suffix))
+        port = self.port = RequirementsPort(context.file_of(project, path))
+        port.path = twin_path(project, path, "-", suffix)
         lines = self._rewrite(path, None)
-        if all(place.by_hand for place in port.places) and not self._drops_something:
+        if not port.answers_something and not self._drops_something:
             return
         is_whole = is_main or self._porter.build is not None
         is_imported = is_whole and context.imports_tensorrt(project, path)
@@ -212,7 +189,7 @@ class _Writer:
         if line.option in INCLUDE_OPTIONS:
             return self._include(path, line, site)
         if line.option in INDEX_OPTIONS and self._porter.drops_index(line.value):
-            self.port.places.append(Place(site, index_message(line.value)))
+            self.port.report(site, index_message(line.value))
             return ""
         if line.option == "--require-hashes":
             return ""
@@ -221,10 +198,10 @@ class _Writer:
             if not dependency.local_tag.startswith("cu"):
                 return self._without_hashes(line)
             message = f"`{dependency.name}` is constrained to a wheel for CUDA."
-            self.port.places.append(Place(site, message))
+            self.port.report(site, message)
             return dependency.under_marker(dependency.name + dependency.public_specifier) + "\n"
         if dependency and dependency == self._indirect:
-            self.port.places.append(Place(site, indirect_torch_message(dependency)))
+            self.port.report(site, indirect_torch_message(dependency))
         outcome = self._porter.port(dependency) if dependency else None
         return self._replace(line, outcome, site) if outcome else self._without_hashes(line)
 
@@ -236,7 +213,7 @@ class _Writer:
         return _HASH.sub("", line.content) + line.remark + "\n"
 
     def _replace(self, line: Line, outcome: Outcome, site: Span) -> str:
-        self.port.places.append(outcome.place(site))
+        self.port.report(site, outcome.message, outcome.subject)
         self._changed.append(outcome.dependency)
         self._drops_something |= not outcome.requirements
         return outcome.reminder() + "".join(f"{r}{line.remark}\n" for r in outcome.requirements)
@@ -261,13 +238,13 @@ class _Writer:
             if is_usable(project, other) and other.build in (None, self._porter.build):
                 self.port.uses.append(other)
                 self._changed += other.changes
-                self.port.places.append(Place(site, f"`{target}` installs packages for NVIDIA."))
+                self.port.report(site, f"`{target}` installs packages for NVIDIA.")
                 return naming(other.path)
         # Its own twin would not do here, so its lines are ported into this one.
         self._written.add(target)
-        before = len(self.port.places)
+        before = len(self.port.findings)
         inlined = self._rewrite(target, site)
-        if len(self.port.places) == before and not _HASH.search(context.text_of(project, target)):
+        if len(self.port.findings) == before and not _HASH.search(context.text_of(project, target)):
             return naming(target)
         if self._files[target]:
             return comment(f"{target} is left out, as its constraints are for NVIDIA.")

@@ -7,11 +7,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
 
-from rocm_migrate.api import Finding, Source, Span, matches_globs
+from rocm_migrate.api import (
+    Finding,
+    Source,
+    Span,
+    TextFile,
+    matches_globs,
+)
 from rocm_migrate.codemods.environments.files import YAML
 from rocm_migrate.codemods.environments.names import handles_rocm
-from rocm_migrate.codemods.environments.text import Text
 from rocm_migrate.languages.shell import Command, commands
+from rocm_migrate.system.text import Utf8Offsets
 
 
 class Script:
@@ -19,17 +25,15 @@ class Script:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self.is_notebook = not isinstance(source, Text)
+        self.is_notebook = not isinstance(source, TextFile)
         self.is_yaml = matches_globs(source.path, YAML)
         self._place: Callable[[Span], Span]
-        if isinstance(source, Text):
+        if isinstance(source, TextFile):
             self.text, self._place = source.string, source.place
         else:
-            self.text, self._place = source.code.decode(errors="surrogateescape"), self._in_bytes
-
-    def _in_bytes(self, span: Span) -> Span:
-        start, end = (len(self.text[:at].encode(errors="surrogateescape")) for at in span)
-        return start, end
+            self.text = source.text((0, len(source.code)))
+            offsets = Utf8Offsets(self.text)
+            self._place = lambda span: (offsets.of(span[0]), offsets.of(span[1]))
 
     @cached_property
     def commands(self) -> list[Command]:

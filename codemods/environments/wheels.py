@@ -6,17 +6,14 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from rocm_migrate.api import Span
 from rocm_migrate.codemods.environments.comments import comment, reminder
-from rocm_migrate.codemods.environments.companions import Place
 from rocm_migrate.codemods.environments.dependency import (
     CUDA_INDEX,
     OTHER_INDEX,
     ROCM_INDEX,
-    Dependency,
     are_met_by,
+    is_torch,
 )
-from rocm_migrate.codemods.environments.text import one_line
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named, python_range
 from rocm_migrate.facts.wheels import (
@@ -26,6 +23,8 @@ from rocm_migrate.facts.wheels import (
     migraphx_wheels,
     version_key,
 )
+from rocm_migrate.languages.packaging.requirements import Dependency
+from rocm_migrate.languages.text import one_line
 
 CUDA_INDEX_MESSAGE = "This index has wheels for CUDA."
 _TORCH = Dependency("torch", "torch")
@@ -61,9 +60,6 @@ class Outcome(NamedTuple):
     def is_kept(self) -> bool:
         return self.by_hand and bool(self.requirements)
 
-    def place(self, span: Span) -> Place:
-        return Place(span, self.message, self.by_hand, self.subject)
-
     def reminder(self, indent: str = "") -> str:
         return reminder(self.subject, self.message, indent) if self.by_hand else ""
 
@@ -95,7 +91,7 @@ class Porter:
         self._has_onnxruntime = False
         self.unsafe_because: str | None = None
 
-        family = [each for each in self._dependencies if each.is_torch]
+        family = [each for each in self._dependencies if is_torch(each)]
         indexes = [url for url in indexes if not is_frozen_index(url)]
         elsewhere = any(OTHER_INDEX.search(url) or ROCM_INDEX.search(url) for url in indexes)
         elsewhere &= not any(re.search(r"/cu\d", url) for url in indexes)
@@ -158,7 +154,7 @@ class Porter:
         is_cuda_wheel = dependency.local_tag.startswith("cu")
         if not dependency.applies_on_linux:
             return None
-        if dependency.is_torch:
+        if is_torch(dependency):
             return self._port_torch(dependency, self.build) if self.build else None
         row = package_named(dependency.name, dependency.extras)
         if row and not ROCM_INDEX.search(dependency.text):

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rocm_migrate.engine.edits import Span
-from rocm_migrate.languages.shell import Word, commands, expand
+from rocm_migrate.languages.shell import commands, expand
+from rocm_migrate.languages.words import Word
 
 _DIRECTIVE = re.compile(r"(?i)#\s*(?:syntax|escape|check)\s*=.*\n")
 _HEREDOC = re.compile(r"""(?<![<\w])<<-?(["']?)([A-Za-z_]\w*)\1""")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
-from rocm_migrate.engine.edits import Span
+from rocm_migrate.engine.edits import Edit, Span
+from rocm_migrate.languages.words import Word
 
 # A quote ends with its line unless that is continued, so that prose cannot swallow a file.
 _TOKEN = re.compile(
@@ -22,16 +22,6 @@ _QUOTED = re.compile(r""""([^"]*)"|'([^']*)'""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?-([^{}]*))?\})")
 _REDIRECTION = re.compile(r"\d?[<>]")
 _PRINTERS = {"echo", "printf", "rem", "::", "write-host"}
-
-
-class Word(NamedTuple):
-    text: str  # without its quotes
-    start: int
-    end: int
-
-    @property
-    def span(self) -> Span:
-        return self.start, self.end
 
 
 Command = Sequence[Word]
@@ -68,9 +58,9 @@ def program(word: Word) -> str:
     return re.split(r"[/\\]", word.text.lstrip("!%@"))[-1].lower().removesuffix(".exe")
 
 
-def removal(command: Command, first: int, last: int | None = None) -> tuple[Span, str]:
+def removal(command: Command, first: int, last: int | None = None) -> Edit:
     """Takes out some words, with the gap before them."""
-    return (command[first - 1].end, command[first if last is None else last].end), ""
+    return Edit(command[first - 1].end, command[first if last is None else last].end, b"")
 
 
 def quoted(word: str) -> str:

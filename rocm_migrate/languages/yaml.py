@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 import yaml
 
 from rocm_migrate.engine.edits import Span
@@ -14,12 +12,10 @@ _DEEPEST_MERGE = 8
 
 
 def read_yaml(text: str) -> Node | None:
-    """The first document. Raises UnreadableSource for a broken one that is about GPUs."""
+    """The first document. Raises UnreadableSource for a broken one."""
     try:
         first: Node | None = next(yaml.compose_all(text, yaml.SafeLoader), None)
     except yaml.YAMLError as error:
-        if not re.search(r"(?i)torch|cuda|nvidia|gpu", text):
-            return None
         mark = getattr(error, "problem_mark", None)
         where = f" on line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or "a control character"

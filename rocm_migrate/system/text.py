@@ -4,9 +4,11 @@ import codecs
 import json
 import re
 import sys
+from itertools import accumulate
 from typing import Any
 
 _NOT_IN_A_WORD = bytes(c if re.match(rb"\w", bytes([c])) else ord(" ") for c in range(256))
+_BLOCK = 1024
 _INDENTATION = re.compile(r"[ \t]*")
 
 
@@ -18,6 +20,22 @@ def decode(data: bytes, errors: str = "replace") -> str:
 def byte_chars(data: bytes) -> str:
     """One character for each byte, so that offsets carry over. An edit gives any byte back."""
     return data.decode("ascii", "surrogateescape")
+
+
+class Utf8Offsets:
+    """From an offset in a text to the offset in its bytes, however long the text is."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        blocks = (self._size(start, start + _BLOCK) for start in range(0, len(text), _BLOCK))
+        self._block_starts = [0, *accumulate(blocks)]
+
+    def of(self, offset: int) -> int:
+        block = offset // _BLOCK
+        return self._block_starts[block] + self._size(block * _BLOCK, offset)
+
+    def _size(self, start: int, end: int) -> int:
+        return len(self._text[start:end].encode("utf-8", "surrogateescape"))
 
 
 def text_start(data: bytes) -> int:

@@ -7,8 +7,7 @@ import pytest
 from rocm_migrate.engine.analysis import analyse
 from rocm_migrate.engine.discovery import discover
 from rocm_migrate.engine.plan import build_plan, fixable
-from rocm_migrate.hipify.build.cmake import syntax as cmake
-from rocm_migrate.hipify.build.make import syntax as make
+from rocm_migrate.languages import cmake, make
 from tests.support import FIXTURES, Sandbox, read_tree, require_tool, run
 
 SETUP = b"""\

@@ -10,10 +10,14 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from rocm_migrate.api import Project, paths
-from rocm_migrate.codemods.environments.text import Change
+from rocm_migrate.api import (
+    Edit,
+    Project,
+    paths,
+)
 from rocm_migrate.languages.dockerfile import Dockerfile, Instruction
-from rocm_migrate.languages.shell import Word, expand
+from rocm_migrate.languages.shell import expand
+from rocm_migrate.languages.words import Word
 
 
 class Copy(NamedTuple):
@@ -90,7 +94,7 @@ class Copies:
         candidates = (posixpath.normpath(f"/{folder}/{source}").lstrip("/") for folder in folders)
         return next(filter(self.project.has, candidates), None)
 
-    def with_twin(self, path: str, twin: str) -> Iterator[Change]:
+    def with_twin(self, path: str, twin: str) -> Iterator[Edit]:
         """Where a file is copied by name, its twin is copied beside it."""
         name, twin = paths.last_part(path), paths.last_part(twin)
         for copy in self._copies:
@@ -104,7 +108,7 @@ class Copies:
             into = posixpath.dirname(copy.destination) if is_file else copy.destination
             if copy.mount:
                 added = f" --mount=type=bind,source={source},target={posixpath.join(into, twin)}"
-                yield (copy.mount.end, copy.mount.end), added
+                yield Edit.of((copy.mount.end, copy.mount.end), added)
             else:
                 words = self.file.words(copy.instruction)
                 options = [w.text for w in words if re.match("--(?:chown|chmod|link)", w.text)]
@@ -112,4 +116,4 @@ class Copies:
                 has_space = any(" " in each for each in files)
                 line = ["COPY", *options, json.dumps(files) if has_space else " ".join(files)]
                 end = copy.instruction.arguments[1]
-                yield (end, end), "\n" + " ".join(line)
+                yield Edit.of((end, end), "\n" + " ".join(line))

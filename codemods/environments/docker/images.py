@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
-from rocm_migrate.api import Project, Span, paths
+from rocm_migrate.api import (
+    Edit,
+    Finding,
+    Project,
+    Span,
+    paths,
+)
 from rocm_migrate.codemods.environments import context
 from rocm_migrate.codemods.environments.comments import comment, reminder
-from rocm_migrate.codemods.environments.companions import Place, Port
 from rocm_migrate.codemods.environments.dependency import CUDA_INDEX
 from rocm_migrate.codemods.environments.docker.build_context import (
     build_context,
@@ -16,11 +21,11 @@ from rocm_migrate.codemods.environments.docker.build_context import (
 )
 from rocm_migrate.codemods.environments.docker.copies import Copies
 from rocm_migrate.codemods.environments.docker.leftovers import TOOLKIT_FOLDER, leftovers
-from rocm_migrate.codemods.environments.docker.run_steps import Steps
+from rocm_migrate.codemods.environments.docker.run_steps import Step, Steps
 from rocm_migrate.codemods.environments.docker.tidy import tidy_twin
 from rocm_migrate.codemods.environments.installs import Environment
 from rocm_migrate.codemods.environments.names import handles_rocm, is_for_other_hardware, twin_path
-from rocm_migrate.codemods.environments.text import Change, changed, one_line, whole_lines
+from rocm_migrate.codemods.environments.ports import Port
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.containers import (
     NvidiaImage,
@@ -33,7 +38,9 @@ from rocm_migrate.facts.containers import (
 from rocm_migrate.facts.packages import has_wheels_for
 from rocm_migrate.facts.wheels import TorchBuild
 from rocm_migrate.languages.dockerfile import Dockerfile, Instruction, Stage
-from rocm_migrate.languages.shell import Word, expand, quoted, removal
+from rocm_migrate.languages.shell import expand, quoted, removal
+from rocm_migrate.languages.text import edited_part, one_line, whole_lines
+from rocm_migrate.languages.words import Word
 
 _NVIDIA_VARIABLE = r"NVIDIA_(?:VISIBLE_DEVICES|DRIVER_CAPABILITIES|REQUIRE_\w+|DISABLE_REQUIRE)"
 _USAGE = "On ROCm, build the `rocm` twin of a Dockerfile, with the command in its first lines."
@@ -43,6 +50,7 @@ _ACTIONS = ("RUN", "COPY", "ADD", "CMD", "ENTRYPOINT", "HEALTHCHECK")
 @dataclass(eq=False)
 class ImagePort(Port):
     names_cuda: bool = False  # else it only gets CUDA wheels because they are the default
+    reminded: set[str] = field(default_factory=set)  # the subjects of its comments so far
 
 
 def port_dockerfile(project: Project, path: str) -> ImagePort:
@@ -68,24 +76,25 @@ def _how_to_use(project: Project, port: ImagePort) -> str:
 
 
 def _port(project: Project, path: str) -> ImagePort:
+    source = context.file_of(project, path)
     if is_for_other_hardware(project, path):
-        return ImagePort(path)
-    file = Dockerfile(context.text_of(project, path))
-    port = ImagePort(path, depends_on=file.text, keep_first=file.directives)
+        return ImagePort(source)
+    file = Dockerfile(source.string)
+    port = ImagePort(source, depends_on=file.text, keep_first=file.directives)
     roots = [stage for stage in file.stages if not stage.parent and not handles_rocm(stage.image)]
     for root in roots:
         nvidia = nvidia_image(root.image)
         port.names_cuda |= nvidia is not None
         if nvidia and not nvidia.kind:
-            port.places.append(Place(root.word.span, f"`{root.image}` {nvidia.advice}", True))
-    if port.places:
+            port.report(root.word.span, f"`{root.image}` {nvidia.advice}", root.image)
+    if port.findings:
         return port
     families = [_Family(project, file, port, root) for root in roots]
     # What one stage builds, another runs, so they get the same ROCm.
     build = next((family.build for family in families if family.build), None)
     changes = [change for family in families for change in family.write(family.build or build)]
-    port.places = list(dict.fromkeys(port.places))
-    if any(not place.by_hand for place in port.places):
+    port.findings = list(dict.fromkeys(port.findings))
+    if port.answers_something:
         port.body = tidy_twin(file, changes)
     return port
 
@@ -97,14 +106,15 @@ class _Family:
         self._project, self._file, self._port, self._text = project, file, port, file.text
         self._stages = [stage for stage in file.stages if stage.root is root]
         self._added: set[tuple[Stage | None, str]] = set()
-        self._changes: list[Change] = []
+        self._changes: list[Edit] = []
+        self._ported: dict[int, Step] = {}  # by the start of the instruction
         self._nvidia = nvidia_image(root.image)
         self._image: RocmImage | None = None
         self._python = context.python_in_image(file.text, [root.image])
         self._steps = self._follow_steps(self._nvidia, self._python)
         self.build = self._steps.build
 
-    def write(self, build: TorchBuild | None) -> list[Change]:
+    def write(self, build: TorchBuild | None) -> list[Edit]:
         """The changes, on an image that suits this PyTorch. The findings go to the port."""
         root, nvidia, python = self._stages[0], self._nvidia, self._python
         port, steps = self._port, self._steps
@@ -112,8 +122,10 @@ class _Family:
         if nvidia and self._image:
             self._replace_image(root, nvidia, self._image)
         if steps.build and python and not has_wheels_for(steps.build, python):
-            message = f"PyTorch {steps.build.torch} has no wheels for Python {python}. Change one."
-            self._remind(root.opening, Place(root.word.span, message, True, f"Python {python}"))
+            message = f"PyTorch {steps.build.torch} has no wheels for Python {python}. Edit one."
+            self._remind(
+                root.opening, self._port.report(root.word.span, message, f"Python {python}")
+            )
         for stage in self._stages:
             for instruction in stage.instructions:
                 if instruction.keyword in ("ENV", "ARG"):
@@ -126,8 +138,7 @@ class _Family:
                     path if each is used else each.origin, each.path
                 )
                 self._check_it_is_sent(each)
-        self._changes += steps.changes
-        port.places += [place for place in steps.places if not place.by_hand]
+        self._changes += (edit for step in self._ported.values() for edit in step.changes)
         port.uses += steps.uses.values()
         port.names_cuda |= steps.names_cuda
         port.unsafe_because = port.unsafe_because or steps.unsafe_because
@@ -138,19 +149,19 @@ class _Family:
         if ignore_file:
             root = self._stages[0]
             message = f"`{ignore_file}` lets `{twin.origin}` in by name. Add `{twin.path}` to it."
-            self._remind(root.opening, Place(root.word.span, message, True, twin.path))
+            self._remind(root.opening, self._port.report(root.word.span, message, twin.path))
 
     def _follow_steps(self, nvidia: NvidiaImage | None, python: str | None) -> Steps:
         image = nvidia.counterpart() if nvidia else None
         torch = image.torch if image else ""
         start = Environment(python, torch or None, is_bare=bool(image and not torch))
         copies = Copies(self._project, self._port.origin, self._file)
-        steps = Steps(self._project, copies, start, names_cuda=nvidia is not None)
+        steps = Steps(self._project, self._port, copies, start, names_cuda=nvidia is not None)
         after: dict[Stage | None, tuple[Environment, str]] = {None: (start, copies.folder)}
         for stage in self._stages:
             steps.environment, copies.folder = after[stage.parent]
             for instruction in stage.instructions:
-                steps.follow(instruction)
+                self._ported[instruction.start] = steps.follow(instruction)
             after[stage] = steps.environment, copies.folder
         return steps
 
@@ -160,10 +171,10 @@ class _Family:
         if not is_kept and not self._steps.build:
             message += " None is known with the same PyTorch."
             self._port.unsafe_because = f"it moves the project to PyTorch {image.torch}"
-        self._port.places.append(Place(root.word.span, message))
+        self._port.report(root.word.span, message)
         at = root.opening.start
-        self._changes += [((at, at), comment(f"In place of {one_line(root.image)}"))]
-        self._changes += [(root.word.span, image.name)]
+        self._changes += [Edit.of((at, at), comment(f"In place of {one_line(root.image)}"))]
+        self._changes += [Edit.of(root.word.span, image.name)]
         has_tensorrt = re.match(r"nvcr\.io/nvidia/(?:tensorrt|pytorch)", nvidia.name)
         if has_tensorrt and self._project.fact(context.tensorrt_users):
             self._add_adapter(root, image)
@@ -174,15 +185,16 @@ class _Family:
         advice = "The TensorRT adapter needs these, and ROCm's MIGraphX to use the GPU."
         if image.torch:
             end = root.opening.arguments[1]
-            self._changes.append(((end, end), f"\n{comment(advice)}RUN {command}"))
+            self._changes.append(Edit.of((end, end), f"\n{comment(advice)}RUN {command}"))
         else:
             advice = f"Install Python, and run `{command}`. {advice}"
-            self._remind(root.opening, Place(root.word.span, advice, True, "TensorRT"))
+            self._remind(root.opening, self._port.report(root.word.span, advice, "TensorRT"))
 
-    def _remind(self, instruction: Instruction, place: Place) -> None:
-        self._port.places.append(place)
+    def _remind(self, instruction: Instruction, finding: Finding) -> None:
+        subject = self._port.reminders[finding]
+        self._port.reminded.add(subject)
         at = instruction.start
-        self._changes.append(((at, at), reminder(place.subject, place.message)))
+        self._changes.append(Edit.of((at, at), reminder(subject, finding.message)))
 
     def _add_once(self, stage: Stage, instruction: Instruction, line: str) -> None:
         above: Stage | None = stage
@@ -190,7 +202,7 @@ class _Family:
             above = above.parent
         if above is None:
             self._added.add((stage, line))
-            self._changes.append(((instruction.start, instruction.start), line))
+            self._changes.append(Edit.of((instruction.start, instruction.start), line))
 
     def _add_targets(self, stage: Stage, instruction: Instruction) -> None:
         """A build sees no GPU, so it has to be told what to compile for."""
@@ -200,20 +212,18 @@ class _Family:
     def _port_action(self, stage: Stage, instruction: Instruction) -> None:
         start, end = instruction.arguments
         steps = self._steps
-        reminded = [p for p in steps.places if p.by_hand and start <= p.span[0] < end]
-        for place in reminded:
-            self._remind(instruction, place)
-        inside = (
-            ((a - start, b - start), new) for (a, b), new in steps.changes if start <= a <= end
-        )
-        ported = re.sub(r"(?m)^[ \t]*#.*", "", changed(self._text[start:end], inside))
+        step = self._ported[instruction.start]
+        for finding in step.by_hand:
+            self._remind(instruction, finding)
+        ported = edited_part(self._text, instruction.arguments, step.changes)
+        ported = re.sub(r"(?m)^[ \t]*#.*", "", ported)
         ported = expand(ported, {k: v for k, v in instruction.variables.items() if "/" not in v})
         for words, advice in leftovers(ported, self._text, self._image, self._project):
-            is_said = any(words in place.subject for place in reminded)
-            if not is_said and all(place.subject != words for place in self._port.places):
+            is_said = any(words in self._port.reminders[finding] for finding in step.by_hand)
+            if not is_said and words not in self._port.reminded:
                 at = self._text.find(words, start, end)
                 span = (at, at + len(words)) if at >= 0 else (start, end)
-                self._remind(instruction, Place(span, advice, True, words))
+                self._remind(instruction, self._port.report(span, advice, words))
         if steps.bypasses_uv_lock and "uv venv --allow-existing" in ported:
             self._add_once(stage, instruction, "ENV UV_NO_SYNC=1\n")  # or `uv run` would undo it
         if self._image and re.search(r"setup\.py|--no-build-isolation", ported):
@@ -238,12 +248,13 @@ class _Family:
             elif re.search(TOOLKIT_FOLDER, text):
                 if not re.search(r"\$\{?CUDA_HOME", self._text):
                     text = re.sub(r"^CUDA_HOME\b", "ROCM_HOME", text)
-                self._changes.append((span, re.sub(TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
+                self._changes.append(Edit.of(span, re.sub(TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
                 self._note(span, "This names the CUDA toolkit's folder. ROCm is in `/opt/rocm`.")
         if dropped and (is_one or len(dropped) == len(words)):
-            dropped = [(whole_lines(self._text, (instruction.start, instruction.arguments[1])), "")]
+            lines = whole_lines(self._text, (instruction.start, instruction.arguments[1]))
+            dropped = [Edit.of(lines, "")]
         self._changes += dropped
 
     def _note(self, span: Span, message: str) -> None:
-        self._port.places.append(Place(span, message))
+        self._port.report(span, message)
         self._port.names_cuda = True

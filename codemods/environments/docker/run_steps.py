@@ -7,12 +7,20 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
-from rocm_migrate.api import Project, UnreadableSource, matches_globs, paths
+from rocm_migrate.api import (
+    Edit,
+    Finding,
+    Project,
+    Span,
+    UnreadableSource,
+    matches_globs,
+    paths,
+)
 from rocm_migrate.codemods.environments import context
-from rocm_migrate.codemods.environments.companions import Place, is_usable
 from rocm_migrate.codemods.environments.conda import port_environment
-from rocm_migrate.codemods.environments.dependency import are_met_by, parse_dependency
+from rocm_migrate.codemods.environments.dependency import are_met_by, is_torch
 from rocm_migrate.codemods.environments.docker.copies import Copies
 from rocm_migrate.codemods.environments.files import MANIFESTS, SHELL_SCRIPTS, YAML
 from rocm_migrate.codemods.environments.installs import (
@@ -26,15 +34,12 @@ from rocm_migrate.codemods.environments.installs import (
 )
 from rocm_migrate.codemods.environments.names import handles_rocm
 from rocm_migrate.codemods.environments.package_requirements import PackagePort, port_package
-from rocm_migrate.codemods.environments.requirements import (
-    INCLUDE_OPTIONS,
-    RequirementsPort,
-    port_requirements,
-)
-from rocm_migrate.codemods.environments.text import Change
-from rocm_migrate.codemods.environments.wheels import Porter
+from rocm_migrate.codemods.environments.ports import Port, is_usable
+from rocm_migrate.codemods.environments.requirements import RequirementsPort, port_requirements
+from rocm_migrate.codemods.environments.wheels import Outcome, Porter
 from rocm_migrate.facts.wheels import TorchBuild
 from rocm_migrate.languages.dockerfile import Instruction
+from rocm_migrate.languages.packaging.requirements import INCLUDE_OPTIONS, parse_dependency
 from rocm_migrate.languages.shell import Command, commands, expand, program, quoted
 
 _OTHER_PLATFORM = r"(?i)cpu|xpu|npu|mps|rocm|amd"
@@ -56,30 +61,44 @@ _KEPT_PIP_OPTIONS = (
 )
 
 
+class Step(NamedTuple):
+    """What becomes of one instruction."""
+
+    changes: list[Edit]
+    by_hand: list[Finding]
+
+
 @dataclass
 class Steps:
     project: Project
+    port: Port
     copies: Copies
     environment: Environment
-    changes: list[Change] = field(default_factory=list)
-    places: list[Place] = field(default_factory=list)
     uses: dict[str, RequirementsPort] = field(default_factory=dict)  # by the original's path
     build: TorchBuild | None = None
     unsafe_because: str | None = None
     names_cuda: bool = False
     bypasses_uv_lock: bool = False
+    _step: Step = field(init=False)
 
     @property
     def text(self) -> str:
         return self.copies.file.text
 
-    def follow(self, instruction: Instruction) -> None:
+    def follow(self, instruction: Instruction) -> Step:
+        self._step = Step([], [])
         self.copies.follow(instruction)
         if instruction.keyword == "RUN":
             folder = self.copies.folder
             for command in commands(self.text, instruction.arguments):
                 self._port(command, instruction.variables)
             self.copies.folder = folder
+        return self._step
+
+    def _report(self, span: Span, message: str, reminder: str = "") -> None:
+        finding = self.port.report(span, message, reminder)
+        if reminder:
+            self._step.by_hand.append(finding)
 
     def _port(self, command: Command, variables: dict[str, str]) -> None:
         words = [expand(word.text, variables) for word in command]
@@ -94,8 +113,8 @@ class Steps:
             self._port_locked(command, words, found[1] or found[2])
         elif re.fullmatch(_TENDS_REPOSITORY, " ".join(words)):
             span = command[0].start, command[-1].end
-            self.changes.append((span, NO_COMMAND))
-            self.places.append(Place(span, "A ROCm image does not use NVIDIA's apt repository."))
+            self._step.changes.append(Edit.of(span, NO_COMMAND))
+            self._report(span, "A ROCm image does not use NVIDIA's apt repository.")
         elif ("git", "clone") in pairwise(words):
             self._check_clone(command, words)
         else:
@@ -103,15 +122,16 @@ class Steps:
 
     def _port_install(self, install: Install) -> None:
         # Files come first, since the packages beside them have to agree with their PyTorch.
-        swaps: list[Change] = []
+        swaps: list[Edit] = []
         for argument in install.arguments:
             if argument.option in (*INCLUDE_OPTIONS, "-f", "--file"):
                 swaps += self._swap_file(install, argument)
         for argument in install.packages if install.installer == "pip" else ():
             swaps += self._install_package(install, argument)
         install.port(self.environment)
-        self.changes += [*swaps, *install.changes]
-        self.places += install.places
+        self._step.changes.extend([*swaps, *install.changes])
+        for word, outcome in install.outcomes:
+            self._report(word.span, outcome.message, outcome.subject)
         self.names_cuda |= install.names_cuda
         self._installed(install.build, install.unsafe_because)
 
@@ -133,7 +153,9 @@ class Steps:
         if not (path and port and is_usable(self.project, port)):
             return None
         torch = self.environment.torch
-        is_only_torch = all(each.is_torch for each in port.changes) and make is not port_environment
+        is_only_torch = (
+            all(is_torch(each) for each in port.changes) and make is not port_environment
+        )
         if torch and is_only_torch and are_met_by(torch, port.changes):
             return None
         return path, port
@@ -141,11 +163,11 @@ class Steps:
     def _use(self, path: str, port: RequirementsPort, command: Command) -> None:
         self.uses[path] = port
         span = start_of(command), command[-1].end
-        self.places.append(Place(span, f"`{path}` installs packages for NVIDIA."))
+        self._report(span, f"`{path}` installs packages for NVIDIA.")
         self.names_cuda |= port.names_cuda
         self._installed(port.build, None)
 
-    def _swap_file(self, install: Install, argument: Argument) -> list[Change]:
+    def _swap_file(self, install: Install, argument: Argument) -> list[Edit]:
         is_environment = matches_globs(argument.value, YAML)
         if is_environment != (install.installer == "conda"):
             return []
@@ -157,13 +179,13 @@ class Steps:
                 message = "This file is not the project's, and may install PyTorch's CUDA build. "
                 message += "Install the ROCm build first."
                 span = install.command[argument.last].span
-                self.places.append(Place(span, message, True, argument.value))
+                self._report(span, message, argument.value)
             return []
         self._use(*found, install.command)
         install.uses_indexes = True
         twin = posixpath.join(posixpath.dirname(argument.value), paths.last_part(found[1].path))
         span = install.command[argument.first].start, install.command[argument.last].end
-        return [(span, f"{argument.option} {quoted(twin)}")]
+        return [Edit.of(span, f"{argument.option} {quoted(twin)}")]
 
     def _package_in(self, folder: str) -> tuple[str, PackagePort] | None:
         for name in MANIFESTS:
@@ -172,7 +194,7 @@ class Steps:
                 return found[0], found[1]
         return None
 
-    def _install_package(self, install: Install, argument: Argument) -> list[Change]:
+    def _install_package(self, install: Install, argument: Argument) -> list[Edit]:
         """`pip install .` finds the ROCm wheels installed, and leaves them."""
         local = re.fullmatch(r"([./~][\w./-]*|[\w.-]+/[\w./-]*)(?:\[(.*)\])?", argument.value)
         has_no_deps = any(each.option == "--no-deps" for each in install.arguments)
@@ -199,18 +221,18 @@ class Steps:
             quoted(twin),
             *UV_LIKE_PIP * install.is_uv,
         ]
-        changes = [((start, start), f"{' '.join(words)} && ")]
+        changes = [Edit.of((start, start), f"{' '.join(words)} && ")]
         extras = [
             each for each in (local[2] or "").split(",") if each.strip() not in ("", port.extra)
         ]
         if port.extra and local[2]:
             rest = local[1] + (f"[{','.join(extras)}]" if extras else "")
-            changes.append((command[argument.last].span, quoted(rest)))
+            changes.append(Edit.of(command[argument.last].span, quoted(rest)))
         if port.needs_no_deps:
-            changes.append(((verb.end, verb.end), " --no-deps"))
+            changes.append(Edit.of((verb.end, verb.end), " --no-deps"))
         if port.needs_no_deps and extras:
             message = f"With `--no-deps`, pip leaves out the extra `{extras[0]}`. Install it too."
-            self.places.append(Place(command[argument.last].span, message, True, argument.value))
+            self._report(command[argument.last].span, message, argument.value)
         return changes
 
     def _port_locked(self, command: Command, words: list[str], tool: str) -> None:
@@ -234,14 +256,16 @@ class Steps:
             steps, itself = [f"run pip install -r {twin}"], "install --only-root"
         if {"--no-install-project", "--no-install-workspace", "--no-root"}.isdisjoint(words):
             steps.append(itself)
-        self.changes.append(((start, command[-1].end), " && ".join(f"{spelt} {s}" for s in steps)))
+        self._step.changes.append(
+            Edit.of((start, command[-1].end), " && ".join(f"{spelt} {s}" for s in steps))
+        )
 
     def _check_clone(self, command: Command, words: list[str]) -> None:
         for word, text in zip(command, words, strict=True):
             dependency = parse_dependency(f"git+{text}") if "://" in text else None
             outcome = Porter([dependency]).port(dependency) if dependency else None
             if outcome and outcome.by_hand:
-                self.places.append(Place(word.span, outcome.message, True, text))
+                self._report(word.span, outcome.message, text)
 
     def _check_script(self, command: Command, words: list[str]) -> None:
         """Commands in a script, after `sh -c` or in a JSON array are left to a person."""
@@ -253,18 +277,18 @@ class Steps:
         texts = [" ".join(words)] if command[0].text.startswith("[") else []
         texts += [text for option, text in pairwise(words) if re.fullmatch(r"-\w*c", option)]
         for text in texts:
-            if places := self._installed_by(text):
-                message = f"{places[0].message} Port this command, which is in quotes, by hand."
-                self.places.append(Place(whole, message, True, text))
+            if outcomes := self._installed_by(text):
+                message = f"{outcomes[0].message} Port this command, which is in quotes, by hand."
+                self._report(whole, message, text)
                 return
         for written in (word for word in words if matches_globs(word, SHELL_SCRIPTS)):
             path = self.copies.origin(written)
             if path and self._installed_by(context.text_of(self.project, path)):
                 message = f"`{path}` installs packages for NVIDIA. Give it a ROCm branch."
-                self.places.append(Place(whole, message, True, written))
+                self._report(whole, message, written)
 
-    def _installed_by(self, script: str) -> list[Place]:
+    def _installed_by(self, script: str) -> list[Outcome]:
         installs = [each for command in commands(script) if (each := read_install(command, {}))]
         for install in installs:
             install.port(self.environment)
-        return [] if handles_rocm(script) else [p for each in installs for p in each.places]
+        return [] if handles_rocm(script) else [o for each in installs for _, o in each.outcomes]

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Iterable
 
+from rocm_migrate.api import Edit, apply_edits, outermost
 from rocm_migrate.codemods.environments.installs import NO_COMMAND
-from rocm_migrate.codemods.environments.text import Change, changed
 from rocm_migrate.languages.dockerfile import Dockerfile
 
 _GAP = r"(?:[ \t]|\\\n)*"
 _IDLE = "\0"  # marks a command that has gone; a `true` of the author's stays
 
 
-def tidy_twin(file: Dockerfile, changes: Iterable[Change]) -> str:
-    marked = ((span, _IDLE if new == NO_COMMAND else new) for span, new in dict.fromkeys(changes))
-    return _without_idle_arguments(file.text, _without_idle_commands(changed(file.text, marked)))
+def tidy_twin(file: Dockerfile, changes: Iterable[Edit]) -> str:
+    idle = NO_COMMAND.encode()
+    marked = (Edit.of((e.start, e.end), _IDLE) if e.text == idle else e for e in changes)
+    text = apply_edits(file.text, outermost(marked))
+    return _without_idle_arguments(file.text, _without_idle_commands(text))
 
 
 def _without_idle_commands(text: str) -> str:

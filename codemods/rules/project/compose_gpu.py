@@ -22,14 +22,13 @@ the generated `Dockerfile.rocm`, and takes NVIDIA's reservations away with `!res
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.api import Finding, TextFile, file_rule
 from rocm_migrate.codemods.environments.files import YAML
-from rocm_migrate.codemods.environments.text import Text
 
 
-@file_rule(YAML, model=Text, trigger="services", narrow=r"^[^\s\w#]{0,3}services\W?:")
-def compose_gpu(source: Text) -> Iterator[Finding]:
-    from rocm_migrate.codemods.environments.companions import findings_of
+@file_rule(YAML, model=TextFile, trigger="services", narrow=r"^[^\s\w#]{0,3}services\W?:")
+def compose_gpu(source: TextFile) -> Iterator[Finding]:
     from rocm_migrate.codemods.environments.compose import port_compose
+    from rocm_migrate.codemods.environments.ports import findings_of
 
     return findings_of(source, port_compose(source.project, source.path))

@@ -18,14 +18,13 @@ bring it back, to pip. Unsafe when no ROCm build of the pinned version is known.
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.api import Finding, TextFile, file_rule
 from rocm_migrate.codemods.environments.files import YAML
-from rocm_migrate.codemods.environments.text import Text
 
 
-@file_rule(YAML, model=Text, trigger="dependencies", narrow=r"^[^\s\w#]{0,3}dependencies\W?:")
-def conda_environment(source: Text) -> Iterator[Finding]:
-    from rocm_migrate.codemods.environments.companions import findings_of
+@file_rule(YAML, model=TextFile, trigger="dependencies", narrow=r"^[^\s\w#]{0,3}dependencies\W?:")
+def conda_environment(source: TextFile) -> Iterator[Finding]:
     from rocm_migrate.codemods.environments.conda import port_environment
+    from rocm_migrate.codemods.environments.ports import findings_of
 
     return findings_of(source, port_environment(source.project, source.path))

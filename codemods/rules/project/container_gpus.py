@@ -15,8 +15,8 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Source, file_rule
-from rocm_migrate.codemods.environments.files import SCRIPTS
-from rocm_migrate.codemods.environments.text import ScriptSource, one_line
+from rocm_migrate.codemods.environments.files import SCRIPTS, ScriptSource
+from rocm_migrate.languages.text import one_line
 
 _OPTION = (
     r"""(?<![\w-])(?:--gpus(?![\w-])(?:(?:[= ]+|", *")(?:'[^'\n]*'|\\?"[^"\n]*"|[^\s"']+))?"""

@@ -16,19 +16,18 @@ Unsafe when no ROCm build of the pinned PyTorch is known.
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, file_rule, matches_globs
+from rocm_migrate.api import Finding, TextFile, file_rule, matches_globs
 from rocm_migrate.codemods.environments.files import DOCKERFILES, NOT_DOCKERFILES
-from rocm_migrate.codemods.environments.text import Text
 
 
-@file_rule(DOCKERFILES, model=Text)
-def cuda_dockerfile(source: Text) -> Iterator[Finding]:
+@file_rule(DOCKERFILES, model=TextFile)
+def cuda_dockerfile(source: TextFile) -> Iterator[Finding]:
     if matches_globs(source.path, NOT_DOCKERFILES):
         return
-    from rocm_migrate.codemods.environments.companions import findings_of
     from rocm_migrate.codemods.environments.compose import built_for_gpu
     from rocm_migrate.codemods.environments.docker.images import port_dockerfile
+    from rocm_migrate.codemods.environments.ports import findings_of
 
     port = port_dockerfile(source.project, source.path)
-    if port.places and (port.names_cuda or source.path in source.project.fact(built_for_gpu)):
+    if port.findings and (port.names_cuda or source.path in source.project.fact(built_for_gpu)):
         yield from findings_of(source, port)

@@ -15,10 +15,9 @@ Describe a second environment, without the toolkit and with PyTorch from a ROCm 
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, file_rule, matches_globs
+from rocm_migrate.api import Finding, TextFile, file_rule, matches_globs
 from rocm_migrate.codemods.environments.files import REQUIREMENTS
 from rocm_migrate.codemods.environments.names import handles_rocm, is_for_other_hardware
-from rocm_migrate.codemods.environments.text import Text
 
 _FROM_CONDA = (
     r"(?m)^(?:cuda|cuda-version|cudatoolkit|pytorch-cuda|pytorch-gpu) ?=(?!=)"
@@ -27,8 +26,8 @@ _FROM_CONDA = (
 _FROM_PIP = r"^[^#\n]*(?:\+|/whl/)cu\d+"
 
 
-@file_rule(("pixi.toml", "tox.ini", "spec*.txt", *REQUIREMENTS), model=Text)
-def cuda_environment(source: Text) -> Iterator[Finding]:
+@file_rule(("pixi.toml", "tox.ini", "spec*.txt", *REQUIREMENTS), model=TextFile)
+def cuda_environment(source: TextFile) -> Iterator[Finding]:
     is_for_pip = matches_globs(source.path, REQUIREMENTS)  # what pip can read there gets a twin
     found = re.search(_FROM_CONDA if is_for_pip else f"{_FROM_CONDA}|{_FROM_PIP}", source.string)
     if not found or is_for_other_hardware(source.project, source.path):

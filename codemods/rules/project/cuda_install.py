@@ -13,8 +13,8 @@ ROCm build that is there; nor is a pinned one in a workflow, whose runner may ha
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Source, file_rule, matches_globs
-from rocm_migrate.codemods.environments.files import SCRIPTS
-from rocm_migrate.codemods.environments.text import ScriptSource, changed, one_line
+from rocm_migrate.codemods.environments.files import SCRIPTS, ScriptSource
+from rocm_migrate.languages.text import edited_part, one_line
 
 
 @file_rule(
@@ -41,15 +41,15 @@ def cuda_install(source: Source) -> Iterator[Finding]:
             Environment(on_windows=matches_globs(source.path, ("*.bat", "*.cmd", "*.ps1")))
         )
         is_pinned = install.replaces_torch and not script.is_yaml
-        if not install.places or not (install.names_cuda or is_pinned):
+        if not install.outcomes or not (install.names_cuda or is_pinned):
             continue
         start, end = start_of(command), command[-1].end
         start += script.text[start] in "!%@"
-        changes = (((max(a - start, 0), b - start), text) for (a, b), text in install.changes)
-        ported = one_line(changed(script.text[start:end], changes))
-        by_hand = [place for place in install.places if place.by_hand]
+        ported = one_line(edited_part(script.text, (start, end), install.changes))
+        outcomes = [outcome for _, outcome in install.outcomes]
+        by_hand = [outcome for outcome in outcomes if outcome.by_hand]
         cure = f"On ROCm, run `{ported}`." if ported != one_line(script.text[start:end]) else ""
         if ported == NO_COMMAND:
             cure = "" if by_hand else "On ROCm, leave this command out."
-        reasons = dict.fromkeys(place.message for place in by_hand or install.places[:1])
+        reasons = dict.fromkeys(outcome.message for outcome in by_hand or outcomes[:1])
         yield script.blocker((start, end), " ".join([*reasons, cure]).strip())

@@ -18,14 +18,13 @@ one.
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.api import Finding, TextFile, file_rule
 from rocm_migrate.codemods.environments.files import REQUIREMENTS
-from rocm_migrate.codemods.environments.text import Text
 
 
-@file_rule(REQUIREMENTS, model=Text)
-def cuda_requirements(source: Text) -> Iterator[Finding]:
-    from rocm_migrate.codemods.environments.companions import findings_of
+@file_rule(REQUIREMENTS, model=TextFile)
+def cuda_requirements(source: TextFile) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.ports import findings_of
     from rocm_migrate.codemods.environments.requirements import port_requirements
 
     return findings_of(source, port_requirements(source.project, source.path))

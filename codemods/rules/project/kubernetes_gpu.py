@@ -19,8 +19,7 @@ person has to match them. Templates, such as Helm's, are read too.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Source, file_rule
-from rocm_migrate.codemods.environments.files import YAML
-from rocm_migrate.codemods.environments.text import ScriptSource
+from rocm_migrate.codemods.environments.files import YAML, ScriptSource
 
 _REQUEST = (
     r"""nvidia\.com/(?:gpu|mig-[\w.]+)["']?[ \t]*:[ \t]*(?P<count>\{\{.*?\}\}|[^\s,}]+)"""

@@ -18,8 +18,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from rocm_migrate.api import Finding, Source, file_rule, matches_globs
-from rocm_migrate.codemods.environments.files import SCRIPTS
-from rocm_migrate.codemods.environments.text import ScriptSource
+from rocm_migrate.codemods.environments.files import SCRIPTS, ScriptSource
 from rocm_migrate.facts import load_table
 from rocm_migrate.languages.shell import Command, program
 

@@ -13,8 +13,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Source, file_rule
-from rocm_migrate.codemods.environments.files import SCRIPTS
-from rocm_migrate.codemods.environments.text import ScriptSource
+from rocm_migrate.codemods.environments.files import SCRIPTS, ScriptSource
 
 _IMAGE = (
     r"(?:(?<![\w./-])|(?<=docker://))(?:docker\.io/)?"

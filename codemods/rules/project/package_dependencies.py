@@ -19,16 +19,15 @@ Unsafe when no ROCm build of the pinned version is known.
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.api import Finding, TextFile, file_rule
 from rocm_migrate.codemods.environments.files import MANIFESTS
-from rocm_migrate.codemods.environments.text import Text
 
 
-@file_rule(MANIFESTS, model=Text, trigger=("dependencies", "require", "[packages]"))
-def package_dependencies(source: Text) -> Iterator[Finding]:
-    from rocm_migrate.codemods.environments.companions import findings_of
+@file_rule(MANIFESTS, model=TextFile, trigger=("dependencies", "require", "[packages]"))
+def package_dependencies(source: TextFile) -> Iterator[Finding]:
     from rocm_migrate.codemods.environments.package_requirements import port_package
+    from rocm_migrate.codemods.environments.ports import findings_of
 
     port = port_package(source.project, source.path)
     yield from findings_of(source, port)
-    yield from (source.works(source.place(place.span), place.message) for place in port.harmless)
+    yield from port.harmless

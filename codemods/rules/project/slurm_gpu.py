@@ -15,8 +15,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Source, file_rule
-from rocm_migrate.codemods.environments.files import SHELL_SCRIPTS, YAML
-from rocm_migrate.codemods.environments.text import ScriptSource
+from rocm_migrate.codemods.environments.files import SHELL_SCRIPTS, YAML, ScriptSource
 
 _REQUEST = r"(--gres[= ]gpu|--gpus(?:-per-\w+)?|--constraint|--partition|-[CGp])([=: ]\S+)?"
 _NVIDIA_TYPE = (

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Project, stamp
+from rocm_migrate.api import Companion, Concern, GeneratedFile, Project, stamp
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
 from rocm_migrate.hipify.catalog import flags, link_names
@@ -184,8 +184,18 @@ cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL hip_port_targets)
 """
 
 
-def module_of(project: Project, tree: Tree) -> bytes:
-    """Get it with `project.fact(module_of, tree)`."""
+def module_of(tree: Tree) -> Companion:
+    """Its source is its own text, so it is made again whenever that would differ."""
+    return tree.project.fact(_module, tree)
+
+
+def module_file(tree: Tree) -> GeneratedFile:
+    body = module_of(tree).source
+    content = stamp(body, origin="the CUDA features that the CMake files use", source=body)
+    return GeneratedFile(tree.module, content, Concern.BUILD)
+
+
+def _module(project: Project, tree: Tree) -> Companion:
     uses_roctx = link_names.needs_roctx(tree.headers)
     sections = [
         _OPENING,
@@ -195,8 +205,7 @@ def module_of(project: Project, tree: Tree) -> bytes:
         "".join(_port_target(tree, uses_roctx)),
         _PORT_TARGETS,
     ]
-    body = "\n".join(filter(None, sections)).encode()
-    return stamp(body, origin="the CUDA features that the CMake files use", source=body)
+    return Companion(project, tree.module, "\n".join(filter(None, sections)).encode())
 
 
 def linked_as(library: Link) -> str:

@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Project
-from rocm_migrate.hipify.build.cmake.syntax import Command, unquoted
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
 from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.hipify.catalog.flags import Swap
+from rocm_migrate.languages.cmake import Command, unquoted
 
 # HIP reads a twin of each of these, and never the variable itself.
 CUDA_ONLY_VARIABLE = r"\b(?:CMAKE_CUDA_FLAGS|CUDA_NVCC_FLAGS)(?=_[A-Z]+\b|\b)"

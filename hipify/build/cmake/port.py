@@ -7,11 +7,12 @@ from typing import NamedTuple
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.build.cmake.options import CUDA_ONLY_VARIABLE, Options
 from rocm_migrate.hipify.build.cmake.switch import branch_edits, switch_needs
-from rocm_migrate.hipify.build.cmake.syntax import CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
-from rocm_migrate.hipify.build.text import Side, runs_of
+from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
 from rocm_migrate.hipify.catalog import flags
 from rocm_migrate.hipify.catalog.flags import Swap
+from rocm_migrate.languages.build_file import runs_of
+from rocm_migrate.languages.cmake import CMakeFile, Command
 
 SCOPES = ("PUBLIC", "PRIVATE", "INTERFACE", "BEFORE")
 _TAKES_FLAGS = (
@@ -21,7 +22,7 @@ _TAKES_FLAGS = (
 _LONGEST_LINE = 100
 
 
-class Branch(NamedTuple):
+class HipBranch(NamedTuple):
     """HIP runs `line`, if there is one, in place of the command."""
 
     line: str | None
@@ -32,7 +33,7 @@ class Branch(NamedTuple):
 def written(file: CMakeFile, like: Command, arguments: Sequence[str], name: str = "") -> str:
     """A command in the spelling and at the indentation of another."""
     name = name or file.chars[like.start : like.start + len(like.name)]
-    indent = file.indent_of(like) + file.step * 2
+    indent = file.indent_at(like.start) + file.step * 2
     is_long = len(f"{indent}{name}({' '.join(arguments)})") > _LONGEST_LINE
     was_broken = "\n" in file.chars[like.start : like.end]
     gap = f"\n{indent}" if is_long and was_broken else " "
@@ -40,13 +41,15 @@ def written(file: CMakeFile, like: Command, arguments: Sequence[str], name: str 
 
 
 def branched(
-    file: CMakeFile, tree: Tree, branch_of: Callable[[Command], Branch | None]
+    file: CMakeFile, tree: Tree, branch_of: Callable[[Command], HipBranch | None]
 ) -> Iterator[Finding]:
-    found = [(command, branch) for command in file.shared if (branch := branch_of(command))]
+    found = [
+        (command, branch) for command in shared_commands(file) if (branch := branch_of(command))
+    ]
     for run in runs_of(found, lambda pair: pair[0], file.chars):
         commands, branches = [pair[0] for pair in run], [pair[1] for pair in run]
         where = commands[0].start, commands[-1].end
-        if commands[0].side is Side.NVIDIA:
+        if side_of(commands[0]) is Side.NVIDIA:
             yield file.works(where, "Ported already: the HIP build takes another branch.")
             continue
         edits = branch_edits(file, commands, [branch.line for branch in branches if branch.line])
@@ -55,7 +58,9 @@ def branched(
         yield file.mechanical(where, message, Fix(edits, [*switch_needs(file, tree), *notes]))
 
 
-def flags_branch(file: CMakeFile, tree: Tree, options: Options, command: Command) -> Branch | None:
+def flags_branch(
+    file: CMakeFile, tree: Tree, options: Options, command: Command
+) -> HipBranch | None:
     """The branch of a command whose flags both languages would get."""
     texts = [argument.text for argument in command.arguments]
     variable, places = assignment(command) or ("", range(len(texts)))
@@ -77,4 +82,4 @@ def flags_branch(file: CMakeFile, tree: Tree, options: Options, command: Command
     rest = [value for value in values[command.name.startswith("target") :] if value not in SCOPES]
     line = written(file, command, [*texts[: places.start], *values, *texts[places.stop :]])
     message = f"The HIP build cannot use {flags.listed(result.replaced)}."
-    return Branch(line if rest else None, message, result.swaps)
+    return HipBranch(line if rest else None, message, result.swaps)

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocm_migrate.api import Concern, Edit, GeneratedFile, Need, Note, Planner, is_edited, paths
-from rocm_migrate.hipify.build.cmake.module import module_of
-from rocm_migrate.hipify.build.cmake.syntax import CMakeFile, Command
+from rocm_migrate.api import Edit, Need, Note, Planner, paths
+from rocm_migrate.hipify.build.cmake.module import module_file, module_of
 from rocm_migrate.hipify.build.cmake.tree import MODULE, Tree, has_own_port, project_files, tree_of
-from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.build.sides import Side, side_of
+from rocm_migrate.languages.cmake import CMakeFile, Command
 
 _OPTION = 'option(USE_HIP "Build for AMD GPUs with HIP" OFF)'
 _HOW_TO_BUILD = Note(
@@ -25,17 +25,13 @@ def ported_tree(file: CMakeFile) -> Tree | None:
 
 
 def switch_needs(file: CMakeFile, tree: Tree) -> list[Need]:
-    project = file.project
     switches = (Switch(path, tree.module, path == tree.top) for path in project_files(file))
     needs: list[Need] = [*switches, _HOW_TO_BUILD]
-    present = project.read(tree.module)
-    if present is None or not is_edited(present):
-        needs.append(GeneratedFile(tree.module, project.fact(module_of, tree), Concern.BUILD))
-    return needs
+    return [*needs, module_file(tree)] if module_of(tree).step().writes else needs
 
 
 def switch_in(file: CMakeFile) -> Command | None:
-    return next((c for c in file.commands if c.side is Side.HIP and MODULE in c.text), None)
+    return next((c for c in file.commands if side_of(c) is Side.HIP and MODULE in c.text), None)
 
 
 @dataclass(frozen=True)
@@ -76,7 +72,7 @@ def _switch_edits(file: CMakeFile, needs: list[Switch]) -> list[Edit]:
 
 
 def _lines_after(file: CMakeFile, command: Command, lines: Sequence[str], rank: int = 2) -> Edit:
-    indent = file.indent_of(command)
+    indent = file.indent_at(command.start)
     text = "".join(f"\n{indent}{line}" if line else "\n" for line in lines)
     return file.insert(file.end_of(command), text, rank)
 
@@ -87,7 +83,7 @@ def appended(file: CMakeFile, command: Command, line: str) -> Edit:
 
 def branch_edits(file: CMakeFile, run: Sequence[Command], hip_lines: Sequence[str]) -> list[Edit]:
     """Keep consecutive commands for NVIDIA, and give HIP these lines in their place."""
-    indent, step = file.indent_of(run[0]), file.step
+    indent, step = file.indent_at(run[0].start), file.step
     opening = ["if(NOT USE_HIP)"]
     if hip_lines:
         opening = ["if(USE_HIP)", *(step + line for line in hip_lines), "else()"]

@@ -6,9 +6,10 @@ from functools import cached_property
 
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
-from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
-from rocm_migrate.hipify.build.text import Side, are_an_extensions
-from rocm_migrate.languages.cpp.files import SOURCES
+from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
+from rocm_migrate.hipify.build.extensions import are_an_extensions
+from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
+from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")
@@ -45,7 +46,7 @@ class Tree:
     @cached_property
     def commands(self) -> list[Command]:
         """Less the HIP branches, so that every answer is the same before and after the port."""
-        return [command for file in self.files for command in file.shared]
+        return [command for file in self.files for command in shared_commands(file)]
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -121,7 +122,7 @@ def has_own_port(file: CMakeFile) -> bool:
     """Whether people have given the file, or one above it, a HIP build by hand."""
     above = (_parsed(file.project, path) for path in project_files(file))
     commands = [command for each in (file, *above) if each for command in each.commands]
-    if any(command.side is Side.HIP and MODULE in command.text for command in commands):
+    if any(side_of(command) is Side.HIP and MODULE in command.text for command in commands):
         return False
     return any(
         (command.name in ("enable_language", "find_package") and command.first.lower() == "hip")

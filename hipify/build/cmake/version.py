@@ -2,8 +2,8 @@
 
 import re
 
-from rocm_migrate.hipify.build.cmake.syntax import CMakeFile, Command
-from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.build.sides import Side, side_of
+from rocm_migrate.languages.cmake import CMakeFile, Command
 
 MAJOR, MINOR = 12, 9
 STAND_IN = f"{MAJOR}.{MINOR}"
@@ -18,7 +18,9 @@ def needs_a_person(file: CMakeFile, test: Command) -> bool:
         return False
     if "USE_HIP" in test.values:
         return False
-    block = [command for command in file.block_of(test) if command.side is not Side.OTHER_SYSTEM]
+    block = [
+        command for command in file.block_of(test) if side_of(command) is not Side.OTHER_SYSTEM
+    ]
     if any(command.name not in _ONLY_FLAGS for command in block):
         return True
     split = next((at for at, command in enumerate(block) if command.depth <= test.depth), 0)

@@ -13,10 +13,12 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
-from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
-from rocm_migrate.hipify.build.text import Side, Word, are_an_extensions
-from rocm_migrate.hipify.catalog import flags, headers
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
+from rocm_migrate.hipify.build.extensions import are_an_extensions
+from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
+from rocm_migrate.hipify.catalog import flags, headers
+from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
+from rocm_migrate.languages.words import Word
 
 SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b"
 SWITCH_MARK = "HIPCC_FLAGS"
@@ -63,9 +65,7 @@ class Family:
         self._project = project
         self._orders = {entry: project.fact(_reading_order, entry) for entry in entries}
         self._everything = list(dict.fromkeys(x for order in self._orders.values() for x in order))
-        self.statements = [
-            statement for _, statement in self._everything if statement.side.is_shared
-        ]
+        self.statements = [statement for _, statement in self._everything if is_shared(statement)]
         self.definitions: dict[str, list[Statement]] = defaultdict(list)
         for statement in self.statements:
             if statement.name:
@@ -96,7 +96,7 @@ class Family:
 
     @cached_property
     def hip_assignments(self) -> list[Statement]:
-        return [s for _, s in self._everything if s.side is Side.HIP and s.name]
+        return [s for _, s in self._everything if side_of(s) is Side.HIP and s.name]
 
     @cached_property
     def has_own_port(self) -> bool:

@@ -24,17 +24,19 @@ from rocm_migrate.hipify.build.make.switch import (
     MARK_OBJECTS,
     switch_needs,
 )
-from rocm_migrate.hipify.build.make.syntax import (
+from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
+from rocm_migrate.hipify.catalog import flags, link_names
+from rocm_migrate.hipify.catalog.flags import Swap
+from rocm_migrate.languages.build_file import runs_of
+from rocm_migrate.languages.make import (
     Kind,
     Makefile,
     Statement,
     arguments_of,
-    spliced,
+    with_words_replaced,
     words_of,
 )
-from rocm_migrate.hipify.build.text import Side, Word, runs_of
-from rocm_migrate.hipify.catalog import flags, link_names
-from rocm_migrate.hipify.catalog.flags import Swap
+from rocm_migrate.languages.words import Word
 
 TRIGGER = ("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl", "sm_", "-gencode", "-Xcompiler")
 _OBJECT_FILE = r"\.(?:o|a|so)\b"
@@ -107,7 +109,7 @@ class Port:
     def translation(self, statement: Statement) -> Translation | None:
         """The statement's body for HIP, if it differs and no override covers it."""
         is_settled = statement.name in self.overrides or statement.name in self._gpu_lists
-        if is_settled or not statement.side.is_shared:
+        if is_settled or not is_shared(statement):
             return None
         if is_error(statement) and statement in self.family.toolkit_checks.values():
             return Translation("", ["this check for CUDA"], [])
@@ -232,21 +234,25 @@ class Port:
             words = words_of(argument.text)
             result = _applied(argument.text, [(words, self._swaps(words, for_nvcc, depth))])
             is_idle = function == "eval" and result.text.rstrip().endswith("+=")
-            changes.append((argument.start, argument.end, " " if is_idle else result.text or " "))
+            changes.append((argument.span, " " if is_idle else result.text or " "))
             options += (swap.option for swap in result.swaps)
         if not options:
             return None
-        is_empty = not any(words_of(new) for _, _, new in changes)
-        return Swap(0, 0, () if is_empty else (spliced(text, changes),), options[0])
+        is_empty = not any(words_of(new) for _, new in changes)
+        return Swap(0, 0, () if is_empty else (with_words_replaced(text, changes),), options[0])
 
 
 def _applied(text: str, parts: Sequence[tuple[Sequence[Word], list[Swap]]]) -> Translation:
     changes, replaced = [], []
     for words, swaps in parts:
         for swap in sorted(swaps):
-            changes.append((words[swap.start].start, words[swap.end - 1].end, " ".join(swap.words)))
+            changes.append(
+                ((words[swap.start].start, words[swap.end - 1].end), " ".join(swap.words))
+            )
             replaced.append(words[swap.start].text)
-    return Translation(spliced(text, changes), replaced, [s for _, swaps in parts for s in swaps])
+    return Translation(
+        with_words_replaced(text, changes), replaced, [s for _, swaps in parts for s in swaps]
+    )
 
 
 def branched(
@@ -262,7 +268,7 @@ def branched(
     for run in runs_of(changed, lambda pair: pair[0], chars):
         first, last = run[0][0], run[-1][0]
         where = first.start, last.end
-        if first.side is Side.NVIDIA:
+        if side_of(first) is Side.NVIDIA:
             yield makefile.works(where, "Ported already: the HIP build takes another branch.")
             continue
         lines = "".join(_hip_line(chars, *pair) for pair in run)

@@ -3,8 +3,8 @@
 import re
 
 from rocm_migrate.hipify.build.make.family import SOURCE_FILE, Command, Family
-from rocm_migrate.hipify.build.make.syntax import Statement
 from rocm_migrate.hipify.catalog.flags import Swap
+from rocm_migrate.languages.make import Statement
 
 
 def whole_replacement(family: Family, statement: Statement, command: Command) -> Swap | None:

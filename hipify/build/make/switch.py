@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 from rocm_migrate.api import Edit, Need, Note, Planner
 from rocm_migrate.hipify.build.make.family import SWITCH_MARK, Family
-from rocm_migrate.hipify.build.make.syntax import Kind, Makefile
-from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.build.sides import Side, side_of
 from rocm_migrate.hipify.catalog import link_names
+from rocm_migrate.languages.make import Kind, Makefile
 
 IF_HIP = "ifeq ($(USE_HIP),1)"
 HIPCC = f"$(HIPCC) $({SWITCH_MARK})"
@@ -63,7 +63,7 @@ class Switch(Need):
 
 def _switch_edits(makefile: Makefile, lines: list[str]) -> list[Edit]:
     statements = makefile.statements
-    present = [s for s in statements if s.side is Side.HIP and s.name]
+    present = [s for s in statements if side_of(s) is Side.HIP and s.name]
     if mark := next((s for s in present if s.name == SWITCH_MARK), None):
         written = {makefile.chars[s.start : s.end].strip() for s in present}
         block = statements[statements.index(mark) :]

@@ -14,6 +14,7 @@ gets none.
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from rocm_migrate.api import Finding, Fix, file_rule
 from rocm_migrate.hipify.build.cmake.options import (
@@ -24,9 +25,10 @@ from rocm_migrate.hipify.build.cmake.options import (
 )
 from rocm_migrate.hipify.build.cmake.port import SCOPES, flags_branch, written
 from rocm_migrate.hipify.build.cmake.switch import appended, ported_tree, switch_needs
-from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command, unquoted
 from rocm_migrate.hipify.build.cmake.tree import assignment
+from rocm_migrate.hipify.build.sides import shared_commands
 from rocm_migrate.hipify.catalog import flags
+from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command, unquoted
 
 _TAKES_EXPRESSIONS = (
     r"(?:target|add)_compile_(?:options|definitions)|(?:target_)?include_directories"
@@ -43,7 +45,7 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
     if not tree:
         return
     options = file.project.fact(Options, tree)
-    for command in file.shared:
+    for command in shared_commands(file):
         twin = _twin(options, command)
         if _loses_flags(options, command, has_twin=twin is not None):
             yield file.manual(command.span, _BY_HAND)
@@ -54,7 +56,9 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
             yield file.works(command.span, "HIP ignores these flags, and needs none of them.")
             continue
         # A command that gets a HIP branch is followed by that branch's endif().
-        later = file.following(command)[: 2 if flags_branch(file, tree, options, command) else 1]
+        later = islice(
+            file.following(command), 2 if flags_branch(file, tree, options, command) else 1
+        )
         if any(map(_sets_hip_flags, later)):
             yield file.works(command.span, "Ported already: the next line sets HIP's flags.")
             continue

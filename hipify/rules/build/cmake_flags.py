@@ -19,8 +19,8 @@ from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.build.cmake.options import Options
 from rocm_migrate.hipify.build.cmake.port import branched, flags_branch
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
-from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER
+from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile
 
 
 @file_rule(CMAKE_FILES, model=CMakeFile, trigger=(*TRIGGER, "_options"))

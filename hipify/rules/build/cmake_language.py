@@ -20,11 +20,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rocm_migrate.api import Finding, Fix, file_rule
-from rocm_migrate.hipify.build.cmake.port import Branch, branched, written
+from rocm_migrate.hipify.build.cmake.port import HipBranch, branched, written
 from rocm_migrate.hipify.build.cmake.switch import Switch, ported_tree, switch_needs
-from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command, unquoted
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
-from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.build.sides import Side, side_of
+from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command, unquoted
 
 _MESSAGE = "The CUDA language needs nvcc; -DUSE_HIP=ON enables HIP instead."
 _LANGUAGES = ("C", "CXX", "Fortran", "ASM", "ASM_NASM", "OBJC", "OBJCXX", "ISPC", "CSharp")
@@ -36,7 +36,11 @@ def cmake_language(file: CMakeFile) -> Iterator[Finding]:
     if not tree:
         return
     for command in file.commands:
-        if command.name == "project" and command.side is Side.BOTH and "CUDA" in command.values[1:]:
+        if (
+            command.name == "project"
+            and side_of(command) is Side.BOTH
+            and "CUDA" in command.values[1:]
+        ):
             yield _project(file, tree, command)
     yield from branched(file, tree, lambda command: _branch(file, tree, command))
 
@@ -59,16 +63,16 @@ def _project(file: CMakeFile, tree: Tree, command: Command) -> Finding:
     return file.mechanical(command.span, _MESSAGE, Fix([edit], needs))
 
 
-def _branch(file: CMakeFile, tree: Tree, command: Command) -> Branch | None:
+def _branch(file: CMakeFile, tree: Tree, command: Command) -> HipBranch | None:
     if not any("CUDA" in value.split(";") for value in command.values):
         return None
     texts = [argument.text for argument in command.arguments]
     if command.name in ("enable_language", "check_language"):
         others = [text for text in texts if unquoted(text) not in ("CUDA", "OPTIONAL")]
-        return Branch(written(file, command, others) if others else None, _MESSAGE)
+        return HipBranch(written(file, command, others) if others else None, _MESSAGE)
     variable, _ = assignment(command) or ("", None)
     enabling = (c for c in tree.commands if c.name in ("project", "enable_language"))
     if variable and any(f"${{{variable}}}" in c.values[c.name == "project" :] for c in enabling):
         texts = [text if text == variable else text.replace("CUDA", "CXX") for text in texts]
-        return Branch(written(file, command, texts), _MESSAGE)
+        return HipBranch(written(file, command, texts), _MESSAGE)
     return None

@@ -18,10 +18,10 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
-from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER, asks_for_cuda, has_own_port, tree_of
-from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
 from rocm_migrate.hipify.catalog import headers, link_names
+from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 
 _RUNS_NVCC = r"\$\{(?:CMAKE_CUDA_COMPILER|\w*NVCC_EXECUTABLE)\}|(?:^|[\s/\"])nvcc\b"
 _MAKES_PTX = r"cuda_compile_(?:ptx|cubin|fatbin)|cuda_wrap_srcs"
@@ -42,14 +42,14 @@ def cmake_obstacle(file: CMakeFile) -> Iterator[Finding]:
         yield from _whole_build(file)
         return
     for command in file.commands:
-        if command.side in (Side.BOTH, Side.HIP):
+        if side_of(command) in (Side.BOTH, Side.HIP):
             yield from _libraries(file, command)
             if message := _obstacle(file, command):
                 yield file.manual(command.span, message)
 
 
 def _whole_build(file: CMakeFile) -> Iterator[Finding]:
-    first = next(filter(asks_for_cuda, file.shared), None)
+    first = next(filter(asks_for_cuda, shared_commands(file)), None)
     if first is None:
         return
     tree = tree_of(file)

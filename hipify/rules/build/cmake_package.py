@@ -17,12 +17,12 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.build.cmake.module import linked_as
-from rocm_migrate.hipify.build.cmake.port import Branch, branched, written
+from rocm_migrate.hipify.build.cmake.port import HipBranch, branched, written
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
-from rocm_migrate.hipify.build.cmake.syntax import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER
 from rocm_migrate.hipify.catalog import link_names
 from rocm_migrate.hipify.catalog.flags import is_in_toolkit
+from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 
 _FOLDER_COMMANDS = r"(?:target_)?(?:include|link)_directories"
 _KEYWORDS = ("SYSTEM", "BEFORE", "AFTER", "PUBLIC", "PRIVATE", "INTERFACE")
@@ -34,17 +34,17 @@ def cmake_package(file: CMakeFile) -> Iterator[Finding]:
         yield from branched(file, tree, lambda command: _branch(file, command))
 
 
-def _branch(file: CMakeFile, command: Command) -> Branch | None:
+def _branch(file: CMakeFile, command: Command) -> HipBranch | None:
     is_package = command.name == "find_package" and command.first in ("CUDA", "CUDAToolkit")
     if is_package or (
         command.name == "include" and re.match(r"FindCUDA\b|FindCUDAT", command.first)
     ):
-        return Branch(None, "This needs the CUDA toolkit; -DUSE_HIP=ON finds ROCm's libraries.")
+        return HipBranch(None, "This needs the CUDA toolkit; -DUSE_HIP=ON finds ROCm's libraries.")
     if command.name == "find_library":
         names = command.values[1:3] if "NAMES" in command.values else command.values[1:2]
         if library := next(filter(None, map(link_names.equivalent, names)), None):
             line = written(file, command, [command.first, linked_as(library)], name="set")
-            return Branch(line, f"This finds a CUDA library, whose twin is {library.name}.")
+            return HipBranch(line, f"This finds a CUDA library, whose twin is {library.name}.")
     if re.fullmatch(_FOLDER_COMMANDS, command.name):
         texts = [argument.text for argument in command.arguments]
         kept = [text for text in texts if "${" in text or not is_in_toolkit(text)]
@@ -53,5 +53,5 @@ def _branch(file: CMakeFile, command: Command) -> Branch | None:
         ]
         if kept != texts:
             shorter = written(file, command, kept) if folders else None
-            return Branch(shorter, "CUDA's own folders would hide ROCm's Thrust and CUB.")
+            return HipBranch(shorter, "CUDA's own folders would hide ROCm's Thrust and CUB.")
     return None

@@ -20,7 +20,8 @@ from rocm_migrate.api import Finding, Fix, file_rule
 from rocm_migrate.hipify.build.make.family import references
 from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, port_of
 from rocm_migrate.hipify.build.make.switch import switch_needs
-from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Makefile
+from rocm_migrate.hipify.build.sides import is_shared
+from rocm_migrate.languages.make import MAKEFILES, Makefile
 
 
 @file_rule(MAKEFILES, model=Makefile, trigger=TRIGGER)
@@ -30,7 +31,7 @@ def make_compiler(makefile: Makefile) -> Iterator[Finding]:
     port = port_of(makefile)
     family = port.family
     settled = {statement.name for statement in family.hip_assignments}
-    shared = [s for s in makefile.statements if s.side.is_shared]
+    shared = [s for s in makefile.statements if is_shared(s)]
     for name, value in sorted(port.overrides.items()):
         if name in family.definitions:
             places = [s for s in shared if s.name == name]

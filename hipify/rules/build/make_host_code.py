@@ -21,7 +21,8 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding, Fix, file_rule
 from rocm_migrate.hipify.build.make.port import TRIGGER, Port, is_ported_here, port_of
 from rocm_migrate.hipify.build.make.switch import HOST_FLAGS, HostFlags, switch_needs
-from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement
+from rocm_migrate.hipify.build.sides import is_shared
+from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement
 
 
 @file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "include "))
@@ -45,7 +46,7 @@ def make_host_code(makefile: Makefile) -> Iterator[Finding]:
 
 def _variables(makefile: Makefile, port: Port) -> dict[str, Statement]:
     family = port.family
-    shared = [s for s in makefile.statements if s.side.is_shared]
+    shared = [s for s in makefile.statements if is_shared(s)]
     found: dict[str, Statement] = {}
     for statement in shared:
         for command in family.commands(statement):

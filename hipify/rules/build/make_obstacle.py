@@ -18,18 +18,18 @@ from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.build.make import steps
 from rocm_migrate.hipify.build.make.family import Family, family_of, is_error
 from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template, port_of
-from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile, Statement, words_of
-from rocm_migrate.hipify.build.text import Side
+from rocm_migrate.hipify.build.sides import Side, side_of
 from rocm_migrate.hipify.catalog import flags, link_names
+from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
 
 
 @file_rule(MAKEFILES, model=Makefile, trigger=TRIGGER)
 def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
     family = family_of(makefile)
-    shared = [statement for statement in makefile.statements if statement.side is Side.BOTH]
+    shared = [statement for statement in makefile.statements if side_of(statement) is Side.BOTH]
     if is_ported_here(makefile):
         # A statement that got a HIP branch carries its obstacles over into that branch.
-        for statement in (s for s in makefile.statements if s.side in (Side.BOTH, Side.HIP)):
+        for statement in (s for s in makefile.statements if side_of(s) in (Side.BOTH, Side.HIP)):
             for message in dict.fromkeys(_obstacles(_for_hip(makefile, statement), family)):
                 yield makefile.manual((statement.start, statement.end), message)
         return

@@ -19,7 +19,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.build.make.port import TRIGGER, branched, is_ported_here
-from rocm_migrate.hipify.build.make.syntax import MAKEFILES, Kind, Makefile
+from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile
 
 
 @file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "include "))

@@ -6,11 +6,17 @@ from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
 
-from rocm_migrate.hipify.build.text import BuildFile, Side, Word, side_of
+from rocm_migrate.engine.edits import Edit, Span, apply_edits
+from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.languages.build_file import Branch, BuildFile
+from rocm_migrate.languages.words import Word
+from rocm_migrate.system.text import byte_chars, text_start
 
 MAKEFILES = ("Makefile", "Makefile.*", "GNUmakefile", "*.mk", "*.make", "*.makefile", "make.inc")
 _LINE = r"(?:[^\\\r\n]+|\\\r?\n|\\[^\r\n]?|\r(?!\n))*"
+_GAPS = (" ", "\t", "\\\n", "\\\r\n")
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
+_DIRECTIVE_OR_REFERENCE = r"\s*(?:\$|(?:(?:un)?export|override|undefine|vpath|-?load)\b)"
 
 
 class Kind(Enum):
@@ -28,14 +34,27 @@ class Statement(NamedTuple):
     start: int
     end: int  # before the line's ending
     body: Word  # a value, command, or list of files, without any comment
-    side: Side
+    branch: Branch | None  # of the innermost conditional that holds it
     depth: int  # of conditionals
     name: str = ""  # the variable
     operator: str = ""
     prerequisites: str = ""  # of a recipe's rule
 
+    @property
+    def span(self) -> Span:
+        return self.start, self.end
+
 
 class Makefile(BuildFile):
+    """Its `statements`, in the order written. Nothing is evaluated."""
+
+    @classmethod
+    def check_rewrite(cls, before: bytes, after: bytes) -> None:
+        """Any text parses, so look for a kind of mistake that was not there before."""
+        old, new = (_Parser(byte_chars(data), text_start(data)) for data in (before, after))
+        if mistakes := new.mistakes() - old.mistakes():
+            raise UnreadableSource(min(mistakes))
+
     @cached_property
     def statements(self) -> list[Statement]:
         return list(_Parser(self.chars, self.start))
@@ -45,8 +64,17 @@ class _Parser:
     def __init__(self, text: str, start: int) -> None:
         self._text = text
         self._lines = _logical_lines(text, start)
-        self._branches: list[list[Side]] = []
+        self._branches: list[Branch] = []
+        self._mistakes: set[str] = set()
         self._prerequisites: str | None = None  # None outside a rule
+
+    def mistakes(self) -> set[str]:
+        """What would make GNU Make stop. This reads the rest of the file."""
+        for statement in self:
+            text = statement.body.text
+            if statement.kind is Kind.OTHER and not re.match(_DIRECTIVE_OR_REFERENCE, text):
+                self._mistakes.add("a line is neither a rule, a recipe nor an assignment")
+        return self._mistakes | ({"an `endif` is missing"} if self._branches else set())
 
     def __iter__(self) -> Iterator[Statement]:
         for line in self._lines:
@@ -62,7 +90,7 @@ class _Parser:
     def _statements(self, line: Word, code: str) -> Iterator[Statement]:
         end = line.start + len(code)
         if test := re.match(r"\s*(else|endif|ifn?eq|ifn?def)(?:$|[\s(])(?!\s*[:+?]?=)", code):
-            self._branch(test[1], code)
+            self._branch(test[1], line.start, code)
             yield self._make(Kind.CONDITIONAL, line, line.start, end)
             return
         self._prerequisites = None
@@ -100,6 +128,8 @@ class _Parser:
             depth -= bool(re.match(r"\s*endef\b", last.text))
             if not depth:
                 break
+        if depth:
+            self._mistakes.add("an `endef` is missing")
         whole = Word("", opening.start, last.end)
         statement = self._make(Kind.DEFINE, whole, opening.end, last.end if depth else last.start)
         return statement._replace(name=name, operator="=")
@@ -110,28 +140,20 @@ class _Parser:
 
     def _make(self, kind: Kind, line: Word, start: int, end: int) -> Statement:
         body = Word(self._text[start:end], start, end)
-        side = side_of(self._branches)
-        return Statement(kind, line.start, line.end, body, side, len(self._branches))
+        branch = self._branches[-1] if self._branches else None
+        return Statement(kind, line.start, line.end, body, branch, len(self._branches))
 
-    def _branch(self, keyword: str, code: str) -> None:
-        if keyword == "endif":
-            del self._branches[-1:]
-        elif keyword != "else":
-            self._branches.append([_where_true(code)])
-        elif self._branches:
-            self._branches[-1].append(_where_true(code))
-
-
-def _where_true(test: str) -> Side:
-    keyword = re.search(r"\bif(n?)(eq|def)\b", test)
-    if not keyword:
-        return Side.BOTH
-    if re.search(r"\bUSE_HIP\b", test):
-        holds = keyword[2] == "def" or bool(re.search(r"\b1\b", test))
-        return Side.HIP if holds != bool(keyword[1]) else Side.NVIDIA
-    if re.search(r"\(OS\) *, *Windows_NT|\) *, *[Dd]arwin", test):
-        return Side.LINUX if keyword[1] else Side.OTHER_SYSTEM
-    return Side.BOTH
+    def _branch(self, keyword: str, start: int, code: str) -> None:
+        previous = None
+        if keyword in ("else", "endif"):
+            if not self._branches:
+                self._mistakes.add(f"an `{keyword}` belongs to no conditional")
+                return
+            previous = self._branches.pop()
+        if keyword != "endif":
+            outer = self._branches[-1] if self._branches else None
+            test = code.strip().removeprefix("else").lstrip()
+            self._branches.append(Branch(start, test, previous, outer))
 
 
 def _logical_lines(text: str, start: int) -> Iterator[Word]:
@@ -156,9 +178,8 @@ def reference_end(text: str, dollar: int) -> int:
     return len(text)
 
 
-def _find_outside_references(text: str, letters: str) -> int:
+def _find_outside_references(text: str, letters: str, at: int = 0) -> int:
     pattern = re.compile(rf"\\#|[${letters}]")
-    at = 0
     while found := pattern.search(text, at):
         if found[0] in letters:
             return found.start()
@@ -173,14 +194,14 @@ def arguments_of(call: str) -> tuple[str, list[Word]] | None:
         return None
     arguments = []
     start = head.end()
-    while (comma := _find_outside_references(call[start:-1], ",")) >= 0:
-        arguments.append(Word(call[start : start + comma], start, start + comma))
-        start += comma + 1
+    while (comma := _find_outside_references(call, ",", start)) >= 0:
+        arguments.append(Word(call[start:comma], start, comma))
+        start = comma + 1
     return head[1], [*arguments, Word(call[start:-1], start, len(call) - 1)]
 
 
 def words_of(text: str) -> list[Word]:
-    """As Make and then the shell part them. `;`, `&&`, `||`, `|` and a line break are words."""
+    """As Make and then the shell split them. `;`, `&&`, `||`, `|` and a line break are words."""
     words = []
     gap = re.compile(r"(?:[^\S\n]|\\\r?\n)*")
     operator = re.compile(r"&&|\|\|?|[;\n]")
@@ -209,12 +230,12 @@ def _word_end(text: str, start: int) -> int:
     return min(at, len(text))
 
 
-def spliced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
-    """The text with these replacements. A word that is removed takes the gap before it along."""
-    result = ""
-    done = 0
-    for start, end, new in sorted(changes):
-        result += text[done:start]
-        result = result + new if new else re.sub(r"(?:[ \t]|\\\r?\n)+\Z", "", result)
-        done = end
-    return result + text[done:]
+def with_words_replaced(text: str, changes: Iterable[tuple[Span, str]]) -> str:
+    """A word that is removed takes the gap before it along."""
+    edits: list[Edit] = []
+    for (start, end), new in sorted(changes):
+        done = edits[-1].end if edits else 0
+        while not new and (gap := next((g for g in _GAPS if text.endswith(g, done, start)), "")):
+            start -= len(gap)
+        edits.append(Edit.of((start, end), new))
+    return apply_edits(text, edits)

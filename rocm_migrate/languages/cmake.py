@@ -1,20 +1,25 @@
 """CMake's syntax, with each command's place in the file."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from rocm_migrate.api import UnreadableSource
-from rocm_migrate.hipify.build.text import BuildFile, Side, Word, side_of
+from rocm_migrate.engine.edits import Span
+from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.languages.build_file import Branch, BuildFile
+from rocm_migrate.languages.words import Word
+from rocm_migrate.system.text import byte_chars, text_start
 
 CMAKE_FILES = ("CMakeLists.txt", "*.cmake")
 _TOKEN = r"""(?sx)
     (?P<gap> \s+ | \#\[(?P<c>=*)\[.*?\](?P=c)\] | \#[^\n]* )
   | [()]
   | \[(?P<b>=*)\[.*?\](?P=b)\]
-  | "(?:[^"\\]|\\.)*"
-  | (?:\$\(\w*\)|[^\s()\#"\\]|\\.) (?:\$\(\w*\)|[^\s()\#"\\]|\\.|"(?:[^"\\\n]|\\.)*")*
+  | "[^"\\]*(?:\\.[^"\\]*)*"
+  | (?:\$\(\w*\)|[^\s()\#"\\]|\\.)
+    (?:\$\(\w*\)|[^\s()\#"\\$]+|\$|\\.|"[^"\\\n]*(?:\\.[^"\\\n]*)*")*
 """
 _OPENERS = ("if", "foreach", "while", "function", "macro", "block")
 
@@ -24,11 +29,11 @@ class Command(NamedTuple):
     arguments: Sequence[Word]  # as written, with any quotes
     start: int
     end: int
-    side: Side = Side.BOTH
+    branch: Branch | None = None  # the innermost block that holds it
     depth: int = 0  # of blocks; an `if` and its `endif` lie outside their own
 
     @property
-    def span(self) -> tuple[int, int]:
+    def span(self) -> Span:
         return self.start, self.end
 
     @property
@@ -49,20 +54,19 @@ def unquoted(argument: str) -> str:
 
 
 class CMakeFile(BuildFile):
+    """Its `commands`, in the order written. Nothing is evaluated."""
+
     @classmethod
     def check_rewrite(cls, before: bytes, after: bytes) -> None:
-        parse(after.decode("utf-8-sig", "replace"), 0)
+        parse(byte_chars(after), text_start(after))
 
     @cached_property
     def commands(self) -> list[Command]:
         return parse(self.chars, self.start)
 
-    @cached_property
-    def shared(self) -> list[Command]:
-        return [command for command in self.commands if command.side.is_shared]
-
-    def following(self, command: Command) -> list[Command]:
-        return [other for other in self.commands if other.start > command.start]
+    def following(self, command: Command) -> Iterator[Command]:
+        first = bisect_right(self.commands, command.start, key=lambda other: other.start)
+        return (self.commands[at] for at in range(first, len(self.commands)))
 
     def block_of(self, opening: Command) -> list[Command]:
         """The commands after an `if` or `elseif`, up to and with the `endif`."""
@@ -73,10 +77,6 @@ class CMakeFile(BuildFile):
                 break
         return block
 
-    def indent_of(self, command: Command) -> str:
-        line = self.chars[self.line_span(self.line_at(command.start))[0] : command.start]
-        return line[: len(line) - len(line.lstrip(" \t"))]
-
     def end_of(self, command: Command) -> int:
         """After the command, and after a comment that ends its line."""
         rest = re.compile(r"[ \t]*(?:#(?!\[=*\[)[^\r\n]*)?").match(self.chars, command.end)
@@ -85,39 +85,31 @@ class CMakeFile(BuildFile):
     @cached_property
     def step(self) -> str:
         """One level of indentation, as this file has it."""
-        inner = (self.indent_of(command) for command in self.commands if command.depth == 1)
+        inner = (self.indent_at(command.start) for command in self.commands if command.depth == 1)
         return next(filter(None, inner), "  ")
 
 
 def parse(text: str, start: int) -> list[Command]:
     """Raises UnreadableSource."""
     commands = []
-    blocks: list[tuple[str, list[Side]]] = []
+    blocks: list[tuple[str, Branch]] = []
     for command in _commands(text, start):
-        name = command.name
+        name, previous = command.name, None
         is_closing = name.startswith("end") and name[3:] in _OPENERS
         if is_closing or name in ("else", "elseif"):
             if not blocks or blocks[-1][0] != (name[3:] if is_closing else "if"):
                 raise _invalid(text, command.start, f"{name}() belongs to no block")
-            kind, tests = blocks.pop()
-        side = side_of(tests for _, tests in blocks)
-        commands.append(command._replace(side=side, depth=len(blocks)))
-        if name in ("else", "elseif"):
-            test = _where_true(command.text) if name == "elseif" else Side.BOTH
-            blocks.append((kind, [*tests, test]))
-        elif name in _OPENERS:
-            blocks.append((name, [_where_true(command.text) if name == "if" else Side.BOTH]))
+            previous = blocks.pop()[1]
+        outer = blocks[-1][1] if blocks else None
+        commands.append(command._replace(branch=outer, depth=len(blocks)))
+        if name in ("else", "elseif", *_OPENERS):
+            test = command.text if name in ("if", "elseif") else ""
+            blocks.append(
+                ("if" if previous else name, Branch(command.start, test, previous, outer))
+            )
     if blocks:
         raise _invalid(text, len(text), f"end{blocks[-1][0]}() is missing")
     return commands
-
-
-def _where_true(test: str) -> Side:
-    if re.fullmatch(r"(?:NOT )?USE_HIP", test):
-        return Side.NVIDIA if test.startswith("NOT") else Side.HIP
-    if re.fullmatch(r"(?:NOT )?(?:WIN32|MSVC|APPLE)", test):
-        return Side.LINUX if test.startswith("NOT") else Side.OTHER_SYSTEM
-    return Side.LINUX if test == "UNIX" else Side.BOTH
 
 
 def _commands(text: str, start: int) -> Iterator[Command]:

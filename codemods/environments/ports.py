@@ -1,0 +1,149 @@
+"""The file for ROCm that is generated from a project file, and the findings that lead to it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rocm_migrate.api import (
+    Category,
+    Companion,
+    Concern,
+    Finding,
+    Fix,
+    GeneratedFile,
+    Need,
+    Note,
+    Project,
+    Source,
+    Span,
+    Step,
+    TextFile,
+    paths,
+    stamp,
+)
+from rocm_migrate.codemods.environments.comments import reminder_line
+from rocm_migrate.codemods.environments.names import own_counterpart
+
+
+@dataclass(eq=False)
+class Port:
+    """What becomes of one file. Without a `body`, there is nothing to generate.
+
+    A mechanical finding is one that the generated file answers, and `findings_of` gives it its fix.
+    """
+
+    file: TextFile
+    findings: list[Finding] = field(default_factory=list)
+    reminders: dict[Finding, str] = field(default_factory=dict)  # the subjects of `TODO` comments
+    path: str = ""
+    body: str = ""
+    depends_on: str = ""
+    keep_first: int = 0
+    unsafe_because: str | None = None
+    usage: str = ""  # one sentence for all twins of its kind
+    instead: str = ""  # what to do, where that is too little to be worth a twin
+    uses: list[Port] = field(default_factory=list)  # the twins that this one names
+
+    @property
+    def origin(self) -> str:
+        return self.file.path
+
+    @property
+    def answers_something(self) -> bool:
+        return any(finding.category is Category.MECHANICAL for finding in self.findings)
+
+    def companion(self) -> Companion:
+        source = "\0".join([self.depends_on, *sorted({used.path for used in self.uses})])
+        return Companion(self.file.project, self.path, source.encode())
+
+    def report(self, span: Span, message: str, reminder: str = "") -> Finding:
+        """With the subject of a `reminder`, the generated file leaves this to a person."""
+        return self.report_at(self.file, self.file.place(span), message, reminder)
+
+    def report_at(self, file: Source, place: Span, message: str, reminder: str = "") -> Finding:
+        if reminder:
+            finding = file.manual(place, message)
+            self.reminders[finding] = reminder
+        else:
+            finding = file.mechanical(place, message, Fix())
+        self.findings.append(finding)
+        return finding
+
+    def with_used(self) -> list[Port]:
+        ports: list[Port] = [self]
+        for port in ports:
+            ports += [used for used in port.uses if used not in ports]
+        return ports
+
+
+def is_usable(project: Project, port: Port) -> bool:
+    """Whether another twin may name this one: it is there, or it can be made."""
+    if not port.body:
+        return False
+    step = port.companion().step()
+    if step is Step.ADD and port.origin not in project.fact(_targets):
+        return False
+    return step is not Step.IN_THE_WAY and not own_counterpart(project, port.path)
+
+
+def _targets(project: Project) -> frozenset[str]:
+    return frozenset(project.targets)
+
+
+def _fix(port: Port, pending: Sequence[Port]) -> Fix:
+    needs: list[Need] = [Note(port.usage)] if port.usage else []
+    for each in pending:
+        content = stamp(
+            each.body.encode(),
+            origin=paths.last_part(each.origin),
+            source=each.companion().source,
+            keep_first=each.keep_first,
+        )
+        needs.append(GeneratedFile(each.path, content, Concern.DEPENDENCIES))
+    return Fix((), needs, next(filter(None, (each.unsafe_because for each in pending)), None))
+
+
+def findings_of(source: TextFile, port: Port) -> Iterator[Finding]:
+    project = source.project
+    if not port.findings:
+        return
+    own = own_counterpart(project, port.path) if port.path else None
+    if own or not port.body:
+        for found in port.findings:
+            if own:
+                message = f"This is for NVIDIA; the project has `{own}` for ROCm."
+                yield source.works(found.span, message)
+            else:
+                yield source.manual(found.span, found.message)
+        return
+
+    step = port.companion().step()
+    if port.instead and step is Step.ADD:
+        for found in port.findings:
+            yield source.works(found.span, f"{found.message} {port.instead}")
+        return
+    pending = [each for each in port.with_used() if each.companion().step().writes]
+    fix = _fix(port, pending)
+    current = project.source(port.path, TextFile) if step is Step.DONE else None
+    lines = {line.lstrip() for line in current.string.split("\n")} if current else None
+    for found in port.findings:
+        where, subject = found.span, port.reminders.get(found)
+        if subject and (lines is None or reminder_line(subject) in lines):
+            yield found
+        elif step is Step.OUTDATED:
+            cure = (
+                "Bring it up to date and delete its two header lines, or delete it and run again."
+            )
+            message = f"`{port.path}` was edited by hand, and this file has changed since. {cure}"
+            yield source.manual(where, message)
+        elif step is Step.IN_THE_WAY:
+            cure = (
+                f"`{port.path}` is in the way of the ROCm twin: port it, or move it and run again."
+            )
+            yield source.manual(where, f"{found.message} {cure}")
+        elif pending:
+            verb = "adds" if step is Step.ADD else "updates"
+            yield source.mechanical(where, f"{found.message} The fix {verb} `{port.path}`.", fix)
+        else:
+            yield source.works(where, f"This is for NVIDIA; `{port.path}` is for ROCm.")
