@@ -18,10 +18,10 @@ from rocm_migrate.engine.rules import Rule, Trigger, Words, blaming, file_rule, 
 from rocm_migrate.engine.source import FileHead, Place, Source
 from rocm_migrate.engine.suppression import unsilenced
 from rocm_migrate.errors import MigrateError, UnreadableSource
-from rocm_migrate.languages.python.modules import modules_imported_by, modules_in
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile
 from rocm_migrate.languages.make import MAKEFILES, Makefile
 from rocm_migrate.languages.python.import_survey import modules_imported_by, modules_in
+from rocm_migrate.languages.python.modules import modules_imported_by, modules_in
 from rocm_migrate.languages.python.names import (
     MASKED_ASYNC,
     Imported,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -19,6 +20,11 @@ from rocm_migrate.codemods.environments.names import handles_rocm
 from rocm_migrate.languages.shell import Command, commands
 from rocm_migrate.system.text import Utf8Offsets
 
+_NEARBY = 500
+_NESTED = re.compile(r"\$\((.{0,4000})\)|`(.*)`|^[\"'](.*)[\"']$")
+_TAKES_A_COMMAND = re.compile(r"(?:sh -l?c|(?:run|script|[cC]ommand)\W?:|^\s*-|\bsh)\s+$")
+_REMARK = re.compile(r"(?im)(?:(?<!\S)(?:#|//)|^[ \t]*(?:@?echo|printf|rem)\b)(.*)")
+
 
 class Script:
     """Spans index `text`."""
@@ -27,20 +33,21 @@ class Script:
         self._source = source
         self.is_notebook = not isinstance(source, TextFile)
         self.is_yaml = matches_globs(source.path, YAML)
-        self._place: Callable[[Span], Span]
+        self._first_searches: dict[str, int] = {}
+        self.place: Callable[[Span], Span]
         if isinstance(source, TextFile):
-            self.text, self._place = source.string, source.place
+            self.text, self.place = source.string, source.place
         else:
             self.text = source.text((0, len(source.code)))
             offsets = Utf8Offsets(self.text)
-            self._place = lambda span: (offsets.of(span[0]), offsets.of(span[1]))
+            self.place = lambda span: (offsets.of(span[0]), offsets.of(span[1]))
 
     @cached_property
     def commands(self) -> list[Command]:
         found = list(commands(self.text))
         # A command may also stand in quotes: after `bash -c`, as a YAML string, or in `$(...)`.
         for word in [word for command in found for word in command if " " in word.text]:
-            nested = re.search(r"\$\((.*)\)|`(.*)`|^[\"'](.*)[\"']$", self.text[slice(*word.span)])
+            nested = _NESTED.search(self.text[slice(*word.span)])
             is_run = nested and (nested.lastindex != 3 or self._takes_a_command(word.start))
             if nested and is_run:
                 start, end = nested.span(nested.lastindex or 0)
@@ -55,30 +62,51 @@ class Script:
         values = {name: value.strip("\"' ") for name, value in settings if times[name] == 1}
         return {name: text for name, text in values.items() if re.fullmatch(r"[\w.:/+-]+", text)}
 
+    def before(self, at: int) -> str:
+        """The line up to this place. Of a very long one, only the nearest part."""
+        return self.text[max(at - _NEARBY, 0) : at].rpartition("\n")[2]
+
+    def after(self, at: int) -> str:
+        return self.text[at : at + _NEARBY].partition("\n")[0]
+
     def _takes_a_command(self, at: int) -> bool:
-        before = self.text[self.text.rfind("\n", 0, at) + 1 : at]
-        return bool(re.search(r"(?:sh -l?c|(?:run|script|[cC]ommand)\W?:|^\s*-|\bsh)\s+$", before))
+        return bool(_TAKES_A_COMMAND.search(self.before(at)))
+
+    @cached_property
+    def _remarks(self) -> list[Span]:
+        return [found.span(1) for found in _REMARK.finditer(self.text)]
 
     def matches(self, pattern: str) -> Iterator[re.Match[str]]:
         """Those outside comments and printed text."""
         for found in re.finditer(pattern, self.text):
-            before = self.text[self.text.rfind("\n", 0, found.start()) + 1 : found.start()]
-            if not re.search(r"(?i)(?:^|\s)(?:#|//)|^\s*(?:@?echo|printf|rem)\b", before):
+            at = bisect_right(self._remarks, found.start(), key=lambda remark: remark[0])
+            if not at or self._remarks[at - 1][1] <= found.start():
                 yield found
+
+    @cached_property
+    def stops_on_error(self) -> bool:
+        return self.is_yaml or bool(re.search(r"(?m)^[ \t]*set +-\w*e|^#!.* -\w*e", self.text))
+
+    def looks_for(self, program: str, before: int) -> bool:
+        """Whether the script has tested that a program is installed, above this place."""
+        if program not in self._first_searches:
+            found = re.search(rf"(?:command -v|which|type|hash|where) +{program}", self.text)
+            self._first_searches[program] = found.end() if found else len(self.text)
+        return self._first_searches[program] <= before
 
     @cached_property
     def _handles_rocm(self) -> bool:
         if self.is_notebook:  # its Python may say "rocm" for other reasons
-            return handles_rocm("\n".join(re.findall(r"(?m)^\s*[!%].*", self.text)))
+            return handles_rocm("\n".join(re.findall(r"(?m)^[ \t]*[!%].*", self.text)))
         return handles_rocm(re.sub(r"(?m)(?:^|\s)#.*", "", self.text))
 
     def blocker(self, span: Span, message: str) -> Finding:
         if self._handles_rocm:
             return self.works(span, "This is for NVIDIA, and the file has a part for ROCm too.")
-        return self._source.manual(self._place(span), message)
+        return self._source.manual(self.place(span), message)
 
     def works(self, span: Span, message: str) -> Finding:
-        return self._source.works(self._place(span), message)
+        return self._source.works(self.place(span), message)
 
 
 def script_of(source: Source) -> Script:

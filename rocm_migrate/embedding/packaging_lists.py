@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ast
 import json
-import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -14,15 +14,16 @@ from rocm_migrate.engine.edits import Edit, Span
 from rocm_migrate.engine.paths import join, last_part, parent
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.source import Source
+from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.packaging import setup_py
 from rocm_migrate.languages.packaging.declarations import PACKAGING_FILES
+from rocm_migrate.languages.packaging.setup_cfg import SetupCfg
 from rocm_migrate.languages.python.source import PythonCode
+from rocm_migrate.languages.text import TextFile
+from rocm_migrate.languages.toml import read_toml
 
-_TOML_LIST = re.compile(rb"(?<![\w-])(?:packages|include)\s*=\s*\[((?:#.*|[^]#])*)\]")
-_TOML_TABLE = re.compile(rb"^\W*?\[+([\w.-]+)\]", re.MULTILINE)
-_CFG_LIST = re.compile(rb"^(?:packages|include)[ \t]*[=:](.*(?:\n[ \t]+.*)*)", re.MULTILINE)
-_PACKAGES_KEY = re.compile(rb"\bpackages\s*=")
-_MODULES_KEY = re.compile(rb"\bpy[-_]modules\s*=")
+_MODELS: dict[str, type[Source]] = {"setup.py": PythonCode, "setup.cfg": TextFile}
+_CFG_LISTS = (("options", "packages"), ("options.packages.find", "include"))
 
 
 class _Entry(NamedTuple):
@@ -39,20 +40,21 @@ def ship_helper(plan: Planner, home: str, folders: Sequence[str]) -> None:
     names = [join(owner, last_part(home), folder).replace("/", ".") for folder in folders]
     for file_name in PACKAGING_FILES:
         path = join(distribution.folder, file_name)
-        model = PythonCode if file_name == "setup.py" else Source
+        model = _MODELS.get(file_name, Source)
         source = plan.project.source(path, model) if plan.project.has(path) else None
         if source is None:
             continue
-        edits = [
-            _extend(source, entries, anchor, names)
-            for entries in _lists(source)
-            for anchor in entries
-            if anchor.name == (owner or last_part(home))
-        ]
-        if not edits and distribution.modules and not distribution.packages:
-            edits = list(_beside_modules(source, names, distribution))
-        if edits := [edit for edit in edits if edit.text]:
-            plan.edit(path, edits)
+        with suppress(UnreadableSource):  # no build works with such a file, and a rule says so
+            edits = [
+                _extend(source, entries, anchor, names)
+                for entries in _lists(source)
+                for anchor in entries
+                if anchor.name == (owner or last_part(home))
+            ]
+            if not edits and distribution.modules and not distribution.packages:
+                edits = list(_beside_modules(source, names, distribution))
+            if edits := [edit for edit in edits if edit.text]:
+                plan.edit(path, edits)
 
 
 def _lists(source: Source) -> Iterator[list[_Entry]]:
@@ -60,19 +62,14 @@ def _lists(source: Source) -> Iterator[list[_Entry]]:
         for items in setup_py.package_lists(source):
             named = ((setup_py.string_of(item, source), item) for item in items.elts)
             yield [_Entry(name, source.span(item)) for name, item in named if name]
-    elif source.name == "setup.cfg":
-        for found in _CFG_LIST.finditer(source.code):
-            yield _entries(source, rb"[\w.*]+", found.span(1))
+    elif isinstance(source, TextFile):
+        for section, key in _CFG_LISTS:
+            words = source.fact(SetupCfg).names(section, key)
+            yield [_Entry(word.text, word.span) for word in words]
     else:
-        for found in _TOML_LIST.finditer(source.code):
-            tables = _TOML_TABLE.findall(source.code, 0, found.start())
-            if tables and tables[-1].startswith(b"tool.setuptools"):
-                yield _entries(source, rb"""["'][\w.*]+["']""", found.span(1))
-
-
-def _entries(source: Source, pattern: bytes, within: Span) -> list[_Entry]:
-    found = re.compile(pattern).finditer(source.code, *within)
-    return [_Entry(entry[0].decode().strip("\"'"), entry.span()) for entry in found]
+        packages = read_toml(source).get("tool", "setuptools", "packages")
+        for listed in (packages, packages.get("find", "include")):
+            yield [_Entry(item.data, item.span) for item in listed.items(str) if any(item.span)]
 
 
 def _extend(source: Source, entries: list[_Entry], anchor: _Entry, names: list[str]) -> Edit:
@@ -93,17 +90,29 @@ def _beside_modules(source: Source, names: list[str], distribution: Distribution
                 indent = source.text((source.line_span(node.lineno)[0], start))
                 gap = " " if indent.strip() else f"\n{indent}"
                 yield source.insert(start, f"packages={json.dumps(names)},{gap}")
-    if isinstance(source, PythonCode) or _PACKAGES_KEY.search(source.code):
+    if isinstance(source, TextFile):
+        settings = source.fact(SetupCfg)
+        at = settings.key_start("options", "py_modules")
+        if at is not None and not settings.value("options", "packages"):
+            yield source.insert(at, f"packages = {', '.join(names)}\n")
+    elif source.name == "pyproject.toml":
+        yield from _in_pyproject(source, names, distribution)
+
+
+def _in_pyproject(source: Source, names: list[str], distribution: Distribution) -> Iterator[Edit]:
+    table = read_toml(source).get("tool", "setuptools")
+    if table.get("packages").exists:
         return
-    if found := _MODULES_KEY.search(source.code):
-        value = ", ".join(names) if source.name == "setup.cfg" else json.dumps(names)
-        yield source.insert(found.start(), f"packages = {value}\n")
-    elif source.name == "pyproject.toml" and distribution.is_flat_and_discovered():
+    if start := table.get("py-modules").key_span[0]:
+        before = source.text((source.line_span(source.line_at(start))[0], start))
+        gap = ", " if "{" in before else f"\n{before}"
+        yield source.insert(start, f"packages = {json.dumps(names)}{gap}")
+    elif distribution.is_flat_and_discovered():
         # Once there is a package, setuptools stops looking for the module.
         modules = [last_part(path).removesuffix(".py") for path in distribution.modules]
-        keys = f"packages = {json.dumps(names)}\npy-modules = {json.dumps(modules)}\n"
-        if table := re.search(rb"(?m)^\[tool\.setuptools\].*\n", source.code):
-            yield source.insert(table.end(), keys)
+        keys = f"\npackages = {json.dumps(names)}\npy-modules = {json.dumps(modules)}"
+        if any(table.key_span) and not any(table.span):
+            yield source.insert(source.line_span(source.line_at(table.key_span[0]))[1], keys)
         else:
             gap = "\n" if source.code.endswith(b"\n") else "\n\n"
-            yield source.insert(len(source.code), f"{gap}[tool.setuptools]\n{keys}")
+            yield source.insert(len(source.code), f"{gap}[tool.setuptools]{keys}\n")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.engine.edits import Span
@@ -15,11 +17,31 @@ _DIRECTIVE = re.compile(r"(?i)#\s*(?:syntax|escape|check)\s*=.*\n")
 _HEREDOC = re.compile(r"""(?<![<\w])<<-?(["']?)([A-Za-z_]\w*)\1""")
 
 
+@dataclass(frozen=True)
+class _Variables(Mapping[str, str]):
+    """The values at one place. All instructions share one history, so that none has a copy."""
+
+    history: dict[str, list[tuple[int, str]]]
+    at: int
+    defaults: Mapping[str, str]
+
+    def __getitem__(self, name: str) -> str:
+        settings = self.history.get(name, [])
+        earlier = bisect_left(settings, self.at, key=lambda setting: setting[0])
+        return settings[earlier - 1][1] if earlier else self.defaults[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for name in {**self.defaults, **self.history} if name in self)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
 class Instruction(NamedTuple):
     keyword: str
     start: int
     arguments: Span  # here-documents included
-    variables: dict[str, str]  # the defaults of the arguments and variables before it
+    variables: Mapping[str, str]  # the defaults of the arguments and variables before it
 
 
 @dataclass(eq=False)
@@ -29,13 +51,10 @@ class Stage:
     opening: Instruction
     parent: Stage | None
     instructions: list[Instruction] = field(default_factory=list)
+    root: Stage = field(init=False, repr=False)
 
-    @property
-    def root(self) -> Stage:
-        stage = self
-        while stage.parent:
-            stage = stage.parent
-        return stage
+    def __post_init__(self) -> None:
+        self.root = self.parent.root if self.parent else self
 
 
 class Dockerfile:
@@ -52,6 +71,14 @@ class Dockerfile:
     def words(self, instruction: Instruction) -> list[Word]:
         return [word for command in commands(self.text, instruction.arguments) for word in command]
 
+    @cached_property
+    def _lone_words(self) -> dict[str, list[int]]:
+        """Where the lines end that could close a here-document."""
+        ends: dict[str, list[int]] = {}
+        for line in re.finditer(r"(?m)^\t*(\w+)$", self.text):
+            ends.setdefault(line[1], []).append(line.end())
+        return ends
+
     def _instructions(self) -> Iterator[Instruction]:
         continued = rf".*{re.escape(self._escape)}[ \t]*\n(?:[ \t]*(?:#.*)?\n)*"
         pattern = re.compile(rf"^[ \t]*([A-Za-z]+)[ \t]((?:{continued})*.*)", re.MULTILINE)
@@ -59,23 +86,23 @@ class Dockerfile:
         while found := pattern.search(self.text, at):
             at = found.end()
             for _, name in _HEREDOC.findall(found[2]):
-                closing = re.compile(rf"\n\t*{name}$", re.MULTILINE).search(self.text, at)
-                at = closing.end() if closing else at
+                ends = self._lone_words.get(name, [])
+                at = ends[index] if (index := bisect_left(ends, at + 1)) < len(ends) else at
             yield Instruction(found[1].upper(), found.start(), (found.start(2), at), {})
 
     def _read_stages(self) -> None:
         named: dict[str, Stage] = {}
         defaults: dict[str, str] = {}
-        variables = defaults
-        for instruction in self._instructions():
-            instruction.variables.update(variables)
+        history: dict[str, list[tuple[int, str]]] = {}
+        for bare in self._instructions():
+            instruction = bare._replace(variables=_Variables(history, bare.start, defaults))
             words = self.words(instruction) if instruction.keyword in ("FROM", "ARG", "ENV") else []
             words = [word for word in words if not word.text.startswith("--")]
             if instruction.keyword == "FROM" and words:
                 image = expand(words[0].text, defaults)
                 self.stages.append(Stage(image, words[0], instruction, named.get(image.lower())))
                 named.update({word.text.lower(): self.stages[-1] for word in words[2:3]})
-                variables = dict(variables if self.stages[-1].parent else defaults)
+                history = history if self.stages[-1].parent else {}
                 continue
             if self.stages:
                 self.stages[-1].instructions.append(instruction)
@@ -83,5 +110,8 @@ class Dockerfile:
             if instruction.keyword == "ENV" and len(texts) > 1 and "=" not in texts[0]:
                 texts = [f"{texts[0]}={' '.join(texts[1:])}"]
             for name, equals, value in (text.partition("=") for text in texts):
-                if equals:
-                    variables[name] = expand(value, variables)
+                known = expand(value, _Variables(history, bare.start + 1, defaults))
+                if equals and self.stages:
+                    history.setdefault(name, []).append((bare.start, known))
+                elif equals:
+                    defaults[name] = known

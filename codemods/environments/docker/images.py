@@ -217,7 +217,7 @@ class _Family:
             self._remind(instruction, finding)
         ported = edited_part(self._text, instruction.arguments, step.changes)
         ported = re.sub(r"(?m)^[ \t]*#.*", "", ported)
-        ported = expand(ported, {k: v for k, v in instruction.variables.items() if "/" not in v})
+        ported = expand(ported, instruction.variables, paths=False)
         for words, advice in leftovers(ported, self._text, self._image, self._project):
             is_said = any(words in self._port.reminders[finding] for finding in step.by_hand)
             if not is_said and words not in self._port.reminded:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -100,7 +100,7 @@ class Steps:
         if reminder:
             self._step.by_hand.append(finding)
 
-    def _port(self, command: Command, variables: dict[str, str]) -> None:
+    def _port(self, command: Command, variables: Mapping[str, str]) -> None:
         words = [expand(word.text, variables) for word in command]
         install = read_install(command, variables)
         if re.search(_LOSES_TORCH, " ".join(words)) and "--system-site-packages" not in words:

@@ -58,22 +58,18 @@ def _check_command(command: Command, script: Script) -> Iterator[Finding]:
     word = next((word for word in command if not re.fullmatch(_LEADS, word.text)), command[0])
     name = program(word)
     instead = load_table("tools")["programs"].get(name)
-    line_start = script.text.rfind("\n", 0, word.start) + 1
-    before, after = (
-        script.text[line_start : word.start],
-        script.text[command[-1].end :].partition("\n")[0],
-    )
+    if not instead:
+        return
+    before, after = script.before(word.start), script.after(command[-1].end)
     is_python = script.is_notebook and name != "nvidia-smi" and "!" not in before + word.text
     is_label = script.is_yaml and len(command) <= 2 and name != "nvidia-smi"
-    if not instead or is_python or is_label or re.search(r"\bname:", before):
+    if is_python or is_label or re.search(r"\bname:", before):
         return
     message = f"A ROCm machine has no `{name}`. It has `{instead}`, whose options differ."
     is_tested = re.search(r"\b(?:if|elif|while) ", before) or "||" in after
-    is_looked_for = re.search(
-        rf"(?:command -v|which|type|hash|where) +{name}", script.text[: word.start]
-    )
+    is_looked_for = script.looks_for(name, before=word.start)
     is_query = name == "nvidia-smi" or command[-1].text in ("-V", "--version")
-    stops = script.is_yaml or re.search(r"(?m)^\s*set +-\w*e|^#!.* -\w*e", script.text)
+    stops = script.stops_on_error
     is_shown = is_query and not (stops or re.search(r"[(`=]", before) or re.search(r"[>&]", after))
     if is_tested or is_looked_for or is_shown:
         yield script.works(word.span, f"{message} The script goes on without it.")

@@ -14,9 +14,11 @@ notebook or a CI file, and for a flag that rocm_compat lacks, the finding is man
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix, HelperCopy, Source, file_rule, helper_need, paths
+from rocm_migrate.api import Finding, Fix, HelperCopy, Source, Span, file_rule, helper_need, paths
+from rocm_migrate.codemods.environments.files import ScriptSource
 from rocm_migrate.codemods.tensorrt.redirects import requirements_for
 from rocm_migrate.codemods.tensorrt.trtexec import BY_HAND, MESSAGE, unsupported_flag
+from rocm_migrate.languages.shell import commands
 
 _SHELL = ("*.sh", "*.bash")
 _OTHERS = (
@@ -30,35 +32,46 @@ _OTHERS = (
     "*.yaml",
     "*.ipynb",
 )
-_COMMAND = re.compile(
-    rb"""(?mx) ^(?P<before>[^\#\n]*?) (?<![\w.\-/])
-    (?P<program>(?:[\w.${}~\-/]*/)?trtexec(?:\.exe)?) (?![\w.\-/])
-    (?P<arguments>(?:\\\r?\n|[^\n;&|])*)"""
-)
-_COMMAND_START = re.compile(rb"(?:^|[;&|(]|\b(?:then|do|else|if|exec|time))\s*(?:\w+=\S+\s+)*")
-_USUAL_PLACES = (b"trtexec", b"/usr/src/tensorrt/bin/trtexec")
+_PROGRAM = re.compile(r"(?<![\w./-])(?:[\w.${}~/-]*/)?trtexec(?:\.exe)?$")
+_LEADS = re.compile(r"then|do|else|if|exec|time|\w+=\S+")
+_USUAL_PLACES = ("trtexec", "/usr/src/tensorrt/bin/trtexec")
 _CHANGES_FOLDER = re.compile(rb"(?m)^[^#\n]*\b(?:cd|pushd)\s")
 
 
-@file_rule((*_SHELL, *_OTHERS), trigger="trtexec")
+@file_rule((*_SHELL, *_OTHERS), model=ScriptSource, trigger="trtexec")
 def trtexec_script(source: Source) -> Iterator[Finding]:
+    from rocm_migrate.codemods.environments.scripts import script_of
+
     is_shell = source.name.endswith((".sh", ".bash")) or source.code.startswith(b"#!")
-    for found in _COMMAND.finditer(source.code, source.start):
-        before, place = found["before"], found.span("program")
-        is_assigned = b"/" in found["program"] and before.rstrip(b"\"' ").endswith(b"=")
-        has_arguments = re.match(rb"""["']?[\s\\]+(?:--|["$])""", found["arguments"])
-        if re.search(rb"\b(?:echo|printf)\s[^;&|]*$", before) or not (has_arguments or is_assigned):
-            continue
-        starts = any(m.end() == len(before) for m in _COMMAND_START.finditer(before))
-        is_continued = source.code[: found.start()].rstrip(b"\r\n").endswith(b"\\")
-        is_nested = before.count(b'"') % 2 or before.count(b"'") % 2
-        is_plain = starts and not (is_nested or (is_continued and not before.strip()))
-        if problem := unsupported_flag(source.text(found.span("arguments"))):
+    script = script_of(source)
+    for span, arguments, is_plain in _uses(script.text, (0, len(script.text))):
+        place = script.place(span)
+        if problem := unsupported_flag(arguments):
             yield source.manual(place, problem)
-        elif is_shell and is_plain and found["program"] in _USUAL_PLACES:
+        elif is_shell and is_plain:
             yield source.mechanical(place, MESSAGE, _fix(place, source))
         else:
             yield source.manual(place, BY_HAND)
+
+
+def _uses(text: str, within: Span, depth: int = 0) -> Iterator[tuple[Span, str, bool]]:
+    """Where trtexec is named, with its arguments, and whether it is simply a command there."""
+    for command in commands(text, within):
+        first = next((word for word in command if not _LEADS.fullmatch(word.text)), None)
+        for word in (word for word in command if "trtexec" in word.text):
+            written = text[word.start : word.end]
+            if " " in word.text and (opening := re.search(r"[\"'(`]", written)) and depth < 3:
+                yield from _uses(text, (word.start + opening.end(), word.end - 1), depth + 1)
+            elif found := _PROGRAM.search(written.rstrip("\"'")):
+                arguments = text[word.end : command[-1].end]
+                is_assigned = "/" in found[0] and "=" in written[: found.start()]
+                if is_assigned or re.match(r"""[\s\\]+(?:--|["$])""", arguments):
+                    is_plain = not depth and word is first and written in _USUAL_PLACES
+                    yield (
+                        (word.start + found.start(), word.start + found.end()),
+                        arguments,
+                        is_plain,
+                    )
 
 
 def _fix(place: tuple[int, int], source: Source) -> Fix:

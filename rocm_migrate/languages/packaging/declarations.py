@@ -4,14 +4,18 @@ import ast
 import posixpath
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from rocm_migrate.engine.paths import join, last_part, parent
 from rocm_migrate.engine.project import Project
+from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.packaging import setup_py
+from rocm_migrate.languages.packaging.setup_cfg import SetupCfg
 from rocm_migrate.languages.python.source import PythonCode
-from rocm_migrate.system.text import parse_toml
+from rocm_migrate.languages.text import TextFile
+from rocm_migrate.languages.toml import read_toml
 
 PACKAGING_FILES = {
     "setup.py": re.compile(rb"\b(setuptools|distutils|skbuild)\b|^setup\(", re.MULTILINE),
@@ -69,8 +73,9 @@ def declared_in(project: Project, folder: str) -> Declared | None:
         data = project.read(path) if project.has(path) else None
         if data and declares.search(data):
             declared = declared or Declared()
-            if name != "setup.py":
-                (_read_cfg if name == "setup.cfg" else _read_toml)(data, declared)
+            if name != "setup.py" and (file := project.source(path, TextFile)):
+                with suppress(UnreadableSource):
+                    (_read_cfg if name == "setup.cfg" else _read_toml)(file, declared)
             elif source := project.source(path, PythonCode):
                 _read_script(source, declared)
     return declared
@@ -104,21 +109,14 @@ def _read_script(source: PythonCode, declared: Declared) -> None:
     declared.says_what_ships = bool(values or setup_py.expressions_for(source, "py_modules"))
 
 
-def _read_cfg(data: bytes, declared: Declared) -> None:
-    import configparser
-
-    settings = configparser.RawConfigParser(strict=False)
-    try:
-        settings.read_string(data.decode("utf-8-sig", "replace"))
-    except configparser.Error:
-        return
+def _read_cfg(file: TextFile, declared: Declared) -> None:
+    settings = file.fact(SetupCfg)
 
     def items(section: str, key: str) -> list[str]:
-        value = settings.get(section, key, fallback="")
-        return [item.strip() for item in re.split(r"[,\n]", value) if item.strip()]
+        return [word.text for word in settings.names(section, key)]
 
     declared.backend = "setuptools"
-    declared.name = declared.name or settings.get("metadata", "name", fallback="")
+    declared.name = declared.name or settings.value("metadata", "name")
     pairs = (item.partition("=") for item in items("options", "package_dir"))
     declared.add_folders((package.strip(), folder.strip()) for package, _, folder in pairs)
     declared.roots += map(_tidy, items("options.packages.find", "where"))
@@ -130,21 +128,14 @@ def _read_cfg(data: bytes, declared: Declared) -> None:
     declared.says_what_ships |= bool(packages or declared.modules)
 
 
-def _read_toml(data: bytes, declared: Declared) -> None:
-    try:
-        document = parse_toml(data)
-    except ValueError:
-        return
+def _read_toml(file: TextFile, declared: Declared) -> None:
+    document = read_toml(file)
 
     def at(keys: str) -> Any:
-        value: Any = document
-        for key in keys.split():
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
+        return document.get(*keys.split()).data
 
     def strings(*places: str) -> list[str]:
-        lists = (value if isinstance(value, list) else [value] for value in map(at, places))
-        return [item for items in lists for item in items if isinstance(item, str)]
+        return [text for keys in places for text in document.get(*keys.split()).strings]
 
     if at("build-system") is not None:
         declared.backend = [*strings("build-system build-backend"), "setuptools"][0].split(".")[0]

@@ -1,15 +1,16 @@
 """The dependencies in a `pyproject.toml` (PEP 621, Poetry, PDM, uv) or a `Pipfile`."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from packaging.utils import canonicalize_name
 
 from rocm_migrate.engine.source import Source
-from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.packaging.manifest import Manifest
 from rocm_migrate.languages.packaging.requirements import parse_dependency
 from rocm_migrate.languages.toml import Value, inside_quotes, read_toml
+from rocm_migrate.system.text import parse_toml
 
 
 def read_pyproject(source: Source) -> Manifest:
@@ -44,11 +45,13 @@ def read_pyproject(source: Source) -> Manifest:
 
 def locked_versions(lock_file: Source, name: str) -> list[str]:
     """The releases of a package in a lock file of uv, Poetry or PDM, without their local tags."""
-    try:
-        packages = read_toml(lock_file).get("package").items(dict)
-    except UnreadableSource:
-        return []
-    versions = (str(each.get("version").data) for each in packages if each.get("name").data == name)
+    # A lock file has megabytes, so only the tables that hold the name are parsed.
+    tables = lock_file.code.split(b"[[package]]")
+    versions = []
+    for table in (t for t in tables if f'\nname = "{name}"'.encode() in t):
+        with suppress(ValueError):
+            package = parse_toml(table)
+            versions += [str(package.get("version"))] * (package.get("name") == name)
     return [found[0] for version in versions if (found := re.match(r"\d+(?:\.\d+)*", version))]
 
 
