@@ -20,7 +20,6 @@ from rocm_migrate.engine.suppression import unsilenced
 from rocm_migrate.errors import MigrateError, UnreadableSource
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile
 from rocm_migrate.languages.make import MAKEFILES, Makefile
-from rocm_migrate.languages.python.import_survey import modules_imported_by, modules_in
 from rocm_migrate.languages.python.modules import modules_imported_by, modules_in
 from rocm_migrate.languages.python.names import (
     MASKED_ASYNC,
@@ -30,8 +29,6 @@ from rocm_migrate.languages.python.names import (
     imported_by,
 )
 from rocm_migrate.languages.python.parsing import is_python
-from rocm_migrate.languages.python.rules import PYTHON_FILES, python_rule
-from rocm_migrate.languages.python.source import PythonSource
 from rocm_migrate.languages.text import TextFile
 from rocm_migrate.settings import Settings
 from rocm_migrate.system.text import parse_toml

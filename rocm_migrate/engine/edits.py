@@ -30,7 +30,7 @@ def _position(edit: Edit) -> tuple[int, int, int]:
 
 def apply_edits(data: AnyStr, edits: Iterable[Edit]) -> AnyStr:
     """Raises ValueError if two edits overlap. In a string, the offsets count characters."""
-    pieces: list[AnyStr] = []
+    pieces = []
     done = 0
     for edit in sorted(dict.fromkeys(edits), key=_position):
         if not done <= edit.start <= edit.end <= len(data):
@@ -38,7 +38,8 @@ def apply_edits(data: AnyStr, edits: Iterable[Edit]) -> AnyStr:
         text = edit.text.decode("utf-8", "surrogateescape") if isinstance(data, str) else edit.text
         pieces += [data[done : edit.start], text]
         done = edit.end
-    return data[:0].join([*pieces, data[done:]])
+    pieces.append(data[done:])
+    return data[:0].join(pieces)
 
 
 class EditSet:

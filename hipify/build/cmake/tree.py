@@ -6,10 +6,10 @@ from functools import cached_property
 
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
-from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.hipify.build.extensions import are_an_extensions
 from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
+from rocm_migrate.languages.cpp.files import SOURCES
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")

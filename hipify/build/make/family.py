@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
-from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.hipify.build.extensions import are_an_extensions
 from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
 from rocm_migrate.hipify.catalog import flags, headers
+from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.languages.words import Word
 

@@ -48,7 +48,7 @@ def locked_versions(lock_file: Source, name: str) -> list[str]:
     # A lock file has megabytes, so only the tables that hold the name are parsed.
     tables = lock_file.code.split(b"[[package]]")
     versions = []
-    for table in (t for t in tables if f'\nname = "{name}"'.encode() in t):
+    for table in (t for t in tables if f'name = "{name}"'.encode() in t):
         with suppress(ValueError):
             package = parse_toml(table)
             versions += [str(package.get("version"))] * (package.get("name") == name)
