@@ -16,12 +16,14 @@ from rocm_migrate.hipify.shims import SHIMS
 from rocm_migrate.languages.cpp.files import SOURCES
 from rocm_migrate.languages.cpp.functions import Function
 from rocm_migrate.languages.cpp.tokens import Call, Token
+from rocm_migrate.languages.cpp.tree import Declaration
 
 __all__ = [
     "SHIMS",
     "Alias",
     "Call",
     "CudaSource",
+    "Declaration",
     "Function",
     "Layout",
     "Readers",

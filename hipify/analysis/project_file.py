@@ -9,6 +9,7 @@ from rocm_migrate.hipify.engines.translator import mentions_cuda
 from rocm_migrate.languages.cpp.files import has_cuda_suffix
 from rocm_migrate.languages.cpp.source import CppSource
 from rocm_migrate.languages.cpp.tokens import Include, Token
+from rocm_migrate.languages.cpp.tree import Declaration
 
 File = TypeVar("File", bound="ProjectFile")
 
@@ -52,6 +53,10 @@ class ProjectFile(CppSource):
         """Whether the project itself declares this name, where this file can see it."""
         files = (file for file in self.closure if name in file.cpp.names)
         return any(file.fact(declarations_of, name) for file in files)
+
+    def _globals_named(self, name: str) -> list[Declaration]:
+        files = (file for file in self.closure if name in file.cpp.names)
+        return [declaration for file in files for declaration in file.tree.globals.get(name, ())]
 
     @property
     def is_read_as_c(self) -> bool:

@@ -170,3 +170,11 @@ def test_a_bad_time_limit_is_named(project, scratch, fake_perl, monkeypatch):
     fake_perl('#!/bin/sh\ncat "$1"\n')
     monkeypatch.setenv("ROCM_MIGRATE_HIPIFY_TIMEOUT", "soon")
     assert "ROCM_MIGRATE_HIPIFY_TIMEOUT is 'soon'" in refusal(project, scratch)
+
+
+def test_the_engine_runs_once_for_all_workers(project, fake_perl, tmp_path, monkeypatch):
+    fake_perl(f'#!/bin/sh\necho >>"{tmp_path}/runs"\ncat "$1"\n')
+    monkeypatch.setattr("rocm_migrate.engine.analysis._FILES_PER_WORKER", 1)
+    monkeypatch.setattr("rocm_migrate.engine.analysis._FILES_PER_TASK", 1)
+    project.write({f"k{n}.cu": KERNEL for n in range(8)}).cli("apply", "--jobs", "2")
+    assert (tmp_path / "runs").read_text() == "\n"

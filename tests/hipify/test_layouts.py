@@ -127,11 +127,15 @@ def test_a_bundled_glm_must_stay_out_of_hipifys_reach(project):
     assert project.findings(*KERNELS) == []
 
 
-def test_an_extension_must_become_utf8(project):
-    project.write({"setup.py": EXTENSION, "a.cu": "// durée\n".encode("latin-1") + KERNEL.encode()})
+@pytest.mark.parametrize(
+    ("comment", "encoding"),
+    [("durée", "latin-1"), ("初始化", "gbk"), ("сумма элементов", "cp1251")],
+)
+def test_an_extension_must_become_utf8(project, comment, encoding):
+    project.write({"setup.py": EXTENSION, "a.cu": f"// {comment}\n{KERNEL}".encode(encoding)})
     assert project.apply(*KERNELS) == b""
     project.apply(*KERNELS, "--unsafe-fixes")
-    assert project.read("a.cu") == "// durée\n" + KERNEL
+    assert project.read("a.cu") == f"// {comment}\n{KERNEL}"
 
 
 @pytest.mark.parametrize(("layout", "path"), [("hip", "a.hip"), ("single-source", "a.cu")])

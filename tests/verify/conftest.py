@@ -16,7 +16,8 @@ def compilers(monkeypatch):
         found = {name: require_tool(name) for name in real} | stand_ins
         folders = [str(Path(path).parent) for path in found.values()]
         monkeypatch.setenv("PATH", os.pathsep.join([*folders, os.environ["PATH"]]))
-        monkeypatch.setattr(tools, "_find", lambda name, *_: found.get(name))
+        monkeypatch.setattr(tools, "find_rocm_tool", found.get)
+        monkeypatch.setattr(tools, "find_cuda_tool", found.get)
 
     install()
     return install

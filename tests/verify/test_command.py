@@ -4,11 +4,13 @@ import time
 
 import pytest
 
+from rocm_migrate.engine.discovery import discover
+from rocm_migrate.hipify.analysis.units import units
 from rocm_migrate.system.process import Outcome
 from rocm_migrate.verify.diagnosis import first_error
 from rocm_migrate.verify.results import Error
+from rocm_migrate.verify.scratch import as_project
 from rocm_migrate.verify.tools import Tools
-from rocm_migrate.verify.units import Tree
 from tests.support import read_tree, run
 
 KERNEL = {"k.cu": "__global__ void k() {}\n"}
@@ -153,7 +155,10 @@ def test_bad_arguments(project, arguments):
 def test_picks_the_files_to_compile(project):
     project.write(
         {
-            "src/a.cu": '#include "part.cu"\n#include <lib/api.h>\n#include <math.h>\n',
+            "src/a.cu": '#include "part.cu"\n#include <lib/api.h>\n#include <math.h>\n'
+            '#include <memory.h>\n/*\n#include "old.h"\n*/\n',
+            "util/memory.h": "",
+            "attic/old.h": "",
             "src/part.cu": "",
             "src/host.cpp": '#include "lib/api.h"\n',
             "src/plain.cpp": "",
@@ -164,8 +169,9 @@ def test_picks_the_files_to_compile(project):
             "native.hip": "",
         }
     )
-    units = Tree(project.root).units(list(read_tree(project.root)), ["include/lib/api.h"])
-    assert [(unit.cuda, unit.hip, unit.is_host_code, unit.folders) for unit in units] == [
+    tree = as_project(discover([project.root]), project.root, read_tree(project.root))
+    found = units(tree, ["include/lib/api.h"])
+    assert [(unit.cuda, unit.hip, unit.is_host_code, unit.folders) for unit in found] == [
         ("loose.cu", "loose.hip", False, ()),
         (None, "native.hip", False, ()),
         ("src/a.cu", "src/a.cu", False, ("include",)),

@@ -13,10 +13,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
 from rocm_migrate.hipify.analysis.overloads import overload_for
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog.names import table
 
 

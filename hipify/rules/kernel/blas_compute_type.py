@@ -17,10 +17,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 _CALLS = ("cublasGemmEx", "cublasGemmBatchedEx", "cublasGemmStridedBatchedEx")
 _UNSAFE = "it needs CUDA 11, and ignores the handle's pedantic math mode"
@@ -28,8 +25,6 @@ _UNSAFE = "it needs CUDA 11, and ignores the handle's pedantic math mode"
 
 @kernel_rule(trigger=_CALLS)
 def blas_compute_type(source: CudaSource) -> Iterator[Finding]:
-    declared = source.search(r"\bcudaDataType(?:_t)?\s+\w+")
-    data_types = {declaration.text.split()[-1] for declaration in declared}
     for call in source.calls(*_CALLS):
         for given in call.arguments[-2:-1]:
             message = "hipBLAS needs a CUBLAS_COMPUTE_* value here, and not a data type."
@@ -43,5 +38,5 @@ def blas_compute_type(source: CudaSource) -> Iterator[Finding]:
                         unsafe_because=_UNSAFE,
                     ),
                 )
-            elif given.text in data_types:
+            elif source.has_type(given, "cudaDataType", "cudaDataType_t"):
                 yield source.manual(given, f"{message} Make {given.text} a cublasComputeType_t.")

@@ -14,26 +14,16 @@ nvcc reads both alike.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
 @kernel_rule(trigger="uint3")
 def builtin_index(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
-    declared = {(cpp.after(t.end).text, source.function_at(t.start)) for t in source.find("uint3")}
     for index in source.find("threadIdx", "blockIdx", "blockDim", "gridDim"):
-        sign = cpp.before(index.start)
-        if sign.text not in ("=", "(", "{") or cpp.after(index.end).text not in (
-            ";",
-            ",",
-            ")",
-            "}",
-        ):
-            continue
-        if (cpp.before(sign.start).text, source.function_at(index.start)) in declared:
+        sign, follower = cpp.before(index.start), cpp.after(index.end)
+        is_whole_value = sign.text in ("=", "(", "{") and follower.text in (";", ",", ")", "}")
+        if is_whole_value and source.has_type(cpp.before(sign.start), "uint3"):
             parts = ", ".join(f"{index.text}.{axis}" for axis in "xyz")
             fix = Fix([source.edit(index, f"make_uint3({parts})")])
             yield source.mechanical(index, f"HIP's {index.text} does not convert to a uint3.", fix)

@@ -19,11 +19,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    Layout,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, Layout, kernel_rule
 
 
 @kernel_rule(trigger="glm/glm.hpp")

@@ -17,10 +17,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
 @kernel_rule(trigger=("constexpr", "static_assert"))

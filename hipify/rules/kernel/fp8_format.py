@@ -12,10 +12,7 @@ zero. Data that was quantised for NVIDIA silently reads as half its value: conve
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
 @kernel_rule(trigger=("__nv_fp8", "__NV_E"))

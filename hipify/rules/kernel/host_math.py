@@ -12,12 +12,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    SHIMS,
-    Call,
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import SHIMS, Call, CudaSource, kernel_rule
 
 _SUPPLIED = ("normcdf", "rsqrt", "rcbrt")
 _MISSING = ("erfinv", "erfcinv", "erfcx", "normcdfinv")

@@ -12,11 +12,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import qualified
-from rocm_migrate.hipify.api import (
-    SHIMS,
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog.names import HALF_TYPES
 
 _LIMITS = [f"{kind}_{limit}" for kind in ("FLT", "DBL") for limit in ("MAX", "MIN", "EPSILON")]

@@ -14,23 +14,18 @@ nvcc reads both alike.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
 @kernel_rule(trigger="uint3")
 def launch_size(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
-    declared = {(cpp.after(t.end).text, source.function_at(t.start)) for t in source.find("uint3")}
     for opening, closing in source.launches:
-        function = source.function_at(opening.start)
         sizes = source.search(r"\w+(?=\s*(?:,|$))", cpp.token(opening.end, closing.start))
         edits = [
             source.edit(size, f"dim3({size.text}.x, {size.text}.y, {size.text}.z)")
             for size in sizes
-            if (size.text, function) in declared and not cpp.is_member(size)
+            if not cpp.is_member(size) and source.has_type(size, "uint3")
         ]
         if edits:
             yield source.mechanical(

@@ -14,12 +14,7 @@ A file that keeps its CUDA spelling gets a namespace alias instead.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    SHIMS,
-    CudaSource,
-    Layout,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import SHIMS, CudaSource, Layout, kernel_rule
 from rocm_migrate.hipify.catalog.names import table
 
 

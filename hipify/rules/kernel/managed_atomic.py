@@ -13,10 +13,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 _ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
 _MANAGED = ("cudaMallocManaged", "cuMemAllocManaged", "__managed__")

@@ -16,11 +16,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    Function,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, Function, kernel_rule
 from rocm_migrate.hipify.catalog.names import table
 
 _DRIVER_TYPES = ("CUresult", "CUstream", "CUevent", "CUgraph")

@@ -10,17 +10,13 @@ kernel.cu:
 That does not compile where an integer is needed. The fix adds CUDA's overloads.
 """
 
-import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    SHIMS,
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import SHIMS, CudaSource, Token, kernel_rule
 
 _INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+_UNSIGNED = ("unsigned", "unsigned int", "uint", "uint32_t", "std::uint32_t")
 
 
 @kernel_rule(trigger=("min", "max"))
@@ -28,13 +24,20 @@ def mixed_min_max(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     if "__device__" not in cpp.names and "__global__" not in cpp.names:
         return
-    declared = source.search(r"\b(?:unsigned(?:\s+int)?|uint|uint32_t)\s+\w+")
-    unsigned = {*_INDICES, *(declaration.text.split()[-1] for declaration in declared)}
     for call in source.calls("min", "max"):
-        signs = {unsigned.isdisjoint(re.findall(r"\w+", a.text)) for a in call.arguments}
         before, after = cpp.before(call.name.start).text, cpp.after(call.close + 1).text
         needs_integer = before in ("[", "+", "-", "%", "&") or after in ("]", "%", "&", ">", "<")
-        if len(signs) == 2 and needs_integer and not source.defines(call.name.text):
+        if not needs_integer or source.defines(call.name.text):
+            continue
+        if len({_is_unsigned(source, argument) for argument in call.arguments}) == 2:
             message = f"HIP's {call.name.text} of a signed and an unsigned integer is a double."
             yield source.mechanical(call.name, message, Fix(needs=[SHIMS["mixed_min_max"]]))
             return
+
+
+def _is_unsigned(source: CudaSource, expression: Token) -> bool:
+    names = list(source.cpp.search(r"\b[A-Za-z_]\w*", expression.start, expression.end))
+    declarations = list(filter(None, map(source.declaration_of, names)))
+    deduced = " ".join(d.value.text for d in declarations if d.type == "auto" and d.value)
+    is_index = any(index in f"{expression.text} {deduced}" for index in _INDICES)
+    return is_index or any(declaration.is_a(*_UNSIGNED) for declaration in declarations)

@@ -12,10 +12,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
 from rocm_migrate.hipify.analysis.obstacles import ObstacleKind
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
 @kernel_rule(trigger="include")

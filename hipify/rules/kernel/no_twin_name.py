@@ -15,12 +15,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import ObstacleKind
-from rocm_migrate.hipify.api import (
-    Alias,
-    CudaSource,
-    Token,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import Alias, CudaSource, Token, kernel_rule
 from rocm_migrate.hipify.catalog.names import table
 from rocm_migrate.hipify.engines.translator import Translator
 

@@ -14,12 +14,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    Alias,
-    CudaSource,
-    Layout,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import Alias, CudaSource, Layout, kernel_rule
 from rocm_migrate.hipify.catalog.names import API_NAME, table
 from rocm_migrate.languages.cpp.tokens import Macro
 

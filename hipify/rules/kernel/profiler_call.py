@@ -11,11 +11,7 @@ A program that checks the result would stop, so under HIP both do nothing and su
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    SHIMS,
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
 
 _CALLS = ("cudaProfilerStart", "cudaProfilerStop", "cuProfilerStart", "cuProfilerStop")
 

@@ -12,10 +12,7 @@ give hipRTC HIP source and `--offload-arch`.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 _LOADS = (
     "cuModuleLoad",

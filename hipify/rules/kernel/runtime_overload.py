@@ -15,10 +15,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.overloads import OVERLOADED, overload_for
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
 @kernel_rule(trigger=OVERLOADED)

@@ -12,11 +12,7 @@ Editors' formatters leave launches like this. nvcc takes both spellings.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    Token,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
 
 @kernel_rule()

@@ -17,10 +17,7 @@ after the `#endif`, for the builds that have not defined it.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog.names import table
 
 

@@ -20,11 +20,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import is_status_case
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    Token,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 from rocm_migrate.hipify.catalog.names import table
 
 _STATEMENTS = r"(?:(?!\b(?:case|default)\b)[^;{}#])*"

@@ -12,10 +12,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
 from rocm_migrate.languages.cpp.spans import Nest
 
 _LOOKUPS = ("dlopen", "dlsym", "dlvsym", "LoadLibrary", "LoadLibraryA", "GetProcAddress")

@@ -18,11 +18,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    Function,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, Function, kernel_rule
 from rocm_migrate.hipify.catalog.names import VECTOR_TYPE
 
 _VECTOR = re.compile(VECTOR_TYPE)

@@ -9,6 +9,7 @@ from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.cpp.conditions import groups
 from rocm_migrate.languages.cpp.functions import Function, functions
 from rocm_migrate.languages.cpp.tokens import Code, Token
+from rocm_migrate.languages.cpp.tree import Declaration, Tree
 
 _NOT_A_TYPE = frozenset(
     "return else case do sizeof new throw const volatile struct enum class typename".split()
@@ -29,6 +30,37 @@ class CppSource(Source):
     def cpp(self) -> Code:
         """The tokens, on every side of every `#if`."""
         return Code(self.code)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.cpp, self.functions)
+
+    def declaration_of(self, name: Token) -> Declaration | None:
+        """The variable, parameter or member that a use of a name refers to."""
+        if self.cpp.before(name.start).text in (".", "->"):
+            return self._outer_declaration(name.text, is_member=True)
+        if function := self.function_at(name.start):
+            alike = self.tree.locals(function).get(name.text, [])
+            for index in reversed(
+                range(bisect_right(alike, name.start, key=lambda d: d.name.start))
+            ):
+                if name.start < alike[index].scope_end:
+                    return alike[index]
+        return self._outer_declaration(name.text, is_member=False)
+
+    def has_type(self, name: Token, *types: str) -> bool:
+        """Whether a name is a variable of one of these types, and no pointer or array."""
+        declaration = self.declaration_of(name) if name.text.isidentifier() else None
+        return bool(declaration and declaration.is_a(*types))
+
+    def _outer_declaration(self, name: str, *, is_member: bool) -> Declaration | None:
+        """None also where several have this name and differ in their type."""
+        alike = [d for d in self._globals_named(name) if d.is_member or not is_member]
+        alike = [d for d in alike if d.is_member == is_member] or alike
+        return alike[0] if len({(d.type, d.pointers) for d in alike}) == 1 else None
+
+    def _globals_named(self, name: str) -> list[Declaration]:
+        return self.tree.globals.get(name, [])
 
     def is_declaration(self, name: Token) -> bool:
         cpp = self.cpp
