@@ -43,8 +43,9 @@ struct Allocation {
 
 // Kernels may touch only registered memory. `kind` is a string literal that names the memory in
 // messages, such as "hipMalloc". Leave a gap between allocations, or an overrun cannot be seen.
-// A module registers its own code and variables, and a launch its arguments.
-void register_memory(const void* start, size_t size, const char* kind);
+// A module registers its own code and variables, and a launch its arguments. A kernel that waits
+// for `host_visible` memory may be waiting for the host, so it is unchecked and not at fault.
+void register_memory(const void* start, size_t size, const char* kind, bool host_visible = false);
 void unregister_memory(const void* start);
 std::optional<Allocation> find_memory(const void* address);
 
@@ -79,6 +80,10 @@ class Module {
   virtual std::optional<Allocation> find_variable(std::string_view name) const = 0;
 };
 
+// Whether the kernel ends at once, as when `#if __CUDA_ARCH__` has removed its body. Only
+// optimized code shows this.
+bool only_ends(const Kernel& kernel);
+
 // ---- Running ----
 
 struct Size3 {
@@ -91,6 +96,7 @@ struct Launch {
   uint32_t dynamic_shared_bytes = 0;
   std::span<const std::byte> arguments;  // Packed at the offsets in Kernel::arguments.
   bool cooperative = false;              // All blocks are alive at once, and may wait for the grid.
+  bool other_streams = false;            // On a GPU, later work could run beside it and end a wait.
 };
 
 // Runs the kernel to its end, or throws Stop. Device printf writes to C's stdout and stderr.
