@@ -5,6 +5,9 @@
 #include <hip/hip_runtime_api.h>
 #include <hip/hip_version.h>
 
+// HIP defines this as nothing, which breaks the attribute of that name in the C++ library.
+#undef __noinline__
+
 #include <string>
 
 #include "../loading/journal.h"
