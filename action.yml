@@ -12,10 +12,10 @@ inputs:
     description: The project's folder. In `check` mode it may be a git URL.
     default: "."
   fail-on:
-    description: In `check` mode, fail on this category or a worse one. One of `mechanical`, `manual` and `never`.
+    description: In `check` mode, which findings fail the job. One of `mechanical`, `manual`, `blocking` and `never`.
     default: mechanical
   args:
-    description: Flags that choose rules and files, such as `--profile minimal`, parted by spaces or line breaks.
+    description: Flags that choose rules and files, such as `--profile minimal`, separated by spaces or line breaks.
     default: ""
   token:
     description: In `pr` mode, the token that pushes the branch and opens the pull request.
@@ -37,6 +37,9 @@ outputs:
   verdict:
     description: "`ready`, `ready-after-apply` or `blocked`."
     value: ${{ steps.scan.outputs.verdict }}
+  fully-analysed:
+    description: "`false` if a file that may hold a blocker was not analysed."
+    value: ${{ steps.scan.outputs.fully-analysed }}
   score:
     description: The percentage of GPU-specific places that work on ROCm as they are.
     value: ${{ steps.scan.outputs.score }}
@@ -68,8 +71,8 @@ runs:
           *) echo "::error::The input mode must be check or pr."; exit 2 ;;
         esac
         case $FAIL_ON in
-          manual | mechanical | never) ;;
-          *) echo "::error::The input fail-on must be manual, mechanical or never."; exit 2 ;;
+          blocking | manual | mechanical | never) ;;
+          *) echo "::error::The input fail-on must be blocking, manual, mechanical or never."; exit 2 ;;
         esac
 
     - id: python
@@ -116,10 +119,10 @@ runs:
         cat "$REPORT.md" >>"$GITHUB_STEP_SUMMARY"
         {
           for form in html json sarif; do echo "$form=$REPORT.$form"; done
-          "$PYTHON" -I -c 'import json, sys; print("verdict={verdict}\nscore={score}".format(**json.load(sys.stdin)))' <"$REPORT.json"
+          "$PYTHON" -I -c 'import json, sys; print("verdict={verdict}\nscore={score}\nfully-analysed={fully_analysed}".format(**json.load(sys.stdin)).lower())' <"$REPORT.json"
         } >>"$GITHUB_OUTPUT"
         if [ "$status" = 1 ] && [ "$FAIL_ON" != never ]; then
-          echo "::error::This project does not run on ROCm as it is. The job summary says why."
+          echo "::error::This project needs changes for ROCm. The job summary lists them."
           exit 1
         fi
 

@@ -16,7 +16,7 @@ CHOICES = {
     "runtime": ("embed", "package"),
     "layout": ("auto", "single-source", "hip"),
     "hipify": ("auto", "builtin", "hipify-perl", "hipify-torch"),
-    "fail_on": ("manual", "mechanical"),
+    "fail_on": ("blocking", "manual", "mechanical"),
 }
 _LISTS = ("select", "ignore", "exclude")
 

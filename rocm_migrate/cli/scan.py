@@ -19,6 +19,7 @@ from rocm_migrate.cli.scan_outputs import (
 )
 from rocm_migrate.cli.scan_subjects import Subject, subjects_of
 from rocm_migrate.cli.session import analyse_paths, say, use_colour
+from rocm_migrate.engine.port import with_refused_fixes_as_blockers
 from rocm_migrate.engine.registry import select_rules
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.reports.report import Failure, Report, Survey
@@ -47,7 +48,7 @@ _FORMATS = ("text", "json", "markdown", "html", "sarif")
 @click.option(
     "--fail-on",
     type=click.Choice(CHOICES["fail_on"]),
-    help="Exit 1 if there is a finding of this category, or a worse one.",
+    help="Exit 1 if there is a blocker, or a finding of this category or a worse one.",
 )
 @click.option("-v", "--verbose", is_flag=True, help="List every place, in text and Markdown.")
 @selection_options
@@ -88,7 +89,7 @@ def _survey(subjects: Sequence[Subject], flags: Mapping[str, Any], clones: ExitS
             say(f"Cloning {url.shown}")
         try:
             places = [str(clones.enter_context(url.checkout()))] if url else paths
-            analysis = analyse_paths(places, flags)
+            analysis = with_refused_fixes_as_blockers(analyse_paths(places, flags))
         except MigrateError as error:
             reason = str(error)
             failures.append(Failure(name, reason if name in reason else f"{name}: {reason}"))

@@ -9,7 +9,12 @@ from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.engine.port import Port
-from rocm_migrate.reports.report import may_hold_blockers, need_manual_work
+from rocm_migrate.reports.report import (
+    does_not_block,
+    has_own_port,
+    may_hold_blockers,
+    need_manual_work,
+)
 from rocm_migrate.review.wording import WORDING
 from rocm_migrate.system import git
 from rocm_migrate.system.wording import counted, first_of
@@ -24,17 +29,19 @@ def say_summary(port: Port, verb: str, *, as_commits: bool = False) -> None:
         say(f"warning: {entry.path}: {entry.reason}")
     new = [change.path for change in port.plan.changes if change.before is None]
     if hidden := git.ignored(port.project.root, new):
-        cure = (
-            "The commits add it all the same, but a build may leave it out: mend .gitignore."
+        advice = (
+            "The commits add it all the same, but a build may leave it out: fix .gitignore."
             if as_commits
-            else "Mend .gitignore, or use `git add -f`."
+            else "Fix .gitignore, or use `git add -f`."
         )
-        say(f"warning: git ignores the new {first_of(hidden)}. {cure}")
+        say(f"warning: git ignores the new {first_of(hidden)}. {advice}")
     for line in _lines(port, verb):
         say(line)
 
 
 def _lines(port: Port, verb: str) -> Iterator[str]:
+    if port.analysis.own_port:
+        yield from _wrapped(has_own_port(port.analysis))
     if port.plan.changes:
         files, added, removed = statistics(port.patch)
         yield f"{verb} {counted(files, 'file')} (+{added:,} -{removed:,}):"
@@ -87,10 +94,12 @@ def _left(port: Port) -> Iterator[str]:
         yield f"{need_manual_work(manual)} `rocm-migrate scan` says what to do."
     if unfixed := len(port.blockers) - manual:
         yield f"Not applied, though ROCm needs them: {counted(unfixed, 'fix', 'fixes')}."
+    if port.advice:
+        yield does_not_block(len(port.advice))
     if port.unsafe_fixes_left:
         fixes = counted(port.unsafe_fixes_left, "fix", "fixes")
         yield f"Left out as unsafe: {fixes} that may change behaviour. --unsafe-fixes makes them."
     if port.analysis.gaps:
         yield may_hold_blockers(len(port.analysis.gaps))
-    elif not port.blockers:
+    elif not port.left:
         yield "No manual work was found."

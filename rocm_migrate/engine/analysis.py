@@ -48,9 +48,19 @@ class Analysis:
 
     @property
     def verdict(self) -> str:
-        if self.counts[Category.MANUAL]:
-            return "blocked"
-        return "ready-after-apply" if self.counts[Category.MECHANICAL] else "ready"
+        return verdict_of(self.findings)
+
+    @cached_property
+    def own_port(self) -> list[Finding]:
+        """The places that show that the project supports ROCm by itself."""
+        return [finding for finding in self.findings if finding.own_port]
+
+
+def verdict_of(findings: Sequence[Finding]) -> str:
+    if any(finding.blocking for finding in findings):
+        return "blocked"
+    needs_patch = any(finding.category is Category.MECHANICAL for finding in findings)
+    return "ready-after-apply" if needs_patch else "ready"
 
 
 def analyse(project: Project, on_file: Callable[[], object] = lambda: None) -> Analysis:

@@ -23,6 +23,7 @@ _ENVIRONMENT = "a Python or Node environment"
 _BUILD_OUTPUT = "build output"
 _LINK = "a symbolic link, which is never followed"
 _REPOSITORY = "a submodule or nested repository; run rocm-migrate inside it"
+_SPARSE = "outside the sparse checkout; run `git sparse-checkout disable` to get it"
 _NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".ipynb_checkpoints"}
 _FOLDER_NAMES = {
     **dict.fromkeys(["site-packages", "dist-packages", "node_modules"], _ENVIRONMENT),
@@ -126,6 +127,7 @@ class _Listing:
         self.base = base
         self.wanted = wanted
         self.skipped: list[Skipped] = []
+        self._missing: set[str] = set()
         self.is_open = cache(self._is_open)
 
     def files(self, ask_git: bool) -> list[str]:
@@ -133,11 +135,23 @@ class _Listing:
         listed = git.ask(self.root, *arguments) if ask_git else None
         found = {path.rstrip("/") for path in self._walk()} if listed is None else set(listed)
         named = {path for path in self.wanted if not (self.root / path).is_dir()}
-        return sorted(
+        files = sorted(
             path
             for path in found | named
             if (path in named or self.is_open(parent(path))) and self._is_file(path)
         )
+        if self._missing:
+            self.skipped += (Skipped(path, _SPARSE) for path in self._outside_sparse_checkout())
+        return files
+
+    def _outside_sparse_checkout(self) -> set[str]:
+        """Each such file, or the highest folder above it that is missing too."""
+        rows = git.ask(self.root, "ls-files", "-z", "-t", "--", self.base or ".") or ()
+        is_missing = cache(lambda folder: not (self.root / folder).is_dir())
+        return {
+            [path, *(f"{folder}/" for folder in folders_above(path) if is_missing(folder))][-1]
+            for path in self._missing.intersection(row[2:] for row in rows if row[0] == "S")
+        }
 
     def _is_open(self, folder: str) -> bool:
         """Whether a folder holds the project's own files. One that the user named always does."""
@@ -149,6 +163,8 @@ class _Listing:
         full = os.path.join(self.root, folder)
         markers = (why for mark, why in _FOLDER_MARKERS.items() if os.path.exists(f"{full}/{mark}"))
         reason = _FOLDER_NAMES.get(name) or next(markers, None)
+        if reason == _BUILD_OUTPUT and os.path.exists(f"{full}/CMakeLists.txt"):
+            reason = None  # CMake was run in the source folder
         if _SETUPTOOLS_OUTPUT.search(folder):
             reason = _BUILD_OUTPUT
         if os.path.islink(full):
@@ -161,7 +177,8 @@ class _Listing:
         try:
             mode = os.lstat(os.path.join(self.root, path)).st_mode
         except FileNotFoundError:
-            return False  # deleted, and still in git's index
+            self._missing.add(path)  # deleted, or outside a sparse checkout
+            return False
         except OSError as error:
             self.skipped.append(Skipped(path, f"cannot be read: {error.strerror}"))
             return False

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rocm_migrate.engine.findings import Finding, Skipped
+from rocm_migrate.engine.findings import Category, Finding, Skipped
 from rocm_migrate.engine.generated import is_generated
 from rocm_migrate.engine.paths import matches_globs
-from rocm_migrate.engine.project import Project
+from rocm_migrate.engine.project import Project, size_limit
 from rocm_migrate.engine.routing import Router
 from rocm_migrate.engine.rules import Rule, blaming
 from rocm_migrate.engine.source import Source
@@ -20,12 +20,15 @@ _SHEBANG = re.compile(rb"#![^\n]*\b(?:(python)[\d.]*|(?:ba|z|da|k)?sh)\b")
 _CONFLICT = re.compile(rb"^<{7} .*?^={7}\r?$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _OTHER_SUFFIXES = (
-    "pyx pxd rs go jl lua m mm f f90 cuf java kt scala cs r js ts bzl bazel ptx gradle meson "
-    "vcxproj props nix am ac j2 jinja tmpl"
+    "pyx pxd pxi rs go jl lua m mm f for f90 f95 f03 f08 cuf java kt scala cs r js cjs mjs ts zig "
+    "nim hs ml swift mojo rb ex dart bzl bazel ptx gradle meson vcxproj csproj props pro pri gn "
+    "gyp nix am ac j2 jinja tmpl cu.in cuh.in py.in"
 )
-_OTHER_CODE = ("meson.build", "build", *(f"*.{suffix}" for suffix in _OTHER_SUFFIXES.split()))
+_OTHER_BUILDS = ("meson.build", "build", "sconstruct", "sconscript", "wscript")
+_OTHER_CODE = (*_OTHER_BUILDS, *(f"*.{suffix}" for suffix in _OTHER_SUFFIXES.split()))
 _MENTIONS_CUDA = re.compile(
     rb"(?<![A-Za-z])(?:cuda|nvcc|cudnn|cublas|tensorrt|CUDA[._]\w|Cuda[A-Z]|(?:using|import) CUDA)"
+    rb"|__global__|__device__"
 )
 
 
@@ -56,7 +59,7 @@ class Inspector:
         if not by_model:
             return FileResult(path)
         if whole:
-            data = self._project.load(path, min(model.max_bytes for model in whole))
+            data = self._project.load(path, min(size_limit(path, m.max_bytes) for m in whole))
             if data.startswith(_LFS_POINTER):
                 raise UnreadableSource("a Git LFS pointer; run `git lfs pull` to get the file")
         else:
@@ -81,9 +84,7 @@ class Inspector:
         for rule in rules:
             with blaming(rule):
                 found = unsilenced(rule.check(source), rule, source)
-                findings += (
-                    f._replace(rule=rule.name, concern=rule.concern, model=model) for f in found
-                )
+                findings += (_completed(finding, rule, model) for finding in found)
         return findings
 
     def _suffix_by_shebang(self, path: str) -> str:
@@ -97,3 +98,8 @@ class Inspector:
             text = self._project.load(path, head=Source.max_bytes)
             if b"\0" not in text and _MENTIONS_CUDA.search(text):
                 raise UnreadableSource("mentions CUDA, and no rule reads this kind of file")
+
+
+def _completed(finding: Finding, rule: Rule, model: type[Source]) -> Finding:
+    blocking = finding.blocking and finding.category is Category.MANUAL
+    return finding._replace(rule=rule.name, concern=rule.concern, model=model, blocking=blocking)

@@ -6,7 +6,7 @@ import os
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rocm_migrate.engine.edits import Edit, EditSet, apply_edits
 from rocm_migrate.engine.findings import (
@@ -40,6 +40,7 @@ class Plan:
     fixed: Sequence[Finding]
     requirements: Sequence[Requirement]
     skipped: Sequence[Skipped]  # fixes that had to be withdrawn
+    refused: Sequence[tuple[Finding, Skipped]] = ()  # those of them that no later run can make
 
 
 class _Refused(Exception):
@@ -109,14 +110,17 @@ def fixable(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
 def build_plan(project: Project, accepted: Sequence[Finding]) -> Plan:
     """Plan the fixes of exactly these findings, with the imports and files that they need."""
     withdrawn: list[Skipped] = []
+    refused: list[tuple[Finding, Skipped]] = []
     while True:
         try:
             plan = _attempt(project, accepted)
         except _Refused as refusal:
             withdrawn.append(refusal.skipped)
-            accepted = _without_cause(project, accepted, refusal.skipped.path)
+            offered, accepted = accepted, _without_cause(project, accepted, refusal.skipped.path)
+            kept = set(map(id, accepted))
+            refused += [(f, refusal.skipped) for f in offered if id(f) not in kept]
         else:
-            return Plan(plan.changes, plan.fixed, plan.requirements, [*withdrawn, *plan.skipped])
+            return replace(plan, skipped=[*withdrawn, *plan.skipped], refused=refused)
 
 
 def _without_cause(project: Project, findings: Sequence[Finding], path: str) -> list[Finding]:

@@ -45,7 +45,17 @@ class Port:
 
     @cached_property
     def blockers(self) -> list[Finding]:
-        """What still fails on ROCm afterwards, each on its line in the ported file."""
+        """What still stops the project on ROCm afterwards."""
+        return [f for f in self.left if f.blocking or f.category is Category.MECHANICAL]
+
+    @cached_property
+    def advice(self) -> list[Finding]:
+        """The manual work that is left, and does not block."""
+        return [f for f in self.left if f.category is Category.MANUAL and not f.blocking]
+
+    @cached_property
+    def left(self) -> list[Finding]:
+        """The findings that the port does not settle, each on its line in the ported file."""
         left = [finding for finding in self._unfixed if finding.category is not Category.WORKS]
         paths = {finding.path for finding in left}
         shifts = {c.path: _LineShift(c) for c in self.plan.changes if c.path in paths}
@@ -57,6 +67,20 @@ class Port:
         settings = self.project.settings
         more = fixable(self._unfixed, replace(settings, unsafe_fixes=True))
         return len(more) - len(fixable(self._unfixed, settings))
+
+
+def with_refused_fixes_as_blockers(analysis: Analysis) -> Analysis:
+    """A project is not ready after `apply` if `apply` cannot make a fix that it needs."""
+    needed = [finding for finding in analysis.findings if finding.category is Category.MECHANICAL]
+    refused = {id(f): why for f, why in build_plan(analysis.project, needed).refused}
+
+    def checked(finding: Finding) -> Finding:
+        if not (why := refused.get(id(finding))):
+            return finding
+        message = f"{finding.message} `apply` cannot make the fix. {why.path}: {why.reason}."
+        return finding._replace(category=Category.MANUAL, message=message, fix=None, blocking=True)
+
+    return replace(analysis, findings=list(map(checked, analysis.findings)))
 
 
 class _LineShift:

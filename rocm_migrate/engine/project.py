@@ -17,6 +17,13 @@ from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
 
 LARGEST_SOURCE = 16 << 20
+LARGEST_NOTEBOOK = 128 << 20  # outputs hold pictures
+
+
+def size_limit(path: str, of_model: int = LARGEST_SOURCE) -> int:
+    """The most bytes of this file that are read. A model's own limit wins over the usual ones."""
+    is_notebook = path.lower().endswith(".ipynb")
+    return LARGEST_NOTEBOOK if is_notebook and of_model == LARGEST_SOURCE else of_model
 
 
 class _Model(Protocol):
@@ -68,7 +75,7 @@ class Project(Memo):
         if path in self._contents:
             return self._contents[path]
         try:
-            data = self.load(path)
+            data = self.load(path, size_limit(path))
         except UnreadableSource:
             data = None
         if keep:
@@ -118,6 +125,7 @@ def _matching_files(project: Project, globs: Sequence[str]) -> list[str]:
 def _open_source(project: Project, path: str, model: type[_Model]) -> _Model | None:
     data = project.read(path)
     try:
-        return None if data is None or len(data) > model.max_bytes else model(project, path, data)
+        fits = data is not None and len(data) <= size_limit(path, model.max_bytes)
+        return model(project, path, data or b"") if fits else None
     except UnreadableSource:
         return None

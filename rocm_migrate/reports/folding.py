@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
-from rocm_migrate.engine.findings import Category, Finding, Skipped
+from rocm_migrate.engine.findings import Finding, Skipped
 from rocm_migrate.engine.registry import all_rules
 from rocm_migrate.engine.rules import Rule
+from rocm_migrate.reports.sections import Section
 from rocm_migrate.system.wording import counted
 
 Item = TypeVar("Item")
@@ -20,9 +21,10 @@ class Limits(NamedTuple):
 
 
 _LIMITS = {
-    Category.MANUAL: Limits(unfolded=40, messages=8, places=3),
-    Category.MECHANICAL: Limits(unfolded=10, messages=2, places=2),
-    Category.WORKS: Limits(unfolded=0, messages=0, places=0),
+    Section.BLOCKERS: Limits(unfolded=40, messages=8, places=3),
+    Section.FIXES: Limits(unfolded=10, messages=2, places=2),
+    Section.ADVICE: Limits(unfolded=10, messages=2, places=2),
+    Section.WORKS: Limits(unfolded=0, messages=0, places=0),
 }
 _MOST_PATHS = 10
 # What was found, up to a stop or colon outside code and brackets, and then lengthy advice.
@@ -72,10 +74,10 @@ def extent(findings: Sequence[Finding], noun: str = "place") -> str:
 
 
 def fold(findings: Sequence[Finding], *, everything: bool = False) -> list[RuleGroup]:
-    """Group findings of one category."""
+    """Group findings of one section."""
     if not findings:
         return []
-    limits = _LIMITS[findings[0].category]
+    limits = _LIMITS[Section.of(findings[0])]
     if everything or len(findings) <= limits.unfolded:
         limits = Limits(*[len(findings)] * 3)
     rules = rules_by_name()

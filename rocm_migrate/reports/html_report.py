@@ -14,7 +14,7 @@ from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
 from rocm_migrate import __version__
-from rocm_migrate.engine.findings import Category, Concern, Finding
+from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.plan import FileChange, build_plan, fixable
 from rocm_migrate.engine.rules import EXAMPLE
 from rocm_migrate.reports.folding import fold, fold_skipped, grouped, rules_by_name
@@ -22,15 +22,14 @@ from rocm_migrate.reports.hunks import hunk_lines
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
-    TITLES,
-    WORST_FIRST,
     Report,
     Survey,
     location,
 )
+from rocm_migrate.reports.sections import Section
 from rocm_migrate.system.wording import counted, visible
 
-_CONTEXT = dict(zip(WORST_FIRST, (2, 0, 0), strict=True))
+_CONTEXT = dict(zip(Section, (2, 0, 0, 0), strict=True))
 _FEW_BLOCKERS = 15
 _WIDEST_DIFF_LINE = 1000  # a notebook's outputs hold whole pictures on a line
 
@@ -50,8 +49,7 @@ def html_report(survey: Survey) -> str:
     return environment.from_string(_asset("page.html")).render(
         survey=survey,
         projects=[_Project(report) for report in survey.ranked],
-        categories=WORST_FIRST,
-        titles=TITLES,
+        sections=list(Section),
         ranking_header=RANKING_HEADER,
         ranking_numbers=RANKING_NUMBERS,
         version=__version__,
@@ -93,8 +91,9 @@ class _Project:
     def __init__(self, report: Report) -> None:
         self.report = report
         project, findings = report.analysis.project, report.analysis.findings
-        self.blockers = fold(report.findings(Category.MANUAL))
-        self.has_few_blockers = report.count(Category.MANUAL) <= _FEW_BLOCKERS
+        self.blockers = fold(report.findings(Section.BLOCKERS))
+        self.advice = fold(report.findings(Section.ADVICE))
+        self.has_few_blockers = report.count(Section.BLOCKERS) <= _FEW_BLOCKERS
         self.skipped = fold_skipped(report.analysis.skipped)
         accepted = fixable(findings, project.settings)
         self.plan = build_plan(project, accepted)
@@ -107,13 +106,18 @@ class _Project:
         self.unsafe_fixes = len(bolder) - len(accepted)
         self._unsafe_changes = build_plan(project, bolder).changes if self.unsafe_fixes else ()
 
+    def count_down_to(self, last: Section) -> int:
+        """The findings of this section, and of those that are worse."""
+        sections = list(Section)
+        return sum(map(self.report.count, sections[: sections.index(last) + 1]))
+
     @cached_property
     def rules(self) -> list[dict[str, Any]]:
         known = rules_by_name()
         rows: list[dict[str, Any]] = [
             {
                 "rule": known[name],
-                "counts": [sum(f.category is category for f in found) for category in WORST_FIRST],
+                "counts": [sum(Section.of(f) is section for f in found) for section in Section],
             }
             for name, found in grouped(self.report.analysis.findings, lambda f: f.rule).items()
         ]
@@ -124,11 +128,11 @@ class _Project:
         fixed = set(map(id, self.plan.fixed))
         topics: dict[tuple[str, ...], int] = {}
         places = defaultdict(list)
-        for category in WORST_FIRST:
-            for finding in self.report.findings(category):
+        for section in Section:
+            for finding in self.report.findings(section):
                 fix = _fix_state(finding, id(finding) in fixed)
-                topic = category.value, finding.rule, visible(finding.message), fix
-                lines = self.report.excerpts.lines(finding, _CONTEXT[category])
+                topic = section.value, finding.rule, visible(finding.message), fix
+                lines = self.report.excerpts.lines(finding, _CONTEXT[section])
                 number = topics.setdefault(topic, len(topics))
                 places[finding.path].append([number, finding.line, finding.cell, lines])
         safe = {change.path: change.after for change in self.plan.changes}

@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Iterator
 
 from rocm_migrate import __version__
-from rocm_migrate.engine.findings import Category, Finding
+from rocm_migrate.engine.findings import Finding
 from rocm_migrate.reports.folding import RuleGroup, fold, fold_skipped
 from rocm_migrate.reports.markdown_text import code, inline, prose, table
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
-    TITLES,
-    WORST_FIRST,
     Report,
     Survey,
     location,
 )
+from rocm_migrate.reports.sections import Section
 
 MOST_BYTES = 1_000_000  # GitHub drops a step's summary of over 1 MiB
+_MOST_PARTS = 50  # with one verdict
 _CUT_SHORT = "**Cut short to fit a job summary.** The HTML and JSON reports have everything."
 _FOOTER = f"Made by rocm-migrate {__version__}, which read the code and ran none of it."
 
@@ -51,23 +51,36 @@ def _project(report: Report, heading: str, verbose: bool) -> Iterator[str]:
     yield f"{heading} {inline(report.name)} on ROCm: {report.verdict}"
     yield f"{prose(report.headline)} **Score {report.score}/100**: {report.score_basis}"
     yield from (f"> {prose(caveat)}" for caveat in report.caveats)
-    for category in WORST_FIRST:
-        groups = fold(report.findings(category), everything=verbose)
+    if report.parts:
+        yield f"{heading}# {report.parts_title}"
+        yield from _parts(report, verbose)
+    for section in Section:
+        groups = fold(report.findings(section), everything=verbose)
         if not groups:
             continue
-        yield f"{heading}# {TITLES[category]} ({report.count(category):,})"
-        if category is Category.MANUAL or verbose:
+        yield f"{heading}# {section.title} ({report.count(section):,})"
+        if section in (Section.BLOCKERS, Section.ADVICE) or verbose:
             for group in groups:
                 yield from _findings(report, group)
         else:
             rows = ([code(g.rule.name), g.extent, prose(g.rule.summary)] for g in groups)
             yield table(["Rule", "Found", "About"], rows)
-        if category is Category.WORKS and report.portability_note:
+        if section is Section.WORKS and report.portability_note:
             yield prose(report.portability_note)
     if skipped := report.analysis.skipped:
         yield f"{heading}# Not analysed ({len(skipped):,})"
         for reason, paths, rest in fold_skipped(skipped, everything=verbose):
             yield f"- {', '.join(map(code, paths))}{rest and ' '}{rest}: {prose(reason)}"
+
+
+def _parts(report: Report, verbose: bool) -> Iterator[str]:
+    rows = []
+    for standing, parts in report.parts_by_standing.items():
+        shown = parts if verbose else parts[:_MOST_PARTS]
+        rows += [[code(part.path), standing, prose(part.blocked_by)] for part in shown]
+        if len(shown) < len(parts):
+            rows.append([f"and {len(parts) - len(shown):,} more", standing, ""])
+    yield table(["Folder", "Verdict", "Blocked by"], rows)
 
 
 def _findings(report: Report, group: RuleGroup) -> Iterator[str]:

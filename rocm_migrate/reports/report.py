@@ -6,18 +6,21 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.engine.analysis import Analysis
-from rocm_migrate.engine.findings import Category, Finding
+from rocm_migrate.engine.findings import Finding
 from rocm_migrate.reports.excerpts import Excerpts
+from rocm_migrate.reports.parts import Part, parts_of
+from rocm_migrate.reports.sections import Section
 from rocm_migrate.settings import Settings
 from rocm_migrate.system import git
 from rocm_migrate.system.wording import counted
 
-WORST_FIRST = (Category.MANUAL, Category.MECHANICAL, Category.WORKS)
-TITLES = {
-    Category.MANUAL: "Blockers",
-    Category.MECHANICAL: "Automatic fixes",
-    Category.WORKS: "Works as it is",
+_FAILING = {
+    "blocking": (Section.BLOCKERS,),
+    "manual": (Section.BLOCKERS, Section.ADVICE),
+    "mechanical": (Section.BLOCKERS, Section.ADVICE, Section.FIXES),
 }
+_STANDINGS = ("blocked", "not fully analysed", "ready after apply", "ready")
+_RANKED_SECTIONS = (Section.BLOCKERS, Section.FIXES, Section.WORKS)
 RANKING_HEADER = (
     "#",
     "Project",
@@ -73,24 +76,52 @@ class Report:
     def score(self) -> str:
         return "?" if self.is_unknown else str(self.analysis.score)
 
-    def count(self, category: Category) -> int:
-        return self.analysis.counts[category]
+    def count(self, section: Section) -> int:
+        return len(self.findings(section))
 
-    def findings(self, category: Category) -> list[Finding]:
-        return [finding for finding in self.analysis.findings if finding.category is category]
+    def findings(self, section: Section) -> list[Finding]:
+        return self._sections[section]
+
+    @cached_property
+    def _sections(self) -> dict[Section, list[Finding]]:
+        sections: dict[Section, list[Finding]] = {section: [] for section in Section}
+        for finding in self.analysis.findings:
+            sections[Section.of(finding)].append(finding)
+        return sections
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return parts_of(self.analysis)
+
+    @property
+    def parts_title(self) -> str:
+        tally = ", ".join(
+            f"{len(parts):,} {name}" for name, parts in self.parts_by_standing.items()
+        )
+        return f"Programs and packages ({tally})"
+
+    @property
+    def parts_by_standing(self) -> dict[str, list[Part]]:
+        groups = {name: [p for p in self.parts if p.standing == name] for name in _STANDINGS}
+        return {name: parts for name, parts in groups.items() if parts}
 
     @property
     def headline(self) -> str:
-        """The verdict in words, with backticks round code."""
-        manual, mechanical, works = map(self.count, WORST_FIRST)
-        if manual:
+        """The verdict in words, with backticks around code."""
+        advice = self.count(Section.ADVICE)
+        return self._main_fact + (f" {does_not_block(advice)}" if advice else "")
+
+    @property
+    def _main_fact(self) -> str:
+        blockers, mechanical = self.count(Section.BLOCKERS), self.count(Section.FIXES)
+        if blockers:
             more = f" `rocm-migrate apply` fixes {mechanical:,} more." if mechanical else ""
-            return need_manual_work(manual) + more
+            return need_manual_work(blockers) + more
         if mechanical:
             fail = counted(mechanical, "place fails", "places fail")
             them = "it" if mechanical == 1 else "them all"
             return f"{fail} on ROCm, and `rocm-migrate apply` fixes {them}."
-        if works:
+        if self.analysis.findings:
             return "Nothing that was found stops it from running on ROCm."
         if self.is_unknown:
             return "No GPU-specific code was found outside what could not be analysed."
@@ -104,12 +135,12 @@ class Report:
         if not self.analysis.findings:
             return f"{files} scanned."
         places = counted(len(self.analysis.findings), "GPU-specific place")
-        return f"{self.count(Category.WORKS):,} of {places} work as written, in {files} scanned."
+        return f"{self.count(Section.WORKS):,} of {places} work as written, in {files} scanned."
 
     @property
     def caveats(self) -> list[str]:
-        """Why the verdict may be better than the truth."""
-        notes = []
+        """What a reader must know in order to weigh the verdict."""
+        notes = [has_own_port(self.analysis)] if self.analysis.own_port else []
         if self.analysis.gaps:
             notes.append(may_hold_blockers(len(self.analysis.gaps)))
         for words, names in narrowings(self.analysis.project.settings).items():
@@ -119,7 +150,7 @@ class Report:
     @property
     def portability_note(self) -> str | None:
         """What `apply` does to code that works already."""
-        works = self.findings(Category.WORKS)
+        works = self.findings(Section.WORKS)
         fixes = sum(1 for finding in works if finding.fix and not finding.fix.unsafe_because)
         if not fixes or self.analysis.project.settings.profile == "minimal":
             return None
@@ -129,10 +160,8 @@ class Report:
         )
 
     def reaches(self, threshold: str | None) -> bool:
-        """Whether a finding is of this category, or a worse one."""
-        if threshold is None:
-            return False
-        return any(map(self.count, WORST_FIRST[: WORST_FIRST.index(Category(threshold)) + 1]))
+        """Whether `--fail-on` with this value is met."""
+        return any(map(self.count, _FAILING[threshold])) if threshold else False
 
 
 class Failure(NamedTuple):
@@ -176,19 +205,31 @@ class Survey:
         """The rows under RANKING_HEADER."""
         rows = []
         for rank, report in enumerate(self.ranked, 1):
-            counts = (f"{report.count(category):,}" for category in WORST_FIRST)
+            counts = (f"{report.count(section):,}" for section in _RANKED_SECTIONS)
             gaps = f"{len(report.analysis.gaps):,}"
             rows.append([str(rank), report.name, report.verdict, *counts, report.score, gaps])
         return rows
 
 
 def _work_left(report: Report) -> tuple[bool, int, int, int, str]:
-    manual, mechanical, _ = map(report.count, WORST_FIRST)
-    return report.is_unknown, manual, mechanical, len(report.analysis.gaps), report.name
+    blockers, fixes, _ = map(report.count, _RANKED_SECTIONS)
+    return report.is_unknown, blockers, fixes, len(report.analysis.gaps), report.name
 
 
 def need_manual_work(places: int) -> str:
     return f"{counted(places, 'place needs', 'places need')} manual work."
+
+
+def does_not_block(places: int) -> str:
+    return f"{counted(places, 'manual finding does', 'manual findings do')} not block the port."
+
+
+def has_own_port(analysis: Analysis) -> str:
+    first = analysis.own_port[0]
+    return (
+        f"The project has its own ROCm port (see `{first.path}:{first.line}`). Code that this port "
+        "covers is left to it."
+    )
 
 
 def may_hold_blockers(paths: int) -> str:

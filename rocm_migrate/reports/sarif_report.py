@@ -10,15 +10,16 @@ from typing import Any
 from urllib.parse import quote
 
 from rocm_migrate import __version__
-from rocm_migrate.engine.findings import Category, Finding
+from rocm_migrate.engine.findings import Finding
 from rocm_migrate.engine.rules import Rule
 from rocm_migrate.reports.folding import rules_by_name
-from rocm_migrate.reports.report import WORST_FIRST, Failure, Report, Survey
+from rocm_migrate.reports.report import Failure, Report, Survey
+from rocm_migrate.reports.sections import Section
 from rocm_migrate.system.wording import visible
 
 MOST_RESULTS = 25_000  # GitHub rejects a run with more
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
-_LEVELS = dict(zip(WORST_FIRST, ("error", "warning", "note"), strict=True))
+_LEVELS = dict(zip(Section, ("error", "warning", "warning", "note"), strict=True))
 _DRIVER = {"name": "rocm-migrate", "version": __version__}
 
 Object = dict[str, Any]
@@ -39,9 +40,9 @@ def _run(report: Report) -> Object:
     portable = analysis.project.settings.profile != "minimal"
     alerts = [
         finding
-        for category in WORST_FIRST
-        for finding in report.findings(category)
-        if category is not Category.WORKS or (portable and finding.fix)
+        for section in Section
+        for finding in report.findings(section)
+        if section is not Section.WORKS or (portable and finding.fix)
     ]
     notices = [
         {
@@ -55,7 +56,7 @@ def _run(report: Report) -> Object:
         words = f"Only the {MOST_RESULTS:,} gravest of {len(alerts):,} results are listed."
         notices.append({"level": "warning", "message": _message(words)})
         del alerts[MOST_RESULTS:]
-    worst = {finding.rule: finding.category for finding in reversed(alerts)}
+    worst = {finding.rule: Section.of(finding) for finding in reversed(alerts)}
     names = sorted(worst)
     rules = rules_by_name()
     return {
@@ -63,7 +64,12 @@ def _run(report: Report) -> Object:
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notices}],
         "columnKind": "unicodeCodePoints",
         "results": list(_results(report, alerts, names)),
-        "properties": {"verdict": analysis.verdict, "score": analysis.score},
+        "properties": {
+            "verdict": analysis.verdict,
+            "score": analysis.score,
+            "fully_analysed": not analysis.gaps,
+            "own_port": bool(analysis.own_port),
+        },
     }
 
 
@@ -76,7 +82,7 @@ def _failed_run(failure: Failure) -> Object:
     }
 
 
-def _rule(rule: Rule, worst: Category) -> Object:
+def _rule(rule: Rule, worst: Section) -> Object:
     return {
         "id": rule.name,
         "shortDescription": {"text": rule.summary},
@@ -104,12 +110,13 @@ def _results(report: Report, findings: Sequence[Finding], rules: list[str]) -> I
         yield {
             "ruleId": finding.rule,
             "ruleIndex": rules.index(finding.rule),
-            "level": _LEVELS[finding.category],
+            "level": _LEVELS[Section.of(finding)],
             "message": _message(cell + finding.message),
             "locations": [{"physicalLocation": place}],
             "partialFingerprints": {"codeHash/v1": f"{digest}:{seen[digest]}"},
             "properties": {
                 "category": finding.category.value,
+                "blocking": finding.blocking,
                 "fix": finding.fix.safety.value if finding.fix else None,
             },
         }

@@ -5,23 +5,23 @@ from collections.abc import Iterator
 
 from click import style
 
-from rocm_migrate.engine.findings import Category, Finding
+from rocm_migrate.engine.findings import Finding
 from rocm_migrate.engine.plan import fixable
 from rocm_migrate.reports.folding import RuleGroup, SkippedGroup, fold, fold_skipped
 from rocm_migrate.reports.report import (
     RANKING_HEADER,
     RANKING_NUMBERS,
-    TITLES,
-    WORST_FIRST,
     Report,
     Survey,
     location,
 )
+from rocm_migrate.reports.sections import Section
 from rocm_migrate.system.wording import counted, quoted, visible
 
-_CATEGORY_COLOURS = dict(zip(WORST_FIRST, ("red", "yellow", "green"), strict=True))
+_SECTION_COLOURS = dict(zip(Section, ("red", "yellow", "cyan", "green"), strict=True))
 _TONES = {"blocked": "red", "incomplete": "yellow", "ready-after-apply": "yellow", "ready": "green"}
 _MOST_PATHS = 3  # in a suggested command
+_MOST_PARTS = 15  # with one verdict
 _LEAST_CODE = 36  # columns, below which a piece of a line tells nothing
 
 
@@ -70,7 +70,7 @@ def _next_steps(report: Report, is_folded: bool) -> Iterator[tuple[list[str], st
     where = "in a clone: " if report.url else ""
     if fixable(report.analysis.findings, settings):
         yield apply, f"{where}print the patch"
-    blockers = report.findings(Category.MANUAL)
+    blockers = report.findings(Section.BLOCKERS)
     unsafe = sum(1 for finding in blockers if finding.fix)
     if unsafe and not settings.unsafe_fixes:
         yield (
@@ -98,15 +98,18 @@ class _Writer:
         score = f"Score {report.score}/100: {report.score_basis}"
         for sentence in (report.headline, score, *report.caveats):
             yield from self._wrapped(sentence)
-        is_folded = False
-        for category in WORST_FIRST:
-            groups = fold(report.findings(category), everything=self._verbose)
+        yield from self._parts()
+        is_folded = not self._verbose and any(
+            len(parts) > _MOST_PARTS for parts in report.parts_by_standing.values()
+        )
+        for section in Section:
+            groups = fold(report.findings(section), everything=self._verbose)
             is_folded = is_folded or any(group.is_folded for group in groups)
             if groups:
-                title = f"{TITLES[category]} ({report.count(category):,})"
-                yield from ("", style(title, fg=_CATEGORY_COLOURS[category], bold=True))
+                title = f"{section.title} ({report.count(section):,})"
+                yield from ("", style(title, fg=_SECTION_COLOURS[section], bold=True))
                 yield from self._findings(groups) if groups[0].topics else self._counts(groups)
-            if category is Category.WORKS and report.portability_note:
+            if section is Section.WORKS and report.portability_note:
                 yield from self._wrapped(report.portability_note, 2)
         skipped = fold_skipped(report.analysis.skipped, everything=self._verbose)
         is_folded = is_folded or any(group.rest for group in skipped)
@@ -120,6 +123,21 @@ class _Writer:
             widest = max(map(len, steps))
             for command, why in steps.items():
                 yield f"  rocm-migrate {command:{widest}}  {style(f'# {why}', dim=True)}"
+
+    def _parts(self) -> Iterator[str]:
+        if self._report.parts:
+            yield from ("", style(self._report.parts_title, bold=True))
+        for standing, parts in self._report.parts_by_standing.items():
+            shown = parts if self._verbose else parts[:_MOST_PARTS]
+            yield f"  {style(standing, fg=_TONES[parts[0].tone])}:"
+            if standing == "blocked":
+                for part in shown:
+                    first, *more = self._wrapped(f"{part.path}: {part.blocked_by}", 6)
+                    yield from (first[2:], *more)
+            else:
+                yield from self._wrapped(", ".join(part.path for part in shown), 4)
+            if len(shown) < len(parts):
+                yield style(f"    and {len(parts) - len(shown):,} more", dim=True)
 
     def _findings(self, groups: list[RuleGroup]) -> Iterator[str]:
         for group in groups:

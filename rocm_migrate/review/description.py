@@ -8,7 +8,14 @@ from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.engine.port import Port
 from rocm_migrate.reports.markdown_text import code, fence, prose
-from rocm_migrate.reports.report import may_hold_blockers, narrowings, need_manual_work
+from rocm_migrate.reports.report import (
+    does_not_block,
+    has_own_port,
+    may_hold_blockers,
+    narrowings,
+    need_manual_work,
+)
+from rocm_migrate.reports.sections import Section
 from rocm_migrate.review.reasons import Reason
 from rocm_migrate.review.series import Step, describe_requirement
 from rocm_migrate.system.wording import counted, shortened
@@ -16,6 +23,7 @@ from rocm_migrate.system.wording import counted, shortened
 Linker = Callable[[str, int], str | None]
 """The address of a line of a file, if there is one."""
 
+_OPTIONAL = "**Does not block:**"
 _MOST_PLACES = 12
 _MOST_NOTES = 12
 _LONGEST_TEXT = 1000
@@ -45,6 +53,7 @@ def what_changed(port: Port, steps: Sequence[Step]) -> str:
         "These changes port the project to ROCm, AMD's counterpart of CUDA, and are meant to leave "
         "its behaviour on NVIDIA GPUs as it is. They were made by rocm-migrate, a tool that finds "
         f"code which counts on CUDA and rewrites it by fixed rules. {_state(port)}",
+        *([prose(has_own_port(port.analysis))] if port.analysis.own_port else []),
         "## What changed",
         "There is one commit for each concern, and each needs only those before it.",
         *(_step(number, step) for number, step in enumerate(steps, 1)),
@@ -61,7 +70,8 @@ def _state(port: Port) -> str:
     reasons = [need_manual_work(blockers)] if blockers else []
     reasons += [may_hold_blockers(gaps)] if gaps else []
     if not reasons:
-        return "It found nothing else that stops the project on ROCm."
+        advice = f" {does_not_block(len(port.advice))}" if port.advice else ""
+        return f"It found nothing else that stops the project on ROCm.{advice}"
     verb = "is not" if blockers else "may not be"
     return f"**It {verb} the whole port:** {' '.join(reasons)} The list is below."
 
@@ -125,9 +135,9 @@ def _trial(port: Port, steps: Sequence[Step]) -> Iterator[str]:
 
 def what_is_left(port: Port, link: Linker | None = None, limit: int | None = None) -> str:
     """The checklist, in at most `limit` bytes. Places are cut first, and then whole tasks."""
-    tasks: dict[tuple[str, str | None], list[Finding]] = defaultdict(list)
-    for finding in port.blockers:
-        tasks[finding.message, finding.fix.unsafe_because if finding.fix else None].append(finding)
+    tasks: dict[tuple[str, bool], list[Finding]] = defaultdict(list)
+    for finding in (*port.blockers, *port.advice):
+        tasks[finding.message, finding.blocking].append(finding)
     head = "## Manual work"
     tail = _remarks(port)
     if not tasks:
@@ -155,8 +165,9 @@ def _task(findings: Sequence[Finding], link: Linker | None, most: int) -> str:
     offer = (
         f" `--unsafe-fixes` has a fix, which is unsafe because {_text(unsafe)}" if unsafe else ""
     )
+    label = f"{_OPTIONAL} " if Section.of(first) is Section.ADVICE else ""
     return (
-        f"- [ ] {_text(first.message)}{offer} ({counted(len(findings), 'place')})\n"
+        f"- [ ] {label}{_text(first.message)}{offer} ({counted(len(findings), 'place')})\n"
         f"  - {', '.join(places[:most])}{_more(len(places), most)}"
     )
 

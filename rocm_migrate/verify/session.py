@@ -51,9 +51,9 @@ def verify_port(port: Port, request: Request, on_progress: OnProgress) -> Verifi
         for done, step in enumerate([*(future.result for future in futures), *in_turn], 1):
             checks.append(step())
             on_progress(done, total)
-        adviser = Adviser(port.blockers, session.ported)
+        adviser = Adviser(port.left, session.ported)
         checks = [adviser.advised(check) if _concerns_rocm(check) else check for check in checks]
-    manual = sum(finding.category is Category.MANUAL for finding in port.blockers)
+    manual = sum(finding.category is Category.MANUAL for finding in port.left)
     patched = len(port.plan.changes)
     return Verification(
         checks, request.architectures, session.tools._asdict(), patched, manual, session.notes

@@ -39,3 +39,11 @@ def sample_works(call, source):
         yield source.works(call, "It works.")
     elif is_call_of("tidy", call):
         yield source.works(call, "It can be tidier.", Fix([source.edit(call.func, "fine")]))
+
+
+@python_rule(ast.Call, trigger=("slow", "ported"))
+def sample_remark(call, source):
+    if is_call_of("slow", call):
+        yield source.manual(call, "It is slower.", blocking=False)
+    elif is_call_of("ported", call):
+        yield source.own_port(call, "It has a HIP build.")

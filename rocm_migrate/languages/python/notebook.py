@@ -10,6 +10,7 @@ from itertools import accumulate
 
 from rocm_migrate.engine.edits import Edit
 from rocm_migrate.engine.findings import Category, Finding, Fix
+from rocm_migrate.engine.project import LARGEST_NOTEBOOK
 from rocm_migrate.engine.source import MEGABYTE, Place, line_starts
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.python.notebook_json import Cell, Piece, code_cells
@@ -34,7 +35,7 @@ def _code(cell: Cell) -> bytes:
 class NotebookCode(PythonCode):
     """`code` has the magics as they are written; the parser sees them masked."""
 
-    max_bytes = 128 * MEGABYTE  # outputs hold pictures
+    max_bytes = LARGEST_NOTEBOOK
     encoding = "utf-8"
 
     @classmethod

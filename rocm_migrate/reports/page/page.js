@@ -8,6 +8,7 @@ const DIFF_LINES_AT_ONCE = 300;
 const CATEGORIES = {
   manual: { title: "Blocker", count: "blocking" },
   mechanical: { title: "Fails on ROCm", count: "fixable" },
+  advice: { title: "Does not block", count: "not blocking" },
   works: { title: "Works as it is", count: "working" },
 };
 
@@ -183,7 +184,7 @@ function matching(files, terms, category, rule) {
     );
     return places.length || isAdded ? [{ file, places, counts }] : [];
   });
-  return entries.sort(({ counts: a }, { counts: b }) => b[0] - a[0] || b[1] - a[1] || b[2] - a[2]);
+  return entries.sort(({ counts: a }, { counts: b }) => b[0] - a[0] || b[1] - a[1] || b[2] - a[2] || b[3] - a[3]);
 }
 
 function startFindings(project) {
@@ -252,5 +253,5 @@ theme.hidden = false;
 
 // Paper cannot be clicked open.
 addEventListener("beforeprint", () => {
-  for (const details of document.querySelectorAll("details.project, .blockers details")) details.open = true;
+  for (const details of document.querySelectorAll("details.project, .blockers details, .parts details")) details.open = true;
 });
