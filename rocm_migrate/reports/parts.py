@@ -39,14 +39,13 @@ class Part(NamedTuple):
     @property
     def blocked_by(self) -> str:
         """In words, with backticks around code."""
-        words = [
-            f"`{first.rule}` at `{first.path}:{first.line}`"
-            + (f" and {counted(places - 1, 'more place')}" if places > 1 else "")
-            for first, places in self.causes[:_MOST_CAUSES]
-        ]
+        if not self.causes:
+            return ""
+        rules = [f"`{first.rule}` ({places:,})" for first, places in self.causes[:_MOST_CAUSES]]
         if rest := self.causes[_MOST_CAUSES:]:
-            words.append(counted(len(rest), "other rule"))
-        return "; ".join(words)
+            rules.append(counted(len(rest), "other rule"))
+        first = self.causes[0].first
+        return f"{', '.join(rules)}; see `{first.path}:{first.line}`"
 
 
 def parts_of(analysis: Analysis) -> list[Part]:
