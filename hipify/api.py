@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from rocm_migrate.api import Concern, Finding, Rule, Trigger, Words, name_of
 from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.own_code import standing
 from rocm_migrate.hipify.analysis.proposals import KernelRule, proposed
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog.shim import Alias, Readers, Shim
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output.delivery import deliver
+from rocm_migrate.hipify.output.own_port_hints import in_own_port
 from rocm_migrate.hipify.shims import SHIMS
 from rocm_migrate.languages.cpp.files import SOURCES
 from rocm_migrate.languages.cpp.functions import Function
@@ -44,6 +46,9 @@ def kernel_rule(
 
     def declare(propose: Callable[[CudaSource], Iterable[Finding]]) -> Rule:
         def check(source: CudaSource) -> Iterator[Finding]:
+            if standing(source):
+                yield from in_own_port(source, rule.name, lambda: source.fact(proposed, rule))
+                return
             for finding in source.fact(proposed, rule):
                 yield from deliver(source, rule.name, finding)
 

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Edit
 from rocm_migrate.hipify.analysis.obstacles import obstacles
+from rocm_migrate.hipify.analysis.own_port import is_hip_switch, own_port
 from rocm_migrate.hipify.analysis.project_file import ProjectFile
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.languages.cpp.conditions import Branch, Group, Macros, evaluate, groups, negated
@@ -88,6 +89,9 @@ class Branches:
         if "__CUDACC__" in source.cpp.names and source.is_read_by_torch:
             del self._macros["__CUDACC__"]  # PyTorch's hipify renames it
         self._macros.update(_thresholds(source))
+        self._is_theirs = own_port(source.project, source.path) is not None
+        if self._is_theirs:
+            _add_own_macros(source, self._macros)
         self._dead = bytearray(len(source.code) + 1)
         conditional = [group for group in groups(source.cpp) if not self._is_include_guard(group)]
         decisions, uncertain = [], []
@@ -95,6 +99,7 @@ class Branches:
         for group in sorted(conditional, key=lambda group: (group.end, -group.start)):
             decision, outlooks = self._decide(group)
             decisions += [decision] if decision else []
+            outlooks = [self._macros] if self._is_theirs else outlooks  # no fix is made there
             states = zip(*(_taken(group, macros) for macros in outlooks), strict=True)
             for branch, taken in zip(group.branches, states, strict=True):
                 if all(state is False for state in taken):
@@ -120,6 +125,16 @@ class Branches:
 
     def is_unconditional(self, offset: int) -> bool:
         return self.is_live(offset) and not self._uncertain.holds(offset)
+
+    def is_read_by_hipcc(self, offset: int) -> bool:
+        """Whether hipcc reads this place with no macro from the project's build."""
+        macros = {**self._macros, "__HIPCC__": 1, "__HIP__": 1, "__cplusplus": 201703}
+        return all(
+            state
+            for group in self._conditional.around(offset)
+            for branch, state in zip(group.branches, _taken(group, macros), strict=True)
+            if branch.start <= offset < branch.end
+        )
 
     def is_outside_conditions(self, offset: int) -> bool:
         """Whether every build reads this place, NVIDIA's too."""
@@ -315,6 +330,16 @@ def _thresholds(source: ProjectFile) -> Iterator[tuple[str, int]]:
             yield name, int(value)
 
 
+def _add_own_macros(source: ProjectFile, macros: dict[str, int | None]) -> None:
+    """A project's own port has its own switches, and may define NVIDIA's macros itself."""
+    macros.update(dict.fromkeys(filter(is_hip_switch, source.cpp.names), 1))
+    if source.has_device_code:
+        macros.update(__HIPCC__=1, __HIP__=1, __cplusplus=201703)
+    for name in _TESTS.keys() & source.cpp.names:
+        if source.defines(name):
+            macros.pop(name, None)
+
+
 def _tests_for_runtime(branch: Branch) -> bool:
     """Such a test holds in every ported file, since each starts with HIP's runtime."""
     guards = [name for name, (header, _) in headers.GUARDS.items() if header == headers.RUNTIME]
@@ -336,12 +361,11 @@ def _value(name: str, age: int) -> int:
 def _taken(group: Group, macros: Macros) -> list[bool | None]:
     """For each branch, whether it is the one that is compiled; None if that is not known."""
     states: list[bool | None] = []
+    is_open = False  # whether an earlier branch may have been taken
     for branch in group.branches:
         holds = evaluate(branch.condition, macros)
-        if holds is False:
-            states.append(False)
-        else:
-            states.append(None if None in states else holds)
+        states.append(None if holds and is_open else holds)
+        is_open = is_open or holds is None
         if holds:
             break
     return states + [False] * (len(group.branches) - len(states))

@@ -65,6 +65,11 @@ class IncludeGraph:
             default=None,
         )
 
+    def has_file(self, header: str) -> bool:
+        """Whether an include path could lead from this name to a file of the project."""
+        alike = self._named.get(header.rpartition("/")[2], ())
+        return any(f"/{path}".endswith(f"/{header}") for path in alike)
+
     def written(self, path: str) -> list[tuple[str, bool]]:
         """Each header name in a file's includes, and whether it is quoted."""
         if path not in self._written:
@@ -81,11 +86,11 @@ class IncludeGraph:
 
     def closure(self, path: str) -> list[str]:
         """The file, and all of the project's files that it includes, directly or not."""
-        return _reach(path, self.included)
+        return reach([path], self.included)
 
     def users(self, path: str) -> list[str]:
         """The file, and all the files that include it, directly or not."""
-        return _reach(path, lambda header: self._includers.get(header, ()))
+        return reach([path], lambda header: self._includers.get(header, ()))
 
     def headers_reached(self, path: str) -> set[str]:
         """The header names in the includes of a file's closure."""
@@ -103,7 +108,7 @@ class IncludeGraph:
                         folders[_folder_for(found, header)] = None
                     yield found
 
-        _reach(path, located)
+        reach([path], located)
         return list(folders)
 
     @cached_property
@@ -140,8 +145,9 @@ def _is_system_header(header: str) -> bool:
     return header in _STANDARD_HEADERS or header.isidentifier() or headers.is_nvidias(header)
 
 
-def _reach(start: str, neighbours: Callable[[str], Iterable[str]]) -> list[str]:
-    order, seen = [start], {start}
+def reach(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> list[str]:
+    order = list(dict.fromkeys(starts))
+    seen = set(order)
     for path in order:
         for neighbour in neighbours(path):
             if neighbour not in seen:

@@ -1,0 +1,38 @@
+"""What becomes of the kernel rules' findings in a project's own ROCm port."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from rocm_migrate.api import Category, Finding
+from rocm_migrate.hipify.analysis.own_code import Standing, is_unattended, minds_wave_size, standing
+from rocm_migrate.hipify.analysis.proposals import TRANSLATION
+from rocm_migrate.hipify.analysis.source import CudaSource
+
+GAPS = "own-port-gap"
+_THEIRS = "The project's own ROCm port may have missed this."
+# The port's own compiler would have shown what these rules look for.
+_COMPILE_ERRORS = frozenset(
+    f"{TRANSLATION} argument-count compiler-guard header-guard merged-overload no-twin-header "
+    "openmp-runtime status-case variable-length-array vector-operator version-guard".split()
+)
+
+
+def in_own_port(
+    source: CudaSource, rule: str, propose: Callable[[], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """Its maintainers build and test this code, so a rule gives one hint a file, and no fix."""
+    if rule == GAPS:
+        yield from propose()
+        return
+    is_about_warps = "warp-" in rule
+    if standing(source) is not Standing.BUILT or rule in _COMPILE_ERRORS:
+        return
+    if is_about_warps and minds_wave_size(source):
+        return
+    for finding in propose():
+        lacks_a_name = finding.fix and finding.fix.needs and not is_about_warps
+        if finding.category is Category.WORKS or lacks_a_name:
+            continue
+        if is_unattended(source, finding.span[0]):
+            message = finding.message.partition(" The fix is unsafe: ")[0]
+            yield source.manual(finding.span, f"{message} {_THEIRS}", blocking=False)
+            return
