@@ -17,12 +17,13 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.settings import Settings, load_settings
 from rocm_migrate.system import git
-from rocm_migrate.system.text import without_bom
+from rocm_migrate.system.text import decode, without_bom
 
 _ENVIRONMENT = "a Python or Node environment"
 _BUILD_OUTPUT = "build output"
 _LINK = "a symbolic link, which is never followed"
 _REPOSITORY = "a submodule or nested repository; run rocm-migrate inside it"
+_NOT_FETCHED = "a submodule whose files are missing; clone with `--recurse-submodules`"
 _SPARSE = "outside the sparse checkout; run `git sparse-checkout disable` to get it"
 _NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".ipynb_checkpoints"}
 _FOLDER_NAMES = {
@@ -142,7 +143,18 @@ class _Listing:
         )
         if self._missing:
             self.skipped += (Skipped(path, _SPARSE) for path in self._outside_sparse_checkout())
+        if listed is None:
+            self.skipped += (Skipped(f"{path}/", _NOT_FETCHED) for path in self._empty_submodules())
         return files
+
+    def _empty_submodules(self) -> Iterator[str]:
+        """An archive of a repository has its `.gitmodules`, and none of the code that it names."""
+        listing = self.root / self.base / ".gitmodules"
+        text = decode(listing.read_bytes()) if listing.is_file() else ""
+        for name in re.findall(r"(?m)^[ \t]*path[ \t]*=[ \t]*(.*\S)", text):
+            path = join(self.base, name.strip('"/'))
+            if next((self.root / path).glob("*"), None) is None:
+                yield path
 
     def _outside_sparse_checkout(self) -> set[str]:
         """Each such file, or the highest folder above it that is missing too."""

@@ -22,14 +22,15 @@ _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _OTHER_SUFFIXES = (
     "pyx pxd pxi rs go jl lua m mm f for f90 f95 f03 f08 cuf java kt scala cs r js cjs mjs ts zig "
     "nim hs ml swift mojo rb ex dart bzl bazel ptx gradle meson vcxproj csproj props pro pri gn "
-    "gyp nix am ac j2 jinja tmpl cu.in cuh.in py.in"
+    "gyp nix am ac j2 jinja tmpl cu.in cuh.in py.in txx icc ixx cppm impl cuinl cuhpp cuda"
 )
 _OTHER_BUILDS = ("meson.build", "build", "sconstruct", "sconscript", "wscript")
 _OTHER_CODE = (*_OTHER_BUILDS, *(f"*.{suffix}" for suffix in _OTHER_SUFFIXES.split()))
 _MENTIONS_CUDA = re.compile(
     rb"(?<![A-Za-z])(?:cuda|nvcc|cudnn|cublas|tensorrt|CUDA[._]\w|Cuda[A-Z]|(?:using|import) CUDA)"
-    rb"|__global__|__device__"
+    rb"|__global__|__device__|\.target sm_"
 )
+_COMPILED_FOR_NVIDIA = ("*.cubin", "*.fatbin")
 
 
 class FileResult(NamedTuple):
@@ -94,6 +95,8 @@ class Inspector:
         return "" if not shebang else ".py" if shebang[1] else ".sh"
 
     def _check_other_code(self, path: str) -> None:
+        if matches_globs(path, _COMPILED_FOR_NVIDIA):
+            raise UnreadableSource("is compiled for NVIDIA GPUs; build its source with hipcc")
         if matches_globs(path, _OTHER_CODE):
             text = self._project.load(path, head=Source.max_bytes)
             if b"\0" not in text and _MENTIONS_CUDA.search(text):

@@ -139,8 +139,8 @@ class PartFiles:
         for name, quoted in graph.written(path):
             folders = [parent(path), *self._searched(part)]
             places = (posixpath.normpath(join(folder, name)) for folder in folders)
-            header = next(filter(self._project.has, places), graph.resolve(path, name, quoted))
-            if header:
+            header = next(filter(self._project.has, places), None)
+            if header := header or graph.resolve(path, name, quoted):
                 stem = posixpath.splitext(header)[0]
                 definitions = (stem + suffix for suffix in TRANSLATION_UNITS)
                 yield from (header, *filter(self._project.has, definitions))

@@ -36,6 +36,20 @@ def test_gpu_code_that_no_rule_reads_is_not_ready(project, name):
     assert report["verdict"] == "blocked" or not report["fully_analysed"]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("k.ptx", b".version 8.0\n.target sm_80\n"), ("k.cubin", b"\x7fELF\0")]
+)
+def test_compiled_nvidia_code_is_listed(project, name, content):
+    assert gaps(project.write({name: content})) == [name]
+
+
+def test_a_submodule_that_an_archive_lacks_is_listed(project):
+    modules = '[submodule "a"]\r\n\tpath = libs/a\r\n[submodule "b"]\r\n\tpath = libs/b\r\n'
+    project.write({".gitmodules": modules.encode(), "libs/b/b.py": CODE})
+    (project.root / "libs/a").mkdir()
+    assert gaps(project) == ["libs/a/"]
+
+
 def test_sources_are_read_where_cmake_was_run_among_them(project):
     project.write({"src/CMakeLists.txt": "", "src/CMakeCache.txt": "", "src/a.py": CODE})
     project.write({"out/CMakeCache.txt": "", "out/a.py": CODE})

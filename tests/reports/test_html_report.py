@@ -126,3 +126,14 @@ def test_twenty_thousand_findings_stay_within_reach_in_a_small_document(project,
     assert page.locator("*").count() < 5000
     page.get_by_role("searchbox").fill("swap(9999)")
     expect(page.locator(".found span")).to_have_text(["swap(9999)"])
+
+
+def test_what_does_not_block_and_each_program_are_shown_apart(project, visit):
+    project.write({"a/setup.py": "block()\n", "b/setup.py": "slow()\nfine()\n"})
+    page = visit(project, viewport={"width": 360, "height": 700})
+    expect(page.locator(".counts b")).to_have_text([*"1011"])
+    expect(page.locator(".parts .pill, .parts .path")).to_have_text(["blocked", "a", "ready", "b"])
+    page.locator(".counts .advice").click()
+    expect(paths(page)).to_have_text(["b/setup.py"])
+    expect(page.locator(".file .label b")).to_have_text(["Does not block"])
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
