@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from rocm_migrate.cli.options import selection_options
+from rocm_migrate.cli.verification import take_request, verification_options
 
 
 @click.command()
@@ -21,14 +22,20 @@ from rocm_migrate.cli.options import selection_options
     help="The kind of server; gitea also serves Forgejo. [found from the remote]",
 )
 @click.option("--api-url", metavar="URL", help="The server's API. [found from the remote]")
+@verification_options
 @selection_options
 def pr(**flags: Any) -> None:
     """Open or update a pull request that ports the project at PATH, and print its address.
 
     It ports the base branch as the remote has it, and leaves your checkout alone. The token comes
     from GH_TOKEN, GITHUB_TOKEN, `gh auth token`, GITLAB_TOKEN or GITEA_TOKEN.
+
+    With --emulate --run, the port is verified as by `verify`, and the description has the result.
     """
     from rocm_migrate.cli.pr_run import Request, run
 
     request = Request(**{name: flags.pop(name) for name in Request._fields})
-    run(request, flags)
+    checks = take_request(flags)
+    if not checks.emulate and (checks.build or checks.command or checks.compile_flags):
+        raise click.UsageError("pr verifies the port only with --emulate --run COMMAND.")
+    run(request, flags, checks if checks.emulate else None)

@@ -1,7 +1,9 @@
 """What `rocm-migrate pr` does, apart from its flags so that `--help` need not load it."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ import click
 
 from rocm_migrate.cli.session import analyse_paths, say, show_patch
 from rocm_migrate.cli.summary import say_summary
+from rocm_migrate.cli.verification import run_verification
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.site import KINDS, Site, locate
 from rocm_migrate.review.description import title
@@ -26,6 +29,9 @@ from rocm_migrate.review.remote import Remote
 from rocm_migrate.review.worktree import Worktree, temporary_worktree
 from rocm_migrate.system.git import Git, repository_root, uncommitted
 from rocm_migrate.system.wording import visible
+from rocm_migrate.verify import report
+from rocm_migrate.verify.markdown import as_list_items
+from rocm_migrate.verify.session import Request as Checks
 
 _DRY_RUN_PATIENCE = 20  # seconds, before the checkout's own copy of the base has to do
 _WOULD_STOP = "warning: a real run would stop here:"
@@ -43,7 +49,7 @@ class Request(NamedTuple):
     api_url: str | None
 
 
-def run(request: Request, flags: Mapping[str, Any]) -> None:
+def run(request: Request, flags: Mapping[str, Any], checks: Checks | None) -> None:
     place = Path(request.path).resolve()
     root = _root_of(place, request.path)
     path = "/".join(place.relative_to(root).parts)
@@ -52,12 +58,17 @@ def run(request: Request, flags: Mapping[str, Any]) -> None:
         git = worktree.repository
         check_branch_name(git, "--base", request.base)
         check_branch_name(git, "--branch", request.branch)
-        propose = partial(_propose, worktree, root, path, flags)
+        propose = partial(_propose, worktree, root, path, flags, checks)
         (_preview if request.dry_run else _publish)(git, request, propose)
 
 
 def _propose(
-    worktree: Worktree, root: Path, path: str, flags: Mapping[str, Any], base: Base
+    worktree: Worktree,
+    root: Path,
+    path: str,
+    flags: Mapping[str, Any],
+    checks: Checks | None,
+    base: Base,
 ) -> Proposal:
     say(f"Porting {base.name} at {base.commit[:12]}.")
     differences = ("diff-index", "--quiet", "--cached", base.commit, "--")
@@ -65,7 +76,13 @@ def _propose(
         say("Your checkout differs from it, and what that commit lacks is left out.")
     proposal = Proposal.make(worktree, base, path, lambda at: analyse_paths([at], flags))
     say_summary(proposal.port, "The commits change", as_commits=True)
-    return proposal
+    if not checks or not proposal.steps:
+        return proposal
+    tokens = [name for name in os.environ if name.endswith("_TOKEN")]
+    result = run_verification(proposal.port, replace(checks, withheld=tokens))
+    for line in report.as_text(result).splitlines():
+        say(line)
+    return replace(proposal, verified=as_list_items(result))
 
 
 def _publish(git: Git, request: Request, propose: Callable[[Base], Proposal]) -> None:
@@ -150,4 +167,4 @@ def _body(proposal: Proposal, site: Site | None, push_remote: Remote | None) -> 
         repository = site.repository_path(push_remote.address)
         link = partial(site.line_url, repository, proposal.commits.make(sign=False))
         limit = site.kind.most_bytes
-    return pull_request_body(proposal.port, proposal.steps, link, limit)
+    return pull_request_body(proposal.port, proposal.steps, link, limit, verified=proposal.verified)

@@ -1,6 +1,7 @@
 """Programs that cannot run, and that the system would end with no word of why."""
 
 import mmap
+import os
 import shutil
 import struct
 from collections.abc import Mapping
@@ -23,7 +24,7 @@ def why_it_cannot_run(program: str, folder: Path, env: Mapping[str, str]) -> str
         return f"{program} is empty. Build it again."
     with open(file, "rb") as opened, mmap.mmap(opened.fileno(), 0, prot=mmap.PROT_READ) as data:
         problem = _problem_in(data)
-    if not problem and not shutil.which(file):
+    if not problem and not os.access(file, os.X_OK):
         problem = "is not executable. Link it into a program, or allow that with `chmod +x`."
     return problem and f"{program} {problem}"
 

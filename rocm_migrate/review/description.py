@@ -27,6 +27,10 @@ _OPTIONAL = "**Does not block:**"
 _MOST_PLACES = 12
 _MOST_NOTES = 12
 _LONGEST_TEXT = 1000
+_NOT_VERIFIED = (
+    "**Not verified:** nothing was built, no test was run, and nothing ran on an AMD or an "
+    "NVIDIA GPU. Speed and numerical results were not compared."
+)
 
 
 def title(port: Port) -> str:
@@ -48,7 +52,7 @@ def cover_letter(port: Port, steps: Sequence[Step]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def what_changed(port: Port, steps: Sequence[Step]) -> str:
+def what_changed(port: Port, steps: Sequence[Step], verified: Sequence[str] = ()) -> str:
     paragraphs = [
         "These changes port the project to ROCm, AMD's counterpart of CUDA, and are meant to leave "
         "its behaviour on NVIDIA GPUs as it is. They were made by rocm-migrate, a tool that finds "
@@ -58,7 +62,7 @@ def what_changed(port: Port, steps: Sequence[Step]) -> str:
         "There is one commit for each concern, and each needs only those before it.",
         *(_step(number, step) for number, step in enumerate(steps, 1)),
         "## What was checked",
-        _bullets(_checks(port)),
+        _bullets([*_checks(port), *(verified or [_NOT_VERIFIED])]),
         "## How to try it on ROCm",
         *_trial(port, steps),
     ]
@@ -106,10 +110,6 @@ def _checks(port: Port) -> Iterator[str]:
         yield "**Parsed again:** the rewritten Python code."
     for label, names in narrowings(port.project.settings).items():
         yield f"**{label}:** {', '.join(map(code, names[:_MOST_PLACES]))}{_more(len(names))}."
-    yield (
-        "**Not verified:** nothing was built, no test was run, and nothing ran on an AMD or an "
-        "NVIDIA GPU. Speed and numerical results were not compared."
-    )
 
 
 def _trial(port: Port, steps: Sequence[Step]) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """The port of a remote's branch, made in a temporary worktree and ready to be pushed."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -59,6 +59,7 @@ class Proposal:
     port: Port
     steps: list[Step]
     commits: Commits
+    verified: Sequence[str] = ()  # what was compiled and run, as items of a Markdown list
 
     @classmethod
     def make(

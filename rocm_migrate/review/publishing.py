@@ -88,7 +88,9 @@ class Publisher:
         link = partial(self._site.line_url, route.source.path, tip)
         earlier = existing.body if existing else ""
         limit = self._site.kind.most_bytes
-        body = pull_request_body(proposal.port, proposal.steps, link, limit, earlier)
+        body = pull_request_body(
+            proposal.port, proposal.steps, link, limit, earlier, proposal.verified
+        )
         with understood(self._site.api_url):
             if existing is None:
                 url = self._forge.create(route, title(proposal.port), body, draft)

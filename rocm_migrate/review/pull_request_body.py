@@ -17,7 +17,12 @@ _DONE, _TO_DO = "- [x] ", "- [ ] "
 
 
 def pull_request_body(
-    port: Port, steps: Sequence[Step], link: Linker | None, limit: int, earlier: str = ""
+    port: Port,
+    steps: Sequence[Step],
+    link: Linker | None,
+    limit: int,
+    earlier: str = "",
+    verified: Sequence[str] = (),
 ) -> str:
     """In at most `limit` bytes. What people wrote in the `earlier` body stays, with their ticks."""
     text = earlier.replace("\r\n", "\n")  # a browser sends CRLF
@@ -28,7 +33,7 @@ def pull_request_body(
     if room < 2 * _size(_CUT):
         raise MigrateError("the pull request's description is full. Shorten it, and run again.")
 
-    changed = what_changed(port, steps)
+    changed = what_changed(port, steps, verified)
     least = _size(what_is_left(port, limit=room // 2))
     changed = _fitted(changed, room - min(least, room // 2))
     room -= _size(changed)

@@ -94,15 +94,6 @@ class Builder:
             return replace(after, status=Status.UNCHECKED, advice="It fails before the port too.")
         return after
 
-    def run(self, command: str, folder: Path, root: Path) -> Check:
-        shell = ["cmd", "/c"] if os.name == "nt" else ["/bin/sh", "-c"]
-        outcome = self.runner.run([*shell, command], self.limit, cwd=folder)
-        if outcome.succeeded:
-            return Check(Kind.RUN, command, Status.PASSED)
-        error = first_error(outcome, root)
-        error = error if error.path else Error(f"The command {outcome.complaint}")
-        return Check(Kind.RUN, command, Status.FAILED, error=error, output=_tail(outcome, root))
-
     def _build(
         self, check: Check, build: Build, root: Path, switch: list[str], prefix: list[str]
     ) -> Check:
@@ -118,7 +109,7 @@ class Builder:
         is_short = lacks_something(error, nvidias_too=check.kind is Kind.CUDA_BUILD)
         status = Status.UNCHECKED if is_short else Status.FAILED
         advice = MORE_TIME if outcome.timed_out_after else None
-        output = _tail(outcome, root)
+        output = last_lines(outcome, root)
         return replace(check, status=status, error=error, advice=advice, output=output)
 
     def _cmake(self, cmake: list[str], options: list[str], folder: Path) -> Outcome:
@@ -164,6 +155,6 @@ def _has_new_gpu_code(root: Path, since: float) -> bool:
     return False
 
 
-def _tail(outcome: Outcome, root: Path) -> str:
+def last_lines(outcome: Outcome, root: Path) -> str:
     lines = outcome.output.replace(f"{root}{os.sep}", "").strip().splitlines()
     return "\n".join(line[:300] for line in lines[-_LINES_KEPT:])

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from rocm_migrate.system.wording import counted, visible
-from rocm_migrate.verify.results import Check, Kind, Status, Verification
+from rocm_migrate.verify.results import Check, Emulation, Kind, Status, Verification
 
 SCHEMA_VERSION = 1
 _NAMES_SHOWN = 3
@@ -31,6 +31,8 @@ def as_json(result: Verification) -> str:
         "checks": [_entry(check) for check in result.checks],
         "notes": list(result.notes),
     }
+    if result.emulation:
+        document["emulation"] = _emulation_entry(result.emulation)
     return json.dumps(document, indent=2)
 
 
@@ -48,10 +50,28 @@ def _entry(check: Check) -> dict[str, Any]:
     }
 
 
+def _emulation_entry(emulation: Emulation) -> dict[str, Any]:
+    disagreement = emulation.disagreement
+    return {
+        "kernels": emulation.kernels,
+        "warnings": emulation.warnings,
+        "differences": [
+            dict(zip(disagreement.architectures, pair, strict=True)) for pair in disagreement.lines
+        ]
+        if disagreement
+        else [],
+        "findings": [
+            {"rule": each.rule, "path": each.path, "line": each.line, "message": each.message}
+            for each in emulation.suspects
+        ],
+    }
+
+
 def as_text(result: Verification) -> str:
     lines = [
         *_problems(result, Status.FAILED, "Failed"),
         *_problems(result, Status.UNCHECKED, "Not checked"),
+        *(_emulation(result.emulation) if result.emulation else ()),
         *_table(result),
         *_closing(result),
     ]
@@ -85,6 +105,31 @@ def _problems(result: Verification, status: Status, title: str) -> Iterator[str]
         yield ""
 
 
+def _emulation(emulation: Emulation) -> Iterator[str]:
+    if disagreement := emulation.disagreement:
+        names, lines, total = disagreement
+        first = f" The first {len(lines)}:" if total > len(lines) else ""
+        yield f"The outputs on {' and '.join(names)} differ in {counted(total, 'line')}.{first}"
+        width = max(map(len, names))
+        for pair in lines:
+            for arch, line in zip(names, pair, strict=True):
+                yield f"  {arch:<{width}} | {'(no such line)' if line is None else line}"
+        yield ""
+    if emulation.suspects:
+        yield "These findings may explain the result:"
+        for each in emulation.suspects:
+            yield f"  {each.path}:{each.line}: {each.rule}: {each.message}"
+        yield ""
+    architectures = defaultdict(list)
+    for arch, warnings in emulation.warnings.items():
+        for warning in warnings:
+            architectures[warning].append(arch)
+    if architectures:
+        yield "Warnings of the emulator:"
+        yield from (f"  {text} ({', '.join(names)})" for text, names in architectures.items())
+        yield ""
+
+
 def _table(result: Verification) -> Iterator[str]:
     rows: dict[str, Counter[Status]] = defaultdict(Counter)
     for check in sorted(result.checks, key=lambda check: list(Kind).index(check.kind)):
@@ -108,5 +153,16 @@ def _closing(result: Verification) -> Iterator[str]:
             f"`rocm-migrate scan` lists {counted(result.manual_findings, 'manual finding')}. Code "
             "can compile and still be wrong there."
         )
-    has_run = any(check.kind is Kind.RUN for check in result.checks)
-    yield _VERDICTS[result.verdict] + ("" if has_run else " Nothing was run on a GPU.")
+    if result.emulation:
+        yield from _emulation_summary(result.emulation, result.verdict)
+    on_gpu = not result.emulation and any(check.kind is Kind.RUN for check in result.checks)
+    yield _VERDICTS[result.verdict] + ("" if on_gpu else " Nothing was run on a GPU.")
+
+
+def _emulation_summary(emulation: Emulation, verdict: str) -> Iterator[str]:
+    ran = [
+        f"{counted(len(names), 'kernel')} on {arch}" for arch, names in emulation.kernels.items()
+    ]
+    yield f"The emulator ran {', '.join(ran)}."
+    if verdict == "passed" and not emulation.expected:
+        yield "Many programs print a failure and exit with 0. Use --expect to check the output."

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+from rocm_migrate.engine.findings import Finding
+from rocm_migrate.verify.outputs import Difference
+
 
 class Status(Enum):
     PASSED = "passed"
@@ -20,6 +23,7 @@ class Kind(Enum):
     HIP_BUILD = "hip-build"
     CUDA_BUILD = "cuda-build"
     RUN = "run"
+    COMPARISON = "comparison"
 
     @property
     def is_optional(self) -> bool:
@@ -45,6 +49,22 @@ class Check:
     output: str = ""  # the end of it, for a build or a test command
 
 
+class Disagreement(NamedTuple):
+    architectures: tuple[str, str]
+    lines: Sequence[Difference]  # the first few
+    total: int
+
+
+class Emulation(NamedTuple):
+    """What the emulated runs showed, beside their checks."""
+
+    expected: Sequence[str]
+    kernels: Mapping[str, Sequence[str]]  # for each architecture
+    warnings: Mapping[str, Sequence[str]]
+    disagreement: Disagreement | None
+    suspects: Sequence[Finding]  # findings that may explain a wrong result
+
+
 @dataclass(frozen=True)
 class Verification:
     checks: Sequence[Check]
@@ -53,6 +73,7 @@ class Verification:
     files_patched: int
     manual_findings: int
     notes: Sequence[str] = ()
+    emulation: Emulation | None = None
 
     @property
     def counts(self) -> Counter[Status]:

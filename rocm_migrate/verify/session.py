@@ -1,5 +1,6 @@
 """One run of `verify`: what to check, in which copy, and in which order."""
 
+import re
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +9,10 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
+from rocm_migrate.emulator import Emulator
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.port import Port
+from rocm_migrate.errors import MigrateError
 from rocm_migrate.hipify.analysis.units import Unit, units
 from rocm_migrate.settings import job_count
 from rocm_migrate.system.process import Runner
@@ -19,6 +22,7 @@ from rocm_migrate.verify.compiling import Compiler
 from rocm_migrate.verify.diagnosis import Adviser
 from rocm_migrate.verify.python import check_python
 from rocm_migrate.verify.results import Check, Error, Kind, Status, Verification
+from rocm_migrate.verify.running import EmulatedTrial, Trial
 from rocm_migrate.verify.scratch import as_project, copy_project
 from rocm_migrate.verify.tools import Tools
 
@@ -34,9 +38,18 @@ class Request:
     build: bool = False
     build_options: Sequence[str] = ()
     command: str | None = None
+    expected: Sequence[str] = ()  # patterns, each of which a line of the command's output matches
+    emulate: bool = False
+    withheld: Sequence[str] = ()  # variables of our environment that the project must not see
 
 
-def verify_port(port: Port, request: Request, on_progress: OnProgress) -> Verification:
+def verify_port(
+    port: Port,
+    request: Request,
+    on_progress: OnProgress,
+    emulator: Emulator | MigrateError | None = None,
+) -> Verification:
+    """A request to emulate comes with the emulator, or with the reason why there is none."""
     with ExitStack() as cleanup:
         scratch = tempfile.TemporaryDirectory(prefix="rocm-migrate-", ignore_cleanup_errors=True)
         session = _Session(port, request, Path(cleanup.enter_context(scratch)).resolve())
@@ -44,20 +57,32 @@ def verify_port(port: Port, request: Request, on_progress: OnProgress) -> Verifi
         cleanup.callback(pool.shutdown, cancel_futures=True)
         cleanup.callback(session.runner.close)  # first, so that Ctrl-C ends the compilers
         checks = [check_python(session.ported, path) for path in session.python_files]
-        together, in_turn = list(session.compilations()), list(session.executions())
+        together, in_turn = list(session.compilations()), list(session.executions(emulator))
         total = len(together) + len(in_turn)
         on_progress(0, total)
         futures = [pool.submit(step) for step in together]
         for done, step in enumerate([*(future.result for future in futures), *in_turn], 1):
-            checks.append(step())
+            checks.append(_excused(step(), checks))
             on_progress(done, total)
+        comparisons, emulation = session.emulated.conclude(port) if session.emulated else ([], None)
         adviser = Adviser(port.left, session.ported)
         checks = [adviser.advised(check) if _concerns_rocm(check) else check for check in checks]
     manual = sum(finding.category is Category.MANUAL for finding in port.left)
     patched = len(port.plan.changes)
+    checks, tools = [*checks, *comparisons], session.tools._asdict()
     return Verification(
-        checks, request.architectures, session.tools._asdict(), patched, manual, session.notes
+        checks, request.architectures, tools, patched, manual, session.notes, emulation
     )
+
+
+def _excused(check: Check, earlier: Sequence[Check]) -> Check:
+    """A command cannot be blamed for programs that this machine could not build."""
+    if check.kind is not Kind.RUN or check.status is not Status.FAILED or not check.arch:
+        return check
+    builds = {other.status for other in earlier if other.kind is Kind.HIP_BUILD}
+    if builds and Status.PASSED not in builds and re.search("not found|No such file", check.output):
+        return replace(check, status=Status.UNCHECKED, advice="The HIP build must pass first.")
+    return check
 
 
 def _concerns_rocm(check: Check) -> bool:
@@ -70,7 +95,10 @@ class _Session:
     def __init__(self, port: Port, request: Request, scratch: Path) -> None:
         self._port, self._request, self._scratch = port, request, scratch
         self.tools = Tools.find()
-        self.runner = Runner(self.tools.environment())
+        variables = self.tools.environment().items()
+        self._env = {name: value for name, value in variables if name not in request.withheld}
+        self.runner = Runner(self._env)
+        self.emulated: EmulatedTrial | None = None
         self.notes: list[str] = []
         self.jobs = job_count(port.project.settings)
         self.ported = self._copy("ported")
@@ -110,7 +138,7 @@ class _Session:
         hipified = extensions.hipify(torch, root, extension_units, self.runner, request.limit)
         return replace(compiler, torch=torch, hipified=hipified)
 
-    def executions(self) -> Iterator[Step]:
+    def executions(self, emulator: Emulator | MigrateError | None) -> Iterator[Step]:
         request, project = self._request, self._port.project
         if not request.build and request.command is None:
             return
@@ -133,12 +161,23 @@ class _Session:
                 else None
             )
 
-        builds = find_builds(sorted(self._targets), self._read) if request.build else []
+        # The emulator needs the HIP build's programs, unless the command makes its own.
+        is_built = request.build or request.emulate
+        builds = find_builds(sorted(self._targets), self._tree.read) if is_built else []
         if request.build and not builds:
             error = Error(NO_BUILD)
             yield partial(Check, Kind.HIP_BUILD, project.base or ".", Status.UNCHECKED, error=error)
         for build in builds:
             yield partial(builder.for_hip, build, for_hip)
-            yield partial(builder.for_cuda, build, for_cuda, original)
-        if request.command is not None:
-            yield partial(builder.run, request.command, for_hip / project.base, for_hip)
+            if request.build:
+                yield partial(builder.for_cuda, build, for_cuda, original)
+        if request.command is None:
+            return
+        folder = for_hip / project.base
+        trial = Trial(request.command, request.expected, request.limit, for_hip, folder)
+        if not emulator:
+            yield partial(trial.run, self.runner)
+            return
+        self.emulated = EmulatedTrial(trial, emulator, self._env)
+        for arch in request.architectures:
+            yield partial(self.emulated.run, arch)

@@ -1,6 +1,7 @@
 // Launching kernels.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "code.h"
 #include "device.h"
@@ -79,10 +80,16 @@ void pack_arguments(Prepared& prepared, void** arguments, void** extra) {
   prepared.launch.arguments = prepared.bytes;
 }
 
+void announce(const ihipModuleSymbol_t& function) {
+  journal::kernel_launched(function.name.c_str());
+  if (!machine::only_ends(*function.kernel)) return;
+  warn("The kernel " + function.name +
+       " does nothing. If it should, look for an #if on __CUDA_ARCH__, which HIP does not define.");
+}
+
 void run(const Prepared& prepared) {
   ihipModuleSymbol_t& function = live(prepared.function, hipErrorInvalidHandle);
-  if (!function.was_launched) journal::kernel_launched(function.name.c_str());
-  function.was_launched = true;
+  if (!std::exchange(function.was_launched, true)) announce(function);
   journal::now_running(function.name.c_str());
   machine::run(*function.kernel, prepared.launch);
   journal::now_running("");

@@ -1,4 +1,6 @@
 // The kernels and variables that the compiler's code registers before main() starts.
+#include <dlfcn.h>
+
 #include <cstring>
 
 #include "code.h"
@@ -15,7 +17,13 @@ struct Binary {
 
   ihipModule_t& loaded() {
     if (module.code) return module;
-    module.code = machine::Module::load(the<Device>().target, image);
+    try {
+      module.code = machine::Module::load(the<Device>().target, image);
+    } catch (const machine::Stop& stop) {
+      Dl_info file;  // It may be a library, and not the program itself.
+      if (!dladdr(image, &file)) throw;
+      throw machine::Stop(stop.kind, std::string(file.dli_fname) + ": " + stop.what());
+    }
     // On the device, the name of a managed variable holds its address.
     for (const auto& [name, address] : managed_variables) {
       if (auto slot = module.code->find_variable(name))
