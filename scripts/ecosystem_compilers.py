@@ -5,9 +5,9 @@ fraction of the cost, so a file is compiled only where that code differs.
 """
 
 import hashlib
+import os
 import re
 import shutil
-import sysconfig
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -133,8 +133,6 @@ class Compilers:
             command += torch.flags("CUDA", unit.build_text)
         elif not path.endswith(".c"):
             command.append(f"-std={unit.standard}")
-        libraries = sorted(Path(sysconfig.get_path("purelib")).glob("nvidia/*/include"))
-        command += (f"-Xcompiler=-idirafter,{folder}" for folder in libraries)
         passes = [["-E", "-Xcompiler=-P"]]
         if not unit.is_host_code:
             command += ["-x", "cu"]
@@ -185,14 +183,8 @@ def _includes(unit: Unit) -> list[str]:
 def _key(kind: str, job: Job) -> str:
     # PyTorch's translated headers lie in the scratch folder, whose name changes.
     command = [re.sub(r"/.*(?=/torch-headers)", "", word) for word in job.command]
-    facts = (
-        kind,
-        job.path,
-        command,
-        job.passes,
-        _version(job.command[0]),
-        _digest_of_sources(job.root),
-    )
+    compiler = _version(job.command[0]), os.environ.get("NVCC_APPEND_FLAGS")
+    facts = kind, job.path, command, job.passes, compiler, _digest_of_sources(job.root)
     return hashlib.sha256(ascii(facts).encode()).hexdigest()
 
 
