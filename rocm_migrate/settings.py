@@ -77,7 +77,7 @@ def _read_table(file: Path) -> Any:
             return None
         document = parse_toml(data)
     except (OSError, ValueError) as error:
-        raise MigrateError(f"{file}: cannot read the settings ({error}). Mend the file.") from error
+        raise MigrateError(f"{file}: cannot read the settings ({error}). Fix the file.") from error
     tool = document.get("tool")
     if isinstance(tool, dict) and "rocm_migrate" in tool:
         raise MigrateError(f"{file}: write the table's name with a hyphen: [tool.rocm-migrate].")

@@ -59,8 +59,8 @@ class _LazyGroup(click.Group):
         except OSError as error:
             _discard_stdout()
             place = error.filename or "the output"
-            cure = "Check the path, its permissions and the free space."
-            click.echo(f"error: {place}: {error.strerror or error}. {cure}", err=True)
+            advice = "Check the path, its permissions and the free space."
+            click.echo(f"error: {place}: {error.strerror or error}. {advice}", err=True)
         except Exception as error:
             if os.environ.get("ROCM_MIGRATE_DEBUG"):
                 raise
@@ -92,5 +92,5 @@ def main() -> None:
         if stream is None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # not every console has every letter
+            stream.reconfigure(errors="backslashreplace")  # not every console has every character
     cli(prog_name="rocm-migrate", windows_expand_args=False)

@@ -240,7 +240,7 @@ class _Listing:
 
 
 def _is_pattern(line: str) -> bool:
-    """Git passes over a line that is no valid pattern."""
+    """Git skips a line that is not a valid pattern."""
     from pathspec import GitIgnoreSpec
 
     try:

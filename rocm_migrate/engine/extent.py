@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rocm_migrate.system import git
 
-_PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
+PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
 _SOURCE_FOLDERS = ("src", "lib", "python")
 
 
@@ -23,7 +23,7 @@ def project_folder(folder: Path, root: Path) -> Path:
 
 
 def _has_packaging(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in _PACKAGING)
+    return any((folder / name).is_file() for name in PACKAGING)
 
 
 def _ships(above: Path, folder: Path) -> bool:

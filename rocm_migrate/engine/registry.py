@@ -33,7 +33,7 @@ def all_rules() -> tuple[Rule, ...]:
         except Exception as error:
             raise MigrateError(
                 f"the rule pack {pack} cannot be loaded ({type(error).__name__}: {error}). "
-                "Mend it, or uninstall the package that provides it."
+                "Fix it, or uninstall the package that provides it."
             ) from error
         for rule in found:
             if rules.setdefault(rule.name, rule) is not rule:

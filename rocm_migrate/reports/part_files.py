@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
 
+from rocm_migrate.engine.extent import PACKAGING
 from rocm_migrate.engine.paths import (
     folders_above,
     is_within,
@@ -20,8 +21,7 @@ from rocm_migrate.languages.cpp.files import SOURCES, TRANSLATION_UNITS
 from rocm_migrate.languages.python.modules import files_by_module, modules_imported_by
 from rocm_migrate.system.text import decode
 
-_PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
-_TOP_FILES = (*_PACKAGING, "Makefile", "GNUmakefile", "requirements.txt", "*.vcxproj")
+_TOP_FILES = (*PACKAGING, "Makefile", "GNUmakefile", "requirements.txt", "*.vcxproj")
 _NESTABLE = ("CMakeLists.txt", "meson.build")  # these start a build only if they call project()
 _BUILD_FILES = (*_TOP_FILES, *_NESTABLE, "Makefile.*", "*.mk", "*.cmake")
 _PROJECT_CALL = re.compile(rb"^[ \t]*project[ \t]*\(", re.IGNORECASE | re.MULTILINE)
@@ -157,7 +157,7 @@ class PartFiles:
                 yield from self._own_files[owner] if is_installed else found[owner]
 
     def _installed(self, parts: Iterable[str]) -> list[str]:
-        return [p for p in parts if any(self._project.has(join(p, name)) for name in _PACKAGING)]
+        return [p for p in parts if any(self._project.has(join(p, name)) for name in PACKAGING)]
 
     @cached_property
     def _top_level_modules(self) -> dict[str, dict[str, list[str]]]:

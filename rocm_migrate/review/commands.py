@@ -7,7 +7,7 @@ from rocm_migrate.system.wording import quoted
 
 
 def apply_command(root: Path, patches: str) -> str:
-    """`git apply`, in the one folder where it does not pass over the files in silence."""
+    """`git apply`, in the one folder where it does not silently skip the files."""
     top = git.repository_root(root) or root
     inside = "" if top == root else f" --directory={quoted(root.relative_to(top).as_posix())}"
     return f"git -C {quoted(top)} apply{inside} {patches}"

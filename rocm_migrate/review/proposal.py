@@ -88,7 +88,7 @@ def check_branch_name(git: Git, flag: str, name: str | None) -> None:
 
 
 def with_own_settings(flags: Mapping[str, Any], folder: Path, root: Path) -> dict[str, Any]:
-    """The checkout's settings count as flags, so that one not yet pushed is not passed over."""
+    """The checkout's settings count as flags, so that one not yet pushed still counts."""
     own, usual = load_settings(folder, root, flags), Settings()
     names = (field.name for field in fields(Settings) if field.name != "file")
     chosen = {name: getattr(own, name) for name in names}

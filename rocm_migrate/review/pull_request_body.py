@@ -1,4 +1,4 @@
-"""A pull request's description: ours between two marks, and people's own words round them."""
+"""A pull request's description: ours between two marks, and people's own words around them."""
 
 import re
 from collections.abc import Sequence

@@ -21,7 +21,7 @@ _REFUSED_LOGIN = re.compile(
     r"|Permission denied|repository .*not found",
     re.IGNORECASE,
 )
-_CURES = (
+_ADVICE = (
     (
         r"stale info|cannot lock ref.* is at ",
         "Someone pushed to the branch just now, and their work is untouched. Run this again.",
@@ -47,8 +47,8 @@ class Remote:
         names = git.run("remote").split()
         self.name = name or (names[0] if len(names) == 1 else "origin")
         if self.name not in names:
-            cure = f"Give {flag} one of: {', '.join(names)}." if names else "Add one with git."
-            raise MigrateError(f"{git.folder} has no remote named {self.name}. {cure}")
+            advice = f"Give {flag} one of: {', '.join(names)}." if names else "Add one with git."
+            raise MigrateError(f"{git.folder} has no remote named {self.name}. {advice}")
         self._git = git
         self._token: Token | None = None
         self._logins = [git]
@@ -64,7 +64,7 @@ class Remote:
             used = Address.parse(url)
         except ValueError:
             raise MigrateError(
-                f"the remote {self.name} has no valid URL. Mend it with `git remote set-url`."
+                f"the remote {self.name} has no valid URL. Fix it with `git remote set-url`."
             ) from None
         if not used.host:
             if written.host:
@@ -137,6 +137,6 @@ class Remote:
                     break
         # With no credentials of the user's own, what was said to the token tells more.
         output = outputs[0] if _REFUSED_LOGIN.search(outputs[-1]) else outputs[-1]
-        cure = next(cure for sign, cure in _CURES if re.search(sign, output, re.IGNORECASE))
+        advice = next(advice for sign, advice in _ADVICE if re.search(sign, output, re.IGNORECASE))
         said = shortened(self._token.hidden_in(output) if self._token else output, 600)
-        raise MigrateError(f"cannot {deed} {self.name} ({said.rstrip('.')}). {cure}")
+        raise MigrateError(f"cannot {deed} {self.name} ({said.rstrip('.')}). {advice}")

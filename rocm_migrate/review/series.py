@@ -72,7 +72,7 @@ class Step:
     def body(self) -> str:
         """The commit message below its subject."""
         lists = {
-            "What it mends:": [
+            "What it fixes:": [
                 "\n".join([_wrapped(text, "* "), *(f"      {line}" for line in example)])
                 for text, example in self.reasons
             ],

@@ -7,6 +7,7 @@ import ast
 import re
 from collections import defaultdict
 
+from rocm_migrate.engine.extent import PACKAGING
 from rocm_migrate.engine.paths import join, last_part, parent
 from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.python.source import PythonCode
@@ -18,7 +19,6 @@ _BEFORE_IMPORT = re.compile(
 )
 _UNINDENTED = re.compile(rb"^(?:from|import) .*", re.MULTILINE)
 _NAME = re.compile(r"(?:^|[,(])\s*([\w.]+)")
-_PACKAGING = ("setup.py", "setup.cfg", "pyproject.toml")
 
 
 def modules_in(code: bytes) -> frozenset[str]:
@@ -117,7 +117,7 @@ def is_first_party(project: Project, name: str) -> bool:
 
 def _import_roots(project: Project) -> set[str]:
     """The folders whose modules any file may import: the root, and those that get installed."""
-    folders = {project.base, *map(parent, project.glob(*_PACKAGING))}
+    folders = {project.base, *map(parent, project.glob(*PACKAGING))}
     packages = {folder for folder in folders if project.has(join(folder, "__init__.py"))}
     tops = {project.base} | (folders - packages)
     return tops | {join(folder, inner) for folder in tops for inner in ("src", "python")}
