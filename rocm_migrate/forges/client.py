@@ -36,6 +36,10 @@ class NotFound(MigrateError):
     """The server answered 404."""
 
 
+class Invalid(MigrateError):
+    """The server answered 422."""
+
+
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
     def redirect_request(self, *_: Any, **__: Any) -> None:
         """urllib would take the token along to any host."""
@@ -99,20 +103,20 @@ class Client:
                 return Reply(response.status, response.headers, _parsed(response.read()))
         except (OSError, HTTPException) as error:
             cause = error.reason if isinstance(error, urllib.error.URLError) else error
-            cure = (
+            remedy = (
                 "Set SSL_CERT_FILE to the certificate of the authority that signed it"
                 if isinstance(cause, ssl.SSLCertVerificationError)
                 else "Check the network"
             )
             raise MigrateError(
                 f"the connection to {self._origin} failed ({self._quoted(str(cause))}). "
-                f"{cure}, and {_RESUME}."
+                f"{remedy}, and {_RESUME}."
             ) from None
 
     def _checked(self, method: str, path: str, body: Mapping[str, Any] | None) -> Reply:
         reply = self.send(method, path, body)
         if reply.status >= 300:
-            kind = NotFound if reply.status == 404 else MigrateError
+            kind = {404: NotFound, 422: Invalid}.get(reply.status, MigrateError)
             raise kind(self._explained(reply, f"{method} {path.partition('?')[0]}"))
         if reply.data is None:
             raise MigrateError(f"{self._url} does not answer in JSON. Check --api-url.")
@@ -140,7 +144,7 @@ class Client:
         if status == 403:
             return (
                 f"{server} does not allow {request} with {token} ({said}). It needs "
-                f"{self._rights}. Mend that, and {_RESUME}."
+                f"{self._rights}. Fix that, and {_RESUME}."
             )
         if status == 404:
             return (
@@ -149,7 +153,7 @@ class Client:
             )
         if status >= 500:
             return f"{server} has a fault ({said}). Wait a little, and {_RESUME}."
-        return f"{server} refused {request} ({said}). Mend that, and {_RESUME}."
+        return f"{server} refused {request} ({said}). Fix that, and {_RESUME}."
 
     def _quoted(self, text: str) -> str:
         text = self._token.hidden_in(text) if self._token else text

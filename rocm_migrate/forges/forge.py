@@ -73,7 +73,7 @@ class Forge(ABC):
 
 @contextmanager
 def understood(api_url: str) -> Iterator[None]:
-    """Round calls to a forge: a reply of another shape comes from another kind of server."""
+    """For calls to a forge. A reply of another shape comes from another kind of server."""
     try:
         yield
     except (LookupError, TypeError, AttributeError, ValueError):

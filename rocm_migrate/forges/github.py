@@ -1,10 +1,11 @@
 """GitHub and GitHub Enterprise."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 from urllib.parse import quote
 
-from rocm_migrate.forges.client import Reply
+from rocm_migrate.forges.client import Invalid, Reply
 from rocm_migrate.forges.forge import Forge, PullRequest, Repository, Route
 
 
@@ -32,9 +33,17 @@ class GitHub(Forge):
 
     def create(self, route: Route, title: str, body: str, draft: bool) -> str:
         head = f"{route.source.owner}:{route.branch}" if route.is_from_fork else route.branch
-        fields = {"head": head, "base": route.base, "body": body}
+        fields: dict[str, Any] = {"head": head, "base": route.base, "body": body}
         fields |= self._particulars(route, title, draft)
-        return str(self._client.call("POST", self._pulls(route), fields)["html_url"])
+        try:
+            created = self._client.call("POST", self._pulls(route), fields)
+        except Invalid as error:
+            # GitHub lets maintainers edit by default, which some tokens and forks cannot grant.
+            if not (route.is_from_fork and re.search("(?i)fork.collab", str(error))):
+                raise
+            fields["maintainer_can_modify"] = False
+            created = self._client.call("POST", self._pulls(route), fields)
+        return str(created["html_url"])
 
     def describe(self, route: Route, number: int, body: str) -> None:
         self._client.call("PATCH", f"{self._pulls(route)}/{number}", {"body": body})

@@ -18,8 +18,10 @@ from rocm_migrate.reports.sections import Section
 from rocm_migrate.system.wording import visible
 
 MOST_RESULTS = 25_000  # GitHub rejects a run with more
+MOST_RUNS = 20  # and a file with more runs
 _SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
 _LEVELS = dict(zip(Section, ("error", "warning", "warning", "note"), strict=True))
+_FINGERPRINTS = ("codeHash/v1", "primaryLocationLineHash")  # GitHub reads only the second
 _DRIVER = {"name": "rocm-migrate", "version": __version__}
 
 Object = dict[str, Any]
@@ -31,7 +33,34 @@ def sarif_report(survey: Survey) -> str:
         names = [report.name for report in survey.ranked] + [name for name, _ in survey.failures]
         for run, name in zip(runs, names, strict=True):
             run["automationDetails"] = {"id": f"rocm-migrate/{visible(name)}/"}
+        if len(runs) > MOST_RUNS:
+            runs[MOST_RUNS - 1 :] = [_joined(runs[MOST_RUNS - 1 :], names[MOST_RUNS - 1 :])]
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": runs}, indent=2) + "\n"
+
+
+def _joined(runs: Sequence[Object], names: Sequence[str]) -> Object:
+    """One run for several projects. Each result says which it is of."""
+    rules = {rule["id"]: rule for run in runs for rule in run["tool"]["driver"].get("rules", ())}
+    results = [
+        {
+            **result,
+            "ruleIndex": list(rules).index(result["ruleId"]),
+            "partialFingerprints": {
+                k: f"{v}:{name}" for k, v in result["partialFingerprints"].items()
+            },
+            "properties": {**result["properties"], "project": name},
+        }
+        for run, name in zip(runs, map(visible, names), strict=True)
+        for result in run.get("results", ())
+    ]
+    invocations = [invocation for run in runs for invocation in run["invocations"]]
+    return {
+        "tool": {"driver": {**_DRIVER, "rules": list(rules.values())}},
+        "invocations": invocations,
+        "columnKind": "unicodeCodePoints",
+        "results": results[:MOST_RESULTS],
+        "automationDetails": {"id": "rocm-migrate/other projects/"},
+    }
 
 
 def _run(report: Report) -> Object:
@@ -113,7 +142,7 @@ def _results(report: Report, findings: Sequence[Finding], rules: list[str]) -> I
             "level": _LEVELS[Section.of(finding)],
             "message": _message(cell + finding.message),
             "locations": [{"physicalLocation": place}],
-            "partialFingerprints": {"codeHash/v1": f"{digest}:{seen[digest]}"},
+            "partialFingerprints": dict.fromkeys(_FINGERPRINTS, f"{digest}:{seen[digest]}"),
             "properties": {
                 "category": finding.category.value,
                 "blocking": finding.blocking,

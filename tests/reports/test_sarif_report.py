@@ -1,4 +1,5 @@
 import json
+import shutil
 from urllib.parse import unquote_to_bytes
 
 import jsonschema
@@ -82,3 +83,12 @@ def test_each_project_is_a_run_and_a_failed_one_has_no_results(mixed):
     scanned, failed = runs(mixed, ".", "../missing", expect=2)
     assert scanned["automationDetails"] == {"id": "rocm-migrate/project/"}
     assert "results" not in failed and not failed["invocations"][0]["executionSuccessful"]
+
+
+def test_github_gets_its_fingerprint_and_no_more_runs_than_it_takes(mixed, monkeypatch):
+    [alone] = runs(mixed)
+    copy = shutil.copytree(mixed.root, mixed.root.with_name("copy"))
+    monkeypatch.setattr(sarif_report, "MOST_RUNS", 1)
+    [run] = runs(mixed, ".", copy)
+    prints = {r["partialFingerprints"]["primaryLocationLineHash"] for r in run["results"]}
+    assert len(prints) == 2 * len(alone["results"])

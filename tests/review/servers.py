@@ -191,7 +191,18 @@ class GitHubServer(Server):
         vars(pull).update(fields)
         return 200, {}, self.as_json(pull)
 
-    def _create(self, target, *, head, base, title, body=None, draft=False, head_repo=None):
+    def _create(
+        self,
+        target,
+        *,
+        head,
+        base,
+        title,
+        body=None,
+        draft=False,
+        head_repo=None,
+        maintainer_can_modify=True,
+    ):
         owner, _, branch = head.rpartition(":")
         source = target
         if head_repo:

@@ -29,6 +29,8 @@ SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[repository]
+ALLOW_FORK_INTO_SAME_OWNER = true
 [api]
 MAX_RESPONSE_ITEMS = 1
 [cron.update_checker]
@@ -129,6 +131,10 @@ def test_opens_then_updates_a_pull_request(project, gitea, monkeypatch):
     assert (
         gitea.api("GET", "repos/owner/model/pulls/2")["head"]["repo"]["full_name"] == "team/model"
     )
+
+    gitea.api("POST", "repos/owner/model/forks", name="copy")
+    project.git("remote", "add", "copy", f"{gitea.url}/owner/copy.git")
+    assert "same owner" in project.cli("pr", "--push-remote", "copy", expect=2).stderr
 
     gitea.push(project.write({"wait.py": WAIT}).commit(), "owner/model", "main")
     assert project.cli("pr").stdout.strip() == url

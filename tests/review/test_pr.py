@@ -66,6 +66,18 @@ def test_pushes_to_a_fork(project, serve, kind, fork):
     assert forge.git("branch", "--list", BRANCH) == ""
 
 
+def test_a_fork_that_cannot_let_maintainers_edit(project, github):
+    project.git("remote", "add", "mine", github.host("team/model", project))
+    error = {
+        "field": "fork_collab",
+        "code": "custom",
+        "message": "fork_collab Fork collab can't be",
+    }
+    github.faults["POST .*/pulls"] = 422, {}, {"message": "Validation Failed", "errors": [error]}
+    assert project.cli("pr", "--push-remote", "mine").stdout.strip() == github.link(github.pulls[0])
+    assert b'"maintainer_can_modify": false' in github.writes[-1].data
+
+
 def test_follows_a_renamed_repository(project, forge):
     (forge.folder / "acme/old.git").symlink_to(forge.folder / f"{forge.path}.git")
     forge.old_names["acme/old"] = forge.path
