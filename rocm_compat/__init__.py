@@ -21,6 +21,8 @@ _MODULES = {
         "reset_peak_memory_stats set_device synchronize"
     ),
     "streams": "Event Stream current_stream default_stream record_stream stream",
+    "cudart": "load_cudart",
+    "optional": "find_spec",
     "trtexec": "trtexec_command",
     "tensor_types": (
         "BFloat16Tensor BoolTensor ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor "

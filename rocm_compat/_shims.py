@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Callable
 
 VERSION = "0.1.0"
+_REVISION = 2  # copies share their private packages only if these fit each other
 BACKENDS = ("tensorrt", "migraphx", "onnxruntime", "cpu")
 
 _NVIDIA_DRIVER_FILES = (
@@ -45,12 +46,31 @@ def uses_nvidia() -> bool:
     return any(map(os.path.exists, _NVIDIA_DRIVER_FILES))
 
 
+def tensorrt_version() -> str:
+    """The version that the user or the project's requirements ask for, or ""."""
+    if chosen := os.environ.get("ROCM_COMPAT_TRT_VERSION", "").strip():
+        return chosen
+    try:
+        return str(importlib.import_module("._project", __package__).TENSORRT_VERSION)
+    except ModuleNotFoundError:  # `rocm-migrate apply` writes it only if there is a requirement
+        return ""
+
+
+def trtexec_hint() -> str:
+    """A command for this copy's trtexec, which may be inside one of the project's packages."""
+    for name, module in list(sys.modules.items()):
+        folders = vars(module).get("__path__", ()) if name.endswith("rocm_compat") else ()
+        if any(os.path.exists(os.path.join(folder, "trtexec.py")) for folder in folders):
+            return f"python -m {name}.trtexec"
+    return "python -m rocm_migrate.rocm_compat.trtexec"
+
+
 def shared(name: str) -> ModuleType:
     """Imports one of our private packages, once for all the copies of this version.
 
     Two migrated packages each bring a copy, and must be able to pass each other their objects.
     """
-    root = "_rocm_compat_" + VERSION.replace(".", "_")
+    root = f"_rocm_compat_{VERSION.replace('.', '_')}_{_REVISION}"
     package = ModuleType(root)
     package.__spec__ = ModuleSpec(root, None, is_package=True)
     package.__path__ = []
@@ -73,13 +93,26 @@ def alias_submodules(parent: str, load: Callable[[str], ModuleType]) -> None:
     sys.meta_path.insert(0, _AliasFinder(parent + ".", load))
 
 
+def stand_in_for(package: str, on_import: Callable[[], None] = lambda: None) -> None:
+    """Makes `import package` give our stand-in in the whole process, unless on NVIDIA."""
+
+    def load(rest: str) -> ModuleType:
+        on_import()
+        return shared(f"_{package}{rest}")
+
+    if not uses_nvidia():
+        sys.modules.pop(package, None)  # NVIDIA's may be installed, and imports with no GPU
+        sys.meta_path.insert(0, _AliasFinder(package, load))
+
+
 class _AliasFinder:
     def __init__(self, prefix: str, load: Callable[[str], ModuleType]) -> None:
         self._prefix = prefix
         self._load = load
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        return ModuleSpec(name, self) if name.startswith(self._prefix) else None  # type: ignore[arg-type]
+        is_ours = name == self._prefix or name.startswith(self._prefix.rstrip(".") + ".")
+        return ModuleSpec(name, self) if is_ours else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None

@@ -10,13 +10,15 @@ DLA = "DLA is NVIDIA hardware; remove the setting, and the layers run on the GPU
 PARSED_LAYER = "a parsed layer shows no settings or weights; read them from the ONNX model"
 _KERNEL = (
     "it compiles or launches CUDA kernels; port them to HIP and load them with hip-python's "
-    "hiprtc or as a PyTorch extension, or use CuPy's ROCm build"
+    "hiprtc (AMD's hip-python-interop offers it under cuda-python's names) or as a PyTorch "
+    "extension, or use CuPy's ROCm build"
 )
-_ARRAYS = "use PyTorch or CuPy's ROCm build for arrays on the GPU"
+ARRAYS = "use PyTorch or CuPy's ROCm build for arrays on the GPU"
 _EXPORT = "export this part of the model to ONNX, and read it with OnnxParser"
 _SHAPE_INPUT = "shape tensors cannot be inputs; give the size as the dynamic shape of an input"
-_REFIT = "build a new engine with the new weights"
-_GRAPHS = "make the calls directly instead of replaying a captured graph"
+LOOP_LIMIT = f"a loop needs a constant number of iterations; otherwise {_EXPORT}"
+FORMATS = "only TensorFormat.LINEAR is offered; allow that format, and pass row-major data"
+_GRAPHS = "a graph can be captured from a stream and launched, but not built or changed by hand"
 
 _NAMES = {
     PLUGIN: "IPluginV2DynamicExt IPluginV3 IPluginCreator IPluginCreatorV3One IPluginV3OneCore "
@@ -25,21 +27,19 @@ _NAMES = {
     "PluginTensorDesc DynamicPluginTensorDesc acquire_plugin_resource release_plugin_resource",
     _KERNEL: "compiler SourceModule elementwise reduction scan module_from_buffer "
     "module_from_file In Out InOut nvrtc cuModuleLoadData cuModuleGetFunction cuLaunchKernel",
-    _ARRAYS: "gpuarray cumath curandom",
-    _EXPORT: "add_loop add_if_conditional add_rnn_v2 add_ragged_softmax add_reverse_sequence "
+    ARRAYS: "gpuarray cumath curandom",
+    _EXPORT: "add_if_conditional add_rnn_v2 add_ragged_softmax add_reverse_sequence "
     "add_attention add_attention_v2 add_rotary_embedding add_kv_cache_update add_moe "
-    "add_dynamic_quantize LoopOutput TripLimit CaffeParser UffParser",
+    "add_dynamic_quantize CaffeParser UffParser",
+    LOOP_LIMIT: "WHILE",
     "check the condition in Python": "add_assertion",
     _SHAPE_INPUT: "set_shape_input get_shape_input get_profile_shape_input mark_output_for_shapes "
     "get_tensor_profile_values",
-    _REFIT: "Refitter OnnxParserRefitter refit_cuda_engine STRIP_PLAN REFIT_IDENTICAL",
-    _GRAPHS: "cudaStreamBeginCapture cudaStreamEndCapture cudaGraphInstantiate cudaGraphLaunch "
-    "cudaStreamCaptureMode",
-    "the back end allocates its own memory; remove it": "IGpuAllocator IGpuAsyncAllocator "
-    "gpu_allocator",
+    _GRAPHS: "cudaGraphCreate cudaGraphAddKernelNode cudaGraphAddMemcpyNode cudaGraphExecUpdate "
+    "cudaGraphGetNodes cudaGraphKernelNodeSetParams",
     "the back end picks its own kernels; remove it": "IAlgorithmSelector algorithm_selector",
-    "the back end places its own weights and streams; remove it": "set_aux_streams "
-    "WEIGHT_STREAMING weight_streaming_budget weight_streaming_budget_v2",
+    "mark the tensor as an output of the network": "IDebugListener set_debug_listener mark_debug "
+    "set_tensor_debug_state set_all_tensors_debug_state",
     "it describes NVIDIA's GPUs; ask PyTorch for the device's properties": "compute_capability "
     "cudaGetDeviceProperties",
     "read errors from the logger": "IErrorRecorder",

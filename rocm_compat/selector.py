@@ -7,6 +7,8 @@ from typing import Any, Dict, Tuple, Union
 import torch
 
 _NVML_CHECK = "PYTORCH_NVML_BASED_CUDA_CHECK"
+_KFD = "/dev/kfd"
+_INDEX = "https://stable.repo.amd.com/rocm/whl-next/"
 _VISIBLE_DEVICES = ("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES")
 _probes: Dict[Tuple[Any, ...], bool] = {}
 _this = sys.modules[__name__]
@@ -91,6 +93,9 @@ def _has_gpu() -> bool:
         finally:
             if unset:
                 os.environ.pop(_NVML_CHECK, None)
+        if unset and not _probes[asked] and getattr(torch.version, "hip", None):
+            # On ROCm the quick check asks amdsmi, which can miss a GPU that HIP sees.
+            _probes[asked] = bool(torch.cuda.is_available())
     return _probes[asked]
 
 
@@ -99,10 +104,27 @@ def _warn_once() -> None:
     if vars(torch).get("_rocm_compat_warned") or sys.stderr is None:
         return
     vars(torch)["_rocm_compat_warned"] = True
-    cure = "Set ROCM_COMPAT_DEVICE=cpu to silence this"
+    silence = "Set ROCM_COMPAT_DEVICE=cpu to silence this"
     if sys.platform == "darwin":
-        cure += ", or ROCM_COMPAT_DEVICE=mps to use Apple's GPU"
-    print(f"rocm_compat: no GPU found, so this runs on the CPU. {cure}.", file=sys.stderr)
+        silence += ", or ROCM_COMPAT_DEVICE=mps to use Apple's GPU"
+    message = f"no GPU found, so this runs on the CPU. {_why_amd_gpu_is_unused()}{silence}."
+    print(f"rocm_compat: {message}", file=sys.stderr)
+
+
+def _why_amd_gpu_is_unused() -> str:
+    if not os.path.exists(_KFD):
+        return ""
+    hidden = [name for name in _VISIBLE_DEVICES if os.environ.get(name) in ("", "-1")]
+    if not getattr(torch.version, "hip", None):
+        why = f"PyTorch {torch.__version__} is not a ROCm build"
+        command = f'pip install --force-reinstall --index-url {_INDEX} "torch[device-all]"'
+    elif not os.access(_KFD, os.R_OK | os.W_OK):
+        why, command = f"this user may not open {_KFD}", "sudo usermod -a -G render,video $LOGNAME"
+    elif hidden:
+        why, command = f"{hidden[0]} hides it", f"unset {' '.join(hidden)}"
+    else:
+        why, command = "HIP does not see it", "rocm-migrate doctor"
+    return f"This machine has an AMD GPU, but {why}: run `{command}`. "
 
 
 def __getattr__(name: str) -> str:

@@ -1,4 +1,4 @@
-"""`torch.cuda.FloatTensor` and its kin on a GPU, and `torch.FloatTensor` on the CPU."""
+"""`torch.cuda.FloatTensor` and the like on a GPU, and `torch.FloatTensor` on the CPU."""
 
 from typing import Any
 

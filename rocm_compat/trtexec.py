@@ -25,7 +25,16 @@ if TYPE_CHECKING:
     from . import _device, _tensorrt  # noqa: F401
 
 PRECISIONS = ("fp16", "bf16", "int8", "fp8")
-SWITCHES = (*PRECISIONS, "best", "skipInference", "buildOnly", "verbose", "dumpOutput")
+SWITCHES = (
+    *PRECISIONS,
+    "best",
+    "skipInference",
+    "buildOnly",
+    "verbose",
+    "dumpOutput",
+    "refit",
+    "stripWeights",
+)
 PATHS = ("onnx", "saveEngine", "loadEngine", "calib", "exportTimes", "exportOutput")
 LISTS = ("minShapes", "optShapes", "maxShapes", "shapes", "loadInputs")
 LISTS_OF_FORMATS = ("inputIOFormats", "outputIOFormats")
@@ -150,6 +159,8 @@ def _build(trt: Any, logger: Any, options: argparse.Namespace) -> Any:
     for name in PRECISIONS:
         if vars(options)[name] or (options.best and name in ("fp16", "int8")):
             config.set_flag(trt.BuilderFlag[name.upper()])
+    if options.refit or options.stripWeights:
+        config.set_flag(trt.BuilderFlag.REFIT)
     if options.calib:
         with open(options.calib, "rb") as file:
             cache = file.read()

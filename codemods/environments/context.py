@@ -20,6 +20,7 @@ from rocm_migrate.codemods.environments.files import (
     REQUIREMENTS,
     YAML,
 )
+from rocm_migrate.facts import load_table
 from rocm_migrate.facts.containers import nvidia_image
 from rocm_migrate.facts.wheels import version_key
 from rocm_migrate.languages.dockerfile import Dockerfile
@@ -64,8 +65,14 @@ def imports_tensorrt(project: Project, path: str) -> bool:
     return any(paths.is_within(user, folder) for user in project.fact(tensorrt_users))
 
 
+def has_cuda_sources(project: Project, path: str) -> bool:
+    folder = project_folder(project, path)
+    return any(paths.is_within(source, folder) for source in project.glob("*.cu"))
+
+
 def tensorrt_users(project: Project) -> list[str]:
-    users = files_importing(project, "tensorrt")
+    packages = ["tensorrt", *load_table("packages")["adapter"]["libraries"]]
+    users = dict.fromkeys(path for name in packages for path in files_importing(project, name))
     return [path for path in users if not is_generated(project.read(path) or b"")]
 
 

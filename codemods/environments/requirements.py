@@ -162,6 +162,8 @@ class _Writer:
         is_whole = is_main or self._porter.build is not None
         is_imported = is_whole and context.imports_tensorrt(project, path)
         self._porter.add_adapter(is_imported=is_imported)
+        if context.has_cuda_sources(project, path):
+            self._porter.add_sdk()
         texts = [context.text_of(project, each) for each in self._files]
         header = ""
         if any(map(_HASH.search, texts)):

@@ -157,11 +157,25 @@ class Porter:
         if is_torch(dependency):
             return self._port_torch(dependency, self.build) if self.build else None
         row = package_named(dependency.name, dependency.extras)
+        if row is None and (winner := self._overwriting(dependency)):
+            message = f"`{dependency.name}` writes the same files as `{winner}`, so it is left out."
+            return Outcome(dependency, (), message)
         if row and not ROCM_INDEX.search(dependency.text):
             return self._port_listed(dependency, row)
         if is_cuda_wheel:
             message = f"`{dependency.name}` is pinned to a wheel for CUDA. Build it from source."
             return Outcome(dependency, (), message, by_hand=True)
+        return None
+
+    def _overwriting(self, dependency: Dependency) -> str | None:
+        """What takes the place of another dependency, and would share this one's folder."""
+        for other in self._dependencies:
+            row = package_named(other.name, other.extras)
+            is_replaced = row and not (row.version and not other.allows(row.version))
+            if row and is_replaced and dependency.name in row.overwrites:
+                uses_plugin = other.name == "onnxruntime-gpu" and self._onnxruntime_plugin
+                if not (uses_plugin and dependency.name == "onnxruntime"):
+                    return "onnxruntime" if uses_plugin else row.replacement
         return None
 
     def drops_index(self, url: str) -> bool:
@@ -231,16 +245,24 @@ class Porter:
         if dependency.name == "onnxruntime-gpu":
             self._has_onnxruntime = True
             if self._add_onnxruntime_plugin():
-                return Outcome(dependency, [dependency.under_marker("onnxruntime")], message)
+                is_listed = any(
+                    d.name == "onnxruntime" and not d.marker for d in self._dependencies
+                )
+                plain = [] if is_listed else [dependency.under_marker("onnxruntime")]
+                return Outcome(dependency, plain, message)
         if row.index:
             self._indexes[row.index] = None
         if row.needs:
             self._caveats[f"`{row.replacement}` needs {row.needs}."] = None
         return Outcome(dependency, [dependency.under_marker(row.replacement)], message)
 
+    @property
+    def _onnxruntime_plugin(self) -> str | None:
+        plugins: dict[str, str] = load_table("packages")["onnxruntime_plugin"]["requirements"]
+        return plugins.get(self.build.rocm) if self.build else None
+
     def _add_onnxruntime_plugin(self) -> bool:
-        table = load_table("packages")["onnxruntime_plugin"]
-        plugin = table["requirements"].get(self.build.rocm) if self.build else None
+        table, plugin = load_table("packages")["onnxruntime_plugin"], self._onnxruntime_plugin
         if plugin:
             self._indexes[table["index"]] = None
             self._add_migraphx(plugin)
@@ -273,10 +295,14 @@ class Porter:
             if name not in present:
                 self._additions[name] = None
         if not self._add_migraphx():
-            caveat = (
-                "The TensorRT adapter needs ROCm's MIGraphX to use the GPU; else it uses the CPU."
-            )
-            self._caveats[caveat] = None
+            where = load_table("packages")["adapter"]["system_migraphx"]
+            self._caveats[f"The TensorRT adapter needs MIGraphX, which {where}."] = None
+
+    def add_sdk(self) -> None:
+        """For a project with CUDA C++. AMD's PyTorch brings ROCm without most of its headers."""
+        if self.build and self.build.publisher == "amd":
+            self._additions[f"rocm[libraries,devel]=={self.build.rocm}"] = None
+            self._caveats["Before building the CUDA C++ sources, run `rocm-sdk init`."] = None
 
     @property
     def indexes(self) -> list[str]:

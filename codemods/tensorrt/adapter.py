@@ -5,9 +5,17 @@ Most of it is imported on first use, to keep start-up quick. It needs only the s
 
 from types import ModuleType
 
-from rocm_migrate.rocm_compat._unsupported import ADVICE, DEFAULT_ADVICE, DLA, PLUGIN
+from rocm_migrate.rocm_compat._unsupported import (
+    ADVICE,
+    ARRAYS,
+    DEFAULT_ADVICE,
+    DLA,
+    FORMATS,
+    LOOP_LIMIT,
+    PLUGIN,
+)
 
-__all__ = ["ADVICE", "DEFAULT_ADVICE", "DLA", "PLUGIN"]
+__all__ = ["ADVICE", "ARRAYS", "DEFAULT_ADVICE", "DLA", "FORMATS", "LOOP_LIMIT", "PLUGIN"]
 
 
 def stand_in(package: str) -> ModuleType:
@@ -21,6 +29,12 @@ def has_plugin(name: str) -> bool:
     from rocm_migrate.rocm_compat._tensorrt import plugins
 
     return name in plugins.PLUGINS
+
+
+def has_cudart_function(name: str) -> bool:
+    from rocm_migrate.rocm_compat import cudart
+
+    return name in cudart.FUNCTIONS or name in cudart.DESCRIBE_ERRORS
 
 
 def engine_files() -> ModuleType:

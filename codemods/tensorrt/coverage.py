@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from types import ModuleType
 from typing import NamedTuple
 
@@ -28,7 +29,15 @@ class Gap(NamedTuple):
 
     @property
     def message(self) -> str:
-        return f"rocm_compat does not provide `{self.name}`: {self.advice}."
+        shown = self.name if " " in self.name else f"`{self.name}`"
+        return f"rocm_compat does not provide {shown}: {self.advice}."
+
+    def is_blocking(self, source: PythonSource) -> bool:
+        """False where the program catches the error that the adapter raises, and goes on."""
+        if isinstance(self.node, ast.Import | ast.ImportFrom):
+            return not source.is_import_guarded(self.node)
+        is_missing = self.advice not in (adapter.FORMATS, adapter.LOOP_LIMIT, adapter.ARRAYS)
+        return not (is_missing and source.guards.is_caught(self.node, "AttributeError"))
 
 
 def advice_for(name: str) -> str:
@@ -95,6 +104,50 @@ def _gaps(source: PythonSource) -> Iterator[Gap]:
             name = name or _lacking_method(node, imports_it)
             if name and not _is_tested_for(node, source):
                 yield Gap(node, name, advice_for(name))
+        if imports_it:
+            yield from _limits(node, source)
+
+
+def _limits(node: ast.AST, source: PythonSource) -> Iterator[Gap]:
+    """Uses of a name that the adapter has, for more than it can do."""
+    if isinstance(node, ast.Attribute) and node.attr != "LINEAR":
+        name = original_name(source.qualified(node) or "")
+        is_format = name.startswith("tensorrt.TensorFormat.") and not _lacking(name, source)
+        if is_format and node.attr.isupper() and not _is_only_compared(node, source):
+            yield Gap(node, name, adapter.FORMATS)
+    elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") == "add_trip_limit":
+        limit = node.args[0] if node.args else None
+        if not _comes_from(limit, "add_constant", source):
+            yield Gap(node, "add_trip_limit", adapter.LOOP_LIMIT)
+    elif isinstance(node, ast.Import | ast.ImportFrom):
+        names = [original_name(full_name(item)) for item in imported_by(node)]
+        is_inference = any(name.startswith("tensorrt") for name in _imported_names(source))
+        if not is_inference and any(name.startswith("pycuda.gpuarray") for name in names):
+            yield Gap(node, "arithmetic on pycuda.gpuarray", adapter.ARRAYS)
+    elif isinstance(node, ast.BinOp | ast.UnaryOp | ast.AugAssign | ast.Subscript):
+        operands = (_class_of(child, source) for child in ast.iter_child_nodes(node))
+        is_test = isinstance(getattr(node, "op", None), ast.Not)
+        may_be = b"gpuarray" in source.code and not is_test
+        if may_be and any(kind and kind.__name__ == "GPUArray" for kind in operands):
+            yield Gap(node, "arithmetic on pycuda.gpuarray", adapter.ARRAYS)
+
+
+def _is_only_compared(node: ast.expr, source: PythonSource) -> bool:
+    """As opposed to asked for, which takes its bit: `1 << int(format)`."""
+    expressions = takewhile(lambda a: isinstance(a, ast.expr), source.syntax.ancestors(node))
+    return any(isinstance(above, ast.Compare | ast.Dict) for above in expressions)
+
+
+def _comes_from(node: ast.AST | None, method: str, source: PythonSource, depth: int = 0) -> bool:
+    """Whether a tensor is the output of a layer that was added by this method."""
+    if isinstance(node, ast.Name) and depth < 4:
+        values = source.names.values(node)
+        return bool(values) and all(_comes_from(v, method, source, depth + 1) for v in values)
+    if not (isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute)):
+        return False
+    if node.func.attr == "get_output":
+        return _comes_from(node.func.value, method, source, depth)
+    return node.func.attr == method
 
 
 def all_nodes(source: PythonSource) -> Iterator[ast.AST]:
@@ -115,6 +168,8 @@ def _asks_for_attribute(condition: Condition, name: str) -> bool:
         return _asks_for_attribute(Condition(test.operand, not outcome), name)
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And) == outcome:
         return any(_asks_for_attribute(Condition(value, outcome), name) for value in test.values)
+    if outcome and isinstance(test, ast.Attribute) and test.attr == "is_shape_tensor":
+        return "shape" in name  # the adapter has no shape tensors
     if not (outcome and isinstance(test, ast.Call) and dotted_name(test.func) == "hasattr"):
         return False
     return [getattr(argument, "value", None) for argument in test.args[1:]] == [name]
@@ -156,7 +211,7 @@ def _class_of(node: ast.AST | None, source: PythonSource, depth: int = 0) -> typ
     if not isinstance(node, ast.Name | ast.Attribute):
         return None
     values = [_value_of(target, source) for target in source.names.stores(node)]
-    # `x = x.f()` would go round for ever, and a name with many values seldom has one class.
+    # `x = x.f()` would loop for ever, and a name with many values seldom has one class.
     values = [v for v in values if not (isinstance(v, ast.Constant) and v.value is None)]
     kinds = {_class_of(value, source, depth + len(values)) for value in values}
     return kinds.pop() if len(kinds) == 1 else None
@@ -169,7 +224,8 @@ def _adapters(node: ast.expr, source: PythonSource) -> object:
 
 def _returned_by(function: object) -> object:
     annotation = str(getattr(function, "__annotations__", {}).get("return", ""))
-    classes = {**vars(adapter.stand_in("tensorrt")), **vars(adapter.stand_in("pycuda").driver)}
+    pycuda = adapter.stand_in("pycuda")
+    classes = {**vars(adapter.stand_in("tensorrt")), **vars(pycuda.driver), **vars(pycuda.gpuarray)}
     return classes.get(annotation.split(" | ")[0].rpartition(".")[2])
 
 

@@ -5,9 +5,12 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import (
+    Edit,
     Finding,
+    Fix,
+    Need,
     PythonSource,
-    Requirement,
+    Source,
     UnreadableSource,
     imported_by,
 )
@@ -18,16 +21,11 @@ from rocm_migrate.codemods.tensorrt.coverage import (
     look_up,
     original_name,
 )
+from rocm_migrate.codemods.tensorrt.needs import NUMPY, adapter_packages, with_version
 from rocm_migrate.languages.python.modules import importers, module_name
 
 Import = ast.Import | ast.ImportFrom
 
-_NUMPY = Requirement("numpy", "holds rocm_compat's buffers")
-_TENSORRT_NEEDS = (
-    _NUMPY,
-    Requirement("onnx", "holds the networks that TensorRT's API builds"),
-    Requirement("onnxruntime", "runs them where MIGraphX is not installed"),
-)
 _MESSAGES = {
     "tensorrt": "TensorRT runs only on NVIDIA GPUs; rocm_compat runs its API on MIGraphX too.",
     "pycuda": "PyCUDA needs NVIDIA's driver; rocm_compat offers its buffers and streams on HIP.",
@@ -48,8 +46,36 @@ def _may_load_engine_files(code: bytes) -> bool:
     return b"deserialize_cuda_engine" in code and bool(reads_or_is_given)
 
 
-def requirements_for(package: str) -> tuple[Requirement, ...]:
-    return _TENSORRT_NEEDS if package == "tensorrt" else (_NUMPY,)
+def requirements_for(package: str, source: Source) -> list[Need]:
+    return adapter_packages(source) if package == "tensorrt" else [NUMPY]
+
+
+def import_hook(
+    hook: str, statement: Import, source: PythonSource, is_optional: bool = False
+) -> Fix:
+    """A fix that imports one of the helper's hooks, just before this statement."""
+    start, end = source.span(statement)
+    indent = source.text((source.line_span(statement.lineno)[0], start))
+    rest = source.text((end, source.line_span(source.line_at(end))[1])).strip()
+    is_alone = not indent.strip() and not rest.startswith(";")
+
+    def lines(helper: str) -> list[str]:
+        return [
+            f"from {helper}{'.optional' * is_optional} import {hook}" + "  # noqa: F401" * is_alone
+        ]
+
+    fix = source.runtime.replace_import(statement, lines, [hook])
+    gap = source.insert(start, "\n" + indent if is_alone else "; ").text
+    return fix._replace(edits=[Edit(start, start, edit.text + gap) for edit in fix.edits])
+
+
+def has_hook(hook: str, source: PythonSource) -> bool:
+    return any(original_name(item.target) == hook for item in source.names.imports)
+
+
+def is_feature_test(statement: Import, source: PythonSource) -> bool:
+    is_test = source.is_import_guarded(statement) and not _is_retried(statement, source)
+    return is_test or _module_is_optional(statement, source)
 
 
 def redirect(statement: Import, source: PythonSource, package: str) -> Iterator[Finding]:
@@ -59,8 +85,7 @@ def redirect(statement: Import, source: PythonSource, package: str) -> Iterator[
     packages = list(dict.fromkeys(n.split(".")[0] for n, m in zip(names, moves, strict=True) if m))
     if packages[:1] != [package]:
         return
-    is_test = source.is_import_guarded(statement) and not _is_retried(statement, source)
-    is_optional = is_test or _module_is_optional(statement, source)
+    is_optional = is_feature_test(statement, source)
 
     def lines(helper: str) -> list[str]:
         helper += ".optional" * is_optional
@@ -74,8 +99,9 @@ def redirect(statement: Import, source: PythonSource, package: str) -> Iterator[
         statement,
         lines,
         [module for name in packages for module in modules_for(name, is_optional, source)],
-        [need for name in packages for need in requirements_for(name)],
+        [need for name in packages for need in requirements_for(name, source)],
     )
+    fix = with_version(fix, source) if "tensorrt" in packages else fix
     note = " The import is a feature test, so it still fails without a GPU." * is_optional
     yield source.mechanical(statement, _MESSAGES[package] + note, fix)
 
@@ -90,7 +116,22 @@ def _forms(alias: ast.alias, helper: str, source: PythonSource) -> list[str]:
     if any(not isinstance(node, ast.Attribute) for node in source.names.mentions(last)):
         line += f" as _{alias.name.replace('.', '_')}"
     is_used = any(isinstance(node, ast.Name) for node in source.names.mentions(package))
-    return [f"from {helper} import {package}"] * is_used + [line]
+    is_needed = is_used and not _is_bound_earlier(alias, source)
+    return [f"from {helper} import {package}"] * is_needed + [line]
+
+
+def _is_bound_earlier(alias: ast.alias, source: PythonSource) -> bool:
+    """Whether an import above, at the top level, already gives the package its name."""
+    statement, package = source.syntax.statement_of(alias), alias.name.partition(".")[0]
+    return source.parent(statement) is source.tree and any(
+        isinstance(item.statement, ast.Import)
+        and item.name == package
+        and item.statement.lineno < statement.lineno
+        and source.parent(item.statement) is source.tree
+        and item.module.startswith(package)
+        and not look_up(item.module)[1]
+        for item in source.names.imports
+    )
 
 
 def _is_retried(statement: Import, source: PythonSource) -> bool:

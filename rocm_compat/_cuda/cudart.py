@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import enum
+import itertools
 from typing import Any
 
-from .._device import DeviceError, Place, current
+from .._device import DeviceError, Graph, Place, current
 from .._unsupported import refuse
 from . import calls
 
-cudaStream_t = cudaEvent_t = calls.Handle
+cudaStream_t = cudaEvent_t = cudaGraph_t = cudaGraphExec_t = calls.Handle
 cudaStreamDefault = cudaEventDefault = cudaHostAllocDefault = cudaEventWaitDefault = 0
 cudaStreamNonBlocking = cudaEventBlockingSync = cudaHostAllocPortable = cudaMemAttachGlobal = 1
 cudaEventDisableTiming = cudaHostAllocMapped = cudaHostRegisterMapped = 2
@@ -24,8 +25,12 @@ class cudaError_t(enum.IntEnum):
     cudaErrorNoDevice = 100
     cudaErrorInvalidDevice = 101
     cudaErrorInvalidResourceHandle = 400
+    cudaErrorIllegalState = 401
     cudaErrorNotReady = 600
     cudaErrorIllegalAddress = 700
+    cudaErrorStreamCaptureUnsupported = 900
+    cudaErrorStreamCaptureInvalidated = 901
+    cudaErrorStreamCaptureUnjoined = 904
     cudaErrorUnknown = 999
 
 
@@ -37,6 +42,18 @@ class cudaMemcpyKind(enum.IntEnum):
     cudaMemcpyDefault = 4
 
 
+class cudaStreamCaptureMode(enum.IntEnum):
+    cudaStreamCaptureModeGlobal = 0
+    cudaStreamCaptureModeThreadLocal = 1
+    cudaStreamCaptureModeRelaxed = 2
+
+
+class cudaStreamCaptureStatus(enum.IntEnum):
+    cudaStreamCaptureStatusNone = 0
+    cudaStreamCaptureStatusActive = 1
+    cudaStreamCaptureStatusInvalidated = 2
+
+
 # The destination and the source of each cudaMemcpyKind.
 _PLACES = (
     (Place.HOST, Place.HOST),
@@ -45,6 +62,8 @@ _PLACES = (
     (Place.DEVICE, Place.DEVICE),
     (Place.BOTH, Place.BOTH),
 )
+_graphs: dict[int, Graph] = {}
+_graph_handles = itertools.count(1)
 _status = calls.returns(cudaError_t)
 _status_and_value = calls.returns(cudaError_t, 1)
 
@@ -240,6 +259,58 @@ def cudaEventQuery(event: int) -> None:
 def cudaEventElapsedTime(start: int, end: int) -> float:
     return current().milliseconds_between(int(start), int(end))
 
+
+def _keep(graph: Graph) -> int:
+    handle = calls.Handle(next(_graph_handles))
+    _graphs[handle] = graph
+    return handle
+
+
+def _graph(handle: int) -> Graph:
+    if handle not in _graphs:
+        raise DeviceError(f"{handle} is not a graph, or it was destroyed")
+    return _graphs[handle]
+
+
+@_status
+def cudaStreamBeginCapture(stream: int, mode: int) -> None:
+    current().begin_capture(int(stream or 0))
+
+
+@_status_and_value
+def cudaStreamIsCapturing(stream: int) -> int:
+    return cudaStreamCaptureStatus(current().is_capturing(int(stream or 0)))
+
+
+@_status_and_value
+def cudaStreamEndCapture(stream: int) -> int:
+    return _keep(current().end_capture(int(stream or 0)))
+
+
+@_status_and_value
+def cudaGraphInstantiateWithFlags(graph: int, flags: int) -> int:
+    return _keep(_graph(graph))
+
+
+def cudaGraphInstantiate(graph: int, flags: Any = 0, bufferSize: Any = None) -> tuple[Any, ...]:
+    """CUDA 11 took a log buffer and its size, and also returned the node that failed."""
+    result = cudaGraphInstantiateWithFlags(graph, 0)
+    return result if bufferSize is None else (*result, None)
+
+
+@_status
+def cudaGraphLaunch(graphExec: int, stream: int) -> None:
+    for step in _graph(graphExec):
+        step(int(stream or 0))
+
+
+@_status
+def cudaGraphDestroy(graph: int) -> None:
+    _graph(graph)
+    del _graphs[graph]
+
+
+cudaGraphExecDestroy = cudaGraphDestroy
 
 __all__ = [name for name in dir() if name.startswith("cuda")]
 

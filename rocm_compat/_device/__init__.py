@@ -7,11 +7,20 @@ import sys
 import threading
 
 from .._shims import forced_device
-from .base import Device, DeviceError, Place, buffer_span
+from .base import EVENT_WITHOUT_TIMING, Device, DeviceError, Graph, Place, buffer_span
 from .hip import HipDevice
 from .host import HostDevice
 
-__all__ = ["Device", "DeviceError", "Place", "buffer_span", "current", "has_amd_driver"]
+__all__ = [
+    "EVENT_WITHOUT_TIMING",
+    "Device",
+    "DeviceError",
+    "Graph",
+    "Place",
+    "buffer_span",
+    "current",
+    "has_amd_driver",
+]
 
 _lock = threading.Lock()
 _current: Device | None = None
@@ -21,8 +30,17 @@ def current() -> Device:
     global _current
     if _current is None:
         with _lock:
-            _current = _current or (not _gpu_is_off() and HipDevice.open()) or HostDevice()
+            _current = _current or _open()
     return _current
+
+
+def _open() -> Device:
+    if _gpu_is_off():
+        return HostDevice(f"ROCM_COMPAT_DEVICE is {forced_device()}")
+    try:
+        return HipDevice.open()
+    except (OSError, DeviceError) as error:
+        return HostDevice(f"no AMD GPU is in use: {error}")
 
 
 def has_amd_driver() -> bool:

@@ -3,14 +3,21 @@
 from __future__ import annotations
 
 import abc
+import contextlib
 import ctypes
 import enum
 import functools
 import os
 import sys
-from typing import Any
+from typing import Any, Callable, Iterator, List
 
 from .._packages import np
+
+EVENT_WITHOUT_TIMING = 2
+_NOT_WHILE_CAPTURING, _NOT_CAPTURING = 900, 401
+
+Step = Callable[[int], None]  # queues some work on a stream
+Graph = List[Step]
 
 
 class DeviceError(RuntimeError):
@@ -33,10 +40,12 @@ class Device(abc.ABC):
     """Addresses, streams and events are plain integers. Stream 0 is the default stream."""
 
     is_gpu: bool
+    why_not_gpu = ""
 
     def __init__(self) -> None:
         self._blocks: dict[int, tuple[int, Place]] = {}
         self.frees = 0  # lets a caller know that the addresses it has checked may be stale
+        self.captures: dict[int, Graph] = {}  # what has been captured so far, by stream
 
     def allocate(self, size: int, place: Place = Place.DEVICE) -> int:
         """Device memory, page-locked host memory, or managed memory for both."""
@@ -51,6 +60,14 @@ class Device(abc.ABC):
             raise DeviceError(f"{address:#x} is not a live {_word(place)} allocation")
         self.frees += 1
         self._free(address, self._blocks.pop(address)[1])
+
+    @contextlib.contextmanager
+    def scratch(self, size: int) -> Iterator[int]:
+        address = self.allocate(size)
+        try:
+            yield address
+        finally:
+            self.free(address)
 
     def locate(self, address: int, size: int) -> Place:
         """Where `size` bytes at `address` are. Raises if they are not valid memory."""
@@ -88,6 +105,36 @@ class Device(abc.ABC):
         self.require(address, size, Place.DEVICE)
         self._fill(address, byte, size, stream)
 
+    def begin_capture(self, stream: int) -> None:
+        """From now on the stream's work is recorded, and not done."""
+        if not stream or stream in self.captures:
+            raise DeviceError("this stream cannot begin a capture", _NOT_WHILE_CAPTURING)
+        self._begin_section(stream)
+        self.captures[stream] = []
+
+    def capture_call(self, stream: int, step: Step) -> None:
+        """Records a step that the device cannot, such as one that waits or runs on the host."""
+        self.captures[stream] += [*self._end_section(stream), step]
+        self._begin_section(stream)
+
+    def end_capture(self, stream: int) -> Graph:
+        if stream not in self.captures:
+            raise DeviceError("this stream is not being captured", _NOT_CAPTURING)
+        graph = self.captures[stream]
+        self.captures = {key: other for key, other in self.captures.items() if other is not graph}
+        return graph + self._end_section(stream)
+
+    def is_capturing(self, stream: int) -> bool:
+        return stream in self.captures
+
+    def _refuse_if_capturing(self, stream: int) -> None:
+        if stream in self.captures:
+            raise DeviceError("a stream cannot be waited for in a capture", _NOT_WHILE_CAPTURING)
+
+    @abc.abstractmethod
+    def _begin_section(self, stream: int) -> None: ...
+    @abc.abstractmethod
+    def _end_section(self, stream: int) -> Graph: ...
     @abc.abstractmethod
     def _allocate(self, size: int, place: Place) -> int: ...
     @abc.abstractmethod

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import ctypes
-from ctypes import POINTER, byref, c_char_p, c_float, c_int, c_size_t, c_uint, c_void_p
+import weakref
+from ctypes import POINTER, byref, c_char_p, c_float, c_int, c_size_t, c_uint, c_ulonglong, c_void_p
 from typing import Any
 
-from . import libraries
-from .base import Device, DeviceError, Place, require_readable
+from .. import _rocm
+from .base import Device, DeviceError, Graph, Place, require_readable
 
 
 class PointerAttributes(ctypes.Structure):
@@ -35,6 +36,11 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hipGetDeviceCount": (POINTER(c_int),),
     "hipGetErrorString": (c_int,),
     "hipGetLastError": (),
+    "hipGraphDestroy": (c_void_p,),
+    "hipGraphExecDestroy": (c_void_p,),
+    "hipGraphGetNodes": (c_void_p, POINTER(c_void_p), POINTER(c_size_t)),
+    "hipGraphInstantiateWithFlags": (POINTER(c_void_p), c_void_p, c_ulonglong),
+    "hipGraphLaunch": (c_void_p, c_void_p),
     "hipHostFree": (c_void_p,),
     "hipHostMalloc": (POINTER(c_void_p), c_size_t, c_uint),
     "hipMalloc": (POINTER(c_void_p), c_size_t),
@@ -46,8 +52,11 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "hipMemsetAsync": (c_void_p, c_int, c_size_t, c_void_p),
     "hipPointerGetAttributes": (POINTER(PointerAttributes), c_void_p),
     "hipSetDevice": (c_int,),
+    "hipStreamBeginCapture": (c_void_p, c_int),
     "hipStreamCreateWithFlags": (POINTER(c_void_p), c_uint),
     "hipStreamDestroy": (c_void_p,),
+    "hipStreamEndCapture": (c_void_p, POINTER(c_void_p)),
+    "hipStreamIsCapturing": (c_void_p, POINTER(c_int)),
     "hipStreamQuery": (c_void_p,),
     "hipStreamSynchronize": (c_void_p,),
     "hipStreamWaitEvent": (c_void_p, c_void_p, c_uint),
@@ -59,14 +68,8 @@ CONSTANTS = {
     "hipMemcpyDefault": 4,
     "hipMemoryTypeDevice": 2,
     "hipMemoryTypeUnregistered": 0,
+    "hipStreamCaptureModeRelaxed": 2,
 }
-_FILES = (
-    "libamdhip64.so",
-    "libamdhip64.so.7",
-    "libamdhip64.so.6",
-    "amdhip64_7.dll",
-    "amdhip64_6.dll",
-)
 
 
 class HipDevice(Device):
@@ -80,16 +83,16 @@ class HipDevice(Device):
     @staticmethod
     def library() -> ctypes.CDLL | None:
         try:
-            return libraries.load(_FILES, SIGNATURES)
+            return _rocm.load_hip(SIGNATURES)
         except OSError:
             return None
 
     @classmethod
-    def open(cls) -> HipDevice | None:
-        library, count = cls.library(), c_int()
-        if library is None or library.hipGetDeviceCount(byref(count)) or not count.value:
-            return None
-        return cls(library)
+    def open(cls) -> HipDevice:
+        device = cls(_rocm.load_hip(SIGNATURES))
+        if not device.count():
+            raise DeviceError("HIP counts no GPU")
+        return device
 
     def _call(self, function: str, *arguments: Any) -> None:
         status = getattr(self._hip, function)(*arguments)
@@ -144,6 +147,33 @@ class HipDevice(Device):
             self._call("hipMemset", address, byte, size)
         else:
             self._call("hipMemsetAsync", address, byte, size, stream)
+
+    def _begin_section(self, stream: int) -> None:
+        self._call("hipStreamBeginCapture", stream, CONSTANTS["hipStreamCaptureModeRelaxed"])
+
+    def _end_section(self, stream: int) -> Graph:
+        """HIP does the capturing, so that the work of other libraries is recorded too."""
+        graph, count = c_void_p(), c_size_t()
+        self._call("hipStreamEndCapture", stream, byref(graph))
+        try:
+            self._call("hipGraphGetNodes", graph, None, byref(count))
+            if not count.value:
+                return []
+            ready = self._get(c_void_p, "hipGraphInstantiateWithFlags", graph, 0)
+        finally:
+            self._call("hipGraphDestroy", graph)
+
+        def launch(stream: int) -> None:
+            self._call("hipGraphLaunch", ready, stream)
+
+        weakref.finalize(launch, self._hip.hipGraphExecDestroy, ready).atexit = False
+        return [launch]
+
+    def is_capturing(self, stream: int) -> bool:
+        status = c_int()
+        if stream:  # the default stream cannot be captured
+            self._call("hipStreamIsCapturing", stream, byref(status))
+        return bool(status.value)
 
     def count(self) -> int:
         return int(self._get(c_int, "hipGetDeviceCount"))

@@ -8,7 +8,7 @@ import mmap
 import os
 import time
 
-from .base import Device, DeviceError, Place, require_readable
+from .base import Device, DeviceError, Graph, Place, require_readable
 
 _OUT_OF_MEMORY, _INVALID_DEVICE, _INVALID_HANDLE = 2, 101, 400
 
@@ -16,8 +16,10 @@ _OUT_OF_MEMORY, _INVALID_DEVICE, _INVALID_HANDLE = 2, 101, 400
 class HostDevice(Device):
     is_gpu = False
 
-    def __init__(self) -> None:
+    def __init__(self, why_not_gpu: str = "") -> None:
         super().__init__()
+        self.why_not_gpu = why_not_gpu
+        self._captured_events: dict[int, Graph] = {}
         self._mappings: dict[int, mmap.mmap] = {}
         self._handles = itertools.count(16)  # CUDA reserves the lowest stream handles
         self._event_times: dict[int, float] = {}
@@ -40,10 +42,22 @@ class HostDevice(Device):
         return Place.BOTH  # with no GPU, PyTorch's "device" tensors are here too
 
     def _copy(self, to: int, source: int, size: int, stream: int | None) -> None:
-        ctypes.memmove(to, source, size)
+        if stream in self.captures:  # the buffers are checked again, since they may be freed
+            self.captures[stream].append(lambda on: self.copy(to, source, size, stream=on))
+        else:
+            ctypes.memmove(to, source, size)
 
     def _fill(self, address: int, byte: int, size: int, stream: int | None) -> None:
-        ctypes.memset(address, byte, size)
+        if stream in self.captures:
+            self.captures[stream].append(lambda on: self.fill(address, byte, size, on))
+        else:
+            ctypes.memset(address, byte, size)
+
+    def _begin_section(self, stream: int) -> None:
+        pass
+
+    def _end_section(self, stream: int) -> Graph:
+        return []
 
     def count(self) -> int:
         return 1
@@ -75,21 +89,27 @@ class HostDevice(Device):
         pass
 
     def synchronize_stream(self, stream: int) -> None:
-        pass
+        self._refuse_if_capturing(stream)
 
     def stream_is_done(self, stream: int) -> bool:
         return True
 
     def wait_for_event(self, stream: int, event: int) -> None:
-        pass
+        graph = self._captured_events.get(event)
+        if graph is not None and any(graph is open_one for open_one in self.captures.values()):
+            self.captures[stream] = graph  # the stream joins the capture
 
     def create_event(self, flags: int = 0) -> int:
         return next(self._handles)
 
     def destroy_event(self, event: int) -> None:
         self._event_times.pop(event, None)
+        self._captured_events.pop(event, None)
 
     def record_event(self, event: int, stream: int) -> None:
+        self._captured_events.pop(event, None)
+        if stream in self.captures:
+            self._captured_events[event] = self.captures[stream]
         self._event_times[event] = time.perf_counter()
 
     def synchronize_event(self, event: int) -> None:

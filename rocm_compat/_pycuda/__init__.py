@@ -3,9 +3,9 @@
 from typing import Any
 
 from .._unsupported import refuse
-from . import driver, tools
+from . import driver, gpuarray, tools
 
-__all__ = ["VERSION", "VERSION_TEXT", "driver", "tools"]
+__all__ = ["VERSION", "VERSION_TEXT", "driver", "gpuarray", "tools"]
 
 VERSION = (2024, 1)
 VERSION_TEXT = "2024.1"

@@ -18,9 +18,15 @@ from .calibration import (
     IInt8LegacyCalibrator,
     IInt8MinMaxCalibrator,
 )
-from .config import IBuilderConfig, IOptimizationProfile, ITimingCache
+from .config import (
+    IBuilderConfig,
+    IOptimizationProfile,
+    IRuntimeConfig,
+    ISerializationConfig,
+    ITimingCache,
+)
 from .context import IExecutionContext
-from .engine import EngineInspector, ICudaEngine, Runtime
+from .engine import ICudaEngine
 from .enums import *
 from .foundation import (
     VERSION,
@@ -36,7 +42,10 @@ from .foundation import (
     nptype,
     volume,
 )
+from .inspector import EngineInspector
 from .interfaces import (
+    IGpuAllocator,
+    IGpuAsyncAllocator,
     IOutputAllocator,
     IProfiler,
     IProgressMonitor,
@@ -49,6 +58,14 @@ from .layers.base import ILayer, ITensor
 from .layers.detection import INMSLayer
 from .layers.indexing import IGatherLayer, INonZeroLayer, IOneHotLayer, IScatterLayer, ISliceLayer
 from .layers.linear import IEinsumLayer, IFullyConnectedLayer, IMatrixMultiplyLayer
+from .layers.loops import (
+    IIteratorLayer,
+    ILoop,
+    ILoopBoundaryLayer,
+    ILoopOutputLayer,
+    IRecurrenceLayer,
+    ITripLimitLayer,
+)
 from .layers.pointwise import (
     IActivationLayer,
     ICastLayer,
@@ -92,6 +109,8 @@ from .plugins import (
     get_plugin_registry,
     init_libnvinfer_plugins,
 )
+from .refit import OnnxParserRefitter, Refitter
+from .runtime import Runtime
 
 __version__ = VERSION
 

@@ -11,15 +11,17 @@ from .engine import ICudaEngine
 from .engine_file import Plan, Profile
 from .enums import BuilderFlag, DeviceType, LayerType, TensorLocation
 from .foundation import DataType, IHostMemory, Sealed
-from .graph import GraphError, Value, export, load
+from .graph import Graph, GraphError, Model, Value, export, load
 from .graph.model import opset_of
-from .interfaces import IProgressMonitor, IStreamWriter
+from .interfaces import CHUNK, IGpuAllocator, IProgressMonitor, IStreamWriter
 from .layers.base import ILayer
 from .logger import ILogger, call_back, fails_with, log_warning
 from .network import INetworkDefinition
 from .plugins import IPluginRegistry, get_plugin_registry
+from .refit import RefittableGraph
 
 _PRECISIONS = ("FP16", "BF16", "INT8", "FP8", "INT4", "FP4")
+_REFIT_FLAGS = ("REFIT", "REFIT_IDENTICAL", "REFIT_INDIVIDUAL", "STRIP_PLAN")
 _PHASE = "Building engine"
 
 
@@ -30,14 +32,18 @@ class Builder(Sealed):
     num_DLA_cores = max_DLA_batch_size = 0
     max_batch_size = max_threads = 1
     error_recorder = None
+    gpu_allocator: IGpuAllocator | None = None
     # Until TensorRT 8, the builder held the settings itself.
-    fp16_mode = int8_mode = strict_type_constraints = debug_sync = False
+    fp16_mode = int8_mode = strict_type_constraints = debug_sync = refittable = False
     max_workspace_size = min_find_iterations = average_find_iterations = 0
     int8_calibrator: Any = None
     logger = property(lambda self: self._logger)
 
     def __init__(self, logger: ILogger) -> None:
         self._logger = logger
+
+    def reset(self) -> None:
+        self.__dict__ = {"_logger": self._logger}
 
     def create_network(self, flags: int = 0) -> INetworkDefinition:
         return INetworkDefinition(self, int(flags))
@@ -64,7 +70,10 @@ class Builder(Sealed):
 
     @fails_with(None)
     def build_engine(self, network: INetworkDefinition, config: IBuilderConfig) -> ICudaEngine:
-        return self._build(network, config)
+        engine = self._build(network, config)
+        # Through the file's format, because the plan still refers to the caller's arrays.
+        engine._plan = Plan.deserialize(engine.serialize())
+        return engine
 
     build_engine_with_config = build_engine
 
@@ -73,15 +82,18 @@ class Builder(Sealed):
         config.int8_calibrator = self.int8_calibrator
         config.flags |= self.fp16_mode << BuilderFlag.FP16 | self.int8_mode << BuilderFlag.INT8
         config.flags |= self.strict_type_constraints << BuilderFlag.STRICT_TYPES
+        config.flags |= self.refittable << BuilderFlag.REFIT
         return self.build_engine(network, config)
 
     @fails_with(False)
     def build_serialized_network_to_stream(
         self, network: INetworkDefinition, config: IBuilderConfig, writer: IStreamWriter
     ) -> bool:
-        content = bytes(self._build(network, config).serialize())
-        if call_back(writer, "write", content) != len(content):
-            raise GraphError("the writer did not take the whole engine")
+        content = memoryview(self._build(network, config).serialize())
+        for start in range(0, len(content), CHUNK):
+            chunk = bytes(content[start : start + CHUNK])
+            if call_back(writer, "write", chunk) != len(chunk):
+                raise GraphError("the writer did not take the whole engine")
         return True
 
     def _build(self, network: INetworkDefinition, config: IBuilderConfig) -> ICudaEngine:
@@ -91,12 +103,16 @@ class Builder(Sealed):
             plan = self._plan(network, config)
             if call_back(monitor, "step_complete", _PHASE, 0) is False:
                 raise GraphError("the progress monitor cancelled the build")
-            return ICudaEngine(plan, self._logger)
+            return ICudaEngine(plan, self._logger, self.gpu_allocator)
         finally:
             call_back(monitor, "phase_finish", _PHASE)
 
     def _plan(self, network: INetworkDefinition, config: IBuilderConfig) -> Plan:
+        is_refittable = any(config.get_flag(BuilderFlag[name]) for name in _REFIT_FLAGS)
+        if is_refittable or network._graph.keeps_weights:
+            network._lower_on((RefittableGraph if is_refittable else Graph)(network._graph.opset))
         model, profiles = self._checked_model(network, config)
+        origins = {name: value.origin for name, value in model.weights.items() if value.origin}
         self._warn_of_differences(network, config)
         precisions = self._precisions(network, config)
         implicit_batch = network.has_implicit_batch_dimension
@@ -110,11 +126,12 @@ class Builder(Sealed):
             int8_ranges=ranges,
             host_tensors=[t.name for t in tensors if t.location == TensorLocation.HOST],
             max_batch_size=self.max_batch_size if implicit_batch else 0,
+            refittable=origins if is_refittable else None,
         )
 
     def _checked_model(
         self, network: INetworkDefinition, config: IBuilderConfig
-    ) -> tuple[Any, list[Profile]]:
+    ) -> tuple[Model, list[Profile]]:
         model = network._export()
         inputs = {tensor.name: tensor._value() for tensor in network._inputs}
         given = [profile._shapes for profile in config._profiles] or [{}]
@@ -159,7 +176,7 @@ class Builder(Sealed):
         return [name for name in precisions if name not in floats or not _obeys_pins(config)]
 
     def _ranges(
-        self, network: INetworkDefinition, config: IBuilderConfig, model: Any, first: Profile
+        self, network: INetworkDefinition, config: IBuilderConfig, model: Model, first: Profile
     ) -> dict[str, float]:
         ranges = {}
         if config.int8_calibrator is not None:
@@ -184,7 +201,7 @@ class Builder(Sealed):
         return ranges
 
 
-def _fix_constant_dimensions(model: Any, graphs: list[Any]) -> None:
+def _fix_constant_dimensions(model: Model, graphs: list[Any]) -> None:
     """A dimension is dynamic only if it differs between the graphs at the profiles' limits."""
     for side, items in enumerate((model.graph.input, model.graph.output)):
         for item in items:

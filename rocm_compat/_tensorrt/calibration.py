@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import inspect
 import math
 import struct
 from typing import Any, Mapping
 
-from .._device import current
+from .._device import buffer_span, current
 from .._packages import Array, np, onnx
 from .backends import attempt, byte_size
 from .enums import CalibrationAlgoType
-from .graph import Graph, GraphError, Shape, Value, export, load
+from .graph import Graph, GraphError, Model, Shape, Value, export, load
 from .graph.builder import attributes_of
 from .graph.model import opset_of, upstream
 from .graph.value import FLOAT, FLOATS
@@ -59,7 +60,7 @@ class IInt8MinMaxCalibrator(IInt8Calibrator):
 
 def calibrate(
     calibrator: IInt8Calibrator,
-    model: Any,
+    model: Model,
     shapes: Mapping[str, Shape],
     implicit_batch: bool,
     logger: ILogger,
@@ -73,7 +74,7 @@ def calibrate(
             operands.update({v.label: v for v in sources if v.weights is None})
     operands = {name: value for name, value in operands.items() if value.dtype in FLOATS}
 
-    cached = _read_cache(call_back(calibrator, "read_calibration_cache"))
+    cached = _read_cache(_ask_for_cache(calibrator))
     if any(name in cached for name in operands):
         log_info(logger, "Using the ranges in the calibration cache.")
         return {name: cached[name] for name in operands if name in cached}
@@ -87,7 +88,7 @@ def calibrate(
     program = attempt(lambda backend: backend.compile(meter, ()), logger) if peaks else None
     samples = (call_back(calibrator, "get_batch_size") or 1) if implicit_batch else 1
     ranges, batches = dict.fromkeys(operands, 0.0), 0
-    while addresses := call_back(calibrator, "get_batch", list(inputs)):
+    while addresses := _ask_for_batch(calibrator, list(inputs)):
         if len(addresses) != len(inputs):
             raise GraphError(f"get_batch gave {len(addresses)} addresses for {len(inputs)} inputs")
         current().synchronize()
@@ -106,8 +107,31 @@ def calibrate(
     ranges = {name: peak for name, peak in ranges.items() if math.isfinite(peak)}
     lines = [f"{name}: {struct.pack('>f', peak / _LEVELS).hex()}" for name, peak in ranges.items()]
     cache = "\n".join([_CACHE_HEADER, *lines, ""]).encode()
-    call_back(calibrator, "write_calibration_cache", memoryview(cache))
+    is_oldest = _required_arguments(calibrator.write_calibration_cache) == 2
+    arguments = buffer_span(cache) if is_oldest else [memoryview(cache)]
+    call_back(calibrator, "write_calibration_cache", *arguments)
     return _read_cache(cache)
+
+
+def _required_arguments(method: Any) -> int:
+    """Tells the signatures of TensorRT 5 and earlier from today's."""
+    parameters = inspect.signature(method).parameters.values()
+    return sum(p.default is p.empty and p.kind <= p.POSITIONAL_OR_KEYWORD for p in parameters)
+
+
+def _ask_for_batch(calibrator: IInt8Calibrator, names: list[str]) -> Any:
+    count = _required_arguments(calibrator.get_batch)
+    if count == 2:  # get_batch(bindings, names) fills the list, and returns it or True
+        bindings = [0] * len(names)
+        result = call_back(calibrator, "get_batch", bindings, names)
+        return bindings if result is True else result
+    takes_names = bool(inspect.signature(calibrator.get_batch).parameters)
+    return call_back(calibrator, "get_batch", *[names] * takes_names)
+
+
+def _ask_for_cache(calibrator: IInt8Calibrator) -> Any:
+    length = [0] * _required_arguments(calibrator.read_calibration_cache)
+    return call_back(calibrator, "read_calibration_cache", *length)
 
 
 def _read_cache(cache: Any) -> dict[str, float]:

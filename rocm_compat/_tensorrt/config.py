@@ -9,6 +9,7 @@ from .enums import (
     BuilderFlag,
     DeviceType,
     EngineCapability,
+    ExecutionContextAllocationStrategy,
     HardwareCompatibilityLevel,
     MemoryPoolType,
     ProfilingVerbosity,
@@ -59,6 +60,20 @@ class ITimingCache(Sealed):
         return True
 
 
+class ISerializationConfig(Flagged):
+    """An engine is always written whole, so it works with or without a later refit."""
+
+
+class IRuntimeConfig(Sealed):
+    _strategy = ExecutionContextAllocationStrategy.STATIC
+
+    def set_execution_context_allocation_strategy(self, strategy: Any = _strategy) -> None:
+        self._strategy = strategy
+
+    def get_execution_context_allocation_strategy(self) -> Any:
+        return self._strategy
+
+
 class IBuilderConfig(Flagged):
     flags = 1 << BuilderFlag.TF32
     int8_calibrator: Any = None
@@ -76,6 +91,7 @@ class IBuilderConfig(Flagged):
     tiling_optimization_level = TilingOptimizationLevel.NONE
     runtime_platform = RuntimePlatform.SAME_AS_BUILD
     quantization_flags = 0
+    plugins_to_serialize: Sequence[str] = ()
     num_optimization_profiles = property(lambda self: len(self._profiles))
     max_workspace_size = property(
         lambda self: self.get_memory_pool_limit(MemoryPoolType.WORKSPACE),
@@ -97,6 +113,12 @@ class IBuilderConfig(Flagged):
 
     def set_quantization_flag(self, flag: int) -> None:
         self.quantization_flags |= 1 << flag
+
+    def clear_quantization_flag(self, flag: int) -> None:
+        self.quantization_flags &= ~(1 << flag)
+
+    def get_quantization_flag(self, flag: int) -> bool:
+        return bool(self.quantization_flags >> flag & 1)
 
     def add_optimization_profile(self, profile: IOptimizationProfile) -> int:
         self._profiles.append(profile)

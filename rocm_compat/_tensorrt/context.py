@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
+import copy
 import math
 import time
-from typing import TYPE_CHECKING, Any, Callable, Sequence
+from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence
 
 from .. import _device
-from .._device import Place, buffer_span
+from .._device import DeviceError, Place, buffer_span
 from .backends import byte_size
 from .foundation import Dims, Sealed
 from .graph import GraphError, Shape, Value
 from .graph.value import INT64
-from .interfaces import IOutputAllocator, IProfiler
+from .interfaces import IGpuAllocator, IOutputAllocator, IProfiler
 from .logger import call_back, fails_with, warn_of_int64
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class Variant:
 class IExecutionContext(Sealed):
     name = "Unnamed"
     profiler: IProfiler | None = None
+    temporary_allocator: IGpuAllocator | None = None
     debug_sync = False
     enqueue_emits_profile = all_shape_inputs_specified = True
     device_memory = persistent_cache_limit = 0
@@ -53,6 +56,7 @@ class IExecutionContext(Sealed):
         self._allocators: dict[str, IOutputAllocator] = {}
         self._last_shapes: dict[str, Shape] = {}  # of the outputs whose size depends on the data
         self._input_consumed = 0
+        self._milliseconds: float | None = None
         self._bound: tuple[object, Callable[[int], None]] | None = None
 
     @fails_with(False)
@@ -134,6 +138,15 @@ class IExecutionContext(Sealed):
     def set_device_memory(self, memory: int, size: int) -> None:
         """The back end has its own scratch memory, so the engine asks for none."""
 
+    def set_aux_streams(self, aux_streams: Sequence[int]) -> None:
+        """The engine has `num_aux_streams` of 0, and TensorRT ignores streams beyond that."""
+
+    def report_to_profiler(self) -> bool:
+        if self.profiler is None or self._milliseconds is None:
+            return False
+        call_back(self.profiler, "report_layer_time", self._engine.name, self._milliseconds)
+        return True
+
     def update_device_memory_size_for_shapes(self) -> int:
         return 0
 
@@ -212,14 +225,13 @@ class IExecutionContext(Sealed):
         """
         inputs = list(variant.inputs.values())
         size = max(map(byte_size, inputs), default=0)
-        zeros = self._device.allocate(size)
-        try:
+        with self._scratch(size) as zeros:
             self._device.fill(zeros, 0, size)
-            arrays = self._engine._program(variant).evaluate(inputs, [zeros] * len(inputs))
-        except GraphError:
-            arrays = [None] * len(variant.outputs)
-        finally:
-            self._device.free(zeros)
+            try:
+                program = self._engine._program(variant)
+                arrays = program.evaluate(inputs, [zeros] * len(inputs), self._scratch)
+            except GraphError:
+                arrays = [None] * len(variant.outputs)
         for (name, value), array in zip(variant.outputs.items(), arrays):
             if array is None or not array.size:
                 value.sized_by_data = not value.is_static
@@ -227,9 +239,44 @@ class IExecutionContext(Sealed):
                 value.shape, value.dtype = array.shape, self._engine._tensors[name].dtype
         variant.has_unknown_shapes = False
 
+    @contextlib.contextmanager
+    def _scratch(self, size: int) -> Iterator[int]:
+        """Device memory for the adapter's own use, from the program's allocator if it has one."""
+        allocator = self.temporary_allocator or self._engine._allocator
+        if allocator is None:
+            with self._device.scratch(size) as address:
+                yield address
+            return
+        address = int(call_back(allocator, "allocate_async", max(size, 1), _ALIGNMENT, 0, 0) or 0)
+        if not address:
+            raise GraphError(f"{type(allocator).__name__} did not allocate {size} bytes")
+        try:
+            yield address
+        finally:
+            self._device.synchronize_stream(0)
+            call_back(allocator, "deallocate_async", address, 0)
+
+    def _capture(self, addresses: list[int], stream: int) -> bool:
+        """Adds this run to the stream's CUDA graph, with the shapes and addresses of now."""
+        if self.infer_shapes():
+            raise GraphError(f"set the shape of {', '.join(self.infer_shapes())} first")
+        frozen = copy.copy(self)
+        frozen._shapes, frozen._allocators = dict(self._shapes), dict(self._allocators)
+
+        def replay(stream: int) -> None:
+            try:
+                frozen._run(addresses, stream)
+            except GraphError as error:
+                raise DeviceError(str(error)) from None
+
+        self._device.capture_call(stream, replay)
+        return True
+
     def _run(self, addresses: list[int], stream_handle: Any, input_consumed: Any = None) -> bool:
         stream = int(stream_handle or 0)
-        key = addresses, list(self._shapes.values()), self._device.frees
+        if stream in self._device.captures:
+            return self._capture(addresses, stream)
+        key = addresses, list(self._shapes.values()), self._device.frees, self._engine._refits
         if self._allocators or self._bound is None or self._bound[0] != key:
             self._bound = key, self._bind(addresses, stream)
         start = time.perf_counter()
@@ -238,8 +285,9 @@ class IExecutionContext(Sealed):
             self._device.record_event(int(input_consumed), stream)
         if self.profiler is not None:
             self._device.synchronize_stream(stream)
-            milliseconds = (time.perf_counter() - start) * 1000
-            call_back(self.profiler, "report_layer_time", self._engine.name, milliseconds)
+            self._milliseconds = (time.perf_counter() - start) * 1000
+            if self.enqueue_emits_profile:
+                self.report_to_profiler()
         return True
 
     def _bind(self, addresses: list[int], stream: int) -> Callable[[int], None]:
@@ -255,7 +303,7 @@ class IExecutionContext(Sealed):
 
         def run_then_place(stream: int) -> None:
             self._device.synchronize_stream(stream)
-            arrays = program.evaluate(inputs, addresses[:count])
+            arrays = program.evaluate(inputs, addresses[:count], self._scratch)
             for name, address, array in zip(outputs, addresses[count:], arrays):
                 self._last_shapes[name] = array.shape
                 value = Value(outputs[name].dtype, array.shape)

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import threading
 from typing import Any, Callable, Iterator, TypeVar
 
 from .. import _device
 from . import backends
 from .calibration import QuantizingGraph
+from .config import IRuntimeConfig, ISerializationConfig
 from .context import IExecutionContext, Variant
 from .engine_file import Plan
 from .enums import (
     EngineCapability,
     HardwareCompatibilityLevel,
-    LayerInformationFormat,
     ProfilingVerbosity,
     TensorFormat,
     TensorIOMode,
@@ -23,24 +22,26 @@ from .enums import (
 from .foundation import IS_BEFORE_10, DataType, Dims, IHostMemory, Sealed, from_onnx
 from .graph import Graph, GraphError, Shape, Value, export, load
 from .graph.model import opset_of
-from .interfaces import IStreamReader, IStreamReaderV2
-from .logger import ILogger, call_back, fails_with, log_info, log_warning
-from .plugins import IPluginRegistry, get_plugin_registry
+from .inspector import EngineInspector
+from .interfaces import IGpuAllocator
+from .logger import ILogger, fails_with, log_info, log_warning
 
 T = TypeVar("T")
 
-_CHUNK = 1 << 24
 _CACHED_SHAPES = 32  # each program holds its own copy of the weights
 
 
 class ICudaEngine(Sealed):
-    refittable = False
     device_memory_size = device_memory_size_v2 = num_aux_streams = 0
     engine_capability = EngineCapability.STANDARD
     profiling_verbosity = ProfilingVerbosity.LAYER_NAMES_ONLY
     hardware_compatibility_level = HardwareCompatibilityLevel.NONE
     tactic_sources = streamable_weights_size = 0
+    # The back end keeps all weights on the GPU, so a budget for streaming them has no effect.
+    weight_streaming_budget = weight_streaming_budget_v2 = minimum_weight_streaming_budget = 0
+    weight_streaming_scratch_memory_size = 0
     error_recorder = None
+    refittable = property(lambda self: self._plan.refittable is not None)
     name = property(lambda self: self._plan.name)
     num_layers = property(lambda self: len(self._plan.model.graph.node))
     num_io_tensors = property(lambda self: len(self._names))
@@ -49,8 +50,9 @@ class ICudaEngine(Sealed):
     has_implicit_batch_dimension = property(lambda self: self._plan.max_batch_size > 0)
     max_batch_size = property(lambda self: self._plan.max_batch_size or 1)
 
-    def __init__(self, plan: Plan, logger: ILogger) -> None:
-        self._plan, self._logger = plan, logger
+    def __init__(self, plan: Plan, logger: ILogger, allocator: IGpuAllocator | None = None) -> None:
+        self._plan, self._logger, self._allocator = plan, logger, allocator
+        self._refits = 0  # lets a context know that its program is stale
         graph = plan.model.graph
         self._tensors = {i.name: Value.of_type(i.type) for i in (*graph.input, *graph.output)}
         self._names: list[str] = list(self._tensors)
@@ -65,7 +67,7 @@ class ICudaEngine(Sealed):
         self._precisions = [name for name in plan.precisions if name in backend.precisions]
         if "FP16" in self._precisions and "BF16" in self._precisions:
             self._precisions.remove("BF16")
-        (log_warning if backend.is_fallback else log_info)(logger, f"Running on {backend.name}.")
+        backends.announce(backend, logger)
         for name in plan.precisions:
             if name not in backend.precisions:
                 log_warning(logger, f"{name} is not available on {backend.name}, and is not used.")
@@ -73,13 +75,43 @@ class ICudaEngine(Sealed):
     def serialize(self) -> IHostMemory:
         return self._plan.serialize()
 
-    def create_execution_context(self, strategy: Any = None) -> IExecutionContext:
+    def create_serialization_config(self) -> ISerializationConfig:
+        return ISerializationConfig()
+
+    def serialize_with_config(self, config: ISerializationConfig) -> IHostMemory:
+        return self.serialize()
+
+    def create_runtime_config(self) -> IRuntimeConfig:
+        return IRuntimeConfig()
+
+    def get_device_memory_size_for_profile(self, profile_index: int) -> int:
+        """The back end has its own scratch memory, so the engine asks for none."""
+        return 0
+
+    get_device_memory_size_for_profile_v2 = get_device_memory_size_for_profile
+
+    def get_weight_streaming_automatic_budget(self) -> int:
+        return 0
+
+    def get_aliased_input_tensor(self, name: str) -> None:
+        """Only a plugin can make an output share an input's memory."""
+
+    def create_execution_context(
+        self, strategy: Any = None, runtime_config: Any = None
+    ) -> IExecutionContext:
         return IExecutionContext(self)
 
     def create_engine_inspector(self) -> EngineInspector:
         return EngineInspector(self._plan.model.graph)
 
     create_execution_context_without_device_memory = create_execution_context
+
+    def _replace_weights(self, weights: dict[str, Value]) -> None:
+        with self._lock:
+            self._plan.model.weights.update(weights)
+            self._variants.clear()
+            self._programs.clear()
+            self._refits += 1
 
     def _variant(self, shapes: tuple[Shape, ...]) -> Variant:
         def make() -> Variant:
@@ -229,49 +261,3 @@ class ICudaEngine(Sealed):
     get_binding_format = get_tensor_format
     get_binding_vectorized_dim = get_tensor_vectorized_dim
     get_binding_components_per_element = get_tensor_components_per_element
-
-
-class EngineInspector(Sealed):
-    """Describes the ONNX operators that an engine holds, before a back end fuses them."""
-
-    execution_context: IExecutionContext | None = None
-
-    def __init__(self, graph: Any) -> None:
-        self._layers = [{"Name": node.name, "LayerType": node.op_type} for node in graph.node]
-        self._bindings = [item.name for item in (*graph.input, *graph.output)]
-
-    def get_layer_information(self, layer_index: int, format: Any) -> str:
-        layer = self._layers[layer_index]
-        if format == LayerInformationFormat.JSON:
-            return json.dumps(layer)
-        return ", ".join(f"{key}: {value}" for key, value in layer.items())
-
-    def get_engine_information(self, format: Any) -> str:
-        if format == LayerInformationFormat.JSON:
-            return json.dumps({"Layers": self._layers, "Bindings": self._bindings})
-        lines = [self.get_layer_information(index, format) for index in range(len(self._layers))]
-        return "\n".join(["Layers:", *lines, "", "Bindings:", *self._bindings])
-
-
-class Runtime(Sealed):
-    DLA_core = -1
-    num_DLA_cores = 0
-    max_threads = 1
-    engine_host_code_allowed = False
-    error_recorder = None
-    logger = property(lambda self: self._logger)
-
-    def __init__(self, logger: ILogger) -> None:
-        self._logger = logger
-
-    @fails_with(None)
-    def deserialize_cuda_engine(self, serialized_engine: Any) -> ICudaEngine:
-        source = serialized_engine
-        if isinstance(source, (IStreamReader, IStreamReaderV2)):
-            request = [_CHUNK] if isinstance(source, IStreamReader) else [_CHUNK, 0]
-            chunks = iter(lambda: bytes(call_back(source, "read", *request) or b""), b"")
-            serialized_engine = b"".join(chunks)
-        return ICudaEngine(Plan.deserialize(bytes(memoryview(serialized_engine))), self._logger)
-
-    def get_plugin_registry(self) -> IPluginRegistry:
-        return get_plugin_registry()

@@ -41,6 +41,7 @@ ActivationType = _enumeration(
     "RELU SIGMOID TANH LEAKY_RELU ELU SELU SOFTSIGN SOFTPLUS CLIP HARD_SIGMOID SCALED_TANH "
     "THRESHOLDED_RELU GELU_ERF GELU_TANH",
 )
+AllocatorFlag = _enumeration("AllocatorFlag", "RESIZABLE")
 BoundingBoxFormat = _enumeration("BoundingBoxFormat", "CORNER_PAIRS CENTER_SIZES")
 BuilderFlag = _enumeration(
     "BuilderFlag",
@@ -48,7 +49,8 @@ BuilderFlag = _enumeration(
     "SAFETY_SCOPE OBEY_PRECISION_CONSTRAINTS PREFER_PRECISION_CONSTRAINTS DIRECT_IO "
     "REJECT_EMPTY_ALGORITHMS ENABLE_TACTIC_HEURISTIC VERSION_COMPATIBLE EXCLUDE_LEAN_RUNTIME FP8 "
     "BF16 INT4 FP4 ERROR_ON_TIMING_CACHE_MISS DISABLE_COMPILATION_CACHE EDITABLE_TIMING_CACHE "
-    "MONITOR_MEMORY",
+    "MONITOR_MEMORY STRIP_PLAN REFIT_IDENTICAL REFIT_INDIVIDUAL WEIGHT_STREAMING STRICT_NANS "
+    "DISTRIBUTIVE_INDEPENDENCE",
 )
 CalibrationAlgoType = _enumeration(
     "CalibrationAlgoType",
@@ -63,7 +65,8 @@ EngineCapability = _enumeration("EngineCapability", "STANDARD=DEFAULT")
 ErrorCode = _enumeration(
     "ErrorCode",
     "SUCCESS INTERNAL_ERROR MEM_ALLOC_FAILED MODEL_DESERIALIZE_FAILED INVALID_VALUE INVALID_GRAPH "
-    "INVALID_NODE UNSUPPORTED_GRAPH UNSUPPORTED_NODE",
+    "INVALID_NODE UNSUPPORTED_GRAPH UNSUPPORTED_NODE UNSUPPORTED_NODE_ATTR UNSUPPORTED_NODE_INPUT "
+    "UNSUPPORTED_NODE_DATATYPE UNSUPPORTED_NODE_DYNAMIC UNSUPPORTED_NODE_SHAPE REFIT_FAILED",
 )
 ExecutionContextAllocationStrategy = _enumeration(
     "ExecutionContextAllocationStrategy", "STATIC ON_PROFILE_CHANGE USER_MANAGED"
@@ -84,6 +87,7 @@ LayerType = _enumeration(
     "CONDITIONAL_OUTPUT SCATTER EINSUM ASSERTION ONE_HOT NON_ZERO GRID_SAMPLE NMS "
     "REVERSE_SEQUENCE NORMALIZATION CAST PLUGIN_V3 SQUEEZE UNSQUEEZE CUMULATIVE",
 )
+LoopOutput = _enumeration("LoopOutput", "LAST_VALUE CONCATENATE REVERSE")
 MatrixOperation = _enumeration("MatrixOperation", "NONE TRANSPOSE VECTOR")
 MemoryPoolType = _enumeration(
     "MemoryPoolType",
@@ -103,7 +107,8 @@ PluginFieldType = _enumeration(
 PoolingType = _enumeration("PoolingType", "MAX AVERAGE MAX_AVERAGE_BLEND")
 PreviewFeature = _enumeration(
     "PreviewFeature",
-    "FASTER_DYNAMIC_SHAPES_0805 DISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805 PROFILE_SHARING_0806",
+    "FASTER_DYNAMIC_SHAPES_0805 DISABLE_EXTERNAL_TACTIC_SOURCES_FOR_CORE_0805 PROFILE_SHARING_0806 "
+    "ALIASED_PLUGIN_IO_10_03 RUNTIME_ACTIVATION_RESIZE_10_10",
 )
 ProfilingVerbosity = _enumeration(
     "ProfilingVerbosity", "LAYER_NAMES_ONLY=DEFAULT NONE DETAILED=VERBOSE"
@@ -120,17 +125,26 @@ SampleMode = SliceMode = _enumeration("SampleMode", "STRICT_BOUNDS=DEFAULT WRAP 
 ScaleMode = _enumeration("ScaleMode", "UNIFORM CHANNEL ELEMENTWISE")
 ScatterMode = _enumeration("ScatterMode", "ELEMENT ND")
 SeekPosition = _enumeration("SeekPosition", "SET CUR END")
+SerializationFlag = _enumeration(
+    "SerializationFlag", "EXCLUDE_WEIGHTS EXCLUDE_LEAN_RUNTIME INCLUDE_REFIT"
+)
 TacticSource = _enumeration(
     "TacticSource", "CUBLAS CUBLAS_LT CUDNN EDGE_MASK_CONVOLUTIONS JIT_CONVOLUTIONS"
 )
-TensorFormat = _enumeration("TensorFormat", "LINEAR")  # no back end has the vectorized layouts
+# Programs compare with all of these, but every tensor is LINEAR.
+TensorFormat = _enumeration(
+    "TensorFormat",
+    "LINEAR CHW2 HWC8 CHW4 CHW16 CHW32 DHWC8 CDHW32 HWC DLA_LINEAR DLA_HWC4 HWC16 DHWC",
+)
 TensorIOMode = _enumeration("TensorIOMode", "NONE INPUT OUTPUT")
 TensorLocation = _enumeration("TensorLocation", "DEVICE HOST")
 TensorRTPhase = _enumeration("TensorRTPhase", "BUILD RUNTIME")
 TilingOptimizationLevel = _enumeration("TilingOptimizationLevel", "NONE FAST MODERATE FULL")
 TopKOperation = _enumeration("TopKOperation", "MAX MIN")
+TripLimit = _enumeration("TripLimit", "COUNT")
 UnaryOperation = _enumeration(
     "UnaryOperation",
     "EXP LOG SQRT RECIP ABS NEG SIN COS TAN SINH COSH ASIN ACOS ATAN ASINH ACOSH ATANH CEIL FLOOR "
     "ERF NOT SIGN ROUND ISINF ISNAN",
 )
+WeightsRole = _enumeration("WeightsRole", "KERNEL BIAS SHIFT SCALE CONSTANT ANY")

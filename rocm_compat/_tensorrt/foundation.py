@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+import ctypes
 import math
 import operator
-import os
 from typing import Any, Iterable, Iterator, Sequence, TypeVar
 
+from .._device import buffer_span
 from .._packages import Array, np
+from .._shims import tensorrt_version
 from .._unsupported import refuse
 from .enums import Enumeration
 from .graph import GraphError
+from .graph.value import numpy_type
 
 # Programs branch on this. Both APIs are offered whatever it says.
-CHOSEN_VERSION = os.environ.get("ROCM_COMPAT_TRT_VERSION", "").strip()
+CHOSEN_VERSION = tensorrt_version()
 VERSION = CHOSEN_VERSION or "8.6.1"
-IS_BEFORE_10 = VERSION.startswith(("7.", "8."))
+IS_BEFORE_10 = VERSION.startswith(("5.", "6.", "7.", "8.", "9."))
+HAS_INT64 = not (CHOSEN_VERSION and IS_BEFORE_10 and not VERSION.startswith("9."))
 
 Self = TypeVar("Self")
 Item = TypeVar("Item")
@@ -81,6 +85,8 @@ _TYPES = {
     DataType.BF16: (2, None, 16),
     DataType.INT64: (8, "int64", 7),
 }
+_FROM_NUMPY = {row[1].rstrip("_"): dtype for dtype, row in _TYPES.items() if row[1]}
+_FROM_NUMPY["bfloat16"] = DataType.BF16
 # TensorRT narrows doubles, and widens the integers that it lacks.
 _FROM_ONNX = {row[2]: dtype for dtype, row in _TYPES.items()}
 _FROM_ONNX.update({11: DataType.FLOAT, 4: DataType.INT32, 5: DataType.INT32})
@@ -173,19 +179,24 @@ class Permutation(Dims):
 
 
 class Weights(Sealed):
-    """Refers to an array, as TensorRT does, rather than copying it."""
+    """Refers to an array, or to an address, as TensorRT does, rather than copying it."""
 
-    def __init__(self, a: Any = None, *, type: DataType = DataType.FLOAT) -> None:
+    def __init__(
+        self, a: Any = None, ptr: int = 0, count: int = 0, *, type: DataType = DataType.FLOAT
+    ) -> None:
         if a is None or isinstance(a, DataType):
-            a = np.empty(0, nptype(a or type))
+            # The address may be a GPU's, for a refitter. Making the array does not read it.
+            dtype = a or type
+            memory = (ctypes.c_char * (count * dtype.itemsize)).from_address(int(ptr) or 1)
+            a = np.frombuffer(
+                memory, numpy_type(to_onnx(dtype)) if dtype == DataType.BF16 else nptype(dtype)
+            )
         array = a.numpy() if isinstance(a, Weights) else np.asarray(a)
         self._array = array.astype("float32") if array.dtype == "float64" else array
-        types = [dtype for dtype, row in _TYPES.items() if row[1] and self._array.dtype == row[1]]
-        if not types:
+        if self._array.dtype.name not in _FROM_NUMPY:
             raise TypeError(f"cannot make Weights of type {array.dtype}")
-        self._dtype = types[0]
 
-    dtype = property(lambda self: self._dtype)
+    dtype = property(lambda self: _FROM_NUMPY[self._array.dtype.name])
     size = property(lambda self: self._array.size)
     nbytes = property(lambda self: self._array.nbytes)
 
@@ -199,3 +210,18 @@ class Weights(Sealed):
 class IHostMemory(Scoped, bytes):
     dtype = DataType.INT8
     nbytes = property(len)
+
+    @classmethod
+    def _of_pieces(cls, size: int, pieces: Iterable[tuple[int, Any]]) -> IHostMemory:
+        """Zeros, with each buffer at its offset. Joining them would make one more whole copy.
+
+        The new object is filled before anything else sees it, as C code fills a new `bytes`.
+        """
+        memory = cls(size)
+        start = buffer_span(memory)[0]
+        for offset, piece in pieces:
+            address, length = buffer_span(piece)
+            if offset + length > size:
+                raise GraphError(f"{length} bytes at {offset} do not fit in {size}")
+            ctypes.memmove(start + offset, address, length)
+        return memory

@@ -6,6 +6,8 @@ from typing import Any
 
 from .foundation import Dims
 
+CHUNK = 1 << 24  # bytes for a stream to read or write at once
+
 
 class IProfiler:
     def report_layer_time(self, layer_name: str, ms: float) -> None:
@@ -28,6 +30,31 @@ class IOutputAllocator:
 
     def notify_shape(self, tensor_name: str, shape: Dims) -> None:
         pass
+
+
+class IGpuAllocator:
+    def allocate(self, size: int, alignment: int, flags: int) -> int:
+        raise NotImplementedError(f"{type(self).__name__} must define allocate")
+
+    def deallocate(self, memory: int) -> bool:
+        return bool(self.free(memory))
+
+    def free(self, memory: int) -> Any:
+        """The name of `deallocate` before TensorRT 8."""
+        raise NotImplementedError(f"{type(self).__name__} must define deallocate")
+
+    def reallocate(self, address: int, alignment: int, new_size: int) -> int:
+        return 0
+
+    def allocate_async(self, size: int, alignment: int, flags: int, stream: int) -> int:
+        return self.allocate(size, alignment, flags)
+
+    def deallocate_async(self, memory: int, stream: int) -> bool:
+        return self.deallocate(memory)
+
+
+class IGpuAsyncAllocator(IGpuAllocator):
+    """TensorRT passes this class the stream before the flags. Both are 0 here."""
 
 
 class IProgressMonitor:
@@ -55,3 +82,6 @@ class IStreamReader:
 class IStreamReaderV2:
     def read(self, num_bytes: int, stream: int) -> Any:
         raise NotImplementedError(f"{type(self).__name__} must define read")
+
+    def seek(self, offset: int, where: Any) -> bool:
+        raise NotImplementedError(f"{type(self).__name__} must define seek")

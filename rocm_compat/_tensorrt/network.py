@@ -4,17 +4,21 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
+from .._device import buffer_span
 from .enums import NetworkDefinitionCreationFlag, TensorFormat
-from .foundation import DataType, Dims, from_onnx, item_or_none, to_onnx
-from .graph import Graph, GraphError, Value, export
+from .foundation import DataType, Dims, Weights, from_onnx, item_or_none, to_onnx
+from .graph import Graph, GraphError, Model, Value, export
+from .graph.model import add_model
 from .layers.adding import LayerAdder
 from .layers.base import ILayer, ITensor
+from .layers.loops import ILoop
 from .logger import ILogger, fails_with
 
 
 class INetworkDefinition(LayerAdder):
     name = "Unnamed Network 0"
     has_explicit_precision = False
+    error_recorder = None
     builder = property(lambda self: self._builder)
     flags = property(lambda self: self._flags)
     num_layers = property(lambda self: len(self._layers))
@@ -29,6 +33,8 @@ class INetworkDefinition(LayerAdder):
         self._layers = []
         self._inputs: list[ITensor] = []
         self._outputs: list[ITensor] = []
+        self._weights_names: dict[tuple[int, int], str] = {}  # by address and size
+        self._marked_refittable: set[str] = set()
 
     def __len__(self) -> int:
         return len(self._layers)
@@ -65,8 +71,22 @@ class INetworkDefinition(LayerAdder):
             self._outputs.remove(tensor)
 
     def set_weights_name(self, weights: Any, name: str) -> bool:
-        """Only a refitter would use the name."""
+        self._weights_names[buffer_span(Weights(weights).numpy())] = name
         return True
+
+    def mark_weights_refittable(self, name: str) -> bool:
+        self._marked_refittable.add(name)
+        return True
+
+    def unmark_weights_refittable(self, name: str) -> bool:
+        self._marked_refittable.discard(name)
+        return True
+
+    def are_weights_marked_refittable(self, name: str) -> bool:
+        return name in self._marked_refittable
+
+    def add_loop(self) -> ILoop:
+        return ILoop(self)
 
     def get_input(self, index: int) -> ITensor | None:
         return item_or_none(self._inputs, index)
@@ -80,7 +100,16 @@ class INetworkDefinition(LayerAdder):
     def _tensors(self) -> list[ITensor]:
         return self._inputs + [tensor for layer in self._layers for tensor in layer._outputs]
 
-    def _export(self) -> Any:
+    def _lower_on(self, graph: Graph) -> None:
+        """Drops what was lowered so far, but keeps what a model declared about its outputs."""
+        declared = [(t, t._value()) for t in self._outputs if graph.opset == self._graph.opset]
+        self._graph = graph
+        for layer in self._layers:
+            layer._invalidate()
+        for tensor, value in declared:
+            tensor._value().complete(value)
+
+    def _export(self) -> Model:
         """The network as an ONNX model, whose values are named after the tensors."""
         if not self._outputs:
             raise GraphError("the network has no output: call mark_output")
@@ -112,10 +141,10 @@ def _binding_type(tensor: ITensor) -> int:
     return to_onnx(tensor._binding_type or own)
 
 
-def _retype_input(g: Graph, model: Any, name: str, dtype: int) -> Any:
+def _retype_input(g: Graph, model: Model, name: str, dtype: int) -> Model:
     """The caller passes `dtype`, and the layers still get the type that they were made for."""
     inputs = {item.name: Value.of_type(item.type) for item in model.graph.input}
     old = inputs[name]
     inputs[name] = Value(dtype, old.shape)
-    scope = g.add_all(model.graph, {**inputs, name: g.cast(inputs[name], old.dtype)})
-    return export(g.opset, inputs, {item.name: scope[item.name] for item in model.graph.output})
+    outputs = add_model(g, model, {**inputs, name: g.cast(inputs[name], old.dtype)})
+    return export(g.opset, inputs, outputs)

@@ -2,24 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
-import importlib
-import os
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
 
 from .._packages import onnx
 from .._unsupported import PARSED_LAYER, PLUGIN, refuse
 from .enums import ErrorCode, NetworkDefinitionCreationFlag
-from .foundation import CHOSEN_VERSION, IS_BEFORE_10, DataType, Flagged, item_or_none
-from .graph import Graph, GraphError, Value
+from .foundation import HAS_INT64, DataType, Flagged, item_or_none
+from .graph import Graph, GraphError, Model, Value
 from .graph.builder import attributes_of, names_read, subgraphs
 from .graph.model import in_order, opset_of
+from .graph.value import FLOATS, Origin
 from .layers.base import ILayer, ITensor
 from .logger import ILogger, log_error, warn_of_int64
 from .network import INetworkDefinition
+from .onnx_file import UnreadableModel, read_file, read_model
 from .plugins import PLUGINS, IPluginV2
 
-_OLDEST_OPSET = 11  # the layers are lowered to this one or any later one
 _OPERATORS_BY_LAYER_TYPE = {
     "ACTIVATION": "Clip Elu Gelu HardSigmoid LeakyRelu Relu Selu Sigmoid Softplus Softsign Tanh",
     "CAST": "Cast",
@@ -68,6 +66,12 @@ class ParserError(Exception):
     def node_operator(self) -> str:
         return self._proto.op_type if self._proto else ""
 
+    def local_function_stack(self) -> list[str]:
+        return []  # functions are inlined before the nodes are read
+
+    def local_function_stack_size(self) -> int:
+        return 0
+
     def file(self) -> str:
         return __file__
 
@@ -97,14 +101,22 @@ class _ParsedLayer(ILayer):
         names = [f"input {index}" for index in own] + self._names[len(own) :]
         for index, name in zip(own, names):
             node.input[index] = name
-        return g.add(node, dict(zip(names, inputs)))
+        results = g.add(node, dict(zip(names, inputs)))
+        if node.op_type == "Constant":
+            _name_weights(results[0], node.output[0])
+        elif node.op_type in ("Conv", "ConvTranspose"):
+            for value, role in zip(inputs[1:], ("KERNEL", "BIAS")):
+                if value.origin and value.origin.role == "CONSTANT":
+                    value.origin = Origin(value.origin.name, self.name, role)
+        return results
 
 
-class OnnxParser(Flagged):
+class ModelReader(Flagged):
+    """What the parser and its refitter share: reading a model, and the list of errors."""
+
     num_errors = property(lambda self: len(self._errors))
 
-    def __init__(self, network: INetworkDefinition, logger: ILogger) -> None:
-        self._network = network
+    def __init__(self, logger: ILogger) -> None:
         self._logger = logger
         self._errors: list[ParserError] = []
 
@@ -114,45 +126,56 @@ class OnnxParser(Flagged):
     def clear_errors(self) -> None:
         self._errors.clear()
 
+    def _read(self, content: Any, path: str | None, use: Callable[[Model], None]) -> bool:
+        """With no content, the file at `path` is read."""
+        try:
+            use(read_model(read_file(path or "") if content is None else content, path))
+        except ParserError as error:
+            self._errors.append(error)
+        except GraphError as error:
+            is_unread = isinstance(error, UnreadableModel)
+            code = ErrorCode.MODEL_DESERIALIZE_FAILED if is_unread else ErrorCode.INVALID_GRAPH
+            self._errors.append(ParserError(code, str(error)))
+        else:
+            return True
+        log_error(self._logger, str(self._errors[-1]))
+        return False
+
+
+class OnnxParser(ModelReader):
+    def __init__(self, network: INetworkDefinition, logger: ILogger) -> None:
+        super().__init__(logger)
+        self._network = network
+
     def supports_operator(self, op_name: str) -> bool:
         return op_name in PLUGINS or onnx.defs.has(op_name)
 
     def get_used_vc_plugin_libraries(self) -> list[str]:
         return []
 
-    def parse_from_file(self, model: str) -> bool:
-        try:
-            with open(model, "rb") as file:
-                content = file.read()
-        except OSError as error:
-            return self._fail(ParserError(ErrorCode.MODEL_DESERIALIZE_FAILED, str(error)))
-        return self.parse(content, model)
+    def get_layer_output_tensor(self, name: str, i: int) -> ITensor | None:
+        layers = (layer for layer in self._network._layers if layer.name == name)
+        return next((layer.get_output(i) for layer in layers), None)
 
-    def parse(self, model: Any, path: str | None = None) -> bool:
-        try:
-            self._add_model(_read(bytes(memoryview(model)), path))
-        except ParserError as error:
-            return self._fail(error)
-        except GraphError as error:
-            return self._fail(ParserError(ErrorCode.INVALID_GRAPH, str(error)))
+    def set_builder_config(self, builder_config: Any) -> bool:
+        """TensorRT's parser reads only the settings for DLA."""
         return True
 
-    def _fail(self, error: ParserError) -> bool:
-        self._errors.append(error)
-        log_error(self._logger, str(error))
-        return False
+    def parse_from_file(self, model: str) -> bool:
+        return self._read(None, model, self._add_model)
 
-    def _add_model(self, model: Any) -> None:
+    def parse(self, model: Any, path: str | None = None) -> bool:
+        return self._read(model, path, self._add_model)
+
+    def _add_model(self, model: Model) -> None:
         network, graph = self._network, model.graph
         is_second = any(isinstance(layer, _ParsedLayer) for layer in network._layers)
         if is_second and opset_of(model) != network._graph.opset:
             raise GraphError("models in one network must use the same operator set")
-        for layer in network._layers:
-            layer._invalidate()
-        network._graph = Graph(opset_of(model))
+        network._lower_on(Graph(opset_of(model)))
         network._flags |= 1 << NetworkDefinitionCreationFlag.EXPLICIT_BATCH
 
-        scope = {w.name: ITensor(network, w.name, Value.constant(w)) for w in graph.initializer}
+        scope = {n: ITensor(network, n, _name_weights(w, n)) for n, w in model.weights.items()}
         for item in graph.input:
             if item.name not in scope:
                 value = Value.of_type(item.type, item.name)
@@ -164,11 +187,11 @@ class OnnxParser(Flagged):
         for item in graph.output:
             if item.name not in scope:
                 raise GraphError(f"nothing produces the output {item.name!r}")
-            _complete(scope[item.name]._value(), Value.of_type(item.type))
+            scope[item.name]._value().complete(Value.of_type(item.type))
             network.mark_output(scope[item.name])
 
         wide = [t for t in network._inputs + network._outputs if t.dtype == DataType.INT64]
-        if CHOSEN_VERSION and IS_BEFORE_10:
+        if not HAS_INT64:
             for tensor in wide:
                 tensor.dtype = DataType.INT32
         else:
@@ -201,27 +224,6 @@ class OnnxParser(Flagged):
             scope[name] = tensor
 
 
-def _read(content: bytes, path: str | None) -> Any:
-    model = onnx.ModelProto()
-    try:
-        model.ParseFromString(content)
-        onnx.load_external_data_for_model(model, os.path.dirname(path or ""))
-    except Exception as error:  # protobuf, onnx and the disk each have their own
-        message = f"cannot read the ONNX model: {error}"
-        raise ParserError(ErrorCode.MODEL_DESERIALIZE_FAILED, message) from None
-    if not model.graph.output:
-        raise ParserError(ErrorCode.MODEL_DESERIALIZE_FAILED, "the model is empty, or not ONNX")
-    if opset_of(model) > onnx.defs.onnx_opset_version():
-        raise GraphError(f"operator set {opset_of(model)} needs a newer onnx package")
-    if model.functions:
-        model = importlib.import_module("onnx.inliner").inline_local_functions(model)
-    if opset_of(model) < _OLDEST_OPSET:
-        # A model that cannot be converted may well still run as it is.
-        with contextlib.suppress(RuntimeError, onnx.version_converter.ConvertError):
-            model = onnx.version_converter.convert_version(model, _OLDEST_OPSET)
-    return model
-
-
 def _run_order(nodes: Sequence[Any]) -> list[int]:
     """ONNX wants nodes sorted, but TensorRT does not, and graph editors rely on that."""
     maker = {name: index for index, node in enumerate(nodes) for name in node.output}
@@ -247,12 +249,7 @@ def _scalars(fields: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
-def _complete(value: Value, declared: Value) -> None:
-    """Takes from an output's declaration what could not be inferred."""
-    value.dtype = value.dtype or declared.dtype
-    if value.shape is None:
-        value.shape = declared.shape
-    elif declared.shape is not None and declared.rank == value.rank and not value.sized_by_data:
-        # Not the batch: tools that make an input dynamic often leave the old size here.
-        pairs = zip(value.shape[1:], declared.shape[1:])
-        value.shape = (*value.shape[:1], *(a if a >= 0 else b for a, b in pairs))
+def _name_weights(value: Value, name: str) -> Value:
+    if value.dtype in FLOATS:
+        value.origin = Origin(name, name, "CONSTANT")
+    return value

@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from rocm_migrate.facts import load_table
+from rocm_migrate.facts.gpus import targets
 from rocm_migrate.facts.packages import has_wheels_for
 from rocm_migrate.facts.wheels import TorchBuild, version_key
 
@@ -93,13 +94,13 @@ def gpu_options() -> str:
 
 
 def common_targets(rocm: str | None = None) -> str:
-    """A value for `PYTORCH_ROCM_ARCH` that this ROCm release can compile."""
-    return ";".join(
-        target
-        for since, targets in _table()["targets"].items()
-        if rocm is None or version_key(since) <= version_key(rocm)
-        for target in targets
-    )
+    """A value for `PYTORCH_ROCM_ARCH`: the official targets that this ROCm release has."""
+    known = [
+        target.gfx
+        for target in targets().values()
+        if target.official and (rocm is None or version_key(target.since) <= version_key(rocm))
+    ]
+    return ";".join(sorted(known, key=lambda gfx: (len(gfx), gfx)))
 
 
 def minor_version(version: str) -> tuple[int, ...]:

@@ -34,6 +34,7 @@ class Target:
     integrated: bool = False
     override: str | None = None
     oldest_kernel: str = ""
+    since: str = ""
     note: str = ""
     official: tuple[str, ...] = ()
     others: tuple[str, ...] = ()

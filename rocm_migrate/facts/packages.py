@@ -20,6 +20,7 @@ class NvidiaPackage:
     modules: Sequence[str] = ()
     extras: Mapping[str, str] = field(default_factory=dict)
     replacement: str = ""
+    overwrites: Sequence[str] = ()
     version: str = ""
     index: str = ""
     needs: str = ""

@@ -93,7 +93,7 @@ def builds_matching(pins: Mapping[str, str]) -> list[TorchBuild]:
 def migraphx_wheels(rocm: str) -> MigraphxWheels | None:
     """The wheels that go with AMD's PyTorch for this ROCm release, if any are documented."""
     for release in load_table("wheels")["amd"]["releases"]:
-        if release["rocm"] == rocm:
+        if release["rocm"] in (rocm, f"{rocm}.0"):  # an image's tag may leave out the last part
             row = release["migraphx"]
             return MigraphxWheels(row["index"], tuple(row["requirements"]), tuple(row["pythons"]))
     return None

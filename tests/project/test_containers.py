@@ -31,7 +31,8 @@ def test_a_whole_dockerfile(project):
     assert instructions(project, "Dockerfile.rocm") == [
         "FROM rocm/dev-ubuntu-22.04:6.4-complete AS base",
         "ENV LANG C.UTF-8",
-        'ARG PYTORCH_ROCM_ARCH="gfx908;gfx90a;gfx1030;gfx1100;gfx942;gfx1201"',
+        'ARG PYTORCH_ROCM_ARCH="gfx908;gfx90a;gfx942;gfx1030;gfx1100;gfx1101;gfx1102;'
+        'gfx1200;gfx1201"',
         'ENV TORCH_CUDA_ARCH_LIST "8.0 9.0"',
         "RUN apt-get update && apt-get install -y python3-pip",
         "WORKDIR /app",
@@ -145,7 +146,7 @@ def test_what_is_left_gets_a_reminder(project):
 
 def test_the_adapter_takes_the_place_of_an_images_tensorrt(project):
     steps = twin_of(project, "FROM nvcr.io/nvidia/pytorch:24.05-py3", {"a.py": "import tensorrt"})
-    assert steps[1:] == ["RUN pip install numpy onnx onnxruntime"]
+    assert steps[1] == "RUN pip install numpy onnx onnxruntime" and " migraphx " in steps[2]
 
 
 def test_compose_merges_the_override(project):

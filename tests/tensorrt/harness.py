@@ -1,6 +1,5 @@
 """Builds and runs networks through the adapter, on whichever back end the process has."""
 
-import os
 import platform
 import sys
 
@@ -8,13 +7,15 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from rocm_migrate.rocm_compat import _shims
 from rocm_migrate.rocm_compat import _tensorrt as trt
 from rocm_migrate.rocm_compat._pycuda import driver as cuda
 from tests.support import TOOLS, missing
 
-ON_MIGRAPHX = bool(os.environ.get("ROCM_COMPAT_MIGRAPHX_TARGET"))
+ON_MIGRAPHX = _shims.forced_backend() in ("migraphx", "onnxruntime")
 EXPLICIT_BATCH = 1 << int(trt.NetworkDefinitionCreationFlag.EXPLICIT_BATCH)
 ROCM = TOOLS / "rocm/root/usr"
+BF16 = helper.tensor_dtype_to_np_dtype(onnx.TensorProto.BFLOAT16)
 _DTYPES = {np.dtype(trt.nptype(t)): t for t in trt.DataType if t not in (trt.fp8, trt.bfloat16)}
 
 
@@ -87,9 +88,12 @@ def infer(context, *arrays):
     buffers = [cuda.to_device(np.array(array, order="C")) for array in arrays]
     for name, array in zip(names, arrays, strict=False):
         assert context.set_input_shape(name, array.shape)
+    types = {name: engine.get_tensor_dtype(name) for name in names[len(arrays) :]}
     outputs = [
-        np.empty(tuple(context.get_tensor_shape(name)), trt.nptype(engine.get_tensor_dtype(name)))
-        for name in names[len(arrays) :]
+        np.empty(
+            tuple(context.get_tensor_shape(name)), BF16 if t == trt.bfloat16 else trt.nptype(t)
+        )
+        for name, t in types.items()
     ]
     buffers += map(cuda.mem_alloc_like, outputs)
     for name, buffer in zip(names, buffers, strict=True):

@@ -1,11 +1,14 @@
 """The code that only an AMD GPU can run: against the real headers, and on a stand-in."""
 
 import ctypes
+import shutil
 import sys
 import textwrap
 
 import pytest
 
+from rocm_migrate.facts import load_table, wheels
+from rocm_migrate.rocm_compat import _advice
 from rocm_migrate.rocm_compat._device import hip
 from rocm_migrate.rocm_compat._tensorrt.backends import migraphx_api
 from tests.support import CHECKOUT, FIXTURES, missing, require_tool, run
@@ -72,6 +75,7 @@ def on_gpu(compile_with_rocm_headers, tmp_path_factory):
             sys.executable, *arguments, cwd=CHECKOUT, env={"ROCM_PATH": str(root), **variables}
         )
 
+    python.library = library
     return python
 
 
@@ -103,7 +107,8 @@ def test_each_call_and_constant_is_as_the_headers_declare(compile_with_rocm_head
 def test_buffers_and_engines_work_in_device_memory(on_gpu):
     """With HIP and no GPU back end, the CPU's provider works on copies."""
     files = [
-        f"tests/tensorrt/adapter/test_{name}.py" for name in ("buffers", "engines", "precisions")
+        f"tests/tensorrt/adapter/test_{name}.py"
+        for name in ("buffers", "engines", "graphs", "precisions")
     ]
     on_gpu("-m", "pytest", "-q", "-p", "no:cacheprovider", *files, ROCM_COMPAT_TRT_BACKEND="cpu")
 
@@ -149,3 +154,105 @@ def test_asking_for_the_cpu_leaves_the_gpu_alone(on_gpu):
         assert cuda.Device(0).name() == "CPU" and not build.log.text(trt.ILogger.WARNING)
     """
     on_gpu(*script(body), PYTHONPATH=str(STAND_INS), ROCM_COMPAT_DEVICE="cpu")
+
+
+def test_migraphx_as_its_gpu_target_behaves(on_gpu):
+    body = """
+        import migraphx
+        from rocm_migrate.rocm_compat import _device
+
+        # A transposed output, and more than ten outputs.
+        nodes = [make_node("Transpose", "x", ["t"])]
+        nodes += [make_node("Mul", ["x", f"k{i}"], [f"y{i}"]) for i in range(11)]
+        factors = {f"k{i}": np.float32(i) for i in range(11)}
+        wide, names = random(2, 3), [node.output[0] for node in nodes]
+        many = Build(model_of(nodes, {"x": [2, 3]}, names, factors))
+        assert_close(many.run(wide), [wide.T, *(wide * i for i in range(11))])
+        assert len(migraphx.runs) == 1 and migraphx.compilations == [{"fast_math": True}]
+
+        # Two contexts on two streams share the program's scratch memory.
+        engine, streams = build.engine(), [cuda.Stream(), cuda.Stream()]
+        buffers = [[cuda.to_device(x * k), cuda.mem_alloc_like(x)] for k in (1, 2)]
+        contexts = [engine.create_execution_context() for _ in streams]
+        for context, pair, stream in zip(contexts, buffers, streams):
+            assert context.execute_async_v2(list(map(int, pair)), stream.handle)
+        results = [cuda.from_device(pair[1], (2, 2), "float32") for pair in buffers]
+        assert_close(results, [x @ w, 2 * x @ w])
+
+        # Another library, such as PyTorch, captures the stream.
+        device, handle = _device.current(), streams[0].handle
+        device._begin_section(handle)
+        assert contexts[0].execute_async_v2(list(map(int, buffers[0])), handle)
+        (launch,) = device._end_section(handle)
+        cuda.memcpy_htod(buffers[0][0], 3 * x)
+        launch(handle)
+        assert_close([cuda.from_device(buffers[0][1], (2, 2), "float32")], 3 * x @ w)
+
+        large = np.array([2**40 + 1])
+        integers = Build(model_of([make_node("Neg", "x", "y")], {"x": ("int64", [1])}, "y"))
+        assert integers.run(large)[0] == -large
+        assert migraphx.compilations[-1] == {"fast_math": False}
+
+        # With no C library here, BF16 must leave the Python module for the next back end.
+        narrow = Build(model_of([make_node("Neg", "x", "y")], {"x": (BF16, [2, 2])}, "y"))
+        assert (narrow.run(x.astype(BF16))[0] == -x.astype(BF16)).all()
+        assert "need MIGraphX's C library" in narrow.log.text(trt.ILogger.WARNING)
+    """
+    on_gpu(*script(body), PYTHONPATH=str(STAND_INS))
+
+
+def test_the_provider_plugin_is_registered_and_gets_amds_memory(on_gpu):
+    body = """
+        import onnxruntime_ep_migraphx as plugin
+        build.config.set_flag(trt.BuilderFlag.FP16)
+        assert_close(build.run(x), x @ w)
+        assert plugin.chosen == [{"device_id": "0", "migraphx_fp16_enable": "1"}]
+        assert "ONNX Runtime's MIGraphXExecutionProvider." in build.log.text(trt.ILogger.INFO)
+    """
+    on_gpu(*script(body), PYTHONPATH=str(FIXTURES / "tensorrt/plugin"))
+
+
+@pytest.mark.parametrize("owner", ["rocm_sdk", "torch"])
+def test_hip_from_pip_is_preferred_without_importing_pytorch(on_gpu, tmp_path, owner):
+    folder = tmp_path / ("torch" if owner == "torch" else "_rocm_sdk_core") / "lib"
+    folder.mkdir(parents=True)
+    library = shutil.copy(on_gpu.library, folder / "libamdhip64.so.7")
+    (tmp_path / owner).mkdir(exist_ok=True)
+    sdk = f"def find_libraries(name): return {{'amdhip64': [{str(library)!r}]}}[name]"
+    (tmp_path / owner / "__init__.py").write_text(sdk if owner == "rocm_sdk" else "1 / 0")
+    code = """
+        from rocm_migrate.rocm_compat._pycuda import driver
+        print(driver.Device(0).name(), open("/proc/self/maps").read())
+    """
+    shown = on_gpu("-c", textwrap.dedent(code), PYTHONPATH=str(tmp_path)).stdout
+    assert shown.startswith("Stand-in") and str(library) in shown
+    assert str(on_gpu.library) not in shown
+
+
+def test_the_cpu_is_never_used_quietly_beside_an_amd_gpu(on_gpu, tmp_path):
+    (tmp_path / "rocm_sdk.py").write_text("__version__ = '10.2.0'")
+    body = """
+        from rocm_migrate.rocm_compat import _rocm
+        _rocm.KFD = "/dev/null"
+        assert_close(build.run(x), x @ w)
+        assert_close(build.run(x), x @ w)
+        from rocm_migrate.rocm_compat import onnxruntime_hook
+    """
+    engine, session = on_gpu(*script(body), PYTHONPATH=str(tmp_path)).stderr.splitlines()
+    wanted = wheels.migraphx_wheels("10.2.0")
+    command = f"pip install --index-url {wanted.index_url} {' '.join(wanted.requirements)}"
+    assert "libmigraphx_c was not found" in engine and command in engine
+    assert command in session and "onnxruntime-ep-migraphx==1.0.0+rocm10.2.0" in session
+
+
+def test_the_helper_names_the_packages_of_the_fact_tables():
+    releases = {r["rocm"]: r["migraphx"] for r in load_table("wheels")["amd"]["releases"]}
+    assert {
+        rocm: f"--index-url {row['index']} {' '.join(row['requirements'])}"
+        for rocm, row in releases.items()
+    } == _advice.MIGRAPHX_WHEELS
+    plugin = load_table("packages")["onnxruntime_plugin"]
+    assert plugin["index"] == _advice.PLUGIN_INDEX
+    assert plugin["requirements"] == {
+        rocm: f"onnxruntime-ep-migraphx==1.0.0+rocm{rocm}" for rocm in _advice.PLUGIN_RELEASES
+    }

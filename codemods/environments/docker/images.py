@@ -36,7 +36,7 @@ from rocm_migrate.facts.containers import (
     nvidia_image,
 )
 from rocm_migrate.facts.packages import has_wheels_for
-from rocm_migrate.facts.wheels import TorchBuild
+from rocm_migrate.facts.wheels import TorchBuild, migraphx_wheels, version_key
 from rocm_migrate.languages.dockerfile import Dockerfile, Instruction, Stage
 from rocm_migrate.languages.shell import expand, quoted, removal
 from rocm_migrate.languages.text import edited_part, one_line, whole_lines
@@ -178,11 +178,33 @@ class _Family:
         has_tensorrt = re.match(r"nvcr\.io/nvidia/(?:tensorrt|pytorch)", nvidia.name)
         if has_tensorrt and self._project.fact(context.tensorrt_users):
             self._add_adapter(root, image)
+        if self._project.fact(context.tensorrt_users):
+            self._add_migraphx(root, image)
+
+    def _add_migraphx(self, root: Stage, image: RocmImage) -> None:
+        """Without it, the TensorRT adapter runs on the CPU."""
+        build = self._steps.build
+        is_from_pip = build is not None and build.publisher == "amd"
+        wheels = migraphx_wheels(build.rocm if build and is_from_pip else image.rocm)
+        if wheels is None and version_key(image.rocm) < (7, 9):
+            command = "apt-get update && apt-get install -y --no-install-recommends migraphx"
+            command += " && rm -rf /var/lib/apt/lists/*"
+        elif wheels and image.torch and image.python in wheels.pythons:
+            pins = " ".join(map(quoted, wheels.requirements))
+            command = f"pip install --index-url {wheels.index_url} {pins}"
+        else:
+            advice = "Install MIGraphX, or the TensorRT adapter runs on the CPU."
+            if wheels:
+                advice += f" `{wheels.requirements[0]}` needs Python {' or '.join(wheels.pythons)}."
+            self._remind(root.opening, self._port.report(root.word.span, advice, "MIGraphX"))
+            return
+        end, why = root.opening.arguments[1], "The TensorRT adapter uses the GPU through MIGraphX."
+        self._changes.append(Edit.of((end, end), f"\n{comment(why)}RUN {command}"))
 
     def _add_adapter(self, root: Stage, image: RocmImage) -> None:
         """The code imports TensorRT, which came with NVIDIA's image."""
         command = " ".join(["pip install", *load_table("packages")["adapter"]["requirements"]])
-        advice = "The TensorRT adapter needs these, and ROCm's MIGraphX to use the GPU."
+        advice = "The TensorRT adapter needs these."
         if image.torch:
             end = root.opening.arguments[1]
             self._changes.append(Edit.of((end, end), f"\n{comment(advice)}RUN {command}"))

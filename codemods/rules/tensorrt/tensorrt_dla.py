@@ -7,7 +7,8 @@ build.py:
 ```
 
 Remove the setting, and the layers run on the GPU. Without `BuilderFlag.GPU_FALLBACK` the build
-fails. Setting `DLA_core`, or comparing with `DeviceType.DLA`, is harmless.
+fails; with it, the finding does not block.
+Setting `DLA_core`, or comparing with `DeviceType.DLA`, is harmless.
 """
 
 import ast
@@ -21,4 +22,4 @@ from rocm_migrate.codemods.tensorrt import adapter
 def tensorrt_dla(node: ast.Attribute, source: PythonSource) -> Iterator[Finding]:
     is_dla = f".{dotted_name(node)}".endswith(".DeviceType.DLA")
     if is_dla and not isinstance(source.parent(node), ast.Compare):
-        yield source.manual(node, adapter.DLA + ".")
+        yield source.manual(node, adapter.DLA + ".", blocking=b"GPU_FALLBACK" not in source.code)

@@ -8,7 +8,8 @@ serve.py:
 ```
 
 Such a package loads the real TensorRT itself, so rocm_compat cannot stand in for it. The finding
-names what does the same job on ROCm.
+names what does the same job on ROCm. It does not block if the import is inside
+`try ... except ImportError`.
 """
 
 import ast
@@ -23,13 +24,11 @@ _ONNX = "run the ONNX model with rocm_compat.tensorrt, or with ONNX Runtime's MI
 _TENSORFLOW = "use tensorflow-rocm without the conversion, or export the model to ONNX"
 _INSTEAD = {
     "torch_tensorrt": _TORCH,
-    "torch2trt": "run rocm-migrate on torch2trt's own source, and install that",
     "tensorrt_llm": "serve the model with the ROCm build of vLLM or SGLang",
     "tensorrt_rtx": _ONNX,
     "tensorrt_lean": _ONNX,
     "tensorrt_dispatch": _ONNX,
     "onnx_tensorrt": _ONNX,
-    "polygraphy.backend.trt": _ONNX,
     "tensorflow.python.compiler.tensorrt": _TENSORFLOW,
     "tensorflow.contrib.tensorrt": _TENSORFLOW,
 }
@@ -39,7 +38,7 @@ _INSTEAD = {
     ast.Import,
     ast.ImportFrom,
     ast.keyword,
-    trigger=("tensorrt", "torch2trt", "polygraphy"),
+    trigger="tensorrt",
     narrow=r"import|from|backend",
 )
 def tensorrt_frontend(
@@ -55,4 +54,5 @@ def tensorrt_frontend(
     for package, instead in _INSTEAD.items():
         is_imported = any(name.startswith(package + ".") for name in names)
         if is_imported and not is_own_module(source, package.partition(".")[0]):
-            yield source.manual(node, f"`{package}` needs NVIDIA's TensorRT: {instead}.")
+            message = f"`{package}` needs NVIDIA's TensorRT: {instead}."
+            yield source.manual(node, message, blocking=not source.is_import_guarded(node))

@@ -37,7 +37,7 @@ def tensorrt_plugin(source: PythonSource) -> Iterator[Finding]:
     advice = adapter.PLUGIN
     for gap in source.fact(gaps):
         if gap.advice == advice:
-            yield source.manual(gap.node, gap.message)
+            yield source.manual(gap.node, gap.message, blocking=gap.is_blocking(source))
     for call in all_nodes(source):
         if not isinstance(call, ast.Call) or not call.args:
             continue

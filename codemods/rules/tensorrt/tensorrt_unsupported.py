@@ -4,12 +4,13 @@
 build.py:
   import tensorrt as trt
 ! from pycuda.compiler import SourceModule
-! loop = network.add_loop()
+! branch = network.add_if_conditional()
 ```
 
 These still work on NVIDIA, and elsewhere raise an error that names them. The finding gives the
 way forward. What is covered is read from rocm_compat itself. A method is checked where the file
-shows which class its object has, or where only TensorRT uses that name.
+shows which class its object has, or where only TensorRT uses that name. The finding does
+not block where the program catches the error and goes on.
 """
 
 from collections.abc import Iterator
@@ -28,4 +29,4 @@ from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, gaps
 def tensorrt_unsupported(source: PythonSource) -> Iterator[Finding]:
     for gap in source.fact(gaps):
         if gap.advice != adapter.PLUGIN:
-            yield source.manual(gap.node, gap.message)
+            yield source.manual(gap.node, gap.message, blocking=gap.is_blocking(source))

@@ -55,7 +55,7 @@ def trtexec_call(literal: ast.Constant, source: PythonSource) -> Iterator[Findin
         source.insert(end, ")" + ")" * brackets),
     ]
     fix = source.runtime.fix(command, edits, modules=())
-    needs = [*fix.needs, *requirements_for("tensorrt")]
+    needs = [*fix.needs, *requirements_for("tensorrt", source)]
     yield source.mechanical(command, MESSAGE, fix._replace(needs=needs))
 
 

@@ -84,4 +84,4 @@ def _fix(place: tuple[int, int], source: Source) -> Fix:
             unsafe = "the script changes folder, after which `$0` may not lead to rocm_compat"
     if re.search(rb"<<-?\s*['\"]?\w", source.code[: place[0]]):
         unsafe = "the command may be inside a here-document, and run somewhere else"
-    return Fix([source.edit(place, command)], [need, *requirements_for("tensorrt")], unsafe)
+    return Fix([source.edit(place, command)], [need, *requirements_for("tensorrt", source)], unsafe)

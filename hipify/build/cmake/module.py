@@ -18,7 +18,7 @@ if(CMAKE_VERSION VERSION_LESS 3.21)
 endif()
 
 # With an AMD GPU in the machine, CMake builds for that one.
-if(NOT CMAKE_HIP_ARCHITECTURES AND NOT EXISTS /dev/kfd)
+if(NOT CMAKE_HIP_ARCHITECTURES AND NOT EXISTS /dev/kfd AND NOT EXISTS /dev/dxg)
   set(CMAKE_HIP_ARCHITECTURES gfx942 gfx1100 CACHE STRING "AMD GPUs to build for")
 endif()
 set(CMAKE_HIP_PLATFORM amd)

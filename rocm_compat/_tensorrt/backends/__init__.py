@@ -8,14 +8,22 @@ import importlib.util
 import os
 from typing import Callable, Iterator, TypeVar
 
-from ... import _device, _shims
+from ... import _advice, _device, _rocm, _shims
 from ..graph import GraphError
-from ..logger import ILogger, log_warning
+from ..logger import ILogger, log_info, log_warning
 from . import migraphx_api, ort
 from .base import Backend, Program, Unavailable, byte_size
 from .migraphx import MigraphxBackend
 
-__all__ = ["Backend", "Program", "attempt", "byte_size", "first", "gpu_backend_installed"]
+__all__ = [
+    "Backend",
+    "Program",
+    "announce",
+    "attempt",
+    "byte_size",
+    "first",
+    "gpu_backend_installed",
+]
 
 T = TypeVar("T")
 
@@ -24,10 +32,29 @@ def first() -> Backend:
     return next(_candidates())
 
 
+def announce(backend: Backend, logger: ILogger) -> None:
+    message = f"Running on {backend.name}."
+    if not backend.is_fallback:
+        log_info(logger, message)
+        return
+    if _rocm.has_gpu_node():
+        message += (
+            "" if _gpu_backend_works() else " " + _advice.to_use_gpu(_device.current().is_gpu)
+        )
+        _advice.tell_once(message)  # many programs let their logger show only errors
+    log_warning(logger, message)
+
+
+def _gpu_backend_works() -> bool:
+    return any(isinstance(_start(name), Backend) for name in ("migraphx", "onnxruntime"))
+
+
 def attempt(action: Callable[[Backend], T], logger: ILogger) -> T:
     """Does `action` on the first back end that can. MIGraphX lacks some of ONNX's operators."""
     failures: list[GraphError] = []
     for backend in _candidates():
+        if failures and backend.is_fallback:
+            backend = ort.OrtBackend(ort.CPU, unasked_because=str(failures[0]))
         if failures:
             log_warning(logger, f"Trying {backend.name}, because {failures[-1]}")
         try:
@@ -59,7 +86,8 @@ def _candidates() -> Iterator[Backend]:
     reasons = "; ".join(dict.fromkeys(why for why in started if isinstance(why, str)))
     if forced or device == "rocm":
         if not has_one:
-            raise GraphError(f"{forced or 'an AMD GPU'} was asked for, but {reasons}")
+            advice = _advice.to_use_gpu(_device.current().is_gpu)
+            raise GraphError(f"{forced or 'an AMD GPU'} was asked for, but {reasons}. {advice}")
     elif not has_one:
         yield ort.OrtBackend(ort.CPU, unasked_because=reasons)
     elif importlib.util.find_spec("onnxruntime"):
@@ -71,7 +99,7 @@ def _start(name: str) -> Backend | str:
     """The back end, or why there is none."""
     target = (name == "migraphx" and os.environ.get("ROCM_COMPAT_MIGRAPHX_TARGET")) or "gpu"
     if target == "gpu" and not _device.current().is_gpu:
-        return "no AMD GPU is in use"
+        return _device.current().why_not_gpu
     try:
         return MigraphxBackend(target) if name == "migraphx" else ort.OrtBackend(ort.amd_provider())
     except Unavailable as reason:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import abc
 import math
-from typing import Any, Callable, Sequence
+from typing import Any, Callable, ContextManager, Sequence
 
 from ... import _device
 from ..._device import DeviceError, Place
 from ..._packages import Array, np
 from ..foundation import from_onnx
-from ..graph import GraphError, Value
+from ..graph import GraphError, Model, Value
 from ..graph.value import numpy_type
 
 Run = Callable[[int], None]  # takes the stream
+Scratch = Callable[[int], ContextManager[int]]  # lends device memory of a size
 
 
 class Unavailable(Exception):
@@ -28,18 +29,18 @@ class Backend(abc.ABC):
     is_fallback = False  # on the CPU, though nobody asked for that
 
     @abc.abstractmethod
-    def compile(self, model: Any, precisions: Sequence[str]) -> Program:
+    def compile(self, model: Model, precisions: Sequence[str]) -> Program:
         """The model's input shapes are static, unless `takes_any_shape`."""
 
     @abc.abstractmethod
-    def check(self, model: Any) -> None:
+    def check(self, model: Model) -> None:
         """Raises if the model could not be compiled, in less time than compiling takes."""
 
 
 class Program(abc.ABC):
     """A compiled model. Tensors and their addresses come in its order, inputs first."""
 
-    def __init__(self, model: Any, on_gpu: bool) -> None:
+    def __init__(self, model: Model, on_gpu: bool) -> None:
         self.input_names = [item.name for item in model.graph.input]
         self.output_names = [item.name for item in model.graph.output]
         self.on_gpu = on_gpu
@@ -48,7 +49,9 @@ class Program(abc.ABC):
     def _bind(self, tensors: Sequence[Value], addresses: Sequence[int]) -> Run: ...
 
     @abc.abstractmethod
-    def _evaluate(self, inputs: Sequence[Value], addresses: Sequence[int]) -> list[Array]: ...
+    def _evaluate(
+        self, inputs: Sequence[Value], addresses: Sequence[int], scratch: Scratch
+    ) -> list[Array]: ...
 
     def bind(self, tensors: Sequence[Value], addresses: Sequence[int]) -> Run:
         """A function that reads and writes these buffers, in order with the stream's work."""
@@ -70,12 +73,14 @@ class Program(abc.ABC):
 
         return run_on_host
 
-    def evaluate(self, inputs: Sequence[Value], addresses: Sequence[int]) -> list[Array]:
+    def evaluate(
+        self, inputs: Sequence[Value], addresses: Sequence[int], scratch: Scratch | None = None
+    ) -> list[Array]:
         """Runs once, and returns the outputs on the host, whatever their shapes."""
         reachable, stand_ins = self._reach(inputs, addresses)
         for index, array in stand_ins.items():
             _device.current().copy(reachable[index], addresses[index], array.nbytes)
-        return self._evaluate(inputs, reachable)
+        return self._evaluate(inputs, reachable, scratch or _device.current().scratch)
 
     def _reach(
         self, tensors: Sequence[Value], addresses: Sequence[int]

@@ -6,86 +6,132 @@ import contextlib
 import hashlib
 import math
 import os
+import re
 import threading
+import weakref
 from typing import Any, Mapping, Sequence
 
 from ... import _device
 from ..._device import buffer_span
 from ..._packages import Array, np
-from ..engine_file import model_bytes
-from ..graph import GraphError, Value
-from ..graph.value import numpy_type
+from ..graph import GraphError, Model, Value
+from ..graph.value import BFLOAT16, INT64, numpy_type
 from . import migraphx_api
-from .base import Backend, Program, Run, Unavailable, byte_size
+from .base import Backend, Program, Run, Scratch, Unavailable, byte_size
 from .migraphx_api import Api, Layout, Result
-from .migraphx_repairs import repaired
+from .migraphx_repairs import repaired, with_flat_outputs
 
 _PASSES = {"FP16": "quantize_fp16", "BF16": "quantize_bf16"}
-_OUTPUT_PARAMETER = "#output_"  # the GPU target takes each output's buffer as main:#output_N
+# The GPU target takes each output's buffer as main:#output_9, and then main:#output_:00010.
+_OUTPUT_PARAMETER = re.compile(r"#output_:?(\d+)$")
 
 
 class MigraphxBackend(Backend):
     def __init__(self, target: str) -> None:
-        self._api = migraphx_api.find()
+        self._api, self._target_name = migraphx_api.find(), target
         try:
-            self._target = self._api.target(target)
+            self._api.target(target)
         except GraphError:
             raise Unavailable(f"this MIGraphX has no {target!r} target") from None
         self.name = f"MIGraphX's {target} target, through its {self._api.name}"
         self.on_gpu = target == "gpu"
         self.precisions = ["INT8", *(p for p, name in _PASSES.items() if self._api.has(name))]
 
-    def check(self, model: Any) -> None:
-        self._api.parse(model_bytes(repaired(model, self.on_gpu)))
+    def check(self, model: Model) -> None:
+        self._api_for(model)
+        with repaired(model, self.on_gpu).outline().stored() as source:
+            self._api.parse(source)
 
-    def compile(self, model: Any, precisions: Sequence[str]) -> Program:
-        content = model_bytes(repaired(model, self.on_gpu))
+    def compile(self, model: Model, precisions: Sequence[str]) -> Program:
+        api, ready = self._api_for(model), with_flat_outputs(repaired(model, self.on_gpu))
         passes = [_PASSES[p] for p in precisions if p in _PASSES]
-        path, program = self._cache_path(content, passes), None
+        path, program = self._cache_path(ready, passes), None
         if path and os.path.exists(path):
             with contextlib.suppress(GraphError):  # another release of MIGraphX wrote it
-                program = self._api.load(path)
+                program = api.load(path)
         if program is None:
-            program = self._api.parse(content)
-            self._api.compile(program, self._target, passes)
+            with ready.stored() as source:
+                program = api.parse(source)
+            # From MIGraphX 2.16, fast math computes INT64 as INT32.
+            fast_math = INT64 not in _types_of(model.graph.input)
+            api.compile(program, api.target(self._target_name), passes, fast_math)
             if path:
-                self._store(program, path)
-        return _MigraphxProgram(model, self.on_gpu, self._api, program)
+                self._store(api, program, path)
+        return _MigraphxProgram(model, self.on_gpu, api, program)
 
-    def _cache_path(self, content: bytes, passes: Sequence[str]) -> str | None:
+    def _api_for(self, model: Model) -> Api:
+        types = _types_of([*model.graph.input, *model.graph.output])
+        if self._api.takes_every_type or max(types) < BFLOAT16:
+            return self._api
+        try:
+            return migraphx_api.c_library()
+        except Unavailable as reason:
+            raise GraphError(f"BF16 and FP8 need MIGraphX's C library, but {reason}") from None
+
+    def _cache_path(self, model: Model, passes: Sequence[str]) -> str | None:
         folder, device = os.environ.get("ROCM_COMPAT_CACHE_DIR"), _device.current()
         if not folder:
             return None
         key = hashlib.sha256(repr((self.name, device.name(device.index()), passes)).encode())
-        key.update(content)
+        key.update(model.proto.SerializeToString())
+        for name, value in model.weights.items():
+            key.update(repr((name, value.dtype, value.dims)).encode())
+            key.update(value.raw_data())
         return os.path.join(folder, key.hexdigest() + ".mxr")
 
-    def _store(self, program: Any, path: str) -> None:
+    def _store(self, api: Api, program: Any, path: str) -> None:
         partial = f"{path}.{os.getpid()}.{threading.get_ident()}"
         try:
             os.makedirs(os.path.dirname(path), exist_ok=True)
-            self._api.save(program, partial)
+            api.save(program, partial)
             os.replace(partial, path)
         except OSError as error:
             raise GraphError(f"cannot write to ROCM_COMPAT_CACHE_DIR: {error}") from None
 
 
 class _MigraphxProgram(Program):
-    def __init__(self, model: Any, on_gpu: bool, api: Api, program: Any) -> None:
+    def __init__(self, model: Model, on_gpu: bool, api: Api, program: Any) -> None:
         super().__init__(model, on_gpu)
         self._api, self._program = api, program
-        self._output_types = [item.type.tensor_type.elem_type for item in model.graph.output]
+        self._outputs = [Value.of_type(item.type) for item in model.graph.output]
         self._parameters = api.parameters(program)
-        self._lock = threading.Lock()  # contexts share the program, and so its scratch memory
+        # Contexts share the program, and so its scratch memory: one run must wait for another.
+        self._lock = threading.Lock()
+        self._last_stream: int | None = None
+        if on_gpu:
+            device = _device.current()
+            self._finished = device.create_event(_device.EVENT_WITHOUT_TIMING)
+            weakref.finalize(self, device.destroy_event, self._finished).atexit = False
         # Where each parameter is among the inputs and outputs.
         self._positions = {}
         for name in self._parameters:
             if name in self.input_names:
                 self._positions[name] = self.input_names.index(name)
-            elif _OUTPUT_PARAMETER in name:
-                self._positions[name] = len(self.input_names) + int(name.rpartition("_")[2])
+            elif output := _OUTPUT_PARAMETER.search(name):
+                self._positions[name] = len(self.input_names) + int(output[1])
             else:
                 raise GraphError(f"MIGraphX wants the unknown parameter {name!r}")
+        # Now, while another back end can still take the model.
+        tensors = [Value.of_type(item.type) for item in model.graph.input] + self._outputs
+        for name, position in self._positions.items():
+            if position >= len(tensors):
+                raise GraphError(f"MIGraphX wants more outputs than the model has: {name!r}")
+            if tensors[position].is_static:
+                _require_plain(name, self._parameters[name], byte_size(tensors[position]))
+
+    def _enqueue(self, arguments: Any, stream: int) -> list[Result]:
+        device = _device.current()
+        if not self.on_gpu:
+            return self._api.run(self._program, arguments, stream)
+        if device.is_capturing(stream):  # by PyTorch, say; a graph cannot wait for other work
+            _captured_programs.add(self)
+            return self._api.run(self._program, arguments, stream)
+        if self._last_stream not in (None, stream):
+            device.wait_for_event(stream, self._finished)
+        results = self._api.run(self._program, arguments, stream)
+        device.record_event(self._finished, stream)
+        self._last_stream = stream
+        return results
 
     def _arguments(self, addresses: Sequence[int] | Mapping[int, int]) -> Any:
         named = {name: addresses[position] for name, position in self._positions.items()}
@@ -100,7 +146,7 @@ class _MigraphxProgram(Program):
 
         def run(stream: int) -> None:
             with self._lock:
-                results = self._api.run(self._program, arguments, stream)
+                results = self._enqueue(arguments, stream)
                 for index, (result, (name, size, address)) in enumerate(zip(results, outputs)):
                     if not self.on_gpu:
                         array = self._download(index, result)
@@ -112,20 +158,22 @@ class _MigraphxProgram(Program):
 
         return run
 
-    def _evaluate(self, inputs: Sequence[Value], addresses: Sequence[int]) -> list[Array]:
+    def _evaluate(
+        self, inputs: Sequence[Value], addresses: Sequence[int], scratch: Scratch
+    ) -> list[Array]:
         device, buffers = _device.current(), dict(enumerate(addresses))
         with contextlib.ExitStack() as stack, self._lock:
             for name, position in self._positions.items():
                 if position not in buffers:
-                    buffers[position] = device.allocate(self._parameters[name].size)
-                    stack.callback(device.free, buffers[position])
-            results = self._api.run(self._program, self._arguments(buffers), 0)
+                    buffers[position] = stack.enter_context(scratch(self._parameters[name].size))
+            results = self._enqueue(self._arguments(buffers), 0)
             device.synchronize_stream(0)
             return [self._download(index, result) for index, result in enumerate(results)]
 
     def _download(self, index: int, result: Result) -> Array:
         lengths, strides, size = result.layout
-        dtype = numpy_type(self._output_types[index])
+        output = self._outputs[index]
+        dtype = numpy_type(output.dtype)
         span = sum((length - 1) * stride for length, stride in zip(lengths, strides)) + 1
         if 0 in lengths:
             return np.empty(lengths, dtype)
@@ -133,7 +181,17 @@ class _MigraphxProgram(Program):
         memory = np.empty(span, dtype)
         _device.current().copy(memory.ctypes.data, result.address, size)
         steps = [stride * dtype.itemsize for stride in strides]
-        return np.ascontiguousarray(np.lib.stride_tricks.as_strided(memory, lengths, steps))
+        array = np.ndarray(lengths, dtype, memory.view("uint8"), strides=steps).copy()
+        if output.is_static and array.size == math.prod(output.dims):
+            return array.reshape(output.dims)
+        return array
+
+
+_captured_programs: set[_MigraphxProgram] = set()  # kept, since a graph points into their memory
+
+
+def _types_of(tensors: Sequence[Any]) -> list[int]:
+    return [item.type.tensor_type.elem_type for item in tensors]
 
 
 def _require_plain(name: str, layout: Layout, size: int) -> None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import abc
 import contextlib
 import ctypes
-import importlib
+import os
 import weakref
 from ctypes import POINTER, byref, c_bool, c_char_p, c_size_t, c_void_p
 from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 
-from ..._device import libraries
+from ... import _rocm
 from ..graph import GraphError
 from .base import Unavailable
 
@@ -26,12 +26,14 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "arguments_size": (_SIZE, c_void_p),
     "compile_options_create": (_OUT,),
     "compile_options_destroy": (c_void_p,),
+    "compile_options_set_fast_math": (c_void_p, c_bool),
     "compile_options_set_offload_copy": (c_void_p, c_bool),
     "file_options_create": (_OUT,),
     "file_options_destroy": (c_void_p,),
     "load": (_OUT, c_char_p, c_void_p),
     "onnx_options_create": (_OUT,),
     "onnx_options_destroy": (c_void_p,),
+    "parse_onnx": (_OUT, c_char_p, c_void_p),
     "parse_onnx_buffer": (_OUT, c_void_p, c_size_t, c_void_p),
     "program_compile": (c_void_p, c_void_p, c_void_p),
     "program_destroy": (c_void_p,),
@@ -70,15 +72,18 @@ class Result(NamedTuple):
 
 class Api(abc.ABC):
     name: str
+    takes_every_type = True
 
     @abc.abstractmethod
     def has(self, function: str) -> bool: ...
     @abc.abstractmethod
     def target(self, name: str) -> Any: ...
     @abc.abstractmethod
-    def parse(self, model: bytes) -> Any: ...
+    def parse(self, model: bytes | str) -> Any: ...
     @abc.abstractmethod
-    def compile(self, program: Any, target: Any, passes: Sequence[str]) -> None: ...
+    def compile(
+        self, program: Any, target: Any, passes: Sequence[str], fast_math: bool
+    ) -> None: ...
     @abc.abstractmethod
     def save(self, program: Any, path: str) -> None: ...
     @abc.abstractmethod
@@ -92,14 +97,21 @@ class Api(abc.ABC):
 
 
 def find() -> Api:
-    with contextlib.suppress(ImportError):
-        module = importlib.import_module("migraphx")
-        if hasattr(module, "parse_onnx_buffer"):  # the package on PyPI is an empty placeholder
-            return _PythonApi(module)
     try:
-        return _CApi(libraries.load(("libmigraphx_c.so.3", "libmigraphx_c.so"), SIGNATURES))
+        module = _rocm.migraphx_module()
+    except ImportError as error:
+        try:
+            return c_library()
+        except Unavailable as reason:
+            raise Unavailable(f"the migraphx module does not load ({error}); {reason}") from None
+    return _PythonApi(module) if module else c_library()
+
+
+def c_library() -> Api:
+    try:
+        return _CApi(_rocm.load_migraphx(SIGNATURES))
     except OSError as error:
-        raise Unavailable(f"{error}: install ROCm's migraphx package") from None
+        raise Unavailable(str(error)) from None
 
 
 @contextlib.contextmanager
@@ -112,6 +124,7 @@ def _reported() -> Iterator[None]:
 
 class _PythonApi(Api):
     name = "Python module"
+    takes_every_type = False  # it passes arguments as Python buffers, which lack BF16 and FP8
 
     def __init__(self, module: Any) -> None:
         self._migraphx = module
@@ -124,14 +137,16 @@ class _PythonApi(Api):
         return self._migraphx.get_target(name)
 
     @_reported()
-    def parse(self, model: bytes) -> Any:
+    def parse(self, model: bytes | str) -> Any:
+        if isinstance(model, str):
+            return self._migraphx.parse_onnx(model)
         return self._migraphx.parse_onnx_buffer(model)
 
     @_reported()
-    def compile(self, program: Any, target: Any, passes: Sequence[str]) -> None:
+    def compile(self, program: Any, target: Any, passes: Sequence[str], fast_math: bool) -> None:
         for function in passes:
             getattr(self._migraphx, function)(program)
-        program.compile(target, offload_copy=False)
+        program.compile(target, offload_copy=False, **({} if fast_math else {"fast_math": False}))
 
     @_reported()
     def save(self, program: Any, path: str) -> None:
@@ -187,15 +202,18 @@ class _CApi(Api):
     def target(self, name: str) -> Any:
         return self._own("target", name.encode())
 
-    def parse(self, model: bytes) -> Any:
+    def parse(self, model: bytes | str) -> Any:
         options = self._own("onnx_options")
+        if isinstance(model, str):
+            return self._own("program", os.fsencode(model), options, function="parse_onnx")
         return self._own("program", model, len(model), options, function="parse_onnx_buffer")
 
-    def compile(self, program: Any, target: Any, passes: Sequence[str]) -> None:
+    def compile(self, program: Any, target: Any, passes: Sequence[str], fast_math: bool) -> None:
         for function in passes:
             self._call(function, program)
         options = self._own("compile_options")
         self._call("compile_options_set_offload_copy", options, False)
+        self._call("compile_options_set_fast_math", options, fast_math)
         self._call("program_compile", program, target, options)
 
     def save(self, program: Any, path: str) -> None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
+import math
 from typing import Any, Callable, Mapping
 
-from ..._packages import Array, np
-from ..graph import Graph, GraphError, Value, export, load
+from ..._packages import Array, np, onnx
+from ..graph import Graph, GraphError, Model, Value, export, load
 from ..graph.builder import SIZED_BY_DATA, TAKES_PADDING, attributes_of, subgraphs
 from ..graph.folding import windows_of
 from ..graph.model import opset_of
@@ -15,13 +16,27 @@ from ..graph.value import BOOL, FLOAT, FLOATS
 Repair = Callable[[Graph, Any, Any, Value], Any]  # gives the new results, or None to keep them
 
 
-def repaired(model: Any, on_gpu: bool) -> Any:
+def repaired(model: Model, on_gpu: bool) -> Model:
     """An equal model that MIGraphX runs correctly. Its input shapes must be static."""
     _refuse_wrong_results(model.graph)
     repairs = _REPAIRS if on_gpu else {**_REPAIRS, "LRN": _lrn, "TopK": _top_k}
     if not any(node.op_type in repairs for node in model.graph.node):
         return model
     return export(opset_of(model), *load(model, {}, _RepairingGraph(opset_of(model), repairs)))
+
+
+def with_flat_outputs(model: Model) -> Model:
+    """The GPU target may return an output transposed or sliced, but not one of one dimension."""
+    model = model.copy()
+    for item in model.graph.output:
+        value = Value.of_type(item.type)
+        if value.is_static and value.rank > 1 and 0 not in value.dims:
+            flat, shape = f"{item.name} (flat)", f"{item.name} (length)"
+            model.weights[shape] = Graph.constant([-1])
+            model.graph.node.append(onnx.helper.make_node("Reshape", [item.name, shape], [flat]))
+            item.name = flat
+            item.type.CopyFrom(Value(value.dtype, [math.prod(value.dims)]).type_proto())
+    return model
 
 
 def _refuse_wrong_results(graph: Any) -> None:

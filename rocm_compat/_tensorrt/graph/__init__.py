@@ -2,6 +2,7 @@
 
 from .builder import Graph
 from .model import export, load
+from .storage import Model
 from .value import GraphError, Shape, Value
 
-__all__ = ["Graph", "GraphError", "Shape", "Value", "export", "load"]
+__all__ = ["Graph", "GraphError", "Model", "Shape", "Value", "export", "load"]

@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from ..._packages import np, onnx
 from . import folding
-from .value import BOOL, FLOATS, INT8, INT32, INT64, UINT8, GraphError, Node, Value, numpy_type
+from .value import (
+    BFLOAT16,
+    BOOL,
+    FLOAT,
+    FLOATS,
+    INT8,
+    INT32,
+    INT64,
+    UINT8,
+    GraphError,
+    Node,
+    Value,
+    numpy_type,
+)
 
 SIZED_BY_DATA = ("Compress", "NonMaxSuppression", "NonZero", "Unique")
 # The doc_string of such a node, where what follows it is right with or without rows of zeros.
@@ -16,6 +29,8 @@ _NARROW_TO_WIDE = (BOOL, UINT8, INT8, INT32, INT64, *FLOATS)
 
 class Graph:
     """Values point at the nodes that make them, so all that a graph holds is its operator set."""
+
+    keeps_weights = False  # whether each of the user's weights must stay in the graph, as it is
 
     def __init__(self, opset: int = 17) -> None:
         self.opset = opset
@@ -50,8 +65,11 @@ class Graph:
             ((kind, content),) = attributes.items()
             dtype = "float32" if "float" in kind else "int64" if "int" in kind else None
             return [Value.constant(content if kind == "value" else np.array(content, dtype))]
-        if op == "If" and inputs[0] and inputs[0].weights is not None:
-            branch = attributes["then_branch" if inputs[0].array().item() else "else_branch"]
+        if op == "ConstantOfShape" and getattr(attributes.get("value"), "data_type", 0) == BFLOAT16:
+            fill = Value.constant(attributes["value"]).array().reshape(())
+            return [self.op("Expand", fill, inputs[0])]  # which takes BF16 in older operator sets
+        if op == "If" and inputs[0] and inputs[0].is_known:
+            branch = attributes["then_branch" if inputs[0].data.item() else "else_branch"]
             inner = self.add_all(branch, named)
             return [_look_up(inner, output.name) for output in branch.output]
 
@@ -62,7 +80,7 @@ class Graph:
         if op == "AveragePool" and (mean := _average_of_padded(self, attributes, inputs, outputs)):
             return [mean]
         folding.fold(op, attributes, inputs, outputs[0])
-        if outputs[0].data is not None and outputs[0].known.all():
+        if outputs[0].is_known and self._may_fold(named.values()):
             return [Value.constant(outputs[0].data)]
         node = Node(proto, named, outputs)
         by_data = op in SIZED_BY_DATA or any(value.sized_by_data for value in named.values())
@@ -81,6 +99,10 @@ class Graph:
                 scope[name] = value
         return scope
 
+    def _may_fold(self, operands: Iterable[Value]) -> bool:
+        """Whether a constant may take the place of an operator on these."""
+        return True
+
     def _schema(self, op: str) -> Any:
         try:
             return onnx.defs.get_schema(op, self.opset)
@@ -90,12 +112,25 @@ class Graph:
             ) from None
 
     def _infer(self, proto: Any, inputs: dict[str, Value]) -> list[Value]:
+        try:
+            return self._infer_by_schema(proto, inputs)
+        except GraphError:
+            narrow = {n: Value(FLOAT, v.shape) for n, v in inputs.items() if v.dtype == BFLOAT16}
+            if not narrow:
+                raise
+        # PyTorch exports BF16 for operators whose schemas lack it, and TensorRT accepts that.
+        outputs = self._infer_by_schema(proto, {**inputs, **narrow})
+        for output in outputs:
+            output.dtype = BFLOAT16 if output.dtype == FLOAT else output.dtype
+        return outputs
+
+    def _infer_by_schema(self, proto: Any, inputs: dict[str, Value]) -> list[Value]:
         types = {}
         if all(value.dtype or value.other_type for value in inputs.values()):
             constants = {
                 name: onnx.numpy_helper.from_array(value.data)
                 for name, value in inputs.items()
-                if value.weights is not None and value.data is not None
+                if value.is_known
             }
             try:
                 types = onnx.shape_inference.infer_node_outputs(
@@ -123,9 +158,14 @@ class Graph:
     def cast(self, value: Value, dtype: int) -> Value:
         if value.dtype == dtype:
             return value
-        if value.weights is not None and dtype in FLOATS:
+        if value.weights is not None and dtype in FLOATS and self._may_fold([value]):
             return Value.constant(value.array().astype(numpy_type(dtype)))
         return self.op("Cast", value, to=dtype)
+
+    def transposed(self, value: Value) -> Value:
+        if value.weights is not None and self._may_fold([value]):
+            return Value.constant(value.array().T)
+        return self.op("Transpose", value)
 
     def promote(self, *values: Value) -> list[Value]:
         """TensorRT converts between precisions by itself, where ONNX wants one type."""

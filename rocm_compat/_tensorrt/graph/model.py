@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import copy
 from typing import Any, Callable, Iterable, Mapping, TypeVar
 
 from ..._packages import onnx
 from .builder import Graph, subgraphs
+from .storage import Model
 from .value import GraphError, Shape, Value
 
 T = TypeVar("T")
@@ -17,14 +19,22 @@ def opset_of(model: Any) -> int:
 
 
 def load(
-    model: Any, shapes: Mapping[str, Shape], graph: Graph | None = None
+    model: Model, shapes: Mapping[str, Shape], graph: Graph | None = None
 ) -> tuple[dict[str, Value], dict[str, Value]]:
     """The inputs and outputs of one of our models, worked out for these input shapes."""
     inputs = {item.name: Value.of_type(item.type, item.name) for item in model.graph.input}
     for name, shape in shapes.items():
         inputs[name].shape = shape
-    scope = (graph or Graph(opset_of(model))).add_all(model.graph, inputs)
-    return inputs, {item.name: scope[item.name] for item in model.graph.output}
+    return inputs, add_model(graph or Graph(opset_of(model)), model, inputs)
+
+
+def add_model(g: Graph, model: Model, inputs: Mapping[str, Value]) -> dict[str, Value]:
+    """Adds the model's nodes to `g`, and returns its outputs."""
+    weights = {name: copy.copy(value) for name, value in model.weights.items()}
+    for name, value in weights.items():
+        value.label = name
+    scope = g.add_all(model.graph, {**weights, **inputs})
+    return {item.name: scope[item.name] for item in model.graph.output}
 
 
 def in_order(roots: Iterable[T], needs: Callable[[T], Iterable[T]]) -> list[T]:
@@ -49,7 +59,7 @@ def upstream(outputs: Iterable[Value]) -> list[Value]:
     return in_order(outputs, lambda value: value.node.inputs.values() if value.node else ())
 
 
-def export(opset: int, inputs: Mapping[str, Value], outputs: Mapping[str, Value]) -> Any:
+def export(opset: int, inputs: Mapping[str, Value], outputs: Mapping[str, Value]) -> Model:
     """A model of only what `outputs` need. Values keep their labels where those are unique."""
     names = {value: name for name, value in inputs.items()}
     for name, value in outputs.items():
@@ -71,11 +81,10 @@ def export(opset: int, inputs: Mapping[str, Value], outputs: Mapping[str, Value]
     model = onnx.ModelProto(ir_version=ir_version, opset_import=opsets, producer_name="rocm_compat")
     graph = model.graph
     graph.name = "network"
-    written = set()
+    written, weights = set(), {}
     for value in upstream(outputs.values()):
         if value.weights is not None:
-            graph.initializer.append(value.tensor_proto())
-            graph.initializer[-1].name = name_of(value)  # on the copy: another model owns the first
+            weights[name_of(value)] = value
         elif value.node and id(value.node) not in written:
             written.add(id(value.node))
             renames = {old: name_of(source) for old, source in value.node.inputs.items()}
@@ -89,7 +98,7 @@ def export(opset: int, inputs: Mapping[str, Value], outputs: Mapping[str, Value]
             graph.node.append(onnx.helper.make_node("Identity", [names[value]], [name]))
     for field, values in ((graph.input, inputs), (graph.output, outputs)):
         field.extend(onnx.helper.make_value_info(n, v.type_proto()) for n, v in values.items())
-    return model
+    return Model(model, weights)
 
 
 def _rename(node: Any, renames: Mapping[str, str], local_prefix: str) -> None:

@@ -27,17 +27,26 @@ class Node(NamedTuple):
     outputs: list[Value]
 
 
+class Origin(NamedTuple):
+    """What TensorRT calls some weights: by their own name, or by a layer and a role in it."""
+
+    name: str
+    layer: str
+    role: str
+
+
 class Value:
     def __init__(self, dtype: int, shape: Sequence[int] | None, label: str = "") -> None:
         self.dtype = dtype
         self.shape = None if shape is None else tuple(shape)
         self.label = label
         self.node: Node | None = None
-        self.weights: Any = None  # an array or a TensorProto, for a constant
+        self.weights: Any = None  # of a constant: an array, a TensorProto, or a view of raw_data
         self.data: Array = None  # the contents; an element counts only where `known` is true
         self.known: Array = None
         self.other_type: Any = None  # the TypeProto of a sequence or an optional
         self.sized_by_data = False  # NonZero and the like decide the shape
+        self.origin: Origin | None = None  # of weights that a refitter may replace
 
     @classmethod
     def constant(cls, weights: Any, label: str = "") -> Value:
@@ -46,11 +55,14 @@ class Value:
         else:
             weights = np.asarray(weights)
             value = cls(onnx.helper.np_dtype_to_tensor_dtype(weights.dtype), weights.shape, label)
-        value.weights = weights
-        if math.prod(value.dims) <= MAX_FOLDED_SIZE:
-            value.data = value.array()
-            value.known = np.ones(value.dims, bool)
-        return value
+        return value.holding(weights)
+
+    def holding(self, weights: Any) -> Value:
+        self.weights = weights
+        if math.prod(self.dims) <= MAX_FOLDED_SIZE:
+            self.data = self.array()
+            self.known = np.ones(self.dims, bool)
+        return self
 
     @classmethod
     def of_type(cls, proto: Any, label: str = "") -> Value:
@@ -75,9 +87,30 @@ class Value:
     def is_static(self) -> bool:
         return self.shape is not None and -1 not in self.shape
 
+    @property
+    def is_known(self) -> bool:
+        return self.data is not None and bool(self.known.all())
+
+    @property
+    def nbytes(self) -> int:
+        """In NumPy, which does not pack types of less than a byte."""
+        return math.prod(self.dims) * int(numpy_type(self.dtype).itemsize)
+
     def array(self) -> Array:
-        is_proto = isinstance(self.weights, onnx.TensorProto)
-        return onnx.numpy_helper.to_array(self.weights) if is_proto else self.weights
+        if isinstance(self.weights, memoryview) and self.weights.nbytes == self.nbytes:
+            return np.frombuffer(self.weights, numpy_type(self.dtype)).reshape(self.dims)
+        if isinstance(self.weights, np.ndarray):
+            return self.weights
+        return onnx.numpy_helper.to_array(self.tensor_proto())
+
+    def raw_data(self) -> memoryview:
+        """The weights as ONNX stores them, without a copy where that is possible."""
+        if isinstance(self.weights, memoryview):
+            return self.weights
+        if isinstance(self.weights, np.ndarray):
+            return memoryview(np.ascontiguousarray(self.weights).reshape(-1).view("uint8"))
+        packed = self.weights.raw_data or onnx.numpy_helper.from_array(self.array()).raw_data
+        return memoryview(packed)
 
     def elements(self) -> list[Any]:
         """The contents of a vector, with None for each element that is not known."""
@@ -88,6 +121,16 @@ class Value:
             raise GraphError("a shape tensor must have a fixed length")
         return [None] * math.prod(self.dims)
 
+    def complete(self, declared: Value) -> None:
+        """Takes from an output's declaration what could not be inferred."""
+        self.dtype = self.dtype or declared.dtype
+        if self.shape is None:
+            self.shape = declared.shape
+        elif declared.shape is not None and declared.rank == self.rank and not self.sized_by_data:
+            # Not the batch: tools that make an input dynamic often leave the old size here.
+            pairs = zip(self.shape[1:], declared.shape[1:])
+            self.shape = (*self.shape[:1], *(a if a >= 0 else b for a, b in pairs))
+
     def type_proto(self) -> Any:
         if self.other_type is not None:
             return self.other_type
@@ -95,9 +138,15 @@ class Value:
         return onnx.helper.make_tensor_type_proto(self.dtype, dims)
 
     def tensor_proto(self) -> Any:
+        if isinstance(self.weights, memoryview):
+            content = bytes(self.weights)
+            return onnx.TensorProto(data_type=self.dtype, dims=self.dims, raw_data=content)
         is_proto = isinstance(self.weights, onnx.TensorProto)
         return self.weights if is_proto else onnx.numpy_helper.from_array(self.weights)
 
 
 def numpy_type(dtype: int) -> Any:
-    return onnx.helper.tensor_dtype_to_np_dtype(dtype)
+    result = onnx.helper.tensor_dtype_to_np_dtype(dtype)
+    if dtype == BFLOAT16 and result.name != "bfloat16":
+        raise GraphError('BF16 needs a newer onnx package: pip install "onnx>=1.19"')
+    return result

@@ -17,7 +17,7 @@ Sizes = Sequence[int]
 class LayerAdder(Sealed):
     _layers: list[ILayer]
 
-    def _add(self, kind: type[Layer], inputs: Sequence[ITensor], **settings: Any) -> Layer:
+    def _add(self, kind: type[Layer], inputs: Sequence[ITensor], /, **settings: Any) -> Layer:
         layer = kind(self, inputs)  # type: ignore[arg-type]
         for name, value in settings.items():
             setattr(layer, name, value)

@@ -9,10 +9,12 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING, Any, Callable, Sequence
 
+from ..._device import buffer_span
 from ..enums import LayerType, TensorFormat, TensorLocation
 from ..foundation import DataType, Dims, Sealed, Weights, from_onnx, item_or_none, to_onnx
 from ..graph import Graph, GraphError, Value
 from ..graph.model import in_order
+from ..graph.value import FLOATS, Origin
 from ..logger import ILogger, fails_with
 
 if TYPE_CHECKING:
@@ -187,14 +189,17 @@ class ILayer(Sealed):
                 layer._lowered = None
                 stale += [reader for tensor in layer._outputs for reader in tensor._readers]
 
+    def _operands(self) -> list[ITensor | None]:
+        return self._inputs
+
     def _waits_for(self) -> list[ILayer]:
-        sources = [tensor._source for tensor in self._inputs if tensor]
+        sources = [tensor._source for tensor in self._operands() if tensor]
         return [layer for layer in sources if isinstance(layer, ILayer) and not layer._lowered]
 
     def _results(self) -> list[Value]:
         if self._lowered is None:
             for layer in in_order([self], ILayer._waits_for):
-                inputs = [tensor and tensor._value() for tensor in layer._inputs]
+                inputs = [tensor and tensor._value() for tensor in layer._operands()]
                 try:
                     results = layer._lower(self._network._graph, *inputs)
                 except GraphError as error:
@@ -202,6 +207,21 @@ class ILayer(Sealed):
                 layer._lowered = results if isinstance(results, list) else [results]
         assert self._lowered is not None
         return self._lowered
+
+    def _constant(self, role: str, weights: Any, shape: Sequence[int]) -> Value:
+        """A constant from flat weights, which have this WeightsRole. One size may be -1."""
+        try:
+            value = Value.constant(weights.reshape(tuple(shape)))
+        except ValueError:
+            raise GraphError(
+                f"the {role.lower()} has {weights.size} values, but its shape {tuple(shape)} "
+                f"needs {abs(math.prod(shape))}"
+            ) from None
+        if value.dtype in FLOATS:
+            names = self._network._weights_names
+            name = names.get(buffer_span(weights)) if weights.flags.forc else None
+            value.origin = Origin(name or f"{self.name} {role}", self.name, role)
+        return value
 
     def _requested_type(self, default: int) -> int:
         return to_onnx(self._output_types[0]) if 0 in self._output_types else default
@@ -223,14 +243,3 @@ def only_axis(mask: int, tensor: Value) -> int:
 def channel_axis(tensor: Value) -> int:
     """TensorRT's default axis: C of (..., C, H, W)."""
     return max(0, tensor.rank - 3)
-
-
-def shaped(weights: Any, shape: Sequence[int], what: str) -> Value:
-    """A constant from flat weights. One size in `shape` may be -1."""
-    try:
-        return Value.constant(weights.reshape(tuple(shape)))
-    except ValueError:
-        wanted = abs(math.prod(shape))
-        raise GraphError(
-            f"the {what} has {weights.size} values, but its shape {tuple(shape)} needs {wanted}"
-        ) from None

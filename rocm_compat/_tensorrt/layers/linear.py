@@ -5,7 +5,7 @@ from __future__ import annotations
 from ..enums import MatrixOperation
 from ..foundation import Weights, plain_int
 from ..graph import Graph, GraphError, Value
-from .base import ILayer, Setting, shaped
+from .base import ILayer, Setting
 
 
 class IMatrixMultiplyLayer(ILayer):
@@ -37,12 +37,12 @@ class IFullyConnectedLayer(ILayer):
             raise GraphError(f"the input needs at least 3 dimensions, but is {x.dims}")
         count, batch = self.num_output_channels, x.rank - 3
         if kernel is None:
-            matrix = Value.constant(shaped(self.kernel, [count, -1], "kernel").weights.T)
+            matrix = g.transposed(self._constant("KERNEL", self.kernel, [count, -1]))
         else:
-            matrix = g.op("Transpose", g.reshape(kernel, count, -1))
+            matrix = g.transposed(g.reshape(kernel, count, -1))
         y = g.op("MatMul", g.reshape(x, *[0] * batch, -1), g.cast(matrix, x.dtype))
         if self.bias.size:
-            y = g.op("Add", y, g.cast(shaped(self.bias, [count], "bias"), x.dtype))
+            y = g.op("Add", y, g.cast(self._constant("BIAS", self.bias, [count]), x.dtype))
         return g.unsqueeze(y, [batch + 1, batch + 2])
 
 

@@ -9,7 +9,7 @@ from ..enums import ActivationType, ElementWiseOperation, ScaleMode, UnaryOperat
 from ..foundation import DataType, Weights, plain_int, to_onnx
 from ..graph import Graph, GraphError, Value
 from ..graph.value import BOOL, FLOAT, FLOATS, INT8, INT32, UINT8
-from .base import ILayer, Setting, channel_axis, shaped
+from .base import ILayer, Setting, channel_axis
 
 # The ONNX operators whose names are not TensorRT's in title case.
 _OPERATORS = {
@@ -119,11 +119,14 @@ class IScaleLayer(ILayer):
         shape = x.dims[axis:]
         if self.mode == ScaleMode.CHANNEL:
             shape = shape[:1] + (1,) * len(shape[1:])
-        steps = (("Mul", self.scale, 1), ("Add", self.shift, 0), ("Pow", self.power, 1))
-        for op, weights, neutral in steps:
-            if (weights != neutral).any():
+        steps = (("Mul", "SCALE", 1), ("Add", "SHIFT", 0), ("Pow", "POWER", 1))
+        for op, role, neutral in steps:
+            weights = getattr(self, role.lower())
+            if (weights != neutral).any() or (weights.size and g.keeps_weights and op != "Pow"):
                 uniform = self.mode == ScaleMode.UNIFORM
-                operand = shaped(weights, () if uniform else shape, f"{self.mode} operand")
+                operand = self._constant(role, weights, () if uniform else shape)
+                if op == "Pow":
+                    operand.origin = None  # TensorRT has no role for it
                 x = g.op(op, x, g.cast(operand, x.dtype))
         return x
 

@@ -8,7 +8,7 @@ from ..enums import FillOperation
 from ..foundation import IS_BEFORE_10, DataType, Dims, Permutation, Weights, plain_int, to_onnx
 from ..graph import Graph, Value
 from ..graph.value import FLOAT, INT32, INT64
-from .base import ILayer, Setting, channel_axis, shaped
+from .base import ILayer, Setting, channel_axis
 
 
 class IConstantLayer(ILayer):
@@ -17,7 +17,7 @@ class IConstantLayer(ILayer):
     weights = Setting(Weights)
 
     def _lower(self, g: Graph) -> Value:
-        return shaped(self.weights, self.shape, "constant")
+        return self._constant("CONSTANT", self.weights, self.shape)
 
 
 class IFillLayer(ILayer):

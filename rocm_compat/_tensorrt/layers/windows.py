@@ -8,7 +8,7 @@ from ..enums import PaddingMode, PoolingType
 from ..foundation import Dims, Weights, plain_int
 from ..graph import Graph, GraphError, Value
 from ..graph.folding import halves, same_pads
-from .base import ILayer, Setting, shaped
+from .base import ILayer, Setting
 
 _SAME = (PaddingMode.SAME_UPPER, PaddingMode.SAME_LOWER)
 _ROUND_UP = (PaddingMode.EXPLICIT_ROUND_UP, PaddingMode.CAFFE_ROUND_UP)
@@ -81,10 +81,10 @@ class _KernelLayer(_WindowLayer):
         if self.num_groups < 1 or self.num_output_maps % self.num_groups:
             raise GraphError(f"{self.num_groups} groups do not divide {self.num_output_maps} maps")
         if bias is None and self.bias.size:
-            bias = shaped(self.bias, [self.num_output_maps], "bias")
+            bias = self._constant("BIAS", self.bias, [self.num_output_maps])
 
         def lower(x: Value) -> Value:
-            weights = kernel or shaped(self.kernel, self._kernel_shape(x.dims[1]), "kernel")
+            weights = kernel or self._constant("KERNEL", self.kernel, self._kernel_shape(x.dims[1]))
             return self._convolve(
                 g,
                 x,

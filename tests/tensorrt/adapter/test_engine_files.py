@@ -65,4 +65,4 @@ def test_a_change_to_any_byte_is_refused():
 
 
 def test_a_later_format_asks_for_a_newer_helper():
-    assert "format 2, which needs a newer" in refusal(VERSION_1[:8] + b"\2" + VERSION_1[9:])
+    assert "format 3, which needs a newer" in refusal(VERSION_1[:8] + b"\3" + VERSION_1[9:])

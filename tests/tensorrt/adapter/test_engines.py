@@ -213,9 +213,9 @@ def test_dla_fails_unless_the_gpu_may_stand_in():
 
 def test_what_is_lacking_raises_by_name_and_hasattr_says_so():
     network = Build().network
-    with pytest.raises(NotImplementedError, match=r"INetworkDefinition\.add_loop: export"):
-        network.add_loop()
-    assert not hasattr(network, "add_loop") and not hasattr(trt, "Refitter")
+    with pytest.raises(NotImplementedError, match=r"INetworkDefinition\.add_moe: export"):
+        network.add_moe()
+    assert not hasattr(network, "add_moe") and not hasattr(trt, "IPluginV3")
     assert trt.get_plugin_registry().get_plugin_creator("Mine", "1") is None
 
 

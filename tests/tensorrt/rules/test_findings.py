@@ -18,17 +18,24 @@ def manual(project):
 @pytest.mark.parametrize(
     ("path", "content", "rule", "words"),
     [
-        ("a.py", NETWORK + "network.add_loop()", "unsupported", "export this part"),
+        ("a.py", NETWORK + "network.add_moe()", "unsupported", "export this part"),
+        ("a.py", TRT + "loop.add_trip_limit(n, 0)", "unsupported", "constant number"),
+        ("a.py", "import pycuda.gpuarray", "unsupported", "arithmetic"),
+        (
+            "a.py",
+            TRT + "from pycuda import gpuarray as g\ng.to_gpu(a) * 2",
+            "unsupported",
+            "arithmetic",
+        ),
         ("a.py", NETWORK + "network.add_future()", "unsupported", "INetworkDefinition.add_future"),
         ("a.py", "def f(ctx):\n    ctx.network.add_rnn_v2()", "unsupported", "add_rnn_v2"),
         ("a.py", TRT + "def f(e: trt.ICudaEngine): e.future()", "unsupported", "Engine.future"),
-        ("a.py", TRT + "def f(c): c.set_aux_streams([])", "unsupported", "remove it"),
+        ("a.py", TRT + "def f(c): c.mark_debug(t)", "unsupported", "as an output"),
         ("a.py", PYCUDA + "cuda.Device(0).make_context().future", "unsupported", "Context.future"),
         ("a.py", TRT + "1 if hasattr(trt, 'int4') else trt.int4", "unsupported", "int4"),
-        ("a.py", TRT + "trt.Refitter(1, 2)", "unsupported", "build a new engine"),
         ("a.py", TRT + "trt.TensorFormat.CHW32", "unsupported", "TensorFormat.CHW32"),
         ("a.py", "from pycuda.compiler import SourceModule", "unsupported", "port them to HIP"),
-        ("a.py", "from cuda import cudart\ncudart.cudaGraphLaunch()", "unsupported", "replaying"),
+        ("a.py", "from cuda import cudart\ncudart.cudaGraphCreate()", "unsupported", "by hand"),
         ("a.py", TRT + "class P(trt.IPluginV3): ...", "plugin", "MIGraphX custom operator"),
         ("a.py", TRT + "import ctypes\nctypes.CDLL('libplugins.so')", "plugin", "libplugins.so"),
         ("a.py", TRT + "r.get_plugin_creator('Mine', '1')", "plugin", "no plugin `Mine`"),
@@ -37,7 +44,7 @@ def manual(project):
         ("a.py", "import torch\ntorch.compile(m, backend='tensorrt')", "frontend", "migraphx"),
         (
             "a.py",
-            "import importlib.util as u\nu.find_spec('tensorrt')",
+            "__import__('tensorrt')",
             "dynamic-import",
             "optional",
         ),
@@ -64,6 +71,11 @@ def test_what_the_adapter_covers_is_not_reported(project):
         config.DLA_core = 0
         if fast and hasattr(trt.BuilderFlag, "WEIGHT_STREAMING"): trt.BuilderFlag.WEIGHT_STREAMING
         trt.int4 if hasattr(trt, "int4") else hasattr(trt, "fp4") and trt.fp4
+        is_packed = layout in (trt.TensorFormat.CHW32, trt.TensorFormat.HWC)
+        count = network.add_constant((), n).get_output(0)
+        network.add_loop().add_trip_limit(count, trt.TripLimit.COUNT)
+        if tensor.is_shape_tensor: profile.set_shape_input("s", a, a, a)
+        trt.Refitter(engine, logger).refit_cuda_engine()
         is_dla = kind == trt.DeviceType.DLA
         trt.Logger.Severity.VERBOSE, trt.tensorrt.Logger, trt.float16.itemsize, trt.__version__
     """
@@ -80,6 +92,13 @@ def test_what_the_adapter_covers_is_not_reported(project):
         (f"[('{CUDA}', {{}}), '{CPU}']", [(CUDA, {}), AMD, CPU]),
         (f"('TensorrtExecutionProvider', '{CUDA}')", ("TensorrtExecutionProvider", CUDA, AMD)),
         (f"['{CPU}']", [CPU]),
+        (
+            "[('TensorrtExecutionProvider', {'device_id': 1, 'trt_fp16_enable': True, 'x': 2})]",
+            [
+                ("TensorrtExecutionProvider", {"device_id": 1, "trt_fp16_enable": True, "x": 2}),
+                (AMD, {"device_id": 1, "migraphx_fp16_enable": True}),
+            ],
+        ),
         (f"['{CUDA}', 'ROCMExecutionProvider']", [CUDA, "ROCMExecutionProvider"]),
     ],
 )
@@ -104,6 +123,10 @@ def test_a_session_still_starts_where_no_provider_is_there(project):
     [
         f"InferenceSession(m, providers=['{CUDA}'], provider_options=[{{}}])",
         f"has_gpu = '{CUDA}' in get_available_providers()",
+        "providers = [f'{kind.upper()}ExecutionProvider']",
+        "providers = [kind + 'ExecutionProvider' for kind in kinds]",
+        f"provider = '{CUDA}' if gpu else '{CPU}'",
+        "binding.bind_input('x', 'cuda', 0, dtype, shape, address)",
     ],
 )
 def test_providers_that_need_a_person(project, line):

@@ -56,7 +56,7 @@ for script in sys.argv[2:]:
     found = runpy.run_path(script)["found"]
     print(found and found.__module__.split(".")[0])
 """
-ADAPTER = "_rocm_compat_" + __version__.replace(".", "_")
+ADAPTER = "_rocm_compat_" + __version__.replace(".", "_") + "_2"
 
 
 def origins(project, machine, *scripts, **options):
