@@ -75,7 +75,10 @@ def explain_log(
             found = survey_gpus(machine, runner, listing_limit(limit)).gpus
     shell = (system == "windows" and logs.shell_of(log)) or _shell_for(system, machine)
     installer = Installer(system, shell, found, interpreter)
-    checks = [*gpus.check_support(installer), *logs.explain(log, installer)]
+    explained = logs.explain(log, installer)
+    if not logs.find_errors(log):  # nothing says that the GPU or the installation is at fault
+        return Report(list(found), explained, [])
+    checks = [*gpus.check_support(installer), *explained]
     return _report(installer, checks) if found else Report([], checks, [])
 
 

@@ -96,6 +96,18 @@ class Installer:
         pip = self._pip(f"--index-url {found.index_url}", found.requirements)
         return [*self._matching_pytorch(), pip, self.from_pypi("onnx")[-1]]
 
+    def onnxruntime(self) -> list[str]:
+        """ONNX Runtime's MIGraphX provider. For AMD's wheels from ROCm 10 on, that is a plugin."""
+        if not self.possible:
+            return []
+        found = self.migraphx_wheels
+        if self.python and not self.obstacle and self.python.minor_version not in found.pythons:
+            return Installer(self.system, self.shell, self.gpus).onnxruntime()
+        plugin = load_table("packages")["onnxruntime_plugin"]
+        if pin := plugin["requirements"].get(self.build.rocm):
+            return [*self.migraphx(), self._pip(f"--extra-index-url {plugin['index']}", [pin])]
+        return [*self.migraphx(), self.from_pypi("onnxruntime-migraphx")[-1]]
+
     def nightly(self, gfx: str) -> list[str]:
         options = f"--pre --upgrade --index-url {load_table('wheels')['amd']['nightly_index']}"
         return [*self._prepare(), self._pip(options, [f"torch[{wheels.device_extras([gfx])}]"])]

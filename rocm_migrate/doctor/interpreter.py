@@ -8,6 +8,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -92,7 +93,10 @@ def locate_python(name: str | None, env: Mapping[str, str]) -> str:
 
 def ask(runner: Runner, python: str, topic: str, limit: float) -> Answers:
     # Through stdin, since the interpreter may be a wrapper that cannot see this package's files.
-    source = Path(probe.__file__).read_bytes()
+    search = (files("rocm_migrate.rocm_compat") / "_rocm.py").read_bytes()
+    source = (
+        Path(probe.__file__).read_bytes().replace(b'ROCM_SOURCE = ""', b"ROCM_SOURCE = %r" % search)
+    )
     steps = _TORCH_STEPS if topic == "torch" else 1
     outcome = runner.run([python, "-", topic], limit, steps=steps, stdin=source)
     records, other_lines = {}, []

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from rocm_migrate.doctor import cures, listings
 from rocm_migrate.doctor.install import Installer
@@ -38,7 +39,7 @@ def system_of(log: str) -> System | None:
     if re.search(r":(?<=\b[A-Za-z]:)(?:\\|/\w)", log) or re.search(r"\.(?:exe|dll)\b", log):
         return "windows"
     for name in find_errors(log):
-        if system := load_table("setup")["errors"][name].get("system"):
+        if system := _errors()[name].get("system"):
             return "windows" if system == "windows" else "linux"
     return "linux" if re.search(r"/(?:home|usr|opt)/", log) else None
 
@@ -70,18 +71,16 @@ def gpus_in(log: str) -> list[Gpu]:
 
 def explain(log: str, installer: Installer) -> list[Check]:
     checks = list(_known_errors(log, installer))
-    unknown = "The log holds no error that is known here. Check the machine that wrote it:"
-    return checks or [warn("log", unknown, ["rocm-migrate doctor"])]
+    return checks or [warn("log", "The log holds no error that is known here.")]
 
 
 def _known_errors(log: str, installer: Installer) -> Iterator[Check]:
     for name, (start, end) in find_errors(log).items():
         line = log.count("\n", 0, start) + 1
         quoted = " ".join(log[start:end].split())[:80]
-        explanation = load_table("setup")["errors"][name]["explanation"]
-        yield fail(
-            f"log-{name}", f'Line {line}, "{quoted}". {explanation}', CURES[name](installer, log)
-        )
+        error = _errors()[name]
+        message = f'Line {line}, "{quoted}". {error["explanation"]} (Source: {error["source"]}.)'
+        yield fail(f"log-{name}", message, _commands(name, installer, log))
     if any(map(wheels.is_frozen_index, re.findall(r"://\S+", log))):
         message = "The log names a per-family index, which gets no new wheels and may be deleted."
         yield warn("log-frozen-index", message, installer.pytorch())
@@ -93,11 +92,29 @@ def find_errors(log: str) -> dict[str, tuple[int, int]]:
     # Folding the case once is ten times as fast as re.IGNORECASE. Only ASCII, so offsets hold.
     folded = log.encode(errors="replace").lower().decode()
     spans = {}
-    for name, error in load_table("setup")["errors"].items():
+    for name, error in _errors().items():
         matches = (re.search(_folded(pattern), folded) for pattern in error["patterns"])
         if found := [match.span() for match in matches if match]:
             spans[name] = min(found)
-    return spans
+    causes = {name: set(_errors()[name].get("unless", ())) for name in spans}
+    return {name: span for name, span in spans.items() if causes[name].isdisjoint(spans)}
+
+
+def _errors() -> dict[str, Any]:
+    errors: dict[str, Any] = load_table("log_errors")["errors"]
+    return errors
+
+
+def _commands(name: str, installer: Installer, log: str) -> list[str]:
+    if name in _WORKED_OUT:
+        return _WORKED_OUT[name](installer, log)
+    error, shell = _errors()[name], installer.shell
+    return [
+        *cures.unset(shell, error.get("unset", ())),
+        *(line for pair in error.get("set", {}).items() for line in shell.set(*pair)),
+        *error.get("fix", ()),
+        *(error.get("linux", ()) if installer.system == "linux" else ()),
+    ]
 
 
 def _folded(pattern: str) -> str:
@@ -118,7 +135,11 @@ def _quoted_flags(installer: Installer, log: str) -> list[str]:
     return cures.set_flags(installer.shell, flags)
 
 
-CURES: dict[str, Callable[[Installer, str], list[str]]] = {
+def _sdk(installer: Installer, log: str) -> list[str]:
+    return installer.sdk() or installer.pytorch()
+
+
+_WORKED_OUT: dict[str, Callable[[Installer, str], list[str]]] = {
     "driver": lambda installer, _: cures.linux_driver(installer.shell),
     "device-permission": lambda *_: cures.join_groups(),
     "device-missing": lambda installer, _: (
@@ -133,6 +154,13 @@ CURES: dict[str, Callable[[Installer, str], list[str]]] = {
     "msvc": lambda installer, _: cures.msvc_environment(installer.shell),
     "quoted-flags": _quoted_flags,
     "long-paths": lambda *_: cures.long_paths(),
-    "device-name": lambda *_: ["rocm-migrate apply"],
-    "mixed-devices": lambda *_: ["rocm-migrate scan"],
+    "executable-stack": lambda installer, _: installer.pytorch(),
+    "extension-mismatch": lambda installer, _: installer.pytorch(reinstall=True),
+    "onnxruntime-provider": lambda installer, _: installer.onnxruntime() or installer.pytorch(),
+    "missing-migraphx": lambda installer, _: installer.migraphx() or installer.pytorch(),
+    "rocm-headers": _sdk,
+    "rocm-home": _sdk,
+    "no-target": lambda installer, _: installer.shell.set(
+        "PYTORCH_ROCM_ARCH", ";".join(installer.targets) or "gfx942;gfx1100"
+    ),
 }

@@ -17,8 +17,10 @@ import time
 from contextlib import suppress
 from importlib import import_module
 from importlib.util import find_spec
+from types import ModuleType
 from typing import Any, Callable  # noqa: UP035
 
+ROCM_SOURCE = ""  # the doctor puts the text of rocm_compat/_rocm.py here
 MARK = "rocm-migrate-probe "
 SIZE = 512
 TOLERANCE = 1e-3
@@ -142,36 +144,31 @@ def probe_torch() -> None:
         step("model", try_model)
 
 
+def adapter_libraries() -> Any:
+    """The adapter's own search for ROCm, so that the doctor finds exactly what it would."""
+    module = ModuleType("_rocm")
+    exec(ROCM_SOURCE, vars(module))
+    return module
+
+
 def migraphx_module() -> str | None:
-    if not installed("migraphx"):
-        return None
-    module = import_module("migraphx")
-    if not hasattr(module, "parse_onnx") and not hasattr(module, "parse_onnx_buffer"):
+    module = adapter_libraries().migraphx_module()
+    if module is None and installed("migraphx"):
         raise ImportError("this migraphx is the placeholder from PyPI, not AMD's")
-    return f"Python module {getattr(module, '__version__', '')}".strip()
+    return module and f"Python module {getattr(module, '__version__', '')}".strip()
 
 
 def migraphx_library() -> str | None:
-    import ctypes
-
-    homes = [os.environ.get("ROCM_PATH"), "/opt/rocm"]
-    for folder in ["", *(os.path.join(home, "lib") for home in homes if home)]:
-        for name in ("libmigraphx_c.so.3", "libmigraphx_c.so"):
-            with suppress(OSError):
-                ctypes.CDLL(os.path.join(folder, name))
-                return os.path.join(folder, name)
+    with suppress(OSError):
+        return str(adapter_libraries().load_migraphx({})._name)
     return None
 
 
 def onnxruntime_providers() -> list[str] | None:
     if not installed("onnxruntime"):
         return None
-    runtime = import_module("onnxruntime")
-    if installed("onnxruntime_ep_migraphx"):
-        plugin = import_module("onnxruntime_ep_migraphx")
-        for name, path in zip(plugin.get_ep_names(), plugin.get_library_paths()):  # noqa: B905
-            runtime.register_execution_provider_library(name, path)
-    return [str(provider) for provider in runtime.get_available_providers()]
+    adapter_libraries().register_provider()
+    return [str(provider) for provider in import_module("onnxruntime").get_available_providers()]
 
 
 def main(topic: str) -> None:

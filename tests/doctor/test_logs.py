@@ -43,6 +43,56 @@ ERRORS = [
     ("long-paths", "error: unable to create file x: Filename too long", "core.longpaths"),
     ("device-name", "mps device type at start of device string: rocm", "rocm-migrate apply"),
     ("mixed-devices", "Expected all tensors to be on the same device", "rocm-migrate scan"),
+    ("dkms", "Consult /var/lib/dkms/amdgpu/6.12.12/build/make.log for more", "amdgpu-dkms"),
+    ("executable-stack", "libamdhip64.so: cannot enable executable stack as shared", "+rocm"),
+    ("out-of-resources", "Call returned HSA_STATUS_ERROR_OUT_OF_RESOURCES", "dmesg"),
+    ("nvidia-library", "ImportError: libcudart.so.12: cannot open shared object file", "scan"),
+    ("extension-mismatch", "_C.so: undefined symbol: _ZN3c104cuda9SetDeviceEi", "+rocm"),
+    ("extension-mismatch", "RuntimeError: operator torchvision::nms does not exist", "torchvision"),
+    (
+        "onnxruntime-provider",
+        "Specified provider 'CUDAExecutionProvider' is not in available provider names.",
+        "onnxruntime-ep-migraphx==",
+    ),
+    ("missing-migraphx", "libmigraphx_c.so.3: cannot open shared object file", "migraphx=="),
+    ("missing-runtime", "libhipblas.so.2: cannot open shared object file", "+rocm"),
+    ("cxx-headers", "cuda_wrappers/cmath:27:15: fatal error: 'cmath' file not found", "libstdc++"),
+    ("rocm-headers", "fatal error: hipblas/hipblas.h: No such file or directory", "devel"),
+    ("rocm-headers", "fatal error: 'thrust/complex.h' file not found", "rocm_sdk init"),
+    ("cuda-headers", "fatal error: 'cuda_runtime.h' file not found", "apply"),
+    ("cuda-home", "OSError: CUDA_HOME environment variable is not set.", "apply"),
+    ("rocm-home", "clang: error: cannot find HIP runtime; provide its path", "devel"),
+    ("device-library", "error: cannot find ROCm device library; provide", "HIP_DEVICE_LIB_PATH"),
+    (
+        "cmake-package",
+        'Could not find a package configuration file provided by\n  "hip" with',
+        "PREFIX",
+    ),
+    ("cmake-hipcc", "CMAKE_HIP_COMPILER is set to the hipcc wrapper:", "unset HIPCXX"),
+    ("no-target", "clang++: error: invalid target ID 'sm_80'; format is", "PYTORCH_ROCM_ARCH"),
+    ("platform-macro", '#error("Must define exactly one of __HIP_PLATFORM_AMD__ or', "-D__HIP"),
+    ("nvcc-flag", "clang++: error: unknown argument: '--expt-relaxed-constexpr'", "apply"),
+    ("inline-ptx", "e.cu:2:80: error: invalid input constraint 'l' in asm", "scan"),
+    ("warp-mask", "static assertion failed: The mask must be a 64-bit integer.", "apply"),
+    ("shared-memory", "error: local memory (100000) exceeds limit (65536) in 'k'", "scan"),
+    ("ninja", "RuntimeError: Ninja is required to load C++ extensions", "install ninja"),
+    ("out-of-memory", "torch.OutOfMemoryError: HIP out of memory. Tried to", "amd-smi"),
+    ("memory-fault", "Memory access fault by GPU node-1 (Agent handle: 0x1)", "AMD_SERIALIZE"),
+    ("gpu-hang", "HW Exception by GPU node-1 reason :GPU Hang", "unset HSA_OVERRIDE"),
+    ("pcie-atomics", "HIP error: the operation cannot be performed in the present state", "atomic"),
+    (
+        "hipblaslt",
+        "RuntimeError: Attempting to use hipBLASLt on a unsupported architecture!",
+        "LT=0",
+    ),
+    (
+        "miopen-database",
+        "Internal error while accessing SQLite database: disk I/O error\nmiopenStatusInternalError",
+        "MIOPEN_USER_DB_PATH",
+    ),
+    ("miopen", "RuntimeError: miopenStatusUnknownError", "MIOPEN_LOG_LEVEL"),
+    ("peer-memory", "NCCL WARN hipIpcGetMemHandle failed : invalid argument", "IPC_MODE_LEGACY"),
+    ("launch-size", "HIP error: invalid configuration argument", "AMD_LOG_LEVEL"),
 ]
 
 
@@ -60,8 +110,9 @@ def test_a_known_error_gets_its_cure(bench, name, text, cure):
     assert cure in found.fix(f"log-{name}")
 
 
-def test_every_known_error_is_tried_and_has_a_cure():
-    assert set(load_table("setup")["errors"]) == set(logs.CURES) == {name for name, *_ in ERRORS}
+def test_every_known_error_is_tried_and_has_a_source():
+    errors = load_table("log_errors")["errors"]
+    assert {name for name in errors if errors[name]["source"]} == {name for name, *_ in ERRORS}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
@@ -77,10 +128,17 @@ def test_a_log_in_any_encoding(bench, encoding):
         "HIP error 1001\nloss 100",
         "VCToolsRedistDir=C:\\VS\\Redist\n-- Check for working C compiler: cl.exe - skipped",
         'set "CFLAGS=-O2"\nexport CFLAGS="-O2"',
+        "fatal error: process/shipping.h: No such file or directory",
+        "fatal error: 'membership/list.h' file not found",
+        "UserWarning: Attempting to use hipBLASLt on an unsupported architecture! Overriding",
+        "Specified provider 'CUDAExecutionProvider' is not in available provider names."
+        "Available providers: 'MIGraphXExecutionProvider, CPUExecutionProvider'",
+        "AMD Radeon RX 580\nKeyError: 'label'",
     ],
 )
 def test_a_log_with_no_known_error(bench, text):
-    assert list(explain(bench, text.encode()).checks) == ["log"]
+    found = explain(bench, text.encode())
+    assert list(found.checks) == ["log"] and not found.install and not found["log"].fix
 
 
 def test_this_machines_gpu_is_used_only_if_it_could_have_written_the_log(bench):
