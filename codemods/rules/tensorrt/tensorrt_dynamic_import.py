@@ -7,8 +7,8 @@ serve.py:
 + trt = importlib.import_module(rocm_compat.__name__ + ".tensorrt")
 ```
 
-`find_spec("tensorrt")` becomes `rocm_compat.find_spec("tensorrt")`, which also finds it where an AMD
-GPU has a back end. `__import__` has no fix.
+`find_spec("tensorrt")` becomes `rocm_compat.find_spec("tensorrt")`, which also finds it where an
+AMD GPU has a back end. `__import__` has no fix.
 """
 
 import ast
