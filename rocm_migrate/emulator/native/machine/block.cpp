@@ -56,21 +56,25 @@ void Block::start(Grid& grid, const Dispatch& dispatch, Core& core, u64 index) {
 
 void Block::run(Wave& wave, Hostcall& hostcall) {
   const CodeObject& code = *grid_->kernel.code;
-  u64 address = wave.pc;
+  u64 end = wave.pc + 4;  // Of the last instruction that was started.
   try {
     do {
       wave.state = Wave::kRunning;
       while (wave.state == Wave::kRunning) {
-        const Instruction& instruction = code.instruction_at(wave.pc);
-        address = wave.pc + instruction.size - 4;  // Past any waits that were joined to it.
-        wave.pc += instruction.size;
-        instruction.action(wave);
+        const Instruction* instruction = &code.instruction_at(wave.pc);
+        // Following `next` is quicker than looking each address up.
+        for (;;) {
+          wave.pc = end = instruction->end;
+          instruction->action(wave);
+          if (wave.pc != end || wave.state != Wave::kRunning) break;
+          instruction = &code.instruction_after(*instruction);
+        }
       }
     } while (wave.state == Wave::kSleeping && hostcall.serve(grid_->output, index_));
   } catch (const Trouble& trouble) {
     u32 index = 0;
     while (waves_[index].get() != &wave) ++index;
-    throw stop(trouble, index, address);
+    throw stop(trouble, index, end - 4);
   }
 }
 

@@ -63,6 +63,12 @@ class CodeObject final : public Module {
     return decode_at(address);
   }
 
+  const Instruction& instruction_after(const Instruction& instruction) const {
+    const Instruction* next = instruction.next.load(std::memory_order_acquire);
+    if (!next) instruction.next = next = &decode_at(instruction.end);
+    return *next;
+  }
+
   std::vector<std::string> source_lines(u64 address) const;
   const Target& target() const { return target_; }
 

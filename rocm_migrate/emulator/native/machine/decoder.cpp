@@ -64,10 +64,10 @@ Instruction decode(const Target& target, std::span<const std::byte> code) {
     if (text.empty()) {
       throw Trouble{Stop::kUnchecked, "reached bytes that ROCm's disassembler cannot decode"};
     }
-    Action action =
-        decode_or_refuse(family_of(target), text, address_of(code.data()) + skipped + size);
-    if (action) return {std::move(action), skipped + size};
     skipped += size;
+    const u64 end = address_of(code.data()) + skipped;
+    if (Action action = decode_or_refuse(family_of(target), text, end))
+      return {std::move(action), end};
   }
 }
 

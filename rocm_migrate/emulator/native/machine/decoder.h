@@ -5,6 +5,7 @@
 // different names, the line lists both.
 #pragma once
 
+#include <atomic>
 #include <functional>
 
 #include "syntax.h"
@@ -15,7 +16,8 @@ using Action = std::function<void(Wave&)>;
 
 struct Instruction {
   Action action;
-  u32 size;
+  u64 end;                                                 // The address after it.
+  mutable std::atomic<const Instruction*> next = nullptr;  // The one there, once it is decoded.
 };
 
 // Decodes the instruction at the start of `code`, which is in device memory. One that the emulator

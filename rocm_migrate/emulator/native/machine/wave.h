@@ -9,14 +9,15 @@
 
 #include "support.h"
 
-// A loop over 32 or 64 independent lanes, in a form that compilers turn into SIMD code.
+// A loop over 32 or 64 independent lanes, in a form that compilers turn into SIMD code. `half` is
+// the first lane of the 32 that `lane` is in.
 #ifdef __clang__
 #define INDEPENDENT_ITERATIONS
 #else
-#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep")
+#define INDEPENDENT_ITERATIONS _Pragma("GCC ivdep") _Pragma("GCC unroll 4")
 #endif
-#define FOR_EACH_LANE(lane, lanes)                             \
-  for (size_t half = 0, end = (lanes); half < end; half += 32) \
+#define FOR_EACH_LANE(lane, lanes)                              \
+  for (size_t half = 0, end = (lanes); half != end; half += 32) \
   INDEPENDENT_ITERATIONS for (size_t lane = half; lane != half + 32; ++lane)
 
 namespace machine {
@@ -116,6 +117,7 @@ struct Wave {
     if (lanes == 64) s[index + 1] = value >> 32;
   }
   u64 exec() const { return mask(kExec); }
+  bool has_usual_mode() const { return u8(mode) == kUsualMode && !indexed_operands; }
 
   void jump(u64 target) {
     if (target < pc && --branches_left <= 0) {

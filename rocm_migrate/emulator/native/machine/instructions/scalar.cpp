@@ -6,11 +6,12 @@ namespace machine {
 namespace {
 
 // What an instruction gets: its sources, the old value of its destination, and the SCC flag.
-struct In {
+struct Inputs {
   u64 a, b, old;
   u32& scc;
 };
 
+using In = const Inputs&;
 using Compute = u64 (*)(In);
 
 enum Form {

@@ -222,27 +222,58 @@ bool overlaps_source(const VectorStep& step) {
   return false;
 }
 
-// The usual case, which sets the emulator's speed: no modifiers and the default MODE.
-void run_plain(const VectorStep& step, bool in_place, Wave& wave) {
-  if ((wave.mode & 0xff) != Wave::kUsualMode || wave.indexed_operands)
-    return run_in_full(step, wave);
+// The usual case, which sets the emulator's speed: no modifiers, and every lane active. It is
+// compiled apart for each shape of instruction, to leave out the tests that the shape answers.
+template <u32 kLanes, bool kSpreadsScalars, bool kWritesMasks>
+[[gnu::always_inline]] inline void run_in_place(const VectorStep& step, Wave& wave) {
+  Row spare[3][2], bits;
+  const auto rows = [&](u32 index) __attribute__((always_inline)) -> const Row* {
+    const VectorSource& source = step.sources[index];
+    if (kSpreadsScalars) return fetch(source, wave, spare[index], kLanes);
+    return source.constant ? source.constant : &wave.v[source.index];
+  };
+  Row* result = wave.v + step.result.index % kVectorRegisters;  // A comparison leaves it alone.
+  step.compute(rows(0), rows(1), rows(2), result, &bits, kLanes);
+  if (kWritesMasks) write_masks(step.result, wave, bits, low_bits(kLanes), kLanes);
+}
+
+// No modifiers, but some lanes idle.
+[[gnu::noinline]] void run_and_blend(const VectorStep& step, Wave& wave) {
+  if (!wave.has_usual_mode()) return run_in_full(step, wave);
   const u64 active = wave.exec();
   const u32 lanes = active >> 32 ? 64 : 32;
   const VectorResult& result = step.result;
   Row spare[3][2], rows[2], bits;
-  const Row* a = fetch(step.sources[0], wave, spare[0], lanes);
-  const Row* b = fetch(step.sources[1], wave, spare[1], lanes);
-  const Row* c = fetch(step.sources[2], wave, spare[2], lanes);
-  if (in_place && active == low_bits(lanes)) {
-    step.compute(a, b, c, &wave.v[result.index], &bits, lanes);
-  } else {
-    step.compute(a, b, c, rows, &bits, lanes);
-    if (result.index != VectorResult::kNowhere) {
-      blend(wave.v[result.index], rows[0], active, lanes);
-      if (is_wide(result.type)) blend(wave.v[result.index + 1], rows[1], active, lanes);
-    }
+  step.compute(fetch(step.sources[0], wave, spare[0], lanes),
+               fetch(step.sources[1], wave, spare[1], lanes),
+               fetch(step.sources[2], wave, spare[2], lanes), rows, &bits, lanes);
+  if (result.index != VectorResult::kNowhere) {
+    blend(wave.v[result.index], rows[0], active, lanes);
+    if (is_wide(result.type)) blend(wave.v[result.index + 1], rows[1], active, lanes);
   }
   write_masks(result, wave, bits, active, lanes);
+}
+
+template <bool kSpreadsScalars, bool kWritesMasks>
+Action plain_action(const VectorStep& step) {
+  return [step](Wave& wave) {
+    if (wave.exec() != wave.all_lanes || !wave.has_usual_mode()) {
+      run_and_blend(step, wave);
+    } else if (wave.lanes == 32) {
+      run_in_place<32, kSpreadsScalars, kWritesMasks>(step, wave);
+    } else {
+      run_in_place<64, kSpreadsScalars, kWritesMasks>(step, wave);
+    }
+  };
+}
+
+// Whether `reader` reads a register that `result` is written to.
+bool depends_on(const VectorStep& reader, const VectorResult& result) {
+  for (u32 index = 0; index < reader.source_count; ++index) {
+    const VectorSource& source = reader.sources[index];
+    if (source.kind == VectorSource::kRegister && source.index == result.index) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -256,11 +287,23 @@ void blend(Row& to, const Row& from, u64 mask, u32 lanes) {
 
 Action run_step(const VectorStep& step) {
   if (has_modifiers(step)) return [step](Wave& wave) { run_in_full(step, wave); };
-  const bool in_place = step.result.index != VectorResult::kNowhere && !overlaps_source(step);
-  return [=](Wave& wave) { run_plain(step, in_place, wave); };
+  if (overlaps_source(step)) return [step](Wave& wave) { run_and_blend(step, wave); };
+  const bool scalars = std::ranges::any_of(step.sources, [](const VectorSource& source) {
+    return source.kind == VectorSource::kScalar || source.kind == VectorSource::kMask;
+  });
+  if (step.result.mask_index != VectorResult::kNowhere || step.result.writes_exec) {
+    return scalars ? plain_action<true, true>(step) : plain_action<false, true>(step);
+  }
+  return scalars ? plain_action<true, false>(step) : plain_action<false, false>(step);
 }
 
 Action run_together(const VectorStep& first, const VectorStep& second) {
+  if (!depends_on(second, first.result)) {
+    return [first = run_step(first), second = run_step(second)](Wave& wave) {
+      first(wave);
+      second(wave);
+    };
+  }
   return [=](Wave& wave) {
     Pending pending[2];
     evaluate(first, wave, pending[0]);
