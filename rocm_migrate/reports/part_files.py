@@ -153,8 +153,10 @@ class PartFiles:
             # A sibling's loose script is out of reach, unless it is installed.
             owners = [f for f in folders_above(path) if f in found][:1] or self._installed(found)
             for owner in owners:
-                is_installed = owner != own and self._installed([owner])
-                yield from self._own_files[owner] if is_installed else found[owner]
+                yield from found[owner]
+                if owner != own and self._installed([owner]):  # its build has to succeed too
+                    built = (*PACKAGING, *SOURCES)
+                    yield from (f for f in self._own_files[owner] if matches_globs(f, built))
 
     def _installed(self, parts: Iterable[str]) -> list[str]:
         return [p for p in parts if any(self._project.has(join(p, name)) for name in PACKAGING)]

@@ -67,6 +67,12 @@ def test_a_blocker_in_what_a_part_uses_blocks_it(project, files):
         {"common/net.h": BLOCKED},
         {"good/Makefile": f"# unlike ../bad/main.cu\n{MAKEFILE}"},
         {"good/run.py": "import tools\n", "bad/tools.py": "import tensorrt_llm\n"},
+        {
+            "good/run.py": "import pack\n",
+            "setup.py": "",
+            "pack/__init__.py": "",
+            "other_example.py": "import tensorrt_llm\n",
+        },
         {"Makefile": "all:\n\tmake -C good\n\tmake -C bad\n"},
         {
             "good/Makefile": f"CFLAGS = -I../other\n{MAKEFILE}",
