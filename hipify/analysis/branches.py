@@ -16,6 +16,7 @@ from rocm_migrate.hipify.analysis.obstacles import obstacles
 from rocm_migrate.hipify.analysis.own_port import is_hip_switch, own_port
 from rocm_migrate.hipify.analysis.project_file import ProjectFile
 from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.shim import OPENING, SELECTOR
 from rocm_migrate.languages.cpp.conditions import Branch, Group, Macros, evaluate, groups, negated
 from rocm_migrate.languages.cpp.files import has_cuda_suffix
 from rocm_migrate.languages.cpp.spans import Nest, between
@@ -43,12 +44,12 @@ class Decision(NamedTuple):
     branch: Branch
     """The first branch that tests one of NVIDIA's macros."""
     edits: Sequence[Edit] = ()
-    is_a_guess: bool = False
 
 
 _ARCHITECTURES = (1200, 900, 860, 800, 750, 700, 610, 600, 530, 350, 200)
+CAPABILITIES = (900, 1000, 1200, 890, 860, 800, 750, 700, 610, 600, 530, 350, 200)
+"""Those that a port may report to the host, best first. AMD GPUs report 9.0 or more themselves."""
 _RELEASES = (120, 118, 110, 102, 100, 92, 90, 80, 70, 60, 50)
-_ANTIQUE = _RELEASES.index(80)
 _VERSIONS: dict[str, Sequence[int]] = {
     **dict.fromkeys(
         ("CUDART_VERSION", "CUDA_VERSION", "__CUDART_API_VERSION"),
@@ -72,7 +73,11 @@ _ON_AMD: Macros = {
     **dict.fromkeys(("NV_NPPIDEFS_H", "NVJPEGAPI", "CUDNN_H_")),
     **dict.fromkeys(_TESTS),
 }
+_HIPCC = ("__HIPCC__", "__HIP__", "__HIP_DEVICE_COMPILE__")
 _KNOWS_HIP = re.compile(r"\b(?:USE_HIP|USE_ROCM|_*HIP[A-Z_]\w*)")
+_AMD_MACRO = re.compile(
+    r"(?!\w*(?:NVIDIA|NVCC|NO_))(?:_+(?:HIP|GFX|gfx|AMDGCN)\w*|\w+_(?:HIP|ROCM))"
+)
 _BY_HAND = re.compile(r"\b(?:USE_HIP|USE_ROCM|__HIP_(?:PLATFORM|NO_IMAGE)\w+|__GFX\w+|__gfx\w+)")
 _ONLY_GIVES_UP = re.compile(
     r"\s+|[;{}]|#\s*(?:error|warning|pragma).*|return\b[\s\d.f-]*;|\(void\)\s*\w+"
@@ -95,11 +100,16 @@ class Branches:
         self._dead = bytearray(len(source.code) + 1)
         conditional = [group for group in groups(source.cpp) if not self._is_include_guard(group)]
         decisions, uncertain = [], []
+        self.capabilities = set(CAPABILITIES)
+        """The values of `__CUDA_ARCH__` with which nvcc takes the branches that HIP takes."""
+        for start, end in _not_the_projects(source, conditional):
+            self._dead[start:end] = b"\1" * (end - start)
         # Inner and earlier groups first, as they may hide obstacles from the later ones.
         for group in sorted(conditional, key=lambda group: (group.end, -group.start)):
             decision, outlooks = self._decide(group)
             decisions += [decision] if decision else []
             outlooks = [self._macros] if self._is_theirs else outlooks  # no fix is made there
+            self.capabilities &= _capabilities(group, outlooks[-1])
             states = zip(*(_taken(group, macros) for macros in outlooks), strict=True)
             for branch, taken in zip(group.branches, states, strict=True):
                 if all(state is False for state in taken):
@@ -153,6 +163,18 @@ class Branches:
             for branch in group.branches
         )
 
+    def is_only_for_hip(self, offset: int) -> bool:
+        """Whether a test of HIP's macros keeps NVIDIA's build from this place."""
+        for group in self._conditional.around(offset):
+            words = {word for branch in group.branches for word in _words(branch.condition)}
+            if not (on_nvidia := dict.fromkeys(filter(_AMD_MACRO.fullmatch, words))):
+                continue
+            states = _taken(group, {**on_nvidia, "__CUDACC__": 1, "__NVCC__": 1})
+            pairs = zip(group.branches, states, strict=True)
+            if any(b.start <= offset < b.end and state is False for b, state in pairs):
+                return True
+        return False
+
     def _is_include_guard(self, group: Group) -> bool:
         cpp = self._source.cpp
         name = re.findall(r"^!\s*defined\W*(\w+)", group.branches[0].condition)
@@ -191,12 +213,7 @@ class Branches:
             if is_fit or test in (Subject.COMPILER, Subject.HEADER):
                 reached = group.branches[: [*taken, True].index(True) + 1]
                 edits = [edit for b in reached for edit in self._redirect(group, b, wanted)]
-                # A test that only keeps out antique toolkits says nothing of behaviour.
-                antique = {**now, **{name: _value(name, _ANTIQUE) for name in tested}}
-                is_a_guess = test is Subject.VERSION and _taken(group, antique) != taken
-                decision = Decision(test, Resolution.REDIRECTED, first, edits, is_a_guess)
-                if is_a_guess and not self._source.project.settings.unsafe_fixes:
-                    return decision, [now]
+                decision = Decision(test, Resolution.REDIRECTED, first, edits)
                 return decision, [wanted] if tested <= _VERSIONS.keys() else [now, wanted]
         others = [
             b for b, state in zip(group.branches, taken_now, strict=True) if state is not False
@@ -306,6 +323,24 @@ class Branches:
             state and any(source.cpp.search(marks, branch.start, branch.end))
             for branch, state in zip(group.branches, states, strict=True)
         )
+
+
+def _not_the_projects(source: ProjectFile, found: list[Group]) -> Iterator[tuple[int, int]]:
+    """The shims that an earlier run wrote into the file, and NVIDIA's side of each selector."""
+    for group in found:
+        if OPENING.fullmatch(" ".join(group.branches[0].condition.split())):
+            yield group.branches[0].start, group.branches[-1].end
+    for call in filter(None, map(source.cpp.call, source.cpp.find([SELECTOR]))):
+        yield from ((side.start, side.end) for side in call.arguments[1:])
+
+
+def _capabilities(group: Group, macros: Macros) -> set[int]:
+    if not any("__CUDA_ARCH__" in branch.condition for branch in group.branches):
+        return set(CAPABILITIES)
+    by_hip = _taken(group, {**macros, **dict.fromkeys(_HIPCC, 1)})
+    nvcc = {**macros, **dict.fromkeys(_HIPCC), "__CUDACC__": 1}
+    alike = {n for n in CAPABILITIES if _taken(group, {**nvcc, "__CUDA_ARCH__": n}) == by_hip}
+    return alike or set(CAPABILITIES)  # then the test is not about the capability
 
 
 def _compared(condition: str) -> list[str]:

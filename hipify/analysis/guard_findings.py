@@ -6,8 +6,6 @@ from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.branches import Resolution, Subject
 from rocm_migrate.hipify.analysis.source import CudaSource
 
-_GUESS = "it sends HIP the newer way, which may rely on CUDA's behaviour"
-
 
 def guard_findings(source: CudaSource, subject: Subject, message: str) -> Iterator[Finding]:
     for decision in source.branches.decisions:
@@ -15,8 +13,7 @@ def guard_findings(source: CudaSource, subject: Subject, message: str) -> Iterat
         if decision.subject is not subject:
             continue
         if decision.resolution is Resolution.REDIRECTED:
-            reason = _GUESS if decision.is_a_guess else None
-            yield source.mechanical(where, message, Fix(decision.edits, unsafe_because=reason))
+            yield source.mechanical(where, message, Fix(decision.edits))
         elif decision.resolution is Resolution.FALLBACK:
             yield source.works(where, "HIP passes over the NVIDIA-only code under this test.")
         elif decision.resolution is Resolution.UNKNOWN:

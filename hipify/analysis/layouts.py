@@ -78,6 +78,11 @@ class Layouts:
             return build.layout
         return Layout.HIP if chosen == "auto" else Layout.SINGLE_SOURCE
 
+    def build_folder(self, path: str) -> str:
+        """The folder of the nearest build of a file, or else the file's own."""
+        build = self._build_of(path)
+        return build.folder if build else posixpath.dirname(path)
+
     def alias_header(self, path: str) -> str:
         """The alias header of a single-source file. The files of one build share one."""
         build = self._build_of(path)

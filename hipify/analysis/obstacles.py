@@ -7,11 +7,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from rocm_migrate.hipify.analysis.project_file import ProjectFile
+from rocm_migrate.hipify.analysis.ptx_statements import ptx_statements
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.libraries import (
-    ASYNC_COPIES,
     LIBCUDACXX,
     MISSING_NAMESPACES,
+    WMMA,
     with_missing_name,
 )
 from rocm_migrate.hipify.catalog.names import API_NAME, VECTOR_TYPE, table
@@ -34,12 +35,15 @@ class Obstacle(NamedTuple):
     advice: str = ""
 
 
-_ASYNC = ("barrier", "pipeline", "memcpy_async", "make_pipeline", "pipeline_shared_state")
-_LIBCUDACXX = ("std", "atomic", "atomic_ref", "ptx", "thread_scope", "aligned_size_t", *_ASYNC)
+_LIBCUDACXX_MISSING = frozenset(
+    "ptx device latch binary_semaphore counting_semaphore annotated_ptr access_property "
+    "pipeline_producer_commit memcpy_async_tx".split()
+)
+_BARRIER_METHODS_MISSING = ("arrive_and_drop", "wait_parity", "try_wait_parity")
+_WMMA_MISSING = ("experimental", "bmma_sync")
 GROUP_FUNCTIONS_MISSING = frozenset(
-    "labeled_partition memcpy_async wait wait_prior cluster_group this_cluster inclusive_scan "
-    "exclusive_scan invoke_one invoke_one_broadcast block_tile_memory reduce_update_async "
-    "reduce_store_async".split()
+    "cluster_group this_cluster block_tile_memory reduce_update_async reduce_store_async "
+    "inclusive_scan_update exclusive_scan_update".split()
 )
 GROUP_METHODS_MISSING = frozenset(
     "num_blocks block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
@@ -48,10 +52,6 @@ _NVCC_VALUES = frozenset(("__CUDA_ARCH__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER
 _OF_THE_SAMPLES = re.compile(r"helper_(?:cuda\w*|cusolver|math)\.h|cutil(?:_\w+)?\.h")
 _COPY_IT = "It comes from NVIDIA's samples: copy it into the project, and run again to port it"
 _GROUP_SHUFFLES = ("shfl", "shfl_up", "shfl_down", "shfl_xor")
-_PTX = re.compile(
-    r"\.(?:[bfsu](?:8|16|32|64)|sync|global|shared|async|pred|aligned|cta|gl|sys)\b"
-    r"|%(?:lane|warp|sm|clock|globaltimer)|\b(?:trap|exit|brkpt);|griddepcontrol"
-)
 
 
 def obstacles(source: ProjectFile) -> list[Obstacle]:
@@ -130,22 +130,29 @@ def _libraries(source: ProjectFile) -> Iterator[Obstacle]:
     for token in cpp.find({name for name in libraries if not source.defines(name)}):
         if not cpp.is_member(token):
             yield Obstacle(ObstacleKind.LIBRARY, token, libraries[token.text].advice)
-    for token in cpp.find({"cuda", *MISSING_NAMESPACES}):
-        joint = cpp.after(token.end)
-        member = cpp.after(joint.end).text if joint.text == "::" else ""
-        if cpp.is_member(token):
-            continue
-        if token.text == "nvcuda" or (member and token.text != "cuda"):
+    for token in cpp.find(MISSING_NAMESPACES):
+        if cpp.after(token.end).text == "::" and not cpp.is_member(token):
             yield Obstacle(ObstacleKind.LIBRARY, token, MISSING_NAMESPACES[token.text].advice)
-        elif member in _LIBCUDACXX and _includes_libcudacxx(source):
-            if member == "std" and source.fact(_aliases_std):
-                continue
-            name = Token(f"cuda::{member}", token.start, cpp.after(joint.end).end)
-            yield Obstacle(
-                ObstacleKind.LIBRARY,
-                name,
-                (ASYNC_COPIES if member in _ASYNC else LIBCUDACXX).advice,
-            )
+    for token in cpp.find(_WMMA_MISSING) if "wmma" in cpp.names else ():
+        if cpp.before(cpp.before(token.start).start).text == "wmma":
+            name = token._replace(text=f"wmma::{token.text}")
+            yield Obstacle(ObstacleKind.LIBRARY, name, WMMA.advice)
+    for name in libcudacxx_names(source):
+        if name.text.removeprefix("cuda::") in _LIBCUDACXX_MISSING:
+            yield Obstacle(ObstacleKind.LIBRARY, name, LIBCUDACXX.advice)
+    for token in cpp.find(_BARRIER_METHODS_MISSING) if source.sees("barrier") else ():
+        if cpp.is_member(token) and libcudacxx_names(source):
+            yield Obstacle(ObstacleKind.LIBRARY, token, "Use arrive() and wait()")
+
+
+def libcudacxx_names(source: ProjectFile) -> list[Token]:
+    """Each `cuda::NAME`, where that namespace is NVIDIA's."""
+    cpp = source.cpp
+    if "cuda" not in cpp.names or not _includes_libcudacxx(source):
+        return []
+    found = (name for name in cpp.search(r"\bcuda\s*::\s*\w+") if not cpp.is_member(name))
+    names = [name._replace(text="".join(name.text.split())) for name in found]
+    return [name for name in names if name.text != "cuda::std" or not source.fact(_aliases_std)]
 
 
 def _includes_libcudacxx(source: ProjectFile) -> bool:
@@ -161,12 +168,9 @@ def _aliases_std(source: ProjectFile) -> bool:
 
 
 def _ptx(source: ProjectFile) -> Iterator[Obstacle]:
-    cpp = source.cpp
-    for token in cpp.find(("asm", "__asm", "__asm__")):
-        qualifier = cpp.after(token.end)
-        call = cpp.call(qualifier if "volatile" in qualifier.text else token)
-        if call and _PTX.search(cpp.text, token.end, call.close) and source.has_device_code:
-            yield Obstacle(ObstacleKind.PTX, Token(token.text, token.start, call.close + 1))
+    for statement in source.fact(ptx_statements):
+        if statement.translation is None:
+            yield Obstacle(ObstacleKind.PTX, statement.where, statement.fault)
 
 
 def _groups(source: ProjectFile) -> Iterator[Obstacle]:
@@ -174,9 +178,7 @@ def _groups(source: ProjectFile) -> Iterator[Obstacle]:
     if not source.has_device_code or not source.sees("cooperative_groups"):
         return
     for token in group_names(source, GROUP_FUNCTIONS_MISSING):
-        yield Obstacle(
-            ObstacleKind.GROUP, token, "write it with shuffles, barriers and plain copies"
-        )
+        yield Obstacle(ObstacleKind.GROUP, token, "write it with shuffles, barriers and atomics")
     for token in cpp.find(GROUP_METHODS_MISSING):
         if cpp.before(token.start).text == "." and cpp.after(token.end).text == "(":
             yield Obstacle(ObstacleKind.GROUP, token, "use size(), sync() or the built-in indices")

@@ -27,7 +27,7 @@ from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog.names import table
 from rocm_migrate.hipify.catalog.shim import Alias, Shim
-from rocm_migrate.hipify.shims import SUPPLIER
+from rocm_migrate.hipify.shims import HELPER, SUPPLIER
 from rocm_migrate.languages.cpp.tokens import Code
 
 TRANSLATION = "cuda-source"
@@ -102,7 +102,8 @@ def _with_inferred_needs(source: CudaSource, finding: Finding) -> Finding:
 
 def _names_in(text: bytes) -> frozenset[str]:
     # The zero bytes are those of UTF-16.
-    return Code(re.sub(rb"(?m)^[ \t]*#.*", b"", text.replace(b"\0", b""))).names
+    code = Code(re.sub(rb"(?m)^[ \t]*#(?![ \t]*define\b).*", b"", text.replace(b"\0", b"")))
+    return code.names.union(token.text for token in code.search(HELPER))
 
 
 def _needs_of(source: CudaSource, name: str) -> Iterator[Need]:

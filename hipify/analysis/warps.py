@@ -1,41 +1,195 @@
-"""What the rules about warps need to know of a file."""
+"""What the rules about warps need to know of a file.
+
+The port gives CUDA code warps of 32 lanes on every GPU. Code that is already written for the
+hardware's width must not see that.
+"""
 
 import re
+from bisect import bisect_right
 
+from rocm_migrate.api import Edit
 from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.languages.cpp.spans import Nest
-from rocm_migrate.languages.cpp.tokens import Call
+from rocm_migrate.languages.cpp.tokens import Call, Token
 
 SHUFFLES = [f"__shfl{way}{sync}" for way in ("", "_up", "_down", "_xor") for sync in ("", "_sync")]
-VOTES = ["__activemask", *(f"__{v}_sync" for v in "ballot any all match_any match_all".split())]
-_WARP_SIZE = ("warpSize", "C10_WARP_SIZE")
+MATCHES = ("__match_any_sync", "__match_all_sync")
+VOTES = ["__activemask", "__ballot_sync", "__any_sync", "__all_sync", *MATCHES]
+REDUCTIONS = [f"__reduce_{name}_sync" for name in "add min max and or xor".split()]
+MASKLESS_VOTES = ("__ballot", "__any", "__all")
+TORCH_SHUFFLES = ("WARP_SHFL", "WARP_SHFL_UP", "WARP_SHFL_DOWN", "WARP_SHFL_XOR")
+TORCH_WHOLE_WAVE = ("WARP_BALLOT", "ACTIVE_MASK", "WarpReduceSum", "WarpReduceMax")
+HARDWARE_ADVICE = (
+    "Other code here is written for the hardware's width, so it is not given warps of 32. Under "
+    "HIP, use a 64-bit mask and that width, as the rest does."
+)
+
+_INTRINSICS = frozenset(
+    [*SHUFFLES, *VOTES, *MASKLESS_VOTES, *REDUCTIONS, "cooperative_groups", "cub"]
+)
+_WIDTHS = frozenset(("warpSize", "C10_WARP_SIZE", "warp_size"))
+_WIDE_MASK = r"(?i:0x[0-9a-f]{9,16}u?l*|[~-][01]u?ll)"
+_LONG = r"(?:uint64_t|long long)"
+_KNOWS_THE_WIDTH = (
+    r"\b(?:warpSize|C10_WARP_SIZE|__AMDGCN_WAVEFRONT_SIZE\w*|__builtin_amdgcn_wavefrontsize)\b"
+    r"|\b__(?:shfl(?:_up|_down|_xor)?|ballot|any|all)\s*\((?![^;\n]*,\s*32\s*\))"
+    r"|(?i:\b\w*(?:warp|wave|lane)\w*[\s=(]+64\b)"
+    rf"|(?i:mask\w*)[\s=(]+{_WIDE_MASK}|_sync\s*\(\s*{_WIDE_MASK}"
+)
+_ASSUMES_32 = (
+    r"[/%]=?\s*32[uU]?\b(?!\.)|>>=?\s*5[uU]?\b|&=?\s*(?:31|0[xX]0*1[fF])[uU]?\b"
+    r"|(?i:\b\w*(?:warp|lane)\w*)(?:\s*(?:[=*<]|==)\s*|[ \t]+)(?:32|31)[uU]?\b(?!\.)"
+    r"|(?i:\b32[uU]?\s*\*\s*\w*(?:warp|lane))"
+    r"|(?i:\bwarp\w*)\s*<<\s*5\b|\btiled_partition\s*<\s*32\s*>"
+    r"|\bfor\s*\([^;]*=\s*16\s*;[^;]*;[^;)]*(?:>>=\s*1|/=\s*2)"
+)
 
 
-def reads_warp_size(source: CudaSource, *, also_on_host: bool = False) -> bool:
-    """Whether code that is compiled with this file follows the hardware's width.
-
-    `also_on_host` counts the device's properties too, if this file is the one that reads them.
-    """
-    return source.fact(_is_compiled_with_a_reader) or (also_on_host and _reads_on_host(source))
+def follows_hardware(source: CudaSource) -> bool:
+    """Whether code that is compiled with this file is written for waves of 64 lanes too."""
+    files = (file for file in source.closure if file is source or _is_about_warps(file))
+    return any(file.fact(_is_compiled_for_waves) for file in files)
 
 
 def has_wide_mask(call: Call) -> bool:
     """Whether the mask is written with 64 bits, and so for HIP."""
     mask = call.arguments[0].text if call.arguments and call.name.text.endswith("_sync") else ""
-    return bool(re.fullmatch(r"(?i)0x[0-9a-f]{9,16}u?l*|[~-][01]u?ll", mask))
+    return bool(re.fullmatch(_WIDE_MASK, mask))
 
 
-def _is_compiled_with_a_reader(source: CudaSource) -> bool:
+def has_wide_masks(source: CudaSource) -> bool:
+    """Whether the project gives its masks 64 bits under HIP, by a macro, constant or type."""
+    wide = rf"{_WIDE_MASK}|(?i:mask\w*[^;\n]*\b{_LONG}|{_LONG}\s+\w*mask)"
+    places = ((file, place) for file in source.closure for place in file.search(wide))
+    return any(file.branches.is_only_for_hip(place.start) for file, place in places)
+
+
+def narrowed(source: CudaSource, call: Call | None) -> list[Edit]:
+    """The cast for a mask that has a 64-bit type, with which HIP's own function would be called."""
+    if not call or not call.arguments or follows_hardware(source):
+        return []
+    mask = call.arguments[0]
+    if mask.text.startswith("(unsigned)"):
+        return []
+    words = re.findall(r"\w+", mask.text)
+    is_long = any(re.fullmatch(r"\d\w*[lL][uU]?", word) for word in words) or any(
+        not file.fact(_long_names).isdisjoint(words) for file in source.closure
+    )
+    if not is_long or ("(" in mask.text.lstrip("(~") and "_sync" in mask.text):
+        return []
+    if re.fullmatch(r"~?\w+", mask.text):
+        return [source.insert(mask.start, "(unsigned)")]
+    return [source.insert(mask.start, "(unsigned)("), source.insert(mask.end, ")")]
+
+
+def _long_names(source: CudaSource) -> frozenset[str]:
+    cpp = source.cpp
+    typed = re.findall(r"\b(?:long(?:\s+int)?|u?int64_t|size_t)\s+(?:const\s+)?(\w+)", cpp.masked)
+    literal = r"(?:\bauto\s+|#\s*define\s+)(\w+)[ \t=(~-]+\d\w*[lL][uU]?\b"
+    return frozenset([*typed, *re.findall(literal, cpp.masked)])
+
+
+def builtin_warp_sizes(source: CudaSource) -> list[Token]:
+    """The uses of CUDA's `warpSize`, and not of a variable or macro of the project's."""
+    if "warpSize" not in source.cpp.names or source.has_macro("warpSize"):
+        return []
+    outer = [place for file in source.closure for place in file.fact(_declared_outside_functions)]
+    if any(is_constant for _, is_constant in outer):
+        return []
+    found, hidden_until = [], 0
+    for use in source.find("warpSize"):
+        function = source.function_at(use.start)
+        if _declares(source, use):
+            hidden_until = max(hidden_until, source.fact(_Scopes).end_of(use))
+        elif use.start >= hidden_until and source.has_device_code:
+            is_method = bool(outer and function and not function.is_kernel)
+            is_method = is_method and bool(function and source.cpp.is_member(function.name))
+            is_host = function and not function.is_device_code and outer
+            found += (
+                [] if is_method or is_host or source.branches.is_only_for_hip(use.start) else [use]
+            )
+    return found
+
+
+def declares_warp_size_field(source: CudaSource) -> bool:
+    return any(file.fact(_declared_outside_functions) for file in source.closure)
+
+
+def assumptions_of_32(source: CudaSource) -> list[Token]:
+    """The first place on each line that counts with 32 lanes."""
+    lines = {source.line_at(place.start): place for place in source.search(_ASSUMES_32)[::-1]}
+    return [place for _, place in sorted(lines.items())]
+
+
+def _declares(source: CudaSource, name: Token) -> bool:
+    cpp = source.cpp
+    if cpp.directive_at(name.start):
+        return False
+    earlier = cpp.masked[max(0, name.start - 200) : name.start]
+    in_list = re.search(
+        r"[;{}]\s*(?:const\s+)?(?:int|unsigned|size_t|u?int\d+_t)\b[^;(){}]*,\s*$", earlier
+    )
+    by_reference = re.search(r"\b(?:int|unsigned|size_t|u?int\d+_t|auto)\s*[&*]\s*$", earlier)
+    is_typed = re.search(r"\b(?!return|else|case)[A-Za-z_]\w*\s+$", earlier)
+    return bool(in_list or by_reference or (is_typed and cpp.after(name.end).text in "=;,)>{("))
+
+
+def _declared_outside_functions(source: CudaSource) -> list[tuple[Token, bool]]:
+    """Each such `warpSize` that is no parameter, and whether it is a constant."""
+    cpp = source.cpp
+    names = (use for use in source.find("warpSize") if _declares(source, use))
+    outer = (n for n in names if not source.function_at(n.start) and cpp.after(n.end).text in "=;{")
+    return [(n, "const" in cpp.masked[cpp.line_start(n.start) : n.start]) for n in outer]
+
+
+class _Scopes:
+    def __init__(self, source: CudaSource) -> None:
+        self._source = source
+        self._braces = list(source.cpp.search(r"[{}]"))
+
+    def end_of(self, declared: Token) -> int:
+        """Where a declaration goes out of scope."""
+        cpp, function = self._source.cpp, self._source.function_at(declared.start)
+        if function and declared.start < function.body.start:
+            return function.end
+        if not function and cpp.after(declared.end).text in ",)>":
+            return declared.end  # a parameter of a function that is only declared
+        depth = 0
+        first = bisect_right(self._braces, declared.start, key=lambda brace: brace.start)
+        for index in range(first, len(self._braces)):
+            depth += 1 if self._braces[index].text == "{" else -1
+            if depth < 0:
+                return self._braces[index].end
+        return len(cpp.text)
+
+
+def _is_about_warps(source: CudaSource) -> bool:
+    names = source.cpp.names
+    return not (names.isdisjoint(_INTRINSICS) and names.isdisjoint([*_WIDTHS, *TORCH_SHUFFLES]))
+
+
+def _is_compiled_for_waves(source: CudaSource) -> bool:
     # A header with no device code, such as a library of helpers, has no part in its users' warps.
-    files = [*source.closure, *(source.users if source.has_device_code else ())]
-    return any(file.fact(_reads_on_device) for file in files)
+    users = source.users if source.has_device_code else [source]
+    if any(user.fact(_reaches_code_for_waves) for user in users):
+        return True
+    files = dict.fromkeys(file for user in users for file in user.closure)
+    by_torch = [*TORCH_SHUFFLES, *TORCH_WHOLE_WAVE, "C10_WARP_SIZE"]
+    if not any(file.live(file.cpp.find(by_torch)) for file in files) or not source.is_read_by_torch:
+        return False
+    # PyTorch's wrappers follow the hardware, so code that uses nothing else is right already.
+    about = [file for file in files if _is_about_warps(file) or file.cpp.find(by_torch)]
+    return not any(file.find_all(_INTRINSICS) or assumptions_of_32(file) for file in about)
 
 
-def _reads_on_device(source: CudaSource) -> bool:
-    return any(not source.defines(use.text) for use in source.find(*_WARP_SIZE))
+def _reaches_code_for_waves(source: CudaSource) -> bool:
+    return any(file.fact(_is_written_for_waves) for file in source.closure)
 
 
-def _reads_on_host(source: CudaSource) -> bool:
-    uses = source.live(source.cpp.find(_WARP_SIZE))
-    printed = Nest(call.inside for call in source.calls("printf", "fprintf") if uses)
-    return not all(printed.holds(use.start) for use in uses)
+def _is_written_for_waves(source: CudaSource) -> bool:
+    if any(map(has_wide_mask, source.calls(*SHUFFLES, *VOTES))):
+        return True
+    if not any(word in source.code for word in (b"HIP", b"ROCM", b"GFX", b"gfx", b"AMDGCN")):
+        return False
+    return any(
+        source.branches.is_only_for_hip(place.start) for place in source.search(_KNOWS_THE_WIDTH)
+    )

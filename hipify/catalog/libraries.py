@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from rocm_migrate.hipify.catalog.shim import Readers, Shim, each
+from rocm_migrate.hipify.catalog.shim import PREFERRED, Readers, Shim, each
 
 
 class Link(NamedTuple):
@@ -121,19 +121,72 @@ CUB = Library(
     missing_headers=r"cub/.*\.cuh",
     advice="hipCUB has no such header: try <hipcub/hipcub.hpp>",
 )
+_PLAIN_COPY = Shim("plain_copy")
+_STD = Shim("cuda_std", readers=Readers.CXX, supplies=("cuda::std",), is_heavy=True)
+_SCOPES = Shim(
+    "thread_scope",
+    supplies=each("cuda::thread_{}", "scope scope_system scope_device scope_block scope_thread"),
+    is_heavy=True,
+)
+_ATOMICS = Shim(
+    "cuda_atomic",
+    supplies=each("cuda::{}", "atomic atomic_ref atomic_thread_fence memory_order")
+    + each("cuda::memory_order_{}", "relaxed consume acquire release acq_rel seq_cst"),
+    uses=(_STD, _SCOPES),
+    is_heavy=True,
+    is_separate=True,
+)
+_BARRIERS = Shim(
+    "cuda_barrier",
+    supplies=each(
+        "cuda::{}",
+        "barrier pipeline make_pipeline pipeline_shared_state pipeline_role memcpy_async "
+        "aligned_size_t pipeline_consumer_wait_prior",
+    ),
+    uses=(_ATOMICS, _PLAIN_COPY),
+    is_heavy=True,
+    is_separate=True,
+)
 ASYNC_COPIES = Library(
     "Asynchronous copies and barriers",
-    missing_headers=r"cuda/(?:barrier|pipeline)|cuda_(?:pipeline|awbarrier)\w*\.h"
-    r"|cooperative_groups/memcpy_async\.h",
-    missing_names=r"__pipeline_(?:memcpy_async|commit|wait_prior)|__mbarrier_\w+",
-    advice="HIP has no asynchronous copy or barrier objects: copy with plain loads and stores, "
-    "then call __syncthreads()",
+    headers={
+        RUNTIME_HEADER: "cuda/barrier cuda/pipeline cuda_pipeline.h cuda_pipeline_primitives.h"
+    },
+    shims=(
+        _PLAIN_COPY,
+        Shim(
+            "pipeline_primitives",
+            supplies=each("__pipeline_{}", "memcpy_async commit wait_prior"),
+            uses=(_PLAIN_COPY,),
+        ),
+    ),
+    missing_headers=r"cuda_(?:pipeline|awbarrier)\w*\.h",
+    missing_names=r"__mbarrier_\w+|__pipeline_arrive_on",
+    advice="AMD GPUs have no barrier objects in hardware: use cuda::barrier, which the port "
+    "supplies, or __syncthreads()",
+)
+_STANDARD = (
+    "algorithm array bit cassert cfloat climits cmath complex concepts cstddef cstdint cstdlib "
+    "cstring functional initializer_list iterator limits numbers numeric optional ratio span tuple "
+    "type_traits utility variant version"
 )
 LIBCUDACXX = Library(
     "libcu++",
+    headers={
+        RUNTIME_HEADER: "cuda/atomic cuda/std/atomic",
+        **{name: f"cuda/std/{name}" for name in _STANDARD.split()},
+    },
+    shims=(_STD, _SCOPES, _ATOMICS, _BARRIERS),
     missing_headers=r"cuda/[\w/]+|nv/target",
     advice="Add ROCm's libhipcxx as a dependency, or use the standard library",
 )
+WMMA = Library(
+    "WMMA",
+    headers={"hip/hip_fp16.h": "mma.h"},
+    shims=(Shim("wmma", is_heavy=True, is_separate=True),),
+    advice="Rewrite this WMMA code on rocWMMA (<rocwmma/rocwmma.hpp>), or as a plain loop",
+)
+_TEXTURE_OBJECTS = Shim("texture_objects", readers=Readers.CXX, is_separate=True)
 
 # The first row that matches a header gives the advice.
 LIBRARIES = (
@@ -146,9 +199,14 @@ LIBRARIES = (
     Library(
         "Cooperative groups",
         headers={
-            "hip/hip_cooperative_groups.h": "cooperative_groups.h cooperative_groups/reduce.h"
+            "hip/hip_cooperative_groups.h": """
+                cooperative_groups.h cooperative_groups/reduce.h cooperative_groups/scan.h
+                cooperative_groups/memcpy_async.h"""
         },
-        shims=(Shim("group_reduce"),),
+        shims=(
+            Shim("group_reduce", uses=(PREFERRED,), is_separate=True),
+            Shim("group_copy", uses=(_PLAIN_COPY,)),
+        ),
         missing_headers=r"cooperative_groups/\w+\.h",
         advice="Write the operation with the group's shuffles",
     ),
@@ -204,12 +262,14 @@ LIBRARIES = (
         missing_links=r"cudnn\w*",
         link_advice="Rewrite the cuDNN calls on MIOpen and link that",
     ),
+    WMMA,
     Library(
-        "WMMA",
-        missing_headers=r"mma\.h",
-        missing_namespaces=("nvcuda", "wmma"),
-        advice="Rewrite the WMMA code on rocWMMA (<rocwmma/rocwmma.hpp>), which not every card "
-        "supports, or as a plain loop",
+        "Textures and surfaces",
+        shims=(
+            _TEXTURE_OBJECTS,
+            Shim("texture_names", readers=Readers.CXX, uses=(_TEXTURE_OBJECTS,)),
+            Shim("texture_reads", uses=(_TEXTURE_OBJECTS, PREFERRED), is_separate=True),
+        ),
     ),
     Library(
         "CUTLASS",

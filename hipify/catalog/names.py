@@ -31,13 +31,18 @@ class NameTable(NamedTuple):
     renamed_by_torch: frozenset[str]
     argument_counts: dict[str, list[int]]
     """How many arguments a HIP function takes, where CUDA's also takes another number."""
+    later: dict[str, tuple[str, str]]
+    """For a missing name that a later release has: HIP's name for it, and that release."""
 
 
 @cache
 def table() -> NameTable:
     title, *lines = (DATA / "names.tsv").read_text(encoding="ascii").splitlines()
     rows = [line.split("\t") for line in lines]
+    later = {row[0]: (row[1], row[4]) for row in rows if len(row) > 4}
+    rows = [row[:1] if row[0] in later else row for row in rows]
     return NameTable(
+        later=later,
         hip_version=title.partition(" for HIP ")[2].partition(". ")[0],
         equivalents={row[0]: row[1] for row in rows if len(row) > 1},
         missing=frozenset(row[0] for row in rows if len(row) == 1),

@@ -1,5 +1,6 @@
 """What a fix can ask for under HIP: a few lines of C++, or another name for something."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -8,6 +9,10 @@ from rocm_migrate.api import Need
 
 _FOLDER = Path(__file__).parent.with_name("shims")
 GUARD_PREFIX = "CUDA_TO_HIP_"
+OPENING = re.compile(rf"((?:!?defined\(\w+\) && )?)!defined\({GUARD_PREFIX}(\w+)\)")
+"""The condition around a shim: its readers, and its name in capitals."""
+SELECTOR = "HIP_OR_CUDA"
+"""The macro that gives its first argument in the HIP build, and its second in NVIDIA's."""
 
 
 class Readers(Enum):
@@ -33,6 +38,11 @@ class Shim(Need):
     is_heavy: bool = False
     """Too slow to compile for the alias header, so it goes in the files that need it."""
 
+    is_separate: bool = False
+    """Too long to read among a project's own lines, so it is a generated header of its own."""
+    corrects: tuple[str, ...] = ()
+    """The functions that HIP has too, with other results or for fewer types."""
+
     def __post_init__(self) -> None:
         if not (self.name.isidentifier() and self.name.isascii()):
             raise ValueError(f"the name of a shim must be a C identifier, and {self.name!r} is not")
@@ -43,11 +53,20 @@ class Shim(Need):
         return GUARD_PREFIX + self.name.upper()
 
     @property
+    def definitions(self) -> str:
+        if self.code is not None:
+            return self.code
+        return (_FOLDER / f"{self.name}.h").read_text(encoding="ascii")
+
+    @property
+    def header(self) -> str:
+        """The name of a separate shim's header, which stands beside the file that includes it."""
+        return f"{self.guard.lower()}.h"
+
+    @property
     def text(self) -> str:
         """Its code, guarded so that several files may carry it."""
-        code = self.code
-        if code is None:
-            code = (_FOLDER / f"{self.name}.h").read_text(encoding="ascii")
+        code = f'#include "{self.header}"' if self.is_separate else self.definitions
         opening = f"#if {self.readers.value}!defined({self.guard})\n#define {self.guard}\n"
         return f"{opening}{code.rstrip()}\n#endif\n"
 
@@ -63,3 +82,7 @@ class Alias(Need):
 def each(pattern: str, words: str) -> tuple[str, ...]:
     """The names that a pattern gives with each of these words in its `{}`."""
     return tuple(pattern.format(word) for word in words.split())
+
+
+PREFERRED = Shim("preferred")
+"""Lets an overload take the place of HIP's own, with no macro that ROCm's headers would see."""

@@ -9,6 +9,7 @@ from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output import hip_files
 from rocm_migrate.hipify.output.support_code import (
+    Beside,
     InAliasHeader,
     InFile,
     Support,
@@ -37,7 +38,7 @@ def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iter
     if source.layout is Layout.TORCH_EXTENSION or any(shim.is_heavy for shim in support.shims):
         home = "the file"
         if missing := support.missing_from(project.fact(macros_in, source.path)):
-            needs.append(InFile(source.path, missing))
+            needs += [InFile(source.path, missing), Beside(source.path, missing)]
     else:
         home = project.fact(Layouts).alias_header(source.path)
         header = project.read(home)
@@ -51,7 +52,7 @@ def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iter
             )
             return
         if missing or (header is None and rule == TRANSLATION):
-            needs.append(InAliasHeader(home, missing))
+            needs += [InAliasHeader(home, missing), Beside(home, missing)]
     others = other_needs(fix)
     if needs or fix.edits or (others and not support):
         yield finding._replace(fix=fix._replace(needs=[*needs, *others]))

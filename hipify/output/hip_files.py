@@ -31,9 +31,11 @@ from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output.support_code import (
     BLAS_SWITCH,
+    HOST_NOINLINE,
     PLATFORM_SWITCH,
     RUNTIME_INCLUDE,
     WARP_SWITCH,
+    Beside,
     Support,
     macros_in,
     other_needs,
@@ -85,7 +87,8 @@ def deliver(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterat
         message = f"{finding.message} {name} has been edited: do this by hand."
         yield source.manual(finding.span, message)
     elif step.writes:
-        needs = [InHipFile(source.path, key), *other_needs(fix)]
+        beside = Beside(source.path, Support.of(fix.needs))
+        needs = [InHipFile(source.path, key), beside, *other_needs(fix)]
         yield finding._replace(fix=Fix((), needs, fix.unsafe_because))
     elif rule == TRANSLATION:
         advice = "Keep it up to date by hand, or delete it and run again"
@@ -193,6 +196,7 @@ def _includes(source: CudaSource, support: Support) -> Iterator[Edit]:
         WARP_SWITCH: "cooperative_groups.h" in reached or source.sees(*SHUFFLES, *VOTES),
     }
     prelude = "".join([*(text for text, is_on in switches.items() if is_on), RUNTIME_INCLUDE])
+    prelude += HOST_NOINLINE * (not source.has_device_code)
     prelude += "".join(f"\n{section}" for section in support.sections()) + "\n" * bool(support)
     if site.insertion is not None:
         yield site.inserted(prelude)

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-import re
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from rocm_migrate.api import Concern, Fix, Need, Planner, Project, stamp
+from rocm_migrate.api import Companion, Concern, Edit, Fix, Need, Planner, Project, paths, stamp
 from rocm_migrate.hipify.analysis.include_site import include_site
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
-from rocm_migrate.hipify.catalog.shim import GUARD_PREFIX, Alias, Readers, Shim
+from rocm_migrate.hipify.catalog.shim import OPENING, Alias, Readers, Shim
 from rocm_migrate.hipify.engines.translator import Translator
-from rocm_migrate.hipify.shims import SHIMS, in_order
-from rocm_migrate.languages.cpp.conditions import groups
+from rocm_migrate.hipify.shims import SHIMS, SUPERSEDED, in_order
+from rocm_migrate.languages.cpp.conditions import Group, groups
 from rocm_migrate.languages.cpp.tokens import Code
 from rocm_migrate.system.text import decode
 
@@ -33,13 +33,17 @@ WARP_SWITCH = """\
 #define HIP_ENABLE_WARP_SYNC_BUILTINS
 #endif
 """
+HOST_NOINLINE = """\
+#ifndef __HIPCC__  // HIP's empty macro of this name breaks GCC's standard headers
+#undef __noinline__
+#endif
+"""
 _UNCHECKED_CALLS = """\
 // HIP warns of each status that is not checked. CUDA does not, so -Werror would stop the build.
 #pragma GCC diagnostic ignored "-Wunused-result"
 #pragma GCC diagnostic ignored "-Wunused-value"
 """
 RUNTIME_INCLUDE = f"#include <{headers.RUNTIME}>\n"
-_SHIM_OPENING = re.compile(rf"((?:!?defined\(\w+\) && )?)!defined\({GUARD_PREFIX}(\w+)\)")
 _SWITCHES = ("__HIP_PLATFORM_AMD__", "HIPBLAS_V2", "HIP_ENABLE_WARP_SYNC_BUILTINS")
 
 
@@ -89,7 +93,44 @@ def _unspliced(name: str) -> str:
 
 
 def macros_in(project: Project, path: str) -> frozenset[str]:
-    return frozenset(macro.name for macro in Code(project.read(path) or b"").macros)
+    """Less the guards of the shims that have to be written again."""
+    code = Code(project.read(path) or b"")
+    stale = {
+        shim.guard
+        for group, shim in _shims_in(code)
+        if _is_superseded(code, group) or _header_to_write(project, path, shim)
+    }
+    return frozenset(macro.name for macro in code.macros) - stale
+
+
+def _is_superseded(code: Code, group: Group) -> bool:
+    """One that a person has changed is not, so it stays as it is."""
+    symbols = "".join(code.masked[group.branches[0].start : group.branches[-1].end].split())
+    return hashlib.sha256(symbols.encode("latin-1")).hexdigest()[:16] in SUPERSEDED
+
+
+def _header_to_write(project: Project, includer: str, shim: Shim) -> tuple[str, bytes] | None:
+    if not shim.is_separate:
+        return None
+    path, body = paths.join(paths.parent(includer), shim.header), shim.definitions.encode()
+    if not Companion(project, path, body).step().writes:
+        return None
+    return path, stamp(body, origin="its own definitions for HIP", source=body, comment="//")
+
+
+@dataclass(frozen=True)
+class Beside(Need):
+    """The headers of separate shims, to write beside the file that includes them."""
+
+    path: str
+    support: Support
+
+    @classmethod
+    def meet(cls, needs: Sequence[Beside], plan: Planner) -> None:
+        wanted = ((need.path, shim) for need in needs for shim in need.support.shims)
+        found = (_header_to_write(plan.project, path, shim) for path, shim in wanted)
+        for path, content in sorted(set(filter(None, found))):
+            plan.create(path, content, Concern.KERNELS)
 
 
 @dataclass(frozen=True)
@@ -117,10 +158,24 @@ class InFile(Need):
     def meet(cls, needs: Sequence[InFile], plan: Planner) -> None:
         for path, parts in _by_path(needs).items():
             if source := plan.project.source(path, CudaSource):
-                body = "".join([RUNTIME_INCLUDE, *Support.merged(parts).sections()])
-                place = include_site(source).after_includes(len(source.code))
-                block = f"\n#if {source.layout.condition}\n{body}#endif\n"
-                plan.edit(path, [source.insert(place, block, rank=1)])
+                macros = plan.project.fact(macros_in, path)
+                missing = Support.merged(parts).missing_from(macros)
+                plan.edit(path, list(_edits_for(source, missing)))
+
+
+def _edits_for(source: CudaSource, support: Support) -> Iterator[Edit]:
+    """They extend the block that an earlier run wrote, since new shims may use those in it."""
+    cpp, end = source.cpp, None
+    for group, shim in _shims_in(cpp):
+        end = group.end
+        if shim in support.shims:
+            yield source.edit((group.start, group.end), "")
+    if end is not None:
+        yield source.insert(end, "".join(support.sections()))
+    else:
+        body = "".join([RUNTIME_INCLUDE, *support.sections()])
+        place = include_site(source).after_includes(len(source.code))
+        yield source.insert(place, f"\n#if {source.layout.condition}\n{body}#endif\n", rank=1)
 
 
 def _by_path(needs: Iterable[InAliasHeader | InFile]) -> dict[str, list[Support]]:
@@ -134,16 +189,16 @@ def _support_in(header: bytes) -> Support:
     """What an alias header holds: its aliases come before its first shim."""
     code = Code(header)
     shims = list(_shims_in(code))
-    end = shims[0][0] if shims else len(code.text)
+    end = shims[0][0].start if shims else len(code.text)
     macros = (m for m in code.macros if m.body.start < end and m.name not in _SWITCHES)
     return Support.of([*(Alias(m.name, m.body.text) for m in macros), *(s for _, s in shims)])
 
 
-def _shims_in(code: Code) -> Iterator[tuple[int, Shim]]:
-    """Each with its start. One from another rule pack is kept as it stands there."""
+def _shims_in(code: Code) -> Iterator[tuple[Group, Shim]]:
+    """Each with its `#if`. One from another rule pack is kept as it stands there."""
     earlier: tuple[Shim, ...] = ()
     for group in groups(code):
-        opening = _SHIM_OPENING.fullmatch(" ".join(group.branches[0].condition.split()))
+        opening = OPENING.fullmatch(" ".join(group.branches[0].condition.split()))
         if not opening:
             continue
         name = opening[2].lower()
@@ -151,7 +206,7 @@ def _shims_in(code: Code) -> Iterator[tuple[int, Shim]]:
             body = code.text[code.line_end(group.branches[0].start) : group.branches[-1].end]
             text = decode(body.encode("latin-1")).replace("\r\n", "\n")
             earlier = (Shim(name, text, Readers(opening[1]), uses=earlier),)
-        yield group.start, SHIMS.get(name) or earlier[0]
+        yield group, SHIMS.get(name) or earlier[0]
 
 
 def _alias_header(project: Project, support: Support) -> bytes:
@@ -161,7 +216,7 @@ def _alias_header(project: Project, support: Support) -> bytes:
         "// Lets the CUDA sources compile with HIP. Only the HIP build includes it.\n"
         "// After using a CUDA name that is not here, run `rocm-migrate apply` again.\n"
         "#pragma once\n",
-        switches + RUNTIME_INCLUDE,
+        switches + RUNTIME_INCLUDE + HOST_NOINLINE,
         _UNCHECKED_CALLS,
         *support.sections(),
     ]

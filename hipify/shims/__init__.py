@@ -6,7 +6,7 @@ This index holds those of the language and the runtime. A library's stand in its
 from collections.abc import Iterable
 
 from rocm_migrate.hipify.catalog.libraries import CUB, CURAND, LIBRARIES, NVTX
-from rocm_migrate.hipify.catalog.shim import Readers, Shim, each
+from rocm_migrate.hipify.catalog.shim import PREFERRED, Readers, Shim, each
 
 
 def _plain(name: str, *supplies: str) -> Shim:
@@ -21,6 +21,20 @@ def _device(name: str, *supplies: str) -> Shim:
     return Shim(name, supplies=supplies)
 
 
+def _correction(name: str, *corrects: str) -> Shim:
+    return Shim(name, corrects=corrects, uses=(PREFERRED,))
+
+
+def _ptx(name: str, helpers: str) -> Shim:
+    return Shim(f"ptx_{name}", supplies=each("hip_ptx::{}", helpers))
+
+
+_VOTE = Shim(
+    "vote",
+    supplies=("__uni_sync", *each("cuda_to_hip::{}", "ballot any all activemask")),
+    uses=(PREFERRED,),
+)
+_ROUNDED = "fadd fsub fmul fdiv fsqrt frcp fmaf dadd dsub dmul ddiv dsqrt drcp fma"
 _PACKED = (
     "mins minu maxs maxu absdiffs absdiffu addss addus subss subus cmplts cmpltu cmples cmpleu "
     "cmpgts cmpgtu cmpges cmpgeu add sub cmpeq cmpne"
@@ -61,16 +75,41 @@ _IN_WRITTEN_ORDER = (
     ),
     _device("trap", "__trap"),
     _device("nanosleep", "__nanosleep"),
-    _device("syncwarp", "__syncwarp"),
-    _device("shuffle"),
-    _device("vote"),
-    _device("warp_reduce", *each("__reduce_{}_sync", "add min max and or xor")),
-    _device("dot_product", "__dp4a"),
+    PREFERRED,
+    Shim("syncwarp", supplies=("__syncwarp",), uses=(PREFERRED,)),
+    Shim("shuffle", uses=(PREFERRED,)),
+    _VOTE,
+    Shim("match", uses=(_VOTE,)),
+    Shim("warp_reduce", supplies=each("__reduce_{}_sync", "add min max and or xor"), uses=(_VOTE,)),
+    _correction("saturate", "__saturatef"),
+    _correction("exact_roots", "__fsqrt_rn", "__frsqrt_rn"),
+    _correction("unfused", *each("__{}_rn", "fadd fsub fmul dadd dsub dmul")),
+    _correction("integer_results", "__popc", "__popcll", "__umul24"),
+    Shim("first_set", corrects=("__ffs", "__ffsll")),
+    Shim("nth_set", corrects=("__fns",)),
+    Shim(
+        "directed_rounding",
+        supplies=tuple(name for way in "duz" for name in each(f"__{{}}_r{way}", _ROUNDED)),
+        is_separate=True,
+    ),
+    _device(
+        "address_spaces",
+        *each("__cvta_generic_to_{}", "shared global"),
+        *each("__cvta_{}_to_generic", "shared global"),
+        *each("__is{}", "Shared Local Global"),
+    ),
+    _ptx("bits", "shl shr bfe bfi prmt lop3"),
+    _ptx("integers", "mul_hi add_cc sub_cc dp4a"),
+    _ptx("conversions", "clamp to_integer ftz to_tf32 low high pack"),
+    _ptx("memory", "load store copy"),
+    _ptx("atomics", "atomic_cas atomic_inc atomic_dec"),
+    _ptx("shuffle", "shfl"),
+    _device("dot_product", "__dp4a", "__dp2a_lo", "__dp2a_hi"),
     _device("packed_integers", *each("__v{}2", _PACKED), *each("__v{}4", _PACKED)),
     _device("typed_min_max", "umin", "umax", "llmin", "llmax", "ullmin", "ullmax"),
     _device("mixed_min_max"),
     _device("host_math"),
-    _device("cache_hints", *each("__{}", "ldca ldcg ldcs ldlu stcg stcs stwb")),
+    _device("cache_hints", *each("__{}", "ldca ldcg ldcs ldlu ldcv stcg stcs stwb stwt")),
     _device(
         "block_atomics", *each("atomic{}_block", "Add Sub Exch Min Max Inc Dec CAS And Or Xor")
     ),
@@ -92,7 +131,19 @@ _IN_WRITTEN_ORDER = (
     *(shim for row in LIBRARIES for shim in row.shims),  # those not placed above
 )
 SHIMS = {shim.name: shim for shim in _IN_WRITTEN_ORDER}
-SUPPLIER = {name: shim for shim in SHIMS.values() for name in shim.supplies}
+SUPPLIER = {name: shim for shim in SHIMS.values() for name in (*shim.supplies, *shim.corrects)}
+HELPER = r"\b(?:cuda_to_hip|hip_ptx)::\w+"
+"""How code names the shims' own functions."""
+SUPERSEDED = (
+    "d115c9ede544ce03",  # cache_hints
+    "ba331b257d13f1ed",  # dot_product
+    "67c79ff69a5797e6",  # group_reduce
+    "d05ceea039327540",  # shuffle
+    "52246e0c023d541b",  # syncwarp
+    "3c606968880a88e7",  # vote
+    "21fd90c3fbe8e601",  # warp_reduce
+)
+"""Digests of shims as earlier releases wrote them. `apply` replaces these in a project's files."""
 _POSITION = {name: position for position, name in enumerate(SHIMS)}
 
 

@@ -1,10 +1,9 @@
 // A wave runs in lockstep, so only the order of memory accesses has to be kept.
 template <class = void>  // a template, so that it gives way to HIP 7's own
-__device__ inline void __syncwarp() {
+__device__ inline void(__syncwarp)() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
 }
-__device__ inline void __syncwarp(unsigned) { __syncwarp(); }
-__device__ inline void __syncwarp(unsigned long long) { __syncwarp(); }
-__device__ inline void __syncwarp(int) { __syncwarp(); }
+template <class Mask>
+__device__ inline void(__syncwarp)(Mask) CUDA_TO_HIP_PREFER { (__syncwarp)(); }

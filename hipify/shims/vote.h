@@ -1,14 +1,25 @@
-// Votes among 32 lanes. On a 64-lane wave, each half votes by itself.
-__device__ inline unsigned __ballot_sync(unsigned mask, int vote) {
-  return (unsigned)(__ballot(vote) >> (__lane_id() & 32)) & mask;
+// Votes in a warp of 32 lanes. On a 64-lane wave, each half votes by itself.
+namespace cuda_to_hip {
+__device__ inline unsigned ballot(int vote) {
+  return (unsigned)((__ballot)(vote) >> (__lane_id() & 32));
 }
-__device__ inline int __any_sync(unsigned mask, int vote) { return __ballot_sync(mask, vote) != 0; }
-__device__ inline int __all_sync(unsigned mask, int vote) { return __ballot_sync(mask, !vote) == 0; }
-__device__ inline unsigned __ballot_sync(int mask, int vote) { return __ballot_sync((unsigned)mask, vote); }
-__device__ inline int __any_sync(int mask, int vote) { return __any_sync((unsigned)mask, vote); }
-__device__ inline int __all_sync(int mask, int vote) { return __all_sync((unsigned)mask, vote); }
-template <class T>
-__device__ inline unsigned __match_any_sync(unsigned mask, T value) {
-  return (unsigned)(__match_any(value) >> (__lane_id() & 32)) & mask;
+__device__ inline int any(int vote) { return ballot(vote) != 0; }
+__device__ inline int all(int vote) { return ballot(!vote) == 0; }
+__device__ inline unsigned activemask() { return ballot(1); }
+}  // namespace cuda_to_hip
+template <class Mask>
+__device__ inline unsigned(__ballot_sync)(Mask mask, int vote) CUDA_TO_HIP_IF_NARROW(Mask) {
+  return cuda_to_hip::ballot(vote) & mask;
 }
-#define __activemask() __ballot_sync(0xffffffffu, 1)
+template <class Mask>
+__device__ inline int(__any_sync)(Mask mask, int vote) CUDA_TO_HIP_IF_NARROW(Mask) {
+  return (cuda_to_hip::ballot(vote) & mask) != 0;
+}
+template <class Mask>
+__device__ inline int(__all_sync)(Mask mask, int vote) CUDA_TO_HIP_IF_NARROW(Mask) {
+  return (cuda_to_hip::ballot(!vote) & mask) == 0;
+}
+template <class = void> __device__ inline int(__uni_sync)(unsigned mask, int vote) {
+  const unsigned votes = cuda_to_hip::ballot(vote) & mask;
+  return votes == 0 || votes == (cuda_to_hip::activemask() & mask);
+}

@@ -88,7 +88,7 @@ def test_a_newer_engine_adds_names_and_cannot_damage_strings(project, fake_perl)
 
 def test_a_twin_that_the_headers_lack_is_an_unsafe_fix(project, fake_perl):
     fake_perl('#!/bin/sh\nsed s/cuda/hip/g "$1"\n')
-    project.write({"a.cu": "void f() { cudaLaunchKernelExC(0, 0, 0); }\n"})
+    project.write({"a.cu": "void f() { cudaGraphConditionalHandleCreate(0, 0); }\n"})
     [finding] = project.findings("--select", "no-twin-name")
     assert (finding["category"], finding["fix"]) == ("manual", "unsafe")
 

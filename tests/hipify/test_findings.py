@@ -12,22 +12,22 @@ SOURCES = {
     "guards": """
         __device__ int newest(int v) {
         #if __CUDA_ARCH__ >= 800  // arch-guard
-          asm("redux.sync.add.s32 %0, %0, 0xff;" : "+r"(v));
+          asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(v));
         #endif
           return v;
         }
         __device__ int with_fallback(int v) {
         #if __CUDA_ARCH__ >= 800
-          asm("redux.sync.add.s32 %0, %0, 0xff;" : "+r"(v));
+          asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(v));
         #else
           v += 1;
         #endif
           return v;
         }
-        #if CUDART_VERSION >= 11020  // version-guard
+        #if CUDART_VERSION >= 11020
         void pooled(void **p) { cudaMallocAsync(p, 4, 0); }
         #endif
-        #if defined(CUBLAS_VERSION) && CUBLAS_VERSION >= 11000  // version-guard
+        #if defined(CUBLAS_VERSION) && CUBLAS_VERSION >= 11000
         int newer_blas;
         #endif
         #if CUDART_VERSION >= 4000
@@ -45,7 +45,7 @@ SOURCES = {
         #endif
     """,
     "no twin": """
-        #include <mma.h>  // no-twin-header
+        #include <cuda/ptx>  // no-twin-header
         #include <helper_cuda.h>  // no-twin-header
         #include <omp.h>  // openmp-runtime
         #define NEVER_USED (CUDART_VERSION / 1000)
@@ -54,16 +54,16 @@ SOURCES = {
           cudnnTensorDescriptor_t tensor;
         };
         void cudaMyOwn() { puts("cudaLaunchKernelEx cudnnCreate"); }
-        __device__ float up(float a) { return __fmul_ru(a, a); }  // no-twin-name
+        __device__ void stop() { __prof_trigger(1); }  // no-twin-name
         void launch() { cudaLaunchKernelEx(0, 0); }  // no-twin-name
         #define RT(call) cuda##call
         void pasted() { RT(StreamGetId(0, 0)); }  // pasted-name
         __nv_fp8_e4m3 weight;  // fp8-format
     """,
-    "warps": """
+    "warps beside a 64-bit mask": """
         __global__ void mixed(int *out, volatile int *v, int *lock) {
           out[threadIdx.x / warpSize] = 0;
-          out[threadIdx.x >> 5] = 1;  // warp-size
+          out[threadIdx.x >> 5] = 1;
           out[0] = __shfl_sync(0xffffffff, 1, 0);  // warp-shuffle
         #pragma nounroll
           __ballot_sync(0xffffffff, 1);  // warp-vote
@@ -71,7 +71,7 @@ SOURCES = {
           out[2] = __shfl_sync(0xffffffffffffffffull, 1, 0);
           v[threadIdx.x] += v[threadIdx.x + 16];  // warp-lockstep
           while (atomicCAS(lock, 0, 1) != 0) {}  // warp-lockstep
-          cub::WarpReduce<int> unsized;  // cub-warp-width
+          cub::WarpReduce<int> unsized;
           cub::WarpReduce<int, 16> sized;
         }
     """,
@@ -83,14 +83,15 @@ SOURCES = {
           float4 whole = in[0];
           whole.x = tile.shfl_xor(whole.x, 1);
           whole = tile.shfl_xor(whole, 1);  // cooperative-group
-          cg::labeled_partition(tile, 1);  // cooperative-group
+          cg::labeled_partition(tile, 1);
+          cg::this_cluster();  // cooperative-group
           cg::tiled_partition<128>(cg::this_thread_block());  // cooperative-group
         }
     """,
     "the device": """
         __device__ int counter;
         __managed__ int best;
-        __global__ void __launch_bounds__(256, 4) a() { atomicMax(&counter, 1); }  // launch-bounds
+        __global__ void __launch_bounds__(256, 4) a() { atomicMax(&counter, 1); }
         __global__ void __launch_bounds__(256) b() { atomicMax(&best, 1); }  // managed-atomic
         __global__ void parent() {
           child<int>  // device-launch
@@ -102,8 +103,11 @@ SOURCES = {
           cudaFuncSetAttribute(a, cudaFuncAttributeMaxDynamicSharedMemorySize, 48 * 1024);
           cudaFuncSetAttribute(  // large-shared-memory
               a, cudaFuncAttributeMaxDynamicSharedMemorySize, 96 * 1024);
-          if (p.major * 100 + p.minor * 10 >= 120) return true;  // compute-capability
-          return p.major * 10 + p.minor >= 80;  // compute-capability
+          if (p.major * 100 + p.minor * 10 >= 120) return true;
+          return p.major * 10 + p.minor >= 80;
+        }
+        size_t budget(cudaDeviceProp p) {
+          return p.major >= 9 ? 200 * 1024 : 48 * 1024;  // compute-capability
         }
         void planes(int count) {
           const int two = 2;

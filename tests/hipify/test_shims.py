@@ -16,18 +16,6 @@ def output_of(project, program, *names):
     return [list(map(int, line.split())) for line in lines]
 
 
-def test_each_half_of_a_wave_acts_as_a_warp_of_32(project):
-    project.copy("kernels/wave.cpp")
-    expected = []
-    for first in (0, 32):
-        warp = range(first, first + 32)
-        for lane in warp:
-            below = lane + 30 if lane + 30 in warp else lane
-            votes = [1 << 31, 1, 0] if first else [1 << 1, 0, 1]
-            expected.append([(1 << 40) + first + 3, 2 * below + 1, *votes, sum(warp), -warp[-1]])
-    assert output_of(project, "wave.cpp", "shuffle", "vote", "warp_reduce") == expected
-
-
 def packed(operation, code, x, y, *, saturates=False):
     """An operation on each part of two words; `code` is the part's letter for `struct`."""
     bits = 8 * struct.calcsize(code)

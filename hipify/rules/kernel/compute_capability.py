@@ -2,67 +2,118 @@
 
 ```diff
 main.cu:
-  void dispatch(cudaDeviceProp prop) {
-!   if (prop.major >= 9) use_hopper_path();
+  bool has_new_path(const cudaDeviceProp &device) {
+-   return device.major >= 9;
++   return HIP_OR_CUDA(9, device.major) >= 9;
   }
 ```
 
-gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. Test the feature itself, or `gcnArchName`. A check
-for a capability of 3 or less only keeps out ancient cards, and is not reported.
+gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. The fix gives the host one capability on all of
+them: that with which nvcc would take the same side of each `__CUDA_ARCH__` test as HIP does, or
+9.0. A person is needed if there is no such number, or if the test sizes shared memory. A check for
+a capability of 3 or less only keeps out ancient cards, and is not reported.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    Token,
-    kernel_rule,
-)
+from rocm_migrate.api import Finding, Fix, Project
+from rocm_migrate.hipify.analysis import device_queries
+from rocm_migrate.hipify.analysis.branches import CAPABILITIES
+from rocm_migrate.hipify.analysis.neighbours import build_folder, files_of_build
+from rocm_migrate.hipify.api import CudaSource, Function, Token, kernel_rule
+from rocm_migrate.hipify.output.selector import for_hip
 
 _COMPARED = re.compile(r"\s*(?:[<>]=?|[=!]=)\s*(\w+)")
 _COMPARED_FROM_LEFT = re.compile(r"\b(\d+)\s*(?:[<>]=?|[=!]=)\s*[\w.>\[\]()-]*$")
 _COMBINED = re.compile(r"\s*(?:\*\s*10+\b|<<\s*\d)")
 _ANCIENT = re.compile(r"[^;&|]{0,80}minor[\s)]*[<>]=?\s*(?:0x)?[1-3]\d0?\b(?<!\b1[0-2]\d)")
-_ATTRIBUTES = ("cudaDevAttrComputeCapabilityMajor", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR")
-_PROPERTIES = ("cudaDeviceProp", "getCurrentDeviceProperties", "getDeviceProperties")
+_ATTRIBUTES = {
+    "major": ("cudaDevAttrComputeCapabilityMajor", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR"),
+    "minor": ("cudaDevAttrComputeCapabilityMinor", "CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR"),
+}
+_SIZES_SHARED_MEMORY = re.compile(
+    r"(?i)\w*(?:sh(?:ared|mem)|smem)\w*|\b(?:[7-9]\d|[12]\d\d) *\* *1024"
+)
+_MESSAGE = "AMD GPUs report a compute capability of 9 or more, whatever they can do."
 
 
 @kernel_rule(trigger=("major", "Major", "MAJOR"))
 def compute_capability(source: CudaSource) -> Iterator[Finding]:
-    masked = source.cpp.masked
-    lines = set()
+    tests: dict[Function | None, list[Token]] = defaultdict(list)
     for place in _majors(source):
-        before = masked[max(source.cpp.line_start(place.start), place.start - 80) : place.start]
-        compared = _COMPARED.match(masked, place.end) or _COMPARED_FROM_LEFT.search(before)
-        if compared and compared[1].isdigit():
-            decides = 3 < int(compared[1]) < 100
-        else:
-            is_combined = _COMBINED.match(masked, place.end)
-            decides = bool(compared or (is_combined and not _ANCIENT.match(masked, place.end)))
-        decides = decides or bool(re.search(r"\bswitch\s*\([^()]*$", before))
-        line = source.line_at(place.start)
-        if decides and line not in lines and not source.branches.is_written_for_hip(place.start):
-            lines.add(line)
-            yield source.manual(
-                place,
-                "AMD GPUs report a compute capability of 9 or more, whatever they can do. Ask the "
-                "device for the feature or limit itself, or test gcnArchName.",
+        if _decides(source, place) and not source.branches.is_written_for_hip(place.start):
+            tests[source.function_at(place.start)].append(place)
+    for function, places in tests.items():
+        capability = source.project.fact(_capability, build_folder(source))
+        if capability and not any(_sizes_shared_memory(source, place) for place in places):
+            message = (
+                f"{_MESSAGE} Under HIP this takes {capability / 100:.1f}, as device code does."
             )
+            yield source.mechanical(places[0], message, _fix(source, function, capability))
+            continue
+        for place in {source.line_at(place.start): place for place in places}.values():
+            advice = "Ask the device for the feature or limit itself, or test gcnArchName."
+            yield source.manual(place, f"{_MESSAGE} {advice}")
+
+
+def _decides(source: CudaSource, place: Token) -> bool:
+    masked = source.cpp.masked
+    before = masked[max(source.cpp.line_start(place.start), place.start - 80) : place.start]
+    compared = _COMPARED.match(masked, place.end) or _COMPARED_FROM_LEFT.search(before)
+    if compared and compared[1].isdigit():
+        return 3 < int(compared[1]) < 100
+    is_combined = _COMBINED.match(masked, place.end) or re.search(r"\b10+\s*\*\s*$", before)
+    decides = compared or (is_combined and not _ANCIENT.match(masked, place.end))
+    return bool(decides or re.search(r"\bswitch\s*\(\s*$", before))
+
+
+def _sizes_shared_memory(source: CudaSource, place: Token) -> bool:
+    """Whether the statement with the test, or the block that it opens, names such a size."""
+    cpp = source.cpp
+    rest = cpp.masked[cpp.line_start(place.start) : place.end + 600]
+    statement = re.match(r"[^;{]*(?:\{[^}]*|;)?", rest)
+    return bool(statement and _SIZES_SHARED_MEMORY.search(statement[0]))
+
+
+def _capability(project: Project, folder: str) -> int | None:
+    files = files_of_build(project, folder, b"__CUDA_ARCH__")
+    return next((n for n in CAPABILITIES if all(n in f.branches.capabilities for f in files)), None)
+
+
+def _fix(source: CudaSource, function: Function | None, capability: int) -> Fix:
+    """It answers every question about the capability in the function, so that the answers agree."""
+    values = {"major": capability // 100, "minor": capability // 10 % 10}
+    answers: list[tuple[Token, str]] = []
+    for field, value in values.items():
+        answers += ((read, str(value)) for read in _reads(source, field))
+        queries = device_queries.attribute_queries(source, *_ATTRIBUTES[field])
+        answers += (device_queries.answered(call, value) for call in queries)
+    fixes = [for_hip(source, *a) for a in answers if source.function_at(a[0].start) == function]
+    return Fix([e for fix in fixes for e in fix.edits], [n for fix in fixes for n in fix.needs])
+
+
+def _reads(source: CudaSource, field: str) -> list[Token]:
+    if not source.sees(*device_queries.PROPERTY_TYPES):
+        return []
+    reads = device_queries.property_reads(source, field)
+    is_ambiguous = source.defines(field)  # the project has versions of its own
+    return [r for r in reads if not is_ambiguous or device_queries.is_of_properties(source, r)]
 
 
 def _majors(source: CudaSource) -> list[Token]:
-    """The `major` of device properties, and the variables that receive the attribute."""
-    places = source.search(r"(?:\.|->)\s*major\b") if source.sees(*_PROPERTIES) else []
-    set_at: dict[tuple[str, int], int] = {}
-    for call in source.calls("cudaDeviceGetAttribute", "cuDeviceGetAttribute"):
-        target = re.fullmatch(r"&\s*(\w+)", call.arguments[0].text) if call.arguments else None
-        function = source.function_at(call.close)
-        if target and function and any(a.text in _ATTRIBUTES for a in call.arguments):
-            set_at.setdefault((target[1], function.end), call.close)
+    """The `major` of device properties, and the variables that receive it."""
+    places = _reads(source, "major")
+    received = [
+        (source.cpp.before(source.cpp.before(read.start).start).text, read.end)
+        for read in places
+        if source.cpp.before(read.start).text == "="
+    ]
+    for call in device_queries.attribute_queries(source, *_ATTRIBUTES["major"]):
+        received.append((call.arguments[0].text.lstrip("& "), call.close))
+    set_at = {(name, source.function_at(offset)): offset for name, offset in reversed(received)}
     for use in source.find_all({name for name, _ in set_at}):
-        function = source.function_at(use.start)
-        if function and use.start > set_at.get((use.text, function.end), function.end):
+        if use.start > set_at.get((use.text, source.function_at(use.start)), use.start):
             places.append(use)
     return sorted(places, key=lambda place: place.start)

@@ -2,28 +2,31 @@
 
 ```diff
 kernel.cu:
-  #include <cooperative_groups.h>
+  #include <cooperative_groups/reduce.h>
   namespace cg = cooperative_groups;
   __device__ float total(cg::thread_block_tile<32> tile, float value) {
 !   return cg::reduce(tile, value, cg::plus<float>());
   }
 ```
 
-`reduce` is supplied, with shuffles. Labelled partitions, scans, `memcpy_async`, clusters
-and tiles wider than a wave need a person.
+Shims supply `reduce`, the scans, `labeled_partition`, `invoke_one`, and `memcpy_async` as a plain
+copy. They also keep `coalesced_threads` within a warp of 32 lanes. Clusters and tiles of more than
+32 threads need a person.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import ObstacleKind, group_names
-from rocm_migrate.hipify.api import (
-    SHIMS,
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
 
-_SUPPLIED = frozenset(("reduce", "plus", "less", "greater", "bit_and", "bit_or", "bit_xor"))
+_SUPPLIED = {
+    "group_reduce": frozenset(
+        "reduce plus less greater bit_and bit_or bit_xor inclusive_scan exclusive_scan "
+        "labeled_partition invoke_one invoke_one_broadcast coalesced_threads".split()
+    ),
+    "group_copy": frozenset(("memcpy_async", "wait", "wait_prior")),
+}
 
 
 @kernel_rule()
@@ -32,10 +35,12 @@ def cooperative_group(source: CudaSource) -> Iterator[Finding]:
         return
     for _, name, advice in source.obstacles(ObstacleKind.GROUP):
         yield source.manual(name, f"HIP's cooperative groups have no {name.text}: {advice}.")
-    for name in source.live(group_names(source, _SUPPLIED))[:1]:
-        yield source.mechanical(
-            name, "HIP's cooperative groups have no reduce().", Fix(needs=[SHIMS["group_reduce"]])
-        )
+    for shim, names in _SUPPLIED.items():
+        for name in source.live(group_names(source, names))[:1]:
+            message = f"HIP's cooperative groups have no {name.text}."
+            if name.text == "coalesced_threads":
+                message = "HIP's coalesced_threads spans 64 lanes on some AMD GPUs."
+            yield source.mechanical(name, message, Fix(needs=[SHIMS[shim]]))
     cpp = source.cpp
     if source.sees("cooperative_groups") and not _has_own_method(source):
         for call in filter(None, map(cpp.call, source.live(cpp.find(["num_threads"])))):

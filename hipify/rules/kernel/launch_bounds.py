@@ -2,28 +2,43 @@
 
 ```diff
 kernel.cu:
-! __global__ void __launch_bounds__(256, 4) kernel() {}
+- __global__ void __launch_bounds__(512, 2) kernel() {}
++ __global__ void __launch_bounds__(512, HIP_OR_CUDA(4, 2)) kernel() {}
 ```
 
-Results stay right, but the kernel may be slower. Convert the number for HIP, or drop it there.
+Results stay right, but the kernel may be slower. The fix asks for as many threads at once as CUDA
+does, on a compute unit with four execution units and waves of 64 lanes.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
+from rocm_migrate.hipify.catalog.shim import SELECTOR
+from rocm_migrate.hipify.output.selector import for_hip
 
 
 @kernel_rule(trigger="__launch_bounds__")
 def launch_bounds(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls("__launch_bounds__"):
-        limits_occupancy = len(call.arguments) > 1 and call.arguments[1].text not in ("0", "1")
-        if limits_occupancy and not source.branches.is_written_for_hip(call.close):
-            yield source.manual(
+        if len(call.arguments) != 2 or (
+            source.is_declaration(call.name) and source.has_macro(call.name.text)
+        ):
+            continue
+        threads, blocks = (" ".join(argument.text.split()) for argument in call.arguments)
+        if (
+            blocks in ("0", "1")
+            or SELECTOR in blocks
+            or source.branches.is_written_for_hip(call.close)
+        ):
+            continue
+        if threads.isdecimal() and blocks.isdecimal():
+            waves = str(-(-int(threads) * int(blocks) // 256))
+        else:  # a macro may expand to a sum
+            waves = f"(({threads}) * ({blocks}) + 255) / 256"
+        if waves != blocks:
+            yield source.mechanical(
                 call.name,
-                "HIP silently reads the second bound as waves per execution unit, which may slow "
-                "the kernel. Under HIP give blocks * threads / (4 * warpSize), or only the first.",
+                "HIP reads the second bound as waves per execution unit, which may cost speed.",
+                for_hip(source, call.arguments[1], waves),
             )

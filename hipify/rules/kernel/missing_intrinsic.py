@@ -8,14 +8,18 @@ kernel.cu:
   }
 ```
 
-Others are `__trap`, `umin` and `CUDART_CB`.
+Others are `__trap`, `umin`, `CUDART_CB` and the functions with a rounding direction, such as
+`__fadd_ru`, which are exact to the bit. The definitions give way to the project's own, and to those
+of a later HIP release.
 
-The definitions are written so that they give way to those of a later HIP release.
+Some functions that HIP has are replaced, because its results differ: `__saturatef` of NaN,
+`__fsqrt_rn`, `__fmul_rn` and the others that must not be fused, and the sign of `__popc`.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.warps import REDUCTIONS
 from rocm_migrate.hipify.api import (
     SHIMS,
     CudaSource,
@@ -23,7 +27,7 @@ from rocm_migrate.hipify.api import (
     kernel_rule,
 )
 from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES
-from rocm_migrate.hipify.shims import SUPPLIER
+from rocm_migrate.hipify.shims import HELPER, SUPPLIER
 
 
 @kernel_rule()
@@ -41,13 +45,21 @@ def missing_intrinsic(source: CudaSource) -> Iterator[Finding]:
                 Fix(needs=[SHIMS["handle_types"]]),
             )
     seen = set()
-    for token in source.find_all(SUPPLIER):
+    helpers = [name for name in source.search(HELPER) if name.text in SUPPLIER]
+    for token in [*source.find_all(SUPPLIER), *helpers]:
         shim = SUPPLIER[token.text]
-        is_call = source.cpp.after(token.end).text == "("
-        if shim.readers is Readers.HIPCC and not (is_call and source.has_device_code):
+        is_call = source.cpp.after(token.end).text in ("(", "<") or token in helpers
+        is_call = is_call or bool(source.cpp.directive_at(token.start) and token.text[0] == "_")
+        if shim in seen or (
+            shim.readers is Readers.HIPCC and not (is_call and source.has_device_code)
+        ):
             continue
-        if shim not in seen and not source.defines_for_hip(token.text):
-            seen.add(shim)
-            yield source.mechanical(
-                token, f"HIP lacks {token.text}, in all or some forms.", Fix(needs=[shim])
-            )
+        if source.defines_for_hip(token.text) or token.text in REDUCTIONS:  # see warp-vote
+            continue
+        message = f"HIP lacks {token.text}, in all or some forms."
+        if token.text in shim.corrects:
+            if source.branches.is_only_for_hip(token.start) and not source.sees("asm"):
+                continue
+            message = f"HIP's {token.text} differs from CUDA's for some arguments."
+        seen.add(shim)
+        yield source.mechanical(token, message, Fix(needs=[shim]))

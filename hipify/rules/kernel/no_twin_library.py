@@ -1,14 +1,14 @@
 """This code calls an NVIDIA library that has no equivalent on ROCm.
 
 ```diff
-kernel.cu:
-  __global__ void multiply() {
-!   nvcuda::wmma::mma_sync(sum, a, b, sum);
+main.cu:
+  void start() {
+!   cudnnCreate(&handle);
   }
 ```
 
-It covers cuDNN, WMMA, CUTLASS, libcu++, NPP, OptiX, nvJPEG, NVML, cuTENSOR and CUPTI. Each is
-reported at its first use in each function.
+It covers cuDNN, CUTLASS, NPP, OptiX, nvJPEG, NVML, cuTENSOR, CUPTI, and the parts of WMMA and
+libcu++ that the port does not supply. Each is reported at its first use in each function.
 """
 
 from collections import defaultdict

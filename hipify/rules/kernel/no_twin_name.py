@@ -2,12 +2,12 @@
 
 ```diff
 main.cu:
-! void launch() { cudaLaunchKernelEx(&config, kernel, data); }
+! void relaunch(cudaGraphConditionalHandle handle) {}
 ```
 
-Each name is reported at its first use in a file. Where hipify-perl knows a HIP name that the HIP
-release behind the name table lacks, the fix uses that name. It is unsafe, because only a newer ROCm
-may have it.
+Each name is reported at its first use in a file. One that HIP 6.4 lacks and HIP 7.2 has, such as
+`cudaLaunchKernelEx`, is ported, and a finding that does not block says which ROCm it needs. Where
+only hipify-perl knows a HIP name, the fix that uses it is unsafe.
 """
 
 import re
@@ -20,7 +20,7 @@ from rocm_migrate.hipify.catalog.names import table
 from rocm_migrate.hipify.engines.translator import Translator
 
 _ADVICE = {
-    r"__[df]\w+_r[udz]|__\w+2bfloat16_r[udz]": "HIP rounds only to nearest. The _rn form compiles "
+    r"__\w+2(?:bfloat16)?_r[udz]": "HIP rounds only to nearest. The _rn form compiles "
     "but changes results, so check what relies on the direction.",
     r"__cvta_\w+": "It makes addresses for PTX: use the pointer itself under HIP.",
     r".*[cC]luster.*": "AMD GPUs have no thread block clusters: synchronise through global memory.",
@@ -40,11 +40,14 @@ def no_twin_name(source: CudaSource) -> Iterator[Finding]:
     for obstacle in source.obstacles(ObstacleKind.NAME):
         firsts.setdefault(obstacle.token.text, obstacle.token)
     for name, token in firsts.items():
+        if name in table().later:
+            yield from _in_later_release(source, token)
+            continue
         advice = next(
             (text for pattern, text in _ADVICE.items() if re.fullmatch(pattern, name)),
             "Do its work another way under HIP, or switch the feature off there.",
         )
-        message = f"HIP {table().hip_version} has no twin of {name}. {advice}"
+        message = f"HIP {table().hip_version} has no equivalent of {name}. {advice}"
         translator = source.project.fact(Translator)
         if hip := translator.unchecked.get(name):
             reason = f"it takes {hip} on the word of {translator.engine}, and needs a newer ROCm"
@@ -53,3 +56,16 @@ def no_twin_name(source: CudaSource) -> Iterator[Finding]:
             )
         else:
             yield source.manual(token, message)
+
+
+def _in_later_release(source: CudaSource, token: Token) -> Iterator[Finding]:
+    hip, release = table().later[token.text]
+    if hip != token.text:
+        message = f"HIP {release} has {token.text} as {hip}."
+        yield source.mechanical(token, message, Fix(needs=[Alias(token.text, hip)]))
+    yield source.manual(
+        token,
+        f"HIP {table().hip_version} has no equivalent of {token.text}, and HIP {release} has. "
+        f"Build with ROCm {release} or later, or do its work another way under HIP.",
+        blocking=False,
+    )

@@ -1,7 +1,6 @@
 """HIP has no CUDA version, so a test of one silently selects the code for the oldest.
 
 ```diff
-$ rocm-migrate apply --unsafe-fixes
 main.cu:
 - #if CUDART_VERSION >= 11020
 + #if CUDART_VERSION >= 11020 || defined(USE_HIP) || defined(__HIPCC__)
@@ -9,9 +8,7 @@ main.cu:
   #endif
 ```
 
-The fix makes HIP take the branch for the newest CUDA release whose code it can compile. It is
-unsafe, because the test may stand for behaviour that HIP does not share. It is safe where the test
-only keeps out releases before CUDA 8.
+The fix makes HIP take the branch for the newest CUDA release whose code it can compile.
 """
 
 from collections.abc import Iterator

@@ -1,42 +1,67 @@
-"""Code that reads `warpSize` and also assumes 32 silently goes wrong where it is 64.
+"""`warpSize` is 64 on some AMD GPUs, while the code around it counts on 32.
 
 ```diff
 kernel.cu:
-  __global__ void store(float *out, float sum) {
-!   if (threadIdx.x % warpSize == 0) out[threadIdx.x / 32] = sum;
+  __global__ void first_lanes(int *out) {
+-   if (threadIdx.x % warpSize == 0) out[threadIdx.x >> 5] = 1;
++   if (threadIdx.x % 32 == 0) out[threadIdx.x >> 5] = 1;
   }
 ```
 
-Use one width throughout. The host has to ask the device for it, since one binary may serve both.
+The port has warps of 32 lanes on every GPU, and each half of a 64-lane wave acts as one. The fix
+writes 32, which is what NVIDIA's GPUs give too, for `warpSize` in device code, for the device's
+property and attribute on the host, and for PyTorch's `C10_WARP_SIZE` and `warp_size()`. A value
+that is only printed stays. So does code that is already written for the hardware's width.
 """
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding
-from rocm_migrate.hipify.analysis.warps import reads_warp_size
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    kernel_rule,
-)
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis import device_queries, warps
+from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
+from rocm_migrate.hipify.output.selector import for_hip
 
-_ASSUMES_32 = (
-    r"[/%]=?\s*32[uU]?\b(?!\.)|>>=?\s*5[uU]?\b|&=?\s*(?:31|0[xX]0*1[fF])[uU]?\b"
-    r"|(?i:\b\w*(?:warp|lane)\w*)(?:\s*(?:[=*<]|==)\s*|[ \t]+)(?:32|31)[uU]?\b(?!\.)"
-    r"|(?i:\b32[uU]?\s*\*\s*\w*(?:warp|lane))"
-    r"|(?i:\bwarp\w*)\s*<<\s*5\b|\btiled_partition\s*<\s*32\s*>"
-    r"|\bfor\s*\([^;]*=\s*16\s*;[^;]*;[^;)]*(?:>>=\s*1|/=\s*2)"
-)
+_ATTRIBUTES = ("cudaDevAttrWarpSize", "CU_DEVICE_ATTRIBUTE_WARP_SIZE")
+_MESSAGE = "The warp size is 64 on some AMD GPUs, and the port has warps of 32 lanes on all."
 
 
-@kernel_rule(trigger=("32", "31", "5", "1f", "1F", "16"))
+@kernel_rule(trigger=("arpSize", "WARP_SIZE", "warp_size", *warps.TORCH_WHOLE_WAVE))
 def warp_size(source: CudaSource) -> Iterator[Finding]:
-    if not source.may_use_cuda or not reads_warp_size(source, also_on_host=True):
+    if not source.may_use_cuda:
         return
-    lines = {source.line_at(place.start): place for place in source.search(_ASSUMES_32)[::-1]}
-    for _, place in sorted(lines.items()):
-        if not source.branches.is_written_for_hip(place.start):
-            yield source.manual(
-                place,
-                "This assumes 32 lanes, while other code reads warpSize, which is 64 on some AMD "
-                "GPUs. Use one width throughout; on the host, ask the device for it.",
-            )
+    sizes = [*warps.builtin_warp_sizes(source), *_on_host(source), *_from_torch(source)]
+    queries = list(device_queries.attribute_queries(source, *_ATTRIBUTES))
+    whole_wave = source.calls(*warps.TORCH_WHOLE_WAVE) if source.is_read_by_torch else ()
+    calls = [call.name for call in whole_wave if not source.defines(call.name.text)]
+    calls += source.search(r"\bcuda_utils\s*::\s*WarpReduce\w*") if source.is_read_by_torch else ()
+    if not (sizes or queries or calls) or warps.follows_hardware(source):
+        return
+    for size in sizes:
+        yield source.mechanical(size, _MESSAGE, Fix([source.edit(size, "32")]))
+    for call in queries:
+        yield source.mechanical(
+            call.name, _MESSAGE, for_hip(source, *device_queries.answered(call, 32))
+        )
+    for name in calls:
+        yield source.manual(
+            name,
+            f"PyTorch's {name.text} spans 64 lanes on some AMD GPUs, while other code here works "
+            "in warps of 32. Use CUDA's own vote or shuffles, which the port keeps to 32 lanes.",
+        )
+
+
+def _on_host(source: CudaSource) -> Iterator[Token]:
+    has_own_field = warps.declares_warp_size_field(source)
+    for read in device_queries.property_reads(source, "warpSize"):
+        # A field of the project's own gets its value from one of the other places.
+        if not has_own_field or device_queries.is_of_properties(source, read):
+            yield read
+
+
+def _from_torch(source: CudaSource) -> list[Token]:
+    found = source.search(r"\bC10_WARP_SIZE\b|\bat\s*::\s*cuda\s*::\s*warp_size\s*\(\s*\)")
+    if not found or source.has_macro("C10_WARP_SIZE"):
+        return []
+    lines = ((use, source.cpp.directive_at(use.start)) for use in found)
+    uses = (use for use, line in lines if not line or line.keyword == "define")
+    return [use for use in uses if not source.branches.is_only_for_hip(use.start)]

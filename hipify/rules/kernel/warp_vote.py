@@ -1,4 +1,4 @@
-"""A vote or ballot written for 32 lanes silently loses or mixes half of a 64-lane wave.
+"""A vote or ballot that is written for 32 lanes loses or mixes half of a 64-lane wave.
 
 ```diff
 kernel.cu:
@@ -7,49 +7,44 @@ kernel.cu:
   }
 ```
 
-The fix is a shim with which each half of a wave votes by itself. It is unsafe, because it is right
-only if the code around it works in warps of 32 throughout. The other way is to go to 64-bit masks,
-`__popcll` and `__ffsll` by hand.
+With a shim, each half of a wave votes by itself, as a warp of 32 lanes. That also serves
+`__match_any_sync`, `__match_all_sync`, `__activemask` and the old votes that take no mask. Code
+that is already written for the hardware's width is left alone.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.analysis.warps import SHUFFLES, VOTES, has_wide_mask, reads_warp_size
-from rocm_migrate.hipify.api import (
-    SHIMS,
-    CudaSource,
-    kernel_rule,
-)
-
-_MASKLESS = ("__ballot", "__any", "__all")
+from rocm_migrate.hipify.analysis import warps
+from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
+from rocm_migrate.hipify.output.selector import for_hip
 
 
-@kernel_rule(trigger=(*_MASKLESS, "__match_", "__activemask"))
+@kernel_rule(trigger=(*warps.MASKLESS_VOTES, "__match_", "__activemask", "__reduce_"))
 def warp_vote(source: CudaSource) -> Iterator[Finding]:
     if not source.has_device_code:
         return
-    masked = source.calls(*SHUFFLES, "__syncwarp")
-    masks = {call.arguments[0].start for call in masked if call.arguments}
-    for call in source.calls(*_MASKLESS, *VOTES):
-        name = call.name.text
-        if call.name.start in masks or source.is_declaration(call.name) or has_wide_mask(call):
+    for use in source.find(*warps.MASKLESS_VOTES, *warps.VOTES, *warps.REDUCTIONS):
+        name, call = use.text, source.cpp.call(use)
+        takes_mask = name.endswith("_sync")
+        if source.is_declaration(use) or source.has_macro(name):
             continue
-        if name in _MASKLESS and source.branches.is_written_for_hip(call.name.start):
+        if warps.has_wide_mask(call) if call else not source.cpp.directive_at(use.start):
             continue
         message = f"{name} is written for 32 lanes, and some AMD GPUs have 64."
-        if reads_warp_size(source) or name == "__match_all_sync" or source.has_macro(name):
-            yield source.manual(
-                call.name, f"{message} Use 64-bit masks, __popcll and __ffsll under HIP."
+        is_for_hip = source.branches.is_only_for_hip(use.start)
+        if warps.follows_hardware(source):
+            if takes_mask and not is_for_hip and not source.fact(warps.has_wide_masks):
+                yield source.manual(use, f"{message} {warps.HARDWARE_ADVICE}")
+        elif takes_mask:
+            shim = (
+                "match" if name in warps.MATCHES else "warp_reduce" if "reduce" in name else "vote"
             )
-            continue
-        opening = source.cpp.after(call.name.end).end
-        to_sync = (
-            [source.edit((call.name.end, opening), "_sync(__activemask(), ")]
-            if name in _MASKLESS
-            else []
-        )
-        reason = "it lets each half of a wave vote alone, which suits only code with warps of 32"
-        yield source.mechanical(
-            call.name, message, Fix(to_sync, [SHIMS["vote"]], unsafe_because=reason)
-        )
+            yield source.mechanical(use, message, Fix(warps.narrowed(source, call), [SHIMS[shim]]))
+        elif not is_for_hip and not source.defines_for_hip(name):
+            helper = f"cuda_to_hip::{name[2:]}"
+            if call and not call.arguments:
+                fix = for_hip(source, use._replace(end=call.close + 1), f"{helper}()")
+            else:
+                fix = for_hip(source, use, helper)
+            yield source.mechanical(use, message, fix)

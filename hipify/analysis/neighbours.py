@@ -1,0 +1,27 @@
+"""The files that are likely to end up in one program with a file."""
+
+from collections import defaultdict
+
+from rocm_migrate.api import Project, is_generated
+from rocm_migrate.hipify.analysis.layouts import Layouts
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.languages.cpp.files import SOURCES
+
+
+def build_folder(source: CudaSource) -> str:
+    return source.project.fact(Layouts).build_folder(source.path)
+
+
+def files_of_build(project: Project, folder: str, word: bytes) -> list[CudaSource]:
+    """Those in a build's folder, and those that they include, which hold this word."""
+    inside = (project.source(path, CudaSource) for path in project.fact(_by_folder)[folder])
+    every = dict.fromkeys(file for source in inside if source for file in source.closure)
+    return [file for file in every if word in file.code]
+
+
+def _by_folder(project: Project) -> dict[str, list[str]]:
+    layouts, by_folder = project.fact(Layouts), defaultdict(list)
+    for path in project.glob(*SOURCES):
+        if not is_generated(project.read(path) or b""):
+            by_folder[layouts.build_folder(path)].append(path)
+    return by_folder

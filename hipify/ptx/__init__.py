@@ -1,0 +1,1 @@
+"""Translates inline PTX to C++ for HIP."""
