@@ -109,7 +109,7 @@ void define_arithmetic() {
       [](In in) { return i32(in.a - in.b) < 0 ? in.b - in.a : in.a - in.b; });
 }
 
-void define_moves() {
+void define_scalar_moves() {
   add(both_widths("s_mov"), kKeepsScc, [](In in) { return in.a; });
   add("s_movk_i32", kSignedShort, [](In in) { return in.a; });
   add(both_widths("s_cmov"), kKeepsScc, [](In in) { return in.scc ? in.a : in.old; });
@@ -240,7 +240,7 @@ void define_scalar_comparisons() {
 
 void define_scalar() {
   define_arithmetic();
-  define_moves();
+  define_scalar_moves();
   define_bit_operations();
   define_logic();
   define_scalar_comparisons();
