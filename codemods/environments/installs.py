@@ -19,6 +19,7 @@ from rocm_migrate.languages.packaging.requirements import (
     parse_dependency,
 )
 from rocm_migrate.languages.shell import Command, expand, program, quoted, removal
+from rocm_migrate.languages.text import edited_part, one_line
 from rocm_migrate.languages.words import Word
 
 Installer = Literal["pip", "conda", "system"]
@@ -115,6 +116,19 @@ def start_of(command: Command) -> int:
     """Where the command itself starts, after a keyword, a YAML key or the options of `RUN`."""
     leads = re.compile(r"then|do|else|if|\{|-|[\w-]+:|--mount.*|--network.*")
     return next(word.start for word in command if not leads.fullmatch(word.text))
+
+
+def advice_for(install: Install, text: str, start: int | None = None) -> str:
+    """What is wrong with a ported command in `text`, and what to run on ROCm."""
+    span = start_of(install.command) if start is None else start, install.command[-1].end
+    ported = one_line(edited_part(text, span, install.changes))
+    outcomes = [outcome for _, outcome in install.outcomes]
+    by_hand = [outcome for outcome in outcomes if outcome.by_hand]
+    remedy = f"On ROCm, run `{ported}`." if ported != one_line(text[slice(*span)]) else ""
+    if ported == NO_COMMAND:
+        remedy = "" if by_hand else "On ROCm, leave this command out."
+    reasons = dict.fromkeys(outcome.message for outcome in by_hand or outcomes[:1])
+    return " ".join([*reasons, remedy]).strip()
 
 
 def read_install(command: Command, variables: Mapping[str, str]) -> Install | None:

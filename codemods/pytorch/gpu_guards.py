@@ -42,8 +42,16 @@ def guard_of(node: ast.AST, source: PythonSource) -> Guard:
         places.append(statement.body[0])  # a default or a test's parameter is only used there
     for guard in (Guard.GPU, Guard.REQUESTED):
         if any(source.guards.is_behind(place, guards.ensures, guard) for place in places):
-            return guard
+            return Guard.NONE if guard is Guard.REQUESTED and _is_on_cpu(node, source) else guard
     return Guard.NONE
+
+
+def _is_on_cpu(node: ast.AST, source: PythonSource) -> bool:
+    """Right under `if device.type == "cpu":`, the code itself insists on a GPU."""
+    test, outcome, _ = next(source.guards.enclosing(node), (None, False, None))
+    if not outcome or not isinstance(test, ast.Compare) or not isinstance(test.ops[0], ast.Eq):
+        return False
+    return getattr(test.comparators[0], "value", None) == "cpu"
 
 
 class _Guards:

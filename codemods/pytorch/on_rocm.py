@@ -1,6 +1,7 @@
 """Whether the code around a place has already dealt with ROCm."""
 
 import ast
+import operator
 import re
 from collections.abc import Callable
 
@@ -11,6 +12,15 @@ _AMD_WORD = re.compile(r"(?i)(?<![a-z])(?:rocm(?!_compat|[-_]migrate)|hip|amd|ra
 _NEGATED_WORD = re.compile(r"(?i)(?<![a-z])(?:not?|non|without)(?![a-z])")
 CUDA_HOME = "torch.utils.cpp_extension.CUDA_HOME"
 CUDA_VERSION = "torch.version.cuda"
+_COUNTS_NVIDIA_GPUS = ("getCudaEnabledDeviceCount", "get_cuda_device_count", "get_num_gpus")
+_RELATIONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 _DEEPEST_FOLLOW = 4
 
 # Says whether a use of CUDA_HOME is still None on ROCm after `apply`, which widens some.
@@ -19,6 +29,10 @@ StaysUnset = Callable[[PythonSource, ast.expr], bool]
 
 def _always(source: PythonSource, use: ast.expr) -> bool:
     return True
+
+
+def _never(source: PythonSource, use: ast.expr) -> bool:
+    return False
 
 
 def is_handled(node: ast.AST, source: PythonSource) -> bool:
@@ -36,6 +50,20 @@ def is_skipped(
     if function is None or depth >= _DEEPEST_FOLLOW:
         return False
     return source.fact(_is_never_called, function, stays_unset, depth + 1)
+
+
+def is_rocm_only(node: ast.AST, source: PythonSource) -> bool:
+    """NVIDIA never gets here, so this is the project's own ROCm code."""
+    return source.guards.is_behind(node, _turns_nvidia_away, source)
+
+
+def _turns_nvidia_away(condition: Condition, source: PythonSource) -> bool:
+    return source.fact(_Truths, _always, False).of(condition.test, 0) is (not condition.outcome)
+
+
+def is_skipped_by_build(node: ast.AST, source: PythonSource) -> bool:
+    """A test of CUDA_HOME does not count here, since another fix may be about to widen it."""
+    return is_skipped(node, source, _never)
 
 
 def _turns_rocm_away(condition: Condition, source: PythonSource, stays_unset: StaysUnset) -> bool:
@@ -85,12 +113,14 @@ def truth_on_rocm(
     test: ast.expr, source: PythonSource, stays_unset: StaysUnset = _always
 ) -> bool | None:
     """How a test comes out with a ROCm build of PyTorch; None if that depends on more."""
-    return source.fact(_Truths, stays_unset).of(test, 0)
+    return source.fact(_Truths, stays_unset, True).of(test, 0)
 
 
 class _Truths:
-    def __init__(self, source: PythonSource, stays_unset: StaysUnset) -> None:
+    def __init__(self, source: PythonSource, stays_unset: StaysUnset, on_rocm: bool) -> None:
         self._source = source
+        self._on_rocm = on_rocm  # or else on NVIDIA
+        self._absent = False if on_rocm else None  # of what only NVIDIA has
         self._stays_unset = stays_unset
         self._known: dict[tuple[ast.expr, int], bool | None] = {}
 
@@ -118,23 +148,27 @@ class _Truths:
     def _variable(self, test: ast.Name | ast.Attribute, depth: int) -> bool | None:
         name = self._source.qualified(test) or dotted_name(test) or ""
         if name.endswith("version.cuda"):
-            return False
+            return self._absent
         if name == CUDA_HOME:
-            return False if self._stays_unset(self._source, test) else None
+            return self._absent if self._stays_unset(self._source, test) else None
         if isinstance(test, ast.Name) and depth < _DEEPEST_FOLLOW:
             values = self._source.names.values(test)
             known = {self.of(value, depth + 1) if value else None for value in values}
             if known in ({True}, {False}):
                 return known.pop()
-        return _by_name(_word_of(test))
+        return self._by_name(_word_of(test))
 
     def _compared(self, test: ast.Compare, depth: int) -> bool | None:
         is_positive = isinstance(test.ops[0], ast.Is | ast.Eq | ast.In)
         if compares_with_none(test):
             inner = self.of(test.left, depth)
             return None if inner is None else inner != is_positive
+        bound = getattr(test.comparators[0], "value", None)
+        if type(bound) is int and isinstance(test.left, ast.Call | ast.Name):
+            relation = _RELATIONS.get(type(test.ops[0]))
+            return relation(0, bound) if relation and self.of(test.left, depth) is False else None
         for side in (test.left, test.comparators[0]):
-            vendor = _by_name(_word_of(side)) if isinstance(side, ast.Constant) else None
+            vendor = self._by_name(_word_of(side)) if isinstance(side, ast.Constant) else None
             if vendor is not None:
                 return vendor == is_positive
         return None
@@ -147,7 +181,10 @@ class _Truths:
         if name in ("getattr", "which", "find_executable"):
             asked = next((_word_of(arg) for arg in call.args if isinstance(arg, ast.Constant)), "")
             is_version = bool(call.args) and source.qualified(call.args[0]) == "torch.version"
-            return False if asked == "nvcc" or (is_version and asked == "cuda") else _by_name(asked)
+            is_nvidias = asked == "nvcc" or (is_version and asked == "cuda")
+            return self._absent if is_nvidias else self._by_name(asked)
+        if name in _COUNTS_NVIDIA_GPUS:
+            return self._absent
         if isinstance(call.func, ast.Name) and depth < _DEEPEST_FOLLOW:
             for function in source.names.bindings(name, call):
                 last = function.body[-1] if isinstance(function, ast.FunctionDef) else None
@@ -155,7 +192,11 @@ class _Truths:
                     returned = self.of(last.value, depth + 1)
                     if returned is not None:
                         return returned
-        return _by_name(name)
+        return self._by_name(name)
+
+    def _by_name(self, word: str) -> bool | None:
+        truth = _by_name(word)
+        return None if truth is None else truth == self._on_rocm
 
 
 def compares_with_none(test: ast.Compare) -> bool:

@@ -2,12 +2,16 @@
 
 import re
 
+from rocm_migrate.api import Project, is_generated, paths
+from rocm_migrate.languages.python.modules import always_loaded, top_level_packages
+
 _ASKS_FOR_ROCM = re.compile(rb"version\.hip\b|IS_HIP_EXTENSION")
 # Our own fixes test `torch.version.hip` in place, and never give the answer a name.
 _NAMES_THE_ANSWER = re.compile(
     rb"(?im)^[ \t]*(?:def[ \t]+)?(?:\w*_)?(?:hip|rocm)(?:_\w*)?[ \t]*(?:\(.*:|(?::.*)?=(?!=))"
 )
 _BUILDS_FOR_HIP = re.compile(rb"IS_HIP_EXTENSION|WITH_(?:HIP|ROCM)\b|USE_ROCM\b")
+_FEWEST_FILES = 3  # one test for ROCm in a library is often copied from elsewhere
 
 
 def provides_for_rocm(setup_script: bytes) -> bool:
@@ -15,3 +19,35 @@ def provides_for_rocm(setup_script: bytes) -> bool:
     if not _ASKS_FOR_ROCM.search(setup_script):
         return False
     return bool(_NAMES_THE_ANSWER.search(setup_script) or _BUILDS_FOR_HIP.search(setup_script))
+
+
+def evidence(project: Project) -> str | None:
+    """The file that shows that the project as a whole supports ROCm."""
+    setup = paths.join(project.base, "setup.py")
+    if project.has(setup) and provides_for_rocm(project.read(setup) or b""):
+        return setup
+    packages = project.fact(top_level_packages)
+    asking, naming = [], []
+    for path in project.glob("*.py") if packages else ():
+        if any(paths.is_within(path, package) for package in packages):
+            data = project.read(path, keep=False) or b""
+            if b"version.hip" in data and not is_generated(data):
+                asking.append(path)
+                naming += [path] if _NAMES_THE_ANSWER.search(data) else []
+    return naming[0] if naming and len(asking) >= _FEWEST_FILES else None
+
+
+def has_own_support(project: Project) -> bool:
+    return project.fact(evidence) is not None
+
+
+def is_left_to_nvidia(project: Project, path: str) -> bool:
+    """In a package with ROCm support: a file that neither its build nor importing it needs."""
+    if not has_own_support(project) or paths.parent(path) == project.base:
+        return False
+    return bool(project.fact(top_level_packages)) and path not in project.fact(_core_files)
+
+
+def _core_files(project: Project) -> set[str]:
+    starts = (paths.join(package, "__init__.py") for package in project.fact(top_level_packages))
+    return {path for start in starts for path in always_loaded(project, start)}

@@ -4,8 +4,10 @@ import ast
 from collections.abc import Sequence
 
 from rocm_migrate.api import Edit, Finding, PythonSource
-from rocm_migrate.codemods.pytorch.distributed import trains_across_gpus
 from rocm_migrate.codemods.pytorch.gpu_guards import Guard, guard_of
+from rocm_migrate.codemods.pytorch.gpu_only import why_left_alone, why_needless
+from rocm_migrate.codemods.pytorch.on_rocm import is_rocm_only
+from rocm_migrate.codemods.pytorch.own_support import has_own_support
 from rocm_migrate.codemods.pytorch.visibility import runs_before_visibility_is_set
 from rocm_migrate.languages.python import ranks
 
@@ -28,10 +30,16 @@ def portable(
     guard = guard_of(node, source)
     if guard is Guard.GPU:
         return source.works(node, f"{what} works on ROCm, and runs only when there is a GPU.")
+    if is_rocm_only(node, source):
+        return source.works(node, f"{what} works on ROCm, and only ROCm gets here.")
+    if reason := why_left_alone(node, source):
+        return source.works(node, f"{what} works on ROCm. It is left alone, as {reason}.")
     if guard is Guard.REQUESTED:
         unsafe_because = "the user asked for a GPU here, and the CPU would hide that there is none"
-    elif trains_across_gpus(node, source):
-        unsafe_because = "this code always starts NCCL, FSDP or DDP, so it needs GPUs all the same"
+    elif has_own_support(source.project):
+        unsafe_because = "the project supports ROCm by itself, and does not need the helper"
+    elif reason := why_needless(node, source):
+        unsafe_because = reason
     elif _is_a_probe(node, source):
         unsafe_because = "its failure is caught, perhaps to find out whether there is a GPU"
     elif not touches_gpu and not unsafe_because and runs_before_visibility_is_set(node, source):
@@ -40,23 +48,9 @@ def portable(
     return source.works(node, f"{what} works on ROCm, and fails with no GPU.", fix)
 
 
-def advice(node: ast.expr, source: PythonSource, what: str, cure: str) -> Finding:
+def advice(node: ast.expr, source: PythonSource, what: str, remedy: str) -> Finding:
     """The finding for `what`, which works on ROCm and has no rewrite for the CPU."""
-    return source.works(node, f"{what} works on ROCm, and fails with no GPU. {cure}")
-
-
-def may_be_scripted(node: ast.AST, source: PythonSource) -> bool:
-    """TorchScript compiles PyTorch's own calls, and of the helper's only the selector."""
-    function = source.syntax.function_of(node)
-    if function is None or b"jit" not in source.code:
-        return False
-    owners = (function, source.parent(function))
-    marks = [mark for owner in owners for mark in getattr(owner, "decorator_list", ())]
-    if any((source.qualified(mark) or "").startswith("torch.jit.script") for mark in marks):
-        return True
-    uses = (source.parent(use) for use in source.names.mentions(function.name))
-    is_passed = any(source.called(use) == "torch.jit.script" for use in uses)
-    return is_passed or (function.name == "forward" and b"jit.script" in source.code)
+    return source.works(node, f"{what} works on ROCm, and fails with no GPU. {remedy}")
 
 
 def is_helper_call(call: ast.Call, source: PythonSource) -> bool:

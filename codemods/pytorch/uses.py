@@ -5,6 +5,7 @@ import re
 
 from rocm_migrate.api import PythonSource, dotted_name
 
+_RUNNER = r"(?i)^subprocess\.|^os\.(?:system|popen)|popen|(?:^|[._])(?:run|exec|shell|cmd|command)"
 _SHOWS = re.compile(r"(?i)print|(?:^|[._])(?:log\w*|info|debug|warn\w*|error|write|echo)(?:$|[._])")
 
 
@@ -30,10 +31,15 @@ def is_shown(node: ast.expr, source: PythonSource) -> bool:
 
 def is_only_shown(value: ast.expr, source: PythonSource) -> bool:
     uses = source.flow.uses(value, derived=True)
-    ends = [
-        use for use in uses if source.parent(use) not in uses and not any(source.flow.reads(use))
-    ]
+    ends = [use for use in uses if not _goes_on(use, uses, source)]
     return all(is_shown(use, source) for use in ends)
+
+
+def _goes_on(use: ast.expr, uses: list[ast.expr], source: PythonSource) -> bool:
+    above = source.parent(use)
+    if isinstance(above, ast.Return) and (function := source.syntax.function_of(above)):
+        return any(source.flow.calls_of(function.name))
+    return above in uses or any(source.flow.reads(use))
 
 
 def read_of_variable(name: ast.Constant, source: PythonSource) -> ast.expr | None:
@@ -43,4 +49,23 @@ def read_of_variable(name: ast.Constant, source: PythonSource) -> ast.expr | Non
         return above if source.qualified(above.value) == "os.environ" else None
     if isinstance(above, ast.Call) and source.called(above) in ("os.getenv", "os.environ.get"):
         return above if above.args[:1] == [name] else None
+    return None
+
+
+def runner_of(program: ast.expr, source: PythonSource) -> ast.Call | None:
+    """The call that runs a command, which may be built up and kept in variables first."""
+    commands = [program]
+    for command in commands:
+        for use in source.flow.uses(command, derived=True):
+            above = source.parent(use)
+            above = source.parent(above) if isinstance(above, ast.keyword) else above
+            if not isinstance(above, ast.expr) or above in commands:
+                continue
+            is_call = isinstance(above, ast.Call)
+            name = source.called(above) or dotted_name(getattr(above, "func", above)) or ""
+            if isinstance(above, ast.Call) and re.search(_RUNNER, name):
+                return above
+            is_built_up = isinstance(above, ast.List | ast.JoinedStr | ast.FormattedValue)
+            if is_built_up or (is_call and name in ("shlex.split", "os.path.join")):
+                commands.append(above)
     return None

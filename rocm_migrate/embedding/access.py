@@ -6,37 +6,25 @@ import ast
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from rocm_migrate.embedding.embedding import INSTALLED_HELPER, HelperCopy, module_providing
+from rocm_migrate.embedding.file_imports import FileImports, replaceable_names
 from rocm_migrate.embedding.import_order import insert_in_order
 from rocm_migrate.embedding.placement import HELPER, Placement, own_namesake, place
+from rocm_migrate.embedding.reach import finds_helper, is_shipped
+from rocm_migrate.embedding.search_path import import_roots
 from rocm_migrate.engine.edits import Edit
 from rocm_migrate.engine.findings import Fix, Need
 from rocm_migrate.engine.paths import join, parent, relative
-from rocm_migrate.engine.plan import Planner
 from rocm_migrate.languages.packaging.declarations import PACKAGING_FILES
 from rocm_migrate.languages.python import ranks
 from rocm_migrate.languages.python.modules import modules_in
+from rocm_migrate.languages.python.names import Imported
 from rocm_migrate.languages.python.source import PythonCode
 from rocm_migrate.languages.python.syntax import first_line
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
-
-
-@dataclass(frozen=True)
-class _ImportLine(Need):
-    """A place for the import that serves one use. The earliest in a file serves them all."""
-
-    path: str
-    edit: Edit
-
-    @classmethod
-    def meet(cls, needs: Sequence[_ImportLine], plan: Planner) -> None:
-        earliest = {n.path: n.edit for n in sorted(needs, key=lambda n: n.edit, reverse=True)}
-        for path, edit in earliest.items():
-            plan.edit(path, [edit])
 
 
 class RuntimeAccess:
@@ -68,11 +56,11 @@ class RuntimeAccess:
         The modules behind the names that the edits use are inferred, and added to `modules`.
         """
         text = b"".join(edit.text for edit in edits).decode(errors="replace")
-        used = re.findall(rf"\b{re.escape(self.name)}\.(\w+)", text)
-        needs = self.needs({*modules, *filter(None, map(module_providing, used))})
+        needs = self.needs({*modules, *self._modules_used_in(text)})
         top = self._source.syntax.top_statement_of(use)
-        if not self._existing or first_line(top) < self._existing[1]:
-            needs.append(_ImportLine(self._source.path, self._import_above(top)))
+        is_imported = self._existing and first_line(top) >= self._existing[1]
+        line = None if is_imported else self._import_above(top)
+        needs.append(FileImports(self._source.path, line, self._source.fact(replaceable_names)))
         return Fix(edits, needs, unsafe_because or self._placement.unsafe_because)
 
     def replace_import(
@@ -130,6 +118,52 @@ class RuntimeAccess:
         if project.is_taken(join(home, file)) or project.glob(join(HELPER, file)):
             return None
         return Fix(needs=self.needs([module]), unsafe_because=self._placement.unsafe_because)
+
+    def repair(self, item: Imported) -> Fix | None:
+        """A fix for an import of the helper that no longer finds it, as after a move."""
+        source, placement = self._source, self._placement
+        name = item.module if isinstance(item.statement, ast.Import) else item.target
+        before, found, after = name.partition(HELPER)
+        package = before if not before.strip(".") else before.removesuffix(".")
+        is_ours = found and after[:1] in ("", ".") and before[-1:] in ("", ".")
+        if not is_ours or not placement.home or package == "rocm_migrate":
+            return None
+        if self._is_namesake(name) or self._is_setup_script:
+            return None
+        is_fallback = isinstance(source.parent(item.statement), ast.ExceptHandler)
+        if finds_helper(source, package, placement) or (
+            is_fallback and "" not in placement.parents
+        ):
+            return None
+        modules = self._modules_used_in(source.text((0, len(source.code))))
+        modules |= set(filter(None, map(module_providing, after.split(".")[1:2])))
+        if not package and not (is_shipped(source) and "" not in placement.parents):
+            copy = HelperCopy(placement.home, frozenset(modules), import_roots(source))
+            return Fix(needs=[copy], unsafe_because=placement.unsafe_because)
+        if len(item.statement.names) > 1 and not after:
+            return None
+        return self._import_again(item, after, modules)
+
+    def _import_again(self, item: Imported, inner: str, modules: set[str]) -> Fix:
+        """`inner` is what follows the helper's name in the import."""
+        source, statement = self._source, item.statement
+        names = ", ".join(map(ast.unparse, statement.names))
+
+        def lines(helper: str) -> list[str]:
+            if inner and isinstance(statement, ast.ImportFrom):
+                return [f"from {helper}{inner.rpartition('.')[0]} import {names}"]
+            package = helper.removesuffix(HELPER)
+            package = package if not package.strip(".") else package.removesuffix(".")
+            return [f"from {package} " * bool(package) + f"import {names}"]
+
+        if isinstance(source.parent(statement), ast.Try):  # its fallback is repaired by itself
+            edit = source.edit(statement, lines(_dotted(self._placement.parents[0]))[0])
+            return Fix([edit], self.needs(modules), self._placement.unsafe_because)
+        return self.replace_import(statement, lines, modules)
+
+    def _modules_used_in(self, text: str) -> set[str]:
+        used = re.findall(rf"\b{re.escape(self.name)}\.(\w+)", text)
+        return set(filter(None, map(module_providing, used)))
 
     @cached_property
     def _placement(self) -> Placement:

@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from rocm_migrate.engine.paths import folders_above, join, last_part, parent
+from rocm_migrate.engine.paths import folders_above, is_within, join, last_part, parent
 from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.packaging.declarations import Declared, declared_in
 from rocm_migrate.languages.python.modules import modules_imported_by, python_files_by_folder
@@ -29,13 +30,31 @@ class Distribution(NamedTuple):
         scripts = (join(self.folder, script.removeprefix("./")) for script in self.declared.scripts)
         return path in self.modules or path in scripts
 
+    def ships(self, path: str) -> bool:
+        """Whether its packaging files say that this path is installed."""
+        return self.declared.says_what_ships and bool(self.import_name(parent(path)))
+
+    def import_name(self, folder: str) -> str:
+        """Of a package that it ships, or of one inside such a package; "" for any other folder."""
+        for place, name in self.packages.items():
+            if name and is_within(folder, place):
+                return join(name, folder[len(place) :].strip("/")).replace("/", ".")
+        return ""
+
     def is_flat_and_discovered(self) -> bool:
         return self.declared.is_discovered and parent(self.modules[0]) == self.folder
 
 
 def distribution_of(project: Project, path: str) -> Distribution | None:
-    found = (project.fact(_distribution_in, folder) for folder in folders_above(path, project.base))
-    return next(filter(None, found), None)
+    return next(distributions_of(project, path), None)
+
+
+def distributions_of(project: Project, path: str) -> Iterator[Distribution]:
+    """Those above a path, the nearest first."""
+    for folder in folders_above(path, project.base):
+        found = project.fact(_distribution_in, folder)
+        if found and (not _is_subpackage(project, folder) or found.ships(path)):
+            yield found
 
 
 def python_folders_within(project: Project) -> dict[str, list[str]]:
@@ -49,14 +68,13 @@ def python_folders_within(project: Project) -> dict[str, list[str]]:
 
 def _distribution_in(project: Project, folder: str) -> Distribution | None:
     declared = declared_in(project, folder)
-    if not declared or (folder != project.base and _is_subpackage(project, folder)):
-        return None
-    return _Layout(project, folder, declared).distribution()
+    return _Layout(project, folder, declared).distribution() if declared else None
 
 
 def _is_subpackage(project: Project, folder: str) -> bool:
-    """A `setup.py` deep in a package builds an extension; the package is what gets imported."""
-    return all(project.has(join(place, "__init__.py")) for place in (folder, parent(folder)))
+    """A `setup.py` deep in a package often only builds an extension, and ships no Python."""
+    inits = (join(place, "__init__.py") for place in (folder, parent(folder)))
+    return folder != project.base and all(map(project.has, inits))
 
 
 class _Layout:

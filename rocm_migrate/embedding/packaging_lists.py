@@ -9,7 +9,7 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from rocm_migrate.embedding.distributions import Distribution, distribution_of
+from rocm_migrate.embedding.distributions import Distribution, distributions_of
 from rocm_migrate.engine.edits import Edit, Span
 from rocm_migrate.engine.paths import join, last_part, parent
 from rocm_migrate.engine.plan import Planner
@@ -33,10 +33,16 @@ class _Entry(NamedTuple):
 
 def ship_helper(plan: Planner, home: str, folders: Sequence[str]) -> None:
     """`folders` are the helper's packages, relative to `home`."""
-    distribution = distribution_of(plan.project, home)
-    if distribution is None:
-        return
-    owner = distribution.packages.get(parent(home), "")
+    for nearness, distribution in enumerate(distributions_of(plan.project, home)):
+        # A package with packaging of its own may be part of the outer wheel too.
+        if nearness == 0 or distribution.ships(home):
+            _ship_with(distribution, plan, home, folders)
+
+
+def _ship_with(
+    distribution: Distribution, plan: Planner, home: str, folders: Sequence[str]
+) -> None:
+    owner = distribution.import_name(parent(home))
     names = [join(owner, last_part(home), folder).replace("/", ".") for folder in folders]
     for file_name in PACKAGING_FILES:
         path = join(distribution.folder, file_name)

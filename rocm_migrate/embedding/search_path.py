@@ -59,7 +59,9 @@ def _parts_from(source: PythonCode, folder: str) -> list[str]:
 
 def relative_import_depth(source: PythonCode) -> int:
     """The most dots in a top-level import. A file with any runs only as part of its package."""
-    return max((n.level for n in source.tree.body if isinstance(n, ast.ImportFrom)), default=0)
+    imports = (node for node in source.tree.body if isinstance(node, ast.ImportFrom))
+    own = (node for node in imports if node.level and "rocm_compat" not in source.text(node))
+    return max((node.level for node in own), default=0)
 
 
 def is_script(source: PythonCode) -> bool:

@@ -72,18 +72,18 @@ REWRITTEN = [
     ("torch.cuda.nvtx.range_push('a')", "R.nvtx.range_push('a')"),
     ("torch.cuda.current_stream().synchronize()", "R.current_stream().synchronize()"),
     ("x.pin_memory().cuda()", "R.pin_memory(x).to(R.device())"),
-    ("import torch as th\nth.cuda.synchronize()", "import torch as th\nR.synchronize()"),
+    ("import torch as th\nth.cuda.synchronize()", "R.synchronize()"),
     (
         "from torch import cuda as c\nc.set_device(0)",
-        "from torch import cuda as c\nR.set_device(0)",
+        "R.set_device(0)",
     ),
     (
         "from torch.cuda import FloatTensor as F\nF(1)",
-        "from torch.cuda import FloatTensor as F\nR.FloatTensor(1)",
+        "R.FloatTensor(1)",
     ),
     (
         "from torch import device as d\nx = d('cuda')",
-        "from torch import device as d\nx = R.device()",
+        "x = R.device()",
     ),
     ("from torch import *\nx = device('cuda')", "from torch import *\nx = R.device()"),
     (

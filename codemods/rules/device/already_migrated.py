@@ -7,7 +7,8 @@ train.py:
 ```
 
 It counts as `works`, so `apply` never lowers a project's score. If the project's copy lacks the
-module behind the name, perhaps because you wrote the call yourself, the fix adds that module.
+module behind the name, perhaps because you wrote the call yourself, the fix adds that module. If a
+file was moved to where it cannot import the helper, the fix corrects the import or adds a loader.
 """
 
 import ast
@@ -18,12 +19,17 @@ from rocm_migrate.api import Finding, PythonSource, imported_by, python_rule
 _HELPER = "rocm_compat"
 
 
-@python_rule(ast.Attribute, ast.ImportFrom, trigger=_HELPER)
+@python_rule(ast.Attribute, ast.Import, ast.ImportFrom, trigger=_HELPER)
 def already_migrated(
-    node: ast.Attribute | ast.ImportFrom, source: PythonSource
+    node: ast.Attribute | ast.Import | ast.ImportFrom, source: PythonSource
 ) -> Iterator[Finding]:
-    if isinstance(node, ast.ImportFrom):
-        targets = [item.target for item in imported_by(node) if _HELPER in item.module.split(".")]
+    if not isinstance(node, ast.Attribute):
+        if repair := next(filter(None, map(source.runtime.repair, imported_by(node))), None):
+            message = "This import no longer finds rocm_compat, so the file fails on any machine."
+            yield source.mechanical(node, message, repair)
+            return
+        items = imported_by(node) if isinstance(node, ast.ImportFrom) else ()
+        targets = [item.target for item in items if _HELPER in item.module.split(".")]
     else:
         owner = source.qualified(node.value) if isinstance(node.value, ast.Name) else None
         is_use = owner and owner.rpartition(".")[2] == _HELPER

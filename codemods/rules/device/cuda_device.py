@@ -27,6 +27,7 @@ from rocm_migrate.api import Edit, Finding, PythonSource, Variable, python_rule
 from rocm_migrate.codemods.pytorch.cpu_fallback import has_fallback
 from rocm_migrate.codemods.pytorch.device_flow import Use, use_of
 from rocm_migrate.codemods.pytorch.device_text import DeviceText, device_text
+from rocm_migrate.codemods.pytorch.other_libraries import goes_to_nvidia_library
 from rocm_migrate.codemods.pytorch.portable import advice, portable
 from rocm_migrate.codemods.pytorch.receivers import OTHER_LIBRARIES
 from rocm_migrate.codemods.pytorch.survey import loads_torch, serves_torch_code
@@ -58,6 +59,8 @@ def cuda_device(node: ast.expr, source: PythonSource) -> Iterator[Finding]:
     else:
         return
 
+    if goes_to_nvidia_library(node, source):
+        return  # nvidia-only-device reports the call
     if has_fallback(node, source):
         yield source.works(node, f"{_WHAT} works on ROCm, and this one has a CPU fallback.")
     elif edits := _edits(node, text, f"{source.runtime.name}.{helper}(", source):

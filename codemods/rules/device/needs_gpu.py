@@ -15,7 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
-from rocm_migrate.codemods.pytorch.distributed import starts_nccl
+from rocm_migrate.codemods.pytorch.gpu_only import starts_nccl
 from rocm_migrate.codemods.pytorch.portable import advice
 
 

@@ -15,10 +15,10 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.codemods.pytorch.cuda_calls import creates_pinned, may_be_scripted
 from rocm_migrate.codemods.pytorch.portable import (
     advice,
     is_helper_call,
-    may_be_scripted,
     portable,
     wrap_receiver,
 )
@@ -40,7 +40,5 @@ def pin_memory(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
         edits = None if may_be_scripted(call, source) else wrap_receiver(call, source, "pin_memory")
         if edits and loads_torch(source):
             yield portable(call, source, _WHAT, edits)
-    elif name.startswith("torch.") and name.count(".") == 1:
-        for keyword in call.keywords:
-            if keyword.arg == "pin_memory" and getattr(keyword.value, "value", None) is True:
-                yield advice(call, source, _WHAT, "Pass `pin_memory=torch.cuda.is_available()`.")
+    elif creates_pinned(call, source):
+        yield advice(call, source, _WHAT, "Pass `pin_memory=torch.cuda.is_available()`.")

@@ -14,9 +14,9 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.codemods.pytorch.cuda_calls import may_be_scripted
 from rocm_migrate.codemods.pytorch.portable import (
     is_helper_call,
-    may_be_scripted,
     portable,
     wrap_receiver,
 )

@@ -14,7 +14,6 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Source, file_rule, matches_globs
 from rocm_migrate.codemods.environments.files import SCRIPTS, ScriptSource
-from rocm_migrate.languages.text import edited_part, one_line
 
 
 @file_rule(
@@ -25,8 +24,8 @@ from rocm_migrate.languages.text import edited_part, one_line
 )
 def cuda_install(source: Source) -> Iterator[Finding]:
     from rocm_migrate.codemods.environments.installs import (
-        NO_COMMAND,
         Environment,
+        advice_for,
         read_install,
         start_of,
     )
@@ -45,11 +44,4 @@ def cuda_install(source: Source) -> Iterator[Finding]:
             continue
         start, end = start_of(command), command[-1].end
         start += script.text[start] in "!%@"
-        ported = one_line(edited_part(script.text, (start, end), install.changes))
-        outcomes = [outcome for _, outcome in install.outcomes]
-        by_hand = [outcome for outcome in outcomes if outcome.by_hand]
-        cure = f"On ROCm, run `{ported}`." if ported != one_line(script.text[start:end]) else ""
-        if ported == NO_COMMAND:
-            cure = "" if by_hand else "On ROCm, leave this command out."
-        reasons = dict.fromkeys(outcome.message for outcome in by_hand or outcomes[:1])
-        yield script.blocker((start, end), " ".join([*reasons, cure]).strip())
+        yield script.blocker((start, end), advice_for(install, script.text, start))

@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rocm_migrate.api import Edit, Finding, Fix, PythonSource
-from rocm_migrate.hipify.build.extension.platform import (
-    hip_test,
-    is_skipped_on_rocm,
-    starts_line,
-)
+from rocm_migrate.codemods.pytorch.blocking import fails_to_build
+from rocm_migrate.codemods.pytorch.hip_test import either, hip_test, on_rocm, starts_line
+from rocm_migrate.codemods.pytorch.on_rocm import is_skipped_by_build
 from rocm_migrate.hipify.catalog import flags
 from rocm_migrate.hipify.catalog.flags import Swap
 from rocm_migrate.languages.python.flow import appended_by, operands
@@ -92,7 +90,7 @@ def ported(
             yield _without_variable(source, name)
     for piece in pieces_of(source, value, seen):
         swaps = translate(piece.words)
-        if swaps and is_skipped_on_rocm(source, piece.node):
+        if swaps and is_skipped_by_build(piece.node, source):
             yield source.works(piece.node, "Ported already: only the CUDA build gets these.")
         elif swaps:
             yield _with_hip_form(source, piece, swaps)
@@ -113,11 +111,12 @@ def _dropped_variables(
 
 
 def _without_variable(source: PythonSource, name: ast.Name) -> Finding:
-    if is_skipped_on_rocm(source, name):
+    if is_skipped_by_build(name, source):
         return source.works(name, f"Ported already: only the CUDA build gets {name.id}.")
-    test = hip_test(source, name)
-    edits = [*test.edits, *either(source, name, f"[] if {test.text} else ")]
-    return source.mechanical(name, f"{name.id} holds only flags that hipcc rejects.", Fix(edits))
+    edits = on_rocm(source, name, "[]")
+    return fails_to_build(
+        name, source, f"{name.id} holds only flags that hipcc rejects.", Fix(edits)
+    )
 
 
 def _with_hip_form(source: PythonSource, piece: Piece, swaps: list[Swap]) -> Finding:
@@ -126,7 +125,9 @@ def _with_hip_form(source: PythonSource, piece: Piece, swaps: list[Swap]) -> Fin
     message = re.sub(r"\$\(\d+\)", "...", message)
     is_computed = any(re.search(r".\$\(|\)[^$]", word) for swap in swaps for word in swap.words)
     if is_computed or not all(starts_line(source, each) for each in piece.statements):
-        return source.manual(piece.node, f"{message}. Choose the flags by torch.version.hip.")
+        return fails_to_build(
+            piece.node, source, f"{message}. Choose the flags by torch.version.hip."
+        )
     test = hip_test(source, piece.node)
     if piece.statements:
         edits = [e for s in _merged(swaps) for e in _branch_appends(source, piece, s, test.text)]
@@ -142,7 +143,7 @@ def _with_hip_form(source: PythonSource, piece: Piece, swaps: list[Swap]) -> Fin
     needs_link = any("-fgpu-rdc" in swap.words for swap in swaps)
     unsafe = "PyTorch links with the host compiler, which cannot link -fgpu-rdc objects"
     fix = Fix([*test.edits, *edits], flags.notes(swaps), unsafe if needs_link else None)
-    return source.mechanical(piece.node, f"{message}.", fix)
+    return fails_to_build(piece.node, source, f"{message}.", fix)
 
 
 def _merged(swaps: list[Swap]) -> list[Swap]:
@@ -165,14 +166,6 @@ def _literals(source: PythonSource, piece: Piece, swap: Swap) -> tuple[str, ...]
         return f'"{word}"' if is_plain and not is_single else ascii(word)
 
     return tuple(map(literal, swap.words))
-
-
-def either(source: PythonSource, node: ast.expr, opening: str) -> list[Edit]:
-    start, end = source.span(node)
-    above = source.parent(node)
-    if isinstance(above, ast.BinOp | ast.BoolOp | ast.IfExp | ast.Starred):
-        return [source.insert(start, f"({opening}"), source.insert(end, ")")]
-    return [source.insert(start, opening)]
 
 
 def _branch_items(source: PythonSource, piece: Piece, swap: Swap, test: str) -> list[Edit]:

@@ -4,8 +4,10 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from rocm_migrate.api import Finding, Fix, PythonSource
-from rocm_migrate.hipify.build.extension.lists import Translate, either, ported, word_of
-from rocm_migrate.hipify.build.extension.platform import hip_test, is_skipped_on_rocm
+from rocm_migrate.codemods.pytorch.blocking import fails_to_build
+from rocm_migrate.codemods.pytorch.hip_test import on_rocm
+from rocm_migrate.codemods.pytorch.on_rocm import is_skipped_by_build
+from rocm_migrate.hipify.build.extension.lists import Translate, ported, word_of
 from rocm_migrate.hipify.catalog import flags
 
 _MESSAGE = "The ROCm build cannot use this flag."
@@ -44,16 +46,19 @@ def _are_nvccs(items: Sequence[ast.expr]) -> bool:
 
 def _comprehension(source: PythonSource, node: ast.ListComp) -> Iterator[Finding]:
     swaps = flags.swaps([word_of(node.elt, 0)], flags.Reading())
-    if is_skipped_on_rocm(source, node):
+    if is_skipped_by_build(node, source):
         yield source.works(node, "Ported already: only the CUDA build gets these.")
     elif all(swap.is_architecture for swap in swaps):
-        test = hip_test(source, node)
-        edits = [*test.edits, *either(source, node, f"[] if {test.text} else ")]
-        yield source.mechanical(node, "The ROCm build cannot use NVIDIA's GPUs.", Fix(edits))
+        edits = on_rocm(source, node, "[]")
+        yield fails_to_build(
+            node, source, "These flags name NVIDIA GPUs, and hipcc rejects them.", Fix(edits)
+        )
     else:
         yield from _by_hand(source, node, [node])
 
 
 def _by_hand(source: PythonSource, place: ast.expr, uses: Sequence[ast.AST]) -> Iterator[Finding]:
-    if not all(is_skipped_on_rocm(source, use) for use in uses):
-        yield source.manual(place, f"{_MESSAGE} Leave it out when torch.version.hip is set.")
+    if not all(is_skipped_by_build(use, source) for use in uses):
+        yield fails_to_build(
+            place, source, f"{_MESSAGE} Leave it out when torch.version.hip is set."
+        )

@@ -21,11 +21,15 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, PythonSource, file_rule
-from rocm_migrate.codemods.pytorch.on_rocm import CUDA_HOME, CUDA_VERSION, is_skipped, truth_on_rocm
-from rocm_migrate.hipify.build.extension.platform import (
-    hip_test,
+from rocm_migrate.codemods.pytorch.blocking import fails_to_build
+from rocm_migrate.codemods.pytorch.hip_test import hip_test
+from rocm_migrate.codemods.pytorch.on_rocm import (
+    CUDA_HOME,
+    CUDA_VERSION,
+    is_skipped,
+    truth_on_rocm,
 )
-from rocm_migrate.hipify.build.extension.toolkit import (
+from rocm_migrate.codemods.pytorch.toolkit import (
     guards_probe,
     is_printed,
     is_probe,
@@ -47,9 +51,9 @@ def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
         if is_skipped(node, source, stays_unset=guards_probe):
             yield source.works(node, "The ROCm build does not get here.")
         elif isinstance(statement, ast.If) and not statement.orelse and uses_torch:
-            yield source.mechanical(node, message, _skipping(source, statement))
+            yield fails_to_build(node, source, message, _skipping(source, statement))
         else:
-            yield source.manual(node, f"{message} {cure}")
+            yield fails_to_build(node, source, f"{message} {cure}")
 
 
 def _probes(source: PythonSource) -> Iterator[tuple[ast.expr, str]]:

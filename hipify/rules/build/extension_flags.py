@@ -22,8 +22,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, Trigger, file_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_to_build
+from rocm_migrate.codemods.pytorch.on_rocm import is_skipped_by_build
 from rocm_migrate.hipify.build.extension.lists import ported
-from rocm_migrate.hipify.build.extension.platform import is_skipped_on_rocm
 from rocm_migrate.hipify.build.extension.strays import stray_flags
 from rocm_migrate.hipify.catalog import flags
 from rocm_migrate.hipify.catalog.flags import Swap
@@ -89,6 +90,6 @@ def _split_strings(source: PythonSource, value: ast.expr) -> Iterator[Finding]:
         if isinstance(node, ast.Attribute) and node.attr == "split":
             text = getattr(node.value, "value", None)
             is_nvccs = isinstance(text, str) and flags.swaps(text.split(), flags.Reading())
-            if is_nvccs and not is_skipped_on_rocm(source, node):
+            if is_nvccs and not is_skipped_by_build(node, source):
                 message = "hipcc rejects some of these flags. Write them as a list, and run again."
-                yield source.manual(node, message)
+                yield fails_to_build(node, source, message)

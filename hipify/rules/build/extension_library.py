@@ -14,8 +14,9 @@ import ast
 from collections.abc import Iterator, Sequence
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, Trigger, file_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_to_build
+from rocm_migrate.codemods.pytorch.on_rocm import is_skipped_by_build
 from rocm_migrate.hipify.build.extension.lists import pieces_of, ported
-from rocm_migrate.hipify.build.extension.platform import is_skipped_on_rocm
 from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.hipify.catalog.flags import Swap
 
@@ -29,19 +30,19 @@ def extension_library(source: PythonSource) -> Iterator[Finding]:
     fixed: set[ast.AST] = set()
     checked: set[ast.AST] = set()
     for keyword in source.nodes(ast.keyword, Trigger.of(_KEYWORDS)):
-        if keyword.arg == "dlink" and not is_skipped_on_rocm(source, keyword):
+        if keyword.arg == "dlink" and not is_skipped_by_build(keyword, source):
             message = (
                 "PyTorch has no device link on ROCm. Keep each kernel's code in one file there."
             )
-            yield source.manual(keyword, message)
+            yield fails_to_build(keyword, source, message)
         elif keyword.arg in _KEYWORDS:
             translate = _names if keyword.arg == "libraries" else _link_flags
             yield from ported(source, keyword.value, translate, fixed)
             for piece in pieces_of(source, keyword.value, checked):
                 for item, word in zip(piece.items, piece.words, strict=True):
                     obstacle = link_names.obstacle(word.removeprefix("-l"))
-                    if obstacle and not is_skipped_on_rocm(source, item):
-                        yield source.manual(item, obstacle)
+                    if obstacle and not is_skipped_by_build(item, source):
+                        yield fails_to_build(item, source, obstacle)
 
 
 def _link_flags(words: Sequence[str]) -> list[Swap]:

@@ -122,6 +122,26 @@ class Flow:
         inside = (n for f in functions if isinstance(f, ast.FunctionDef) for n in ast.walk(f))
         return [*value.args, *(n.value for n in inside if isinstance(n, ast.Return) and n.value)]
 
+    def passed_to(self, value: ast.expr) -> list[ast.expr]:
+        """For a read of a parameter: its default, and the arguments of this file's calls."""
+        passed: list[ast.expr] = []
+        for parameter in self._names.stores(value) if isinstance(value, ast.Name) else ():
+            arguments = self._syntax.parent(parameter)
+            if not isinstance(parameter, ast.arg) or not isinstance(arguments, ast.arguments):
+                continue
+            defaults = filter(None, [*arguments.defaults, *arguments.kw_defaults])
+            passed += [each for each in defaults if self.holder(each) is parameter]
+            names = [each.arg for each in [*arguments.posonlyargs, *arguments.args]]
+            names = names[names[:1] in (["self"], ["cls"]) :]
+            function = self._syntax.parent(arguments)
+            if getattr(function, "name", "") == "__init__":
+                function = function and self._syntax.parent(function)
+            for call in self.calls_of(name) if (name := getattr(function, "name", "")) else ():
+                given = dict(zip(names, call.args, strict=False))
+                given |= {keyword.arg or "": keyword.value for keyword in call.keywords}
+                passed += [given[parameter.arg]] if parameter.arg in given else []
+        return passed
+
     def _places_of(self, value: ast.Name | ast.Attribute | ast.Subscript) -> list[ast.AST]:
         if isinstance(value, ast.Subscript):
             return [value]

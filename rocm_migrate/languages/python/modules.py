@@ -6,9 +6,10 @@ Imports are read from the files' text, since parsing a whole project would be to
 import ast
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 
 from rocm_migrate.engine.extent import PACKAGING
-from rocm_migrate.engine.paths import join, last_part, parent
+from rocm_migrate.engine.paths import folders_above, join, last_part, parent
 from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.python.source import PythonCode
 
@@ -19,6 +20,8 @@ _BEFORE_IMPORT = re.compile(
 )
 _UNINDENTED = re.compile(rb"^(?:from|import) .*", re.MULTILINE)
 _NAME = re.compile(r"(?:^|[,(])\s*([\w.]+)")
+_SOURCE_FOLDERS = ("src", "python")
+_NOT_INSTALLED = re.compile(r"(?:test|example|doc|benchmark|script|tool)s?")
 
 
 def modules_in(code: bytes) -> frozenset[str]:
@@ -63,16 +66,65 @@ def importers(project: Project) -> dict[str, list[str]]:
     return dict(files)
 
 
-def files_importing(project: Project, package: str, through: str = "") -> list[str]:
-    """The `.py` files that import a top-level package, or import it from the package `through`."""
+def files_importing(project: Project, *packages: str, through: str = "") -> list[str]:
+    """The `.py` files that import one of these top-level packages, directly or from `through`."""
     way = rf"(?:(?:.*\.)?{re.escape(through)}\.)?" if through else ""
-    wanted = re.compile(rf"{way}{re.escape(package)}(?:\.|$)")
+    wanted = re.compile(rf"{way}(?:{'|'.join(map(re.escape, packages))})(?:\.|$)")
+    words = [package.encode() for package in packages]
+    contents = ((path, project.read(path, keep=False) or b"") for path in project.glob("*.py"))
     return [
         path
-        for path in project.glob("*.py")
-        if package.encode() in (project.read(path, keep=False) or b"")
+        for path, data in contents
+        if any(word in data for word in words)
         and any(map(wanted.match, modules_imported_by(project, path)))
     ]
+
+
+def always_loaded(project: Project, path: str) -> Iterator[str]:
+    """The file, and the project's files that it imports at its top level, at any remove."""
+    queue, seen = [path], {path}
+    for file in queue:
+        yield file
+        new = [other for other in project.fact(_files_imported_by, file) if other not in seen]
+        seen.update(new)
+        queue += new
+
+
+def _files_imported_by(project: Project, path: str) -> list[str]:
+    files: list[str] = []
+    for module in sorted(modules_always_imported_by(project, path)):
+        name = module.lstrip(".")
+        if dots := len(module) - len(name):
+            roots = list(folders_above(path))[dots - 1 : dots]
+        else:
+            roots = [*project.fact(_roots_by_module).get(name.partition(".")[0], ())]
+            roots += [] if project.has(join(parent(path), "__init__.py")) else [parent(path)]
+        stems = (join(root, *filter(None, name.split("."))) for root in roots)
+        files += (file for stem in stems for file in (f"{stem}.py", join(stem, "__init__.py")))
+    return list(dict.fromkeys(filter(project.has, files)))
+
+
+def _roots_by_module(project: Project) -> dict[str, list[str]]:
+    """For each top-level name, the import roots that have a file or a folder of code by it."""
+    roots = project.fact(_import_roots)
+    by_name: dict[str, dict[str, None]] = defaultdict(dict)
+    for path in project.glob("*.py"):
+        child = path.removesuffix(".py")
+        for folder in folders_above(path):
+            if folder in roots:
+                by_name[last_part(child)][folder] = None
+            child = folder
+    return {name: list(folders) for name, folders in by_name.items()}
+
+
+def top_level_packages(project: Project) -> list[str]:
+    """The packages at the root of a project that can be installed, or in its `src`."""
+    if not any(project.has(join(project.base, name)) for name in PACKAGING):
+        return []
+    roots = [project.base, *(join(project.base, inner) for inner in _SOURCE_FOLDERS)]
+    folders = map(parent, project.glob("__init__.py"))
+    packages = (folder for folder in folders if folder not in roots and parent(folder) in roots)
+    return [folder for folder in packages if not _NOT_INSTALLED.fullmatch(last_part(folder))]
 
 
 def module_name(path: str) -> str:
@@ -120,7 +172,7 @@ def _import_roots(project: Project) -> set[str]:
     folders = {project.base, *map(parent, project.glob(*PACKAGING))}
     packages = {folder for folder in folders if project.has(join(folder, "__init__.py"))}
     tops = {project.base} | (folders - packages)
-    return tops | {join(folder, inner) for folder in tops for inner in ("src", "python")}
+    return tops | {join(folder, inner) for folder in tops for inner in _SOURCE_FOLDERS}
 
 
 def _imports_whole(source: PythonCode, name: str) -> bool:

@@ -1,12 +1,13 @@
-"""Which code runs with a ROCm build of PyTorch, and how to write a test for one."""
+"""How to write a test for a ROCm build of PyTorch into a file."""
 
 import ast
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from rocm_migrate.api import Edit, PythonSource
-from rocm_migrate.codemods.pytorch.on_rocm import is_skipped
 from rocm_migrate.languages.python import ranks
+
+_TAKE_ANY_EXPRESSION = (ast.Call, ast.Dict, ast.List, ast.Tuple, ast.Set, ast.Lambda)
 
 
 class HipTest(NamedTuple):
@@ -54,10 +55,17 @@ def starts_line(source: PythonSource, node: ast.stmt | ast.expr) -> bool:
     return not before.strip() and not source.code.startswith(b"elif", start)
 
 
-def is_skipped_on_rocm(source: PythonSource, node: ast.AST) -> bool:
-    """A test of CUDA_HOME does not count here, since another fix may be about to widen it."""
-    return is_skipped(node, source, _never)
+def either(source: PythonSource, node: ast.expr, opening: str) -> list[Edit]:
+    """Makes the node the last part of a conditional expression, in brackets where needed."""
+    start, end = source.span(node)
+    above = source.parent(node)
+    is_operand = isinstance(above, ast.expr) and not isinstance(above, _TAKE_ANY_EXPRESSION)
+    if is_operand or isinstance(above, ast.comprehension):
+        return [source.insert(start, f"({opening}"), source.insert(end, ")")]
+    return [source.insert(start, opening)]
 
 
-def _never(source: PythonSource, use: ast.expr) -> bool:
-    return False
+def on_rocm(source: PythonSource, node: ast.expr, instead: str) -> list[Edit]:
+    """The edits by which a ROCm build of PyTorch evaluates `instead`, and any other the node."""
+    test = hip_test(source, node)
+    return [*test.edits, *either(source, node, f"{instead} if {test.text} else ")]

@@ -1,10 +1,10 @@
-"""How a `setup.py` uses CUDA_HOME, which is None with a ROCm build of PyTorch."""
+"""How code uses CUDA_HOME, which is None with a ROCm build of PyTorch."""
 
 import ast
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import PythonSource
+from rocm_migrate.api import Edit, PythonSource
 from rocm_migrate.codemods.pytorch.on_rocm import CUDA_HOME, compares_with_none
 
 
@@ -56,3 +56,26 @@ def guards_probe(source: PythonSource, use: ast.expr) -> bool:
         scope = source.syntax.function_of(use) or statement
     builds = any(isinstance(n, ast.Name) and n.id == "CUDAExtension" for n in ast.walk(scope))
     return not builds and any(is_probe(source, u) for u in uses_of(source, CUDA_HOME, scope))
+
+
+def or_rocm_home(source: PythonSource, use: ast.expr) -> list[Edit]:
+    """The edits from `CUDA_HOME` to `CUDA_HOME or ROCM_HOME`."""
+    start, end = source.span(use)
+    rocm = f"{source.text(use.value)}.ROCM_HOME" if isinstance(use, ast.Attribute) else "ROCM_HOME"
+    if isinstance(source.parent(use), ast.If | ast.Assert | ast.Call):
+        edits = [source.insert(end, f" or {rocm}")]
+    else:
+        edits = [source.insert(start, "("), source.insert(end, f" or {rocm})")]
+    if isinstance(use, ast.Name) and not source.names.bindings("ROCM_HOME", use):
+        statements = (item.statement for item in source.names.imports if item.target == CUDA_HOME)
+        aliases = (a for each in statements for a in each.names if a.name == "CUDA_HOME")
+        edits += (_import_beside(source, alias) for alias in aliases)
+    return edits
+
+
+def _import_beside(source: PythonSource, alias: ast.alias) -> Edit:
+    start, end = source.span(alias)
+    line = source.text(source.line_span(source.line_at(start)))
+    is_alone = line.strip().rstrip(",") == source.text(alias)
+    gap = "\n" + source.indent_at(start) if is_alone and "," in line else " "
+    return source.insert(end, f",{gap}ROCM_HOME")

@@ -1,0 +1,135 @@
+"""The code that cannot run without a GPU whatever is rewritten, so that a rewrite is needless."""
+
+import ast
+import re
+
+from rocm_migrate.api import Imported, Project, PythonSource, Trigger, dotted_name
+from rocm_migrate.codemods.pytorch.cuda_calls import fails_without_gpu
+from rocm_migrate.codemods.pytorch.gpu_guards import Guard, guard_of
+from rocm_migrate.languages.python.modules import (
+    always_loaded,
+    files_importing,
+    modules_always_imported_by,
+)
+
+# Their kernels have no CPU form. TensorRT and PyCUDA's buffers have one, in rocm_compat.
+_GPU_ONLY = re.compile(
+    r"(triton|flash_attn|flash_attn_interface|flashinfer|cupy|"
+    r"cutlass|tilelang|deep_gemm|tinycudann|numba\.(?:cuda|hip))(?:\.|$)"
+)
+_PACKAGES = "triton flash_attn flashinfer cupy cutlass tilelang deep_gemm tinycudann numba".split()
+_SIGNS = Trigger.of(["nccl", "FullyShardedDataParallel", "device_ids"])
+
+
+def starts_nccl(call: ast.Call) -> bool:
+    backends = [*call.args[:1], *(k.value for k in call.keywords if k.arg == "backend")]
+    return (dotted_name(call.func) or "").endswith("init_process_group") and any(
+        isinstance(backend, ast.Constant) and str(backend.value).startswith(("nccl", "cuda:nccl"))
+        for backend in backends
+    )
+
+
+def why_left_alone(node: ast.AST, source: PythonSource) -> str | None:
+    """What this very line, function or file needs a GPU for."""
+    uses = source.fact(_gpu_only_uses)
+    for scope in (source.tree, source.syntax.function_of(node)):
+        if scope in uses:
+            return f"this code needs a GPU for `{uses[scope]}`"
+    statement = source.syntax.statement_of(node)
+    if other := source.fact(_unportable_part, statement):
+        return f"this line needs a GPU for `{other}`"
+    return None
+
+
+def why_needless(node: ast.AST, source: PythonSource) -> str | None:
+    """What the program around this place most likely needs a GPU for."""
+    regions = source.fact(_regions)
+    if regions and not regions.isdisjoint(source.syntax.ancestors(node)):
+        return "this code always starts NCCL, FSDP or DDP, so it needs GPUs all the same"
+    if package := source.fact(_loaded_package):
+        return f"this file loads code that uses `{package}`, so it needs a GPU all the same"
+    return None
+
+
+def _package_in(module: str) -> str | None:
+    found = _GPU_ONLY.match(module)
+    return found[1] if found else None
+
+
+def _gpu_only_uses(source: PythonSource) -> dict[ast.AST | None, str]:
+    """The module, or the functions, that always import or use such a package."""
+    uses: dict[ast.AST | None, str] = {}
+    for item in source.names.imports:
+        package = _package_in(item.target) or _package_in(item.module)
+        for place in _places_that_need(item, source) if package else ():
+            uses.setdefault(source.syntax.function_of(place) or source.tree, package or "")
+    return uses
+
+
+def _places_that_need(item: Imported, source: PythonSource) -> list[ast.AST]:
+    places = [item.statement, *source.names.mentions(item.name)]
+    scopes = (ast.Module, ast.FunctionDef)
+    return [
+        place
+        for place in places
+        if isinstance(place, ast.Name | ast.Import | ast.ImportFrom)
+        and isinstance(source.parent(source.syntax.statement_of(place)), scopes)
+        and not any(source.guards.enclosing(place))
+        and (place is item.statement or _is_used_in_function(place, source))
+    ]
+
+
+def _is_used_in_function(name: ast.AST, source: PythonSource) -> bool:
+    """As opposed to a test of whether an optional import has worked."""
+    is_used = isinstance(source.parent(name), ast.Attribute | ast.Call)
+    return is_used and source.syntax.function_of(name) is not None
+
+
+def _unportable_part(source: PythonSource, statement: ast.stmt) -> str | None:
+    for node in source.syntax.own_nodes(statement):
+        if isinstance(node, ast.Call) and (what := fails_without_gpu(node, source)):
+            return None if guard_of(node, source) is Guard.GPU else what
+    return None
+
+
+def _loaded_package(source: PythonSource) -> str | None:
+    users = source.project.fact(_files_needing_gpu)
+    loaded = always_loaded(source.project, source.path) if users else ()
+    return next((users[path] for path in loaded if path in users), None)
+
+
+def _files_needing_gpu(project: Project) -> dict[str, str]:
+    return {
+        path: package
+        for path in files_importing(project, *_PACKAGES)
+        for module in sorted(modules_always_imported_by(project, path))
+        if (package := _package_in(module))
+    }
+
+
+def _spans_gpus(call: ast.Call, source: PythonSource) -> bool:
+    wrapper = (source.called(call) or "").rpartition(".")[2]
+    if wrapper == "DistributedDataParallel":
+        return any(k.arg == "device_ids" and isinstance(k.value, ast.List) for k in call.keywords)
+    return wrapper == "FullyShardedDataParallel" or starts_nccl(call)
+
+
+def _regions(source: PythonSource) -> set[ast.AST]:
+    regions: set[ast.AST] = set()
+    starters: list[ast.AST] = [c for c in source.nodes(ast.Call, _SIGNS) if _spans_gpus(c, source)]
+    for starter in starters:
+        statement: ast.AST = source.syntax.statement_of(starter)
+        owner = source.parent(statement) or source.tree
+        if isinstance(owner, ast.If) and "__main__" in source.text(owner.test):
+            owner = source.tree
+        if owner in regions:
+            continue
+        if isinstance(owner, ast.FunctionDef | ast.Module):
+            regions.add(owner)
+        elif isinstance(owner, ast.If):
+            regions.update(owner.body if statement in owner.body else owner.orelse)
+        if isinstance(owner, ast.FunctionDef):
+            starters += [n for n in source.names.mentions(owner.name) if isinstance(n, ast.Name)]
+            if owner.name == "__init__":  # no method runs without it
+                regions.add(source.parent(owner) or owner)
+    return regions
