@@ -99,6 +99,7 @@ def _fix(port: Port, pending: Sequence[Port]) -> Fix:
             origin=paths.last_part(each.origin),
             source=each.companion().source,
             keep_first=each.keep_first,
+            path=each.path,
         )
         needs.append(GeneratedFile(each.path, content, Concern.DEPENDENCIES))
     return Fix((), needs, next(filter(None, (each.unsafe_because for each in pending)), None))

@@ -72,10 +72,9 @@ class InHipFile(Need):
             else:
                 continue
             origin = f"{source.name} (engine: {source.project.fact(Translator).engine})"
-            made = stamp(
-                _translate(source, keys), origin=origin, source=_origin(source), comment="//"
-            )
-            plan.create(hip_name(source.path), made, Concern.KERNELS)
+            path, body = hip_name(source.path), _translate(source, keys)
+            made = stamp(body, origin=origin, source=_origin(source), comment="//", path=path)
+            plan.create(path, made, Concern.KERNELS)
 
 
 def deliver(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterator[Finding]:

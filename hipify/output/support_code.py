@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.api import Companion, Concern, Edit, Fix, Need, Planner, Project, paths, stamp
+from rocm_migrate.hipify.analysis.layouts import ALIAS_HEADER
 from rocm_migrate.hipify.analysis.include_site import include_site
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
@@ -115,7 +116,8 @@ def _header_to_write(project: Project, includer: str, shim: Shim) -> tuple[str, 
     path, body = paths.join(paths.parent(includer), shim.header), shim.definitions.encode()
     if not Companion(project, path, body).step().writes:
         return None
-    return path, stamp(body, origin="its own definitions for HIP", source=body, comment="//")
+    origin = "its own definitions for HIP"
+    return path, stamp(body, origin=origin, source=body, comment="//", path=path)
 
 
 @dataclass(frozen=True)
@@ -222,4 +224,4 @@ def _alias_header(project: Project, support: Support) -> bytes:
     ]
     body = "\n".join(sections).encode()
     origin = f"the CUDA names in use (engine: {project.fact(Translator).engine})"
-    return stamp(body, origin=origin, source=body, comment="//")
+    return stamp(body, origin=origin, source=body, comment="//", path=ALIAS_HEADER)

@@ -114,4 +114,5 @@ def _has_copy(project: Project, folder: str) -> bool:
 
 def _write(plan: Planner, path: str, source: bytes) -> None:
     if twin_state(plan.project, path, source) not in (Twin.CURRENT, Twin.EDITED):
-        plan.create(path, stamp(source, origin=f"its {HELPER}", source=source), Concern.HELPER)
+        content = stamp(source, origin=f"its {HELPER}", source=source, path=path)
+        plan.create(path, content, Concern.HELPER)

@@ -191,7 +191,8 @@ def module_of(tree: Tree) -> Companion:
 
 def module_file(tree: Tree) -> GeneratedFile:
     body = module_of(tree).source
-    content = stamp(body, origin="the CUDA features that the CMake files use", source=body)
+    origin = "the CUDA features that the CMake files use"
+    content = stamp(body, origin=origin, source=body, path=tree.module)
     return GeneratedFile(tree.module, content, Concern.BUILD)
 
 
