@@ -136,7 +136,7 @@ class _Writer:
     def __init__(self, project: Project, path: str) -> None:
         self._project = project
         twin = twin_path(project, path, ".", posixpath.splitext(path)[1])
-        port = self.port = Port(context.file_of(project, path), path=twin)
+        port = self.port = Port(context.file_of(project, path), path=twin, blocks=False)
         blocks = []
         for name in project.fact(_services, path):
             lines = self._port_service(list(_parts(project, path, name)))

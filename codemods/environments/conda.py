@@ -16,7 +16,11 @@ from rocm_migrate.api import (
 )
 from rocm_migrate.codemods.environments import context
 from rocm_migrate.codemods.environments.conda_spec import pip_equivalent, port_spec
-from rocm_migrate.codemods.environments.names import is_for_other_hardware, twin_path
+from rocm_migrate.codemods.environments.names import (
+    is_for_development,
+    is_for_other_hardware,
+    twin_path,
+)
 from rocm_migrate.codemods.environments.ports import is_usable
 from rocm_migrate.codemods.environments.requirements import (
     RequirementsPort,
@@ -71,6 +75,7 @@ class _Writer:
         self._wheels: list[str] = []
         twin = twin_path(project, path, "-", posixpath.splitext(path)[1])
         port = self.port = RequirementsPort(file, path=twin, depends_on=text)
+        port.blocks = not is_for_development(project, path)
 
         listed = items(get(root, "dependencies"))
         self._specs = {node: pip_equivalent(scalar(node)) for node in listed if scalar(node)}
@@ -113,7 +118,7 @@ class _Writer:
 
     def _port_spec(self, node: Node) -> None:
         if outcome := port_spec(scalar(node), self._porter):
-            self.port.report(span(node), outcome.message, outcome.subject)
+            self.port.report(span(node), outcome.message, outcome.subject, outcome.blocks)
             kept = f"{self._indent(node)}- {spelt(scalar(node))}\n" if outcome.is_kept else ""
             self._replace(node, outcome.reminder(self._indent(node)) + kept)
             self._wheels += () if kept else outcome.requirements
@@ -131,7 +136,7 @@ class _Writer:
             name = paths.join(posixpath.dirname(line.value), paths.last_part(other.path))
             self._replace(node, _items(indent, [f"{line.option} {name}"]))
         elif outcome:
-            self.port.report(span(node), outcome.message, outcome.subject)
+            self.port.report(span(node), outcome.message, outcome.subject, outcome.blocks)
             self._replace(node, outcome.reminder(indent) + _items(indent, outcome.requirements))
 
     def _limit_python(self, first: Node, build: TorchBuild) -> None:

@@ -222,6 +222,8 @@ def _with_unknown_version(text: str) -> Dependency | None:
     known = re.sub(r"\+\w*[$%{].*", "+cu", text)
     bare = re.sub(r"[=<>~]=\S*[$%{].*", "", text)
     dependency = parse_dependency(known) or parse_dependency(bare)
+    if dependency and not dependency.specifier and (tag := re.search(r"\+(?:cpu|xpu|rocm)", text)):
+        dependency = dependency._replace(specifier=f"==0{tag[0]}")
     return dependency and dependency._replace(text=text)
 
 

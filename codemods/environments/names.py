@@ -14,6 +14,11 @@ _NVIDIA_WORD = r"(?<![a-z0-9])(?:cuda|gpu|nvidia|cu(?=\d))(?:[-_.]?\d+)*(?![a-z]
 _OTHER_HARDWARE = {"cpu", "mac", "macos", "osx", "mps", "xpu", "npu", "tpu", "hpu", "intel"}
 _OTHER_HARDWARE |= {"directml", "dml", "ipex", "ascend", "apple", "metal", "arm", "aarch"}
 _OTHER_HARDWARE |= {"doc", "docs"}
+_DEVELOPMENT = set(
+    "dev test tests testing lint optional extra extras bench benchmark benchmarks profile "
+    "profiling ci github gitlab circleci buildkite jenkins travis workflows docker devcontainer "
+    "packaging release".split()
+)
 _AMD = {"rocm", "amd", "hip"}
 
 
@@ -34,6 +39,11 @@ def is_for_other_hardware(project: Project, path: str) -> bool:
     folder = paths.last_part(paths.parent(path[len(project.base) :]))
     by_folder = re.split(r"[-_.]", folder.lower())[-1] in _OTHER_HARDWARE | _AMD
     return by_folder or not (_OTHER_HARDWARE | _AMD).isdisjoint(_words(paths.last_part(path)))
+
+
+def is_for_development(project: Project, path: str) -> bool:
+    """By its name or folders: for tests, CI, containers, releases or optional features."""
+    return not _DEVELOPMENT.isdisjoint(_words(path[len(project.base) :]))
 
 
 def twin_path(

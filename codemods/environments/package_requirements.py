@@ -148,7 +148,7 @@ def _port_listed(
     outcome = porter.port(dependency)
     if outcome is None:
         return f"{dependency.text}\n"
-    port.report_at(port.file, listed.place, outcome.message, outcome.subject)
+    port.report_at(port.file, listed.place, outcome.message, outcome.subject, outcome.blocks)
     port.changes = [*port.changes, dependency]
     if not listed.extra and not outcome.is_kept:
         port.needs_no_deps |= bool(dependency.local_tag) or not is_torch(dependency)

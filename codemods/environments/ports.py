@@ -40,6 +40,7 @@ class Port:
     body: str = ""
     depends_on: str = ""
     keep_first: int = 0
+    blocks: bool = True  # false for a file that the project runs without
     unsafe_because: str | None = None
     usage: str = ""  # one sentence for all twins of its kind
     instead: str = ""  # what to do, where that is too little to be worth a twin
@@ -57,13 +58,17 @@ class Port:
         source = "\0".join([self.depends_on, *sorted({used.path for used in self.uses})])
         return Companion(self.file.project, self.path, source.encode())
 
-    def report(self, span: Span, message: str, reminder: str = "") -> Finding:
+    def report(
+        self, span: Span, message: str, reminder: str = "", blocking: bool = True
+    ) -> Finding:
         """With the subject of a `reminder`, the generated file leaves this to a person."""
-        return self.report_at(self.file, self.file.place(span), message, reminder)
+        return self.report_at(self.file, self.file.place(span), message, reminder, blocking)
 
-    def report_at(self, file: Source, place: Span, message: str, reminder: str = "") -> Finding:
+    def report_at(
+        self, file: Source, place: Span, message: str, reminder: str = "", blocking: bool = True
+    ) -> Finding:
         if reminder:
-            finding = file.manual(place, message)
+            finding = file.manual(place, message, blocking=blocking and self.blocks)
             self.reminders[finding] = reminder
         else:
             finding = file.mechanical(place, message, Fix())
@@ -115,8 +120,10 @@ def findings_of(source: TextFile, port: Port) -> Iterator[Finding]:
             if own:
                 message = f"This is for NVIDIA; the project has `{own}` for ROCm."
                 yield source.works(found.span, message)
+            elif found in port.reminders:
+                yield found
             else:
-                yield source.manual(found.span, found.message)
+                yield source.manual(found.span, found.message, blocking=port.blocks)
         return
 
     step = port.companion().step()
@@ -134,17 +141,19 @@ def findings_of(source: TextFile, port: Port) -> Iterator[Finding]:
             yield found
         elif step is Step.OUTDATED:
             cure = (
-                "Bring it up to date and delete its two header lines, or delete it and run again."
+                "Bring it up to date and delete the stamp at its top, or delete it and run again."
             )
             message = f"`{port.path}` was edited by hand, and this file has changed since. {cure}"
-            yield source.manual(where, message)
+            yield source.manual(where, message, blocking=port.blocks)
         elif step is Step.IN_THE_WAY:
             cure = (
                 f"`{port.path}` is in the way of the ROCm twin: port it, or move it and run again."
             )
-            yield source.manual(where, f"{found.message} {cure}")
+            yield source.manual(where, f"{found.message} {cure}", blocking=port.blocks)
         elif pending:
             verb = "adds" if step is Step.ADD else "updates"
-            yield source.mechanical(where, f"{found.message} The fix {verb} `{port.path}`.", fix)
+            yield source.mechanical(
+                where, f"{found.message} The fix {verb} `{port.path}`.", fix, blocking=port.blocks
+            )
         else:
             yield source.works(where, f"This is for NVIDIA; `{port.path}` is for ROCm.")

@@ -17,7 +17,11 @@ from rocm_migrate.codemods.environments import context
 from rocm_migrate.codemods.environments.comments import comment
 from rocm_migrate.codemods.environments.dependency import is_torch, needs_torch
 from rocm_migrate.codemods.environments.files import REQUIREMENTS
-from rocm_migrate.codemods.environments.names import is_for_other_hardware, twin_path
+from rocm_migrate.codemods.environments.names import (
+    is_for_development,
+    is_for_other_hardware,
+    twin_path,
+)
 from rocm_migrate.codemods.environments.ports import Port, is_usable
 from rocm_migrate.codemods.environments.wheels import (
     CUDA_INDEX_MESSAGE,
@@ -155,6 +159,7 @@ class _Writer:
         )
         suffix = posixpath.splitext(path)[1]
         port = self.port = RequirementsPort(context.file_of(project, path))
+        port.blocks = not is_for_development(project, path)
         port.path = twin_path(project, path, "-", suffix)
         lines = self._rewrite(path, None)
         if not port.answers_something and not self._drops_something:
@@ -215,7 +220,7 @@ class _Writer:
         return _HASH.sub("", line.content) + line.remark + "\n"
 
     def _replace(self, line: Line, outcome: Outcome, site: Span) -> str:
-        self.port.report(site, outcome.message, outcome.subject)
+        self.port.report(site, outcome.message, outcome.subject, outcome.blocks)
         self._changed.append(outcome.dependency)
         self._drops_something |= not outcome.requirements
         return outcome.reminder() + "".join(f"{r}{line.remark}\n" for r in outcome.requirements)

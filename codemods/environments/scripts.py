@@ -100,10 +100,11 @@ class Script:
             return handles_rocm("\n".join(re.findall(r"(?m)^[ \t]*[!%].*", self.text)))
         return handles_rocm(re.sub(r"(?m)(?:^|\s)#.*", "", self.text))
 
-    def blocker(self, span: Span, message: str) -> Finding:
+    def manual(self, span: Span, message: str, *, blocking: bool = False) -> Finding:
+        """A script that sets up NVIDIA's machines or containers may stay as it is."""
         if self._handles_rocm:
             return self.works(span, "This is for NVIDIA, and the file has a part for ROCm too.")
-        return self._source.manual(self.place(span), message)
+        return self._source.manual(self.place(span), message, blocking=blocking)
 
     def works(self, span: Span, message: str) -> Finding:
         return self._source.works(self.place(span), message)

@@ -51,6 +51,7 @@ class Outcome(NamedTuple):
     requirements: Sequence[str]
     message: str
     by_hand: bool = False
+    blocks: bool = True
 
     @property
     def subject(self) -> str:
@@ -236,7 +237,8 @@ class Porter:
             if dependency.allows_from(row.version):
                 return None
         elif row.action == "review":
-            return Outcome(dependency, [dependency.text], message, by_hand=True)
+            # It installs, and the rule for its import judges what the code does with it.
+            return Outcome(dependency, [dependency.text], message, True, blocks=not row.modules)
         elif row.action == "manual" or (row.version and not dependency.allows(row.version)):
             return Outcome(dependency, (), message, by_hand=True)
         self._needs_adapter |= row.action == "adapter"

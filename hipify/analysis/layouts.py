@@ -83,6 +83,10 @@ class Layouts:
         build = self._build_of(path)
         return build.folder if build else posixpath.dirname(path)
 
+    def is_built(self, path: str) -> bool:
+        """Whether CMake, Make or PyTorch compiles the file."""
+        return self._build_of(path) is not None
+
     def alias_header(self, path: str) -> str:
         """The alias header of a single-source file. The files of one build share one."""
         build = self._build_of(path)

@@ -95,7 +95,16 @@ _TOOLKIT_FOLDER = (
     r"(?i)/(?:usr/local|opt|usr/lib)/(?:nvidia-)?cuda\b|(?:which|command -v) nvcc"
     r"|\$[({]CUDA_?(?:TOOLKIT_?|INSTALL_?)?(?:HOME|PATH|ROOT|DIR|ROOT_DIR)[)}]"
 )
+LIKE_NVCC = (
+    "-fwrapv",
+    "-Wno-c++11-narrowing",
+    "-Wno-register",
+    "-Wno-reserved-user-defined-literal",
+)
+"""Signed integers wrap, as they usually do under nvcc, and what nvcc only warns of is no error."""
+_LTO = re.compile(r"-flto(?:[=-]\S*)?")
 _NOTES = {
+    "flto": "The HIP build drops `-flto`: GCC and clang cannot link each other's objects with it.",
     "use_fast_math": "The HIP build drops `--use_fast_math`: clang's `-ffast-math` also assumes "
     "that there are no NaNs or infinities.",
     "maxrregcount": "The HIP build drops `-maxrregcount`; `__launch_bounds__` is the nearest "
@@ -128,6 +137,7 @@ class Reading:
     for_nvcc: bool = True  # else the words may be another program's
     needs_cpp17: bool = False
     expand: Callable[[str], str] = str  # all that a word's variables may hold
+    links_with_hip: bool = False  # the same build has objects from hipcc
 
 
 def needs_cpp17(headers: Iterable[str]) -> bool:
@@ -145,6 +155,8 @@ def swaps(words: Sequence[str], reading: Reading) -> list[Swap]:
     at = 0
     while at < len(words):
         swap = _option(words, at, reading) or _library_or_folder(words, at, reading)
+        if (reading.for_nvcc or reading.links_with_hip) and _LTO.fullmatch(words[at]):
+            swap = Swap(at, at + 1, (), "flto")
         if swap and swap.option == "l" and swap.words == ("-lamdhip64",):
             is_repeat = any(earlier.words == swap.words for earlier in found)
             swap = swap._replace(words=()) if is_repeat else swap

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.api import Companion, Concern, Edit, Fix, Need, Planner, Project, paths, stamp
-from rocm_migrate.hipify.analysis.layouts import ALIAS_HEADER
 from rocm_migrate.hipify.analysis.include_site import include_site
+from rocm_migrate.hipify.analysis.layouts import ALIAS_HEADER
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.shim import OPENING, Alias, Readers, Shim

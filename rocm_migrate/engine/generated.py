@@ -17,7 +17,8 @@ _HEAD_BYTES = 8192  # a hook may put a licence above the stamp
 # A formatter may have joined the stamp of format 1 to the line above, and broken it elsewhere.
 _MARKER = re.compile(
     rb"""(?mx) ^ [^\w\n]{0,8} (?: (?://|\#) [ ] .* )? [ ] rocm-migrate: [\s/\#]+ generated [\s/\#]+
-    v(?P<format>\d+) [\s/\#]+ source=(?P<source>\w{16}) [\s/\#]+ content=(?P<content>\w{16}) .* \n?"""
+    v(?P<format>\d+) [\s/\#]+ source=(?P<source>\w{16}) [\s/\#]+ content=(?P<content>\w{16})
+    .* \n?"""
 )
 
 
@@ -32,7 +33,7 @@ def _sorted_lines(data: bytes) -> list[bytes]:
 
 def _without_spaces(data: bytes) -> list[bytes]:
     """For the part after a `clang-format on` that came with the source."""
-    return [b"".join(re.sub(rb"\\\r?\n|//", b"", data).split())]
+    return [b"".join(re.sub(rb"\\\r?\n", b"", data).split())]
 
 
 class _Style(NamedTuple):

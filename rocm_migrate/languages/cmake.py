@@ -143,4 +143,4 @@ def _tokens(text: str, at: int) -> Iterator[Word]:
 
 def _invalid(text: str, at: int, why: str) -> UnreadableSource:
     line = text.count("\n", 0, at) + 1
-    return UnreadableSource(f"is not valid CMake: {why} on line {line}; mend it, and run again")
+    return UnreadableSource(f"is not valid CMake: {why} on line {line}; correct it, and run again")

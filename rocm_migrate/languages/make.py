@@ -39,6 +39,7 @@ class Statement(NamedTuple):
     name: str = ""  # the variable
     operator: str = ""
     prerequisites: str = ""  # of a recipe's rule
+    targets: str = ""  # of a rule, or of a recipe's rule
 
     @property
     def span(self) -> Span:
@@ -67,6 +68,7 @@ class _Parser:
         self._branches: list[Branch] = []
         self._mistakes: set[str] = set()
         self._prerequisites: str | None = None  # None outside a rule
+        self._targets = ""
 
     def mistakes(self) -> set[str]:
         """What would make GNU Make stop. This reads the rest of the file."""
@@ -107,7 +109,9 @@ class _Parser:
         else:
             semicolon = _find_outside_references(code, ";")
             self._prerequisites = code[colon + 1 : semicolon if semicolon > colon else None]
-            yield self._make(Kind.RULE, line, line.start + colon + 1, end)
+            self._targets = code[:colon].strip()
+            rule = self._make(Kind.RULE, line, line.start + colon + 1, end)
+            yield rule._replace(targets=self._targets)
             if semicolon > colon:
                 yield self._recipe(line, line.start + semicolon + 1)
 
@@ -136,7 +140,7 @@ class _Parser:
 
     def _recipe(self, line: Word, start: int) -> Statement:
         statement = self._make(Kind.RECIPE, line, start, line.end)
-        return statement._replace(prerequisites=self._prerequisites or "")
+        return statement._replace(prerequisites=self._prerequisites or "", targets=self._targets)
 
     def _make(self, kind: Kind, line: Word, start: int, end: int) -> Statement:
         body = Word(self._text[start:end], start, end)

@@ -77,7 +77,7 @@ def _document(source: Source) -> Value:
     try:
         return Value(source, (), parse_toml(source.code))
     except ValueError as error:
-        raise UnreadableSource(f"is not valid TOML ({error}); mend it") from error
+        raise UnreadableSource(f"is not valid TOML ({error}); correct it") from error
 
 
 def _places(source: Source) -> dict[_Path, tuple[Span, Span]]:

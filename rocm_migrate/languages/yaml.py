@@ -19,7 +19,7 @@ def read_yaml(text: str) -> Node | None:
         mark = getattr(error, "problem_mark", None)
         where = f" on line {mark.line + 1}" if mark else ""
         problem = getattr(error, "problem", None) or "a control character"
-        raise UnreadableSource(f"is not valid YAML{where} ({problem}); mend it") from error
+        raise UnreadableSource(f"is not valid YAML{where} ({problem}); correct it") from error
     return first
 
 

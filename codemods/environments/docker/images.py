@@ -80,7 +80,7 @@ def _port(project: Project, path: str) -> ImagePort:
     if is_for_other_hardware(project, path):
         return ImagePort(source)
     file = Dockerfile(source.string)
-    port = ImagePort(source, depends_on=file.text, keep_first=file.directives)
+    port = ImagePort(source, depends_on=file.text, keep_first=file.directives, blocks=False)
     roots = [stage for stage in file.stages if not stage.parent and not handles_rocm(stage.image)]
     for root in roots:
         nvidia = nvidia_image(root.image)

@@ -45,14 +45,14 @@ def container_gpus(source: Source) -> Iterator[Finding]:
         message = f"`{option}` asks for an NVIDIA GPU. For an AMD GPU, use "
         if found[0] == "--nv":
             if re.search(r"(?i)apptainer|singularity", before):
-                yield script.blocker(found.span(), f"{message}`--rocm`.")
+                yield script.manual(found.span(), f"{message}`--rocm`.")
         elif found[0] == "nvidia-docker":
-            yield script.blocker(found.span(), f"{message}`docker run {options}`.")
+            yield script.manual(found.span(), f"{message}`docker run {options}`.")
         elif "nvidia" in found[0] or _is_for_the_engine(before):
             chosen = re.search(r"(?:device|gpu)=(\d+(?:,\d+)*)", found[0])
             only = f" -e ROCR_VISIBLE_DEVICES={chosen[1]}" if chosen else ""
             cure = json.dumps((options + only).split())[1:-1] if is_listed else options + only
-            yield script.blocker(found.span(), f"{message}`{cure}`.")
+            yield script.manual(found.span(), f"{message}`{cure}`.")
 
 
 def _command_before(text: str, at: int) -> str:

@@ -37,4 +37,6 @@ def cuda_environment(source: TextFile) -> Iterator[Finding]:
         yield source.works(where, "This is for NVIDIA, and the file has a part for ROCm too.")
     else:
         cure = "Describe one for ROCm, with the pins that `rocm-migrate doctor --gpu NAME` prints."
-        yield source.manual(where, f"This environment installs CUDA, and gets no twin. {cure}")
+        yield source.manual(
+            where, f"This environment installs CUDA, and gets no twin. {cure}", blocking=False
+        )

@@ -44,4 +44,4 @@ def cuda_install(source: Source) -> Iterator[Finding]:
             continue
         start, end = start_of(command), command[-1].end
         start += script.text[start] in "!%@"
-        yield script.blocker((start, end), advice_for(install, script.text, start))
+        yield script.manual((start, end), advice_for(install, script.text, start))

@@ -40,4 +40,4 @@ def kubernetes_gpu(source: Source) -> Iterator[Finding]:
             cure = "Remove `runtimeClassName`: AMD's device plugin needs none."
         else:
             cure = "Use the label or taint of your AMD nodes, such as `amd.com/gpu`."
-        yield script.blocker(found.span(), f"This asks for a node with an NVIDIA GPU. {cure}")
+        yield script.manual(found.span(), f"This asks for a node with an NVIDIA GPU. {cure}")

@@ -8,7 +8,8 @@ build.sh:
 ```
 
 A command that only shows something, or whose failure the script allows for, does not block a port.
-The build rules cover Makefiles.
+Nor does a profiler, or a command in CI or in a script that sets up a machine. The build rules judge
+nvcc, in Makefiles and in scripts.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from typing import TYPE_CHECKING
 
 from rocm_migrate.api import Finding, Source, file_rule, matches_globs
 from rocm_migrate.codemods.environments.files import SCRIPTS, ScriptSource
+from rocm_migrate.codemods.environments.names import is_for_development
 from rocm_migrate.facts import load_table
 from rocm_migrate.languages.shell import Command, program
 
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from rocm_migrate.codemods.environments.scripts import Script
 
 _LEADS = r"then|do|else|if|!|\{|-|[\w-]+:|\w+=.*|sudo|time|exec|watch|srun|-\w+|[\d.]+"
+_SETS_UP_A_MACHINE = r"(?i)install|setup|env|info|monitor|collect|jenkinsfile|\.(?:def|json)$"
 _SETUP = r"(?<=\w)/(?:setup-cuda|cuda-toolkit)@\S+|developer\.download\.nvidia\.com/compute/\S+"
 _SETUP += r"|(?<=/features/)nvidia-cuda\b"
 
@@ -42,23 +45,29 @@ def nvidia_command(source: Source) -> Iterator[Finding]:
 
     script = script_of(source)
     is_makefile = matches_globs(source.path, ["makefile"])
+    is_run_by_users = not (
+        script.is_yaml
+        or is_for_development(source.project, source.path)
+        or re.search(_SETS_UP_A_MACHINE, source.name)
+    )
     for command in () if is_makefile else script.commands:
-        yield from _check_command(command, script)
+        yield from _check_command(command, script, is_run_by_users)
     if setup := next(script.matches(_SETUP), None):
         cure = "For ROCm, use a `rocm/dev-ubuntu-24.04` container, or AMD's installer."
-        yield script.blocker(setup.span(), f"This installs CUDA. {cure}")
+        yield script.manual(setup.span(), f"This installs CUDA. {cure}")
     for found in script.matches(r"\bTORCH_CUDA_ARCH_LIST(?=[=:])"):
         cure = f'With no GPU to ask, set `PYTORCH_ROCM_ARCH="{common_targets()}"`.'
         yield script.works(found.span(), f"ROCm ignores this, and builds for its GPUs. {cure}")
 
 
-def _check_command(command: Command, script: Script) -> Iterator[Finding]:
+def _check_command(command: Command, script: Script, is_run_by_users: bool) -> Iterator[Finding]:
     if script.is_notebook and len(command) > 2 and command[1].text == "=":  # `out = !nvidia-smi`
         command = command[2:] if command[2].text.startswith("!") else command
     word = next((word for word in command if not re.fullmatch(_LEADS, word.text)), command[0])
     name = program(word)
     instead = load_table("tools")["programs"].get(name)
-    if not instead:
+    is_data = word.text.startswith("-") or (len(command) == 1 and name != "nvidia-smi")
+    if not instead or is_data:
         return
     before, after = script.before(word.start), script.after(command[-1].end)
     is_python = script.is_notebook and name != "nvidia-smi" and "!" not in before + word.text
@@ -74,4 +83,6 @@ def _check_command(command: Command, script: Script) -> Iterator[Finding]:
     if is_tested or is_looked_for or is_shown:
         yield script.works(word.span, f"{message} The script goes on without it.")
     else:
-        yield script.blocker(word.span, message)
+        # Profilers are optional, and the build rules judge whether a script's nvcc is needed.
+        is_needed = name == "nvidia-smi" or (script.is_notebook and name == "nvcc" and not is_query)
+        yield script.manual(word.span, message, blocking=is_needed and is_run_by_users)

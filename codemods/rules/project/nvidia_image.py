@@ -43,4 +43,4 @@ def nvidia_image(source: Source) -> Iterator[Finding]:
                 if image
                 else nvidia.advice
             )
-            yield script.blocker(found.span(), f"`{found[0]}` {advice}")
+            yield script.manual(found.span(), f"`{found[0]}` {advice}")

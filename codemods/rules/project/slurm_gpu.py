@@ -47,9 +47,9 @@ def slurm_gpu(source: Source) -> Iterator[Finding]:
                 plain = re.sub(rf"{re.escape(kind[0])}:|:{re.escape(kind[0])}$", "", found[0])
                 cure = f"Use `{plain}`, or" if is_count and plain != found[0] else "Use"
                 message = f"`{kind[0]}` is an NVIDIA GPU. {cure} your site's name for its AMD GPUs."
-                yield script.blocker(found.span(), message)
+                yield script.manual(found.span(), message)
             elif is_count:
                 yield script.works(found.span(), f"`{found[0]}` asks for AMD GPUs in the same way.")
     for found in script.matches(_MODULE):
         cure = "Use `module load rocm`; `module avail rocm` shows your site's name for it."
-        yield script.blocker(found.span(1), f"`{found[1]}` is NVIDIA's. {cure}")
+        yield script.manual(found.span(1), f"`{found[1]}` is NVIDIA's. {cure}")

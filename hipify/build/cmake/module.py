@@ -25,7 +25,7 @@ set(CMAKE_HIP_PLATFORM amd)
 set(HIP_PLATFORM amd)
 enable_language(CXX)
 enable_language(HIP)
-if(NOT CMAKE_BUILD_TYPE) # nvcc optimises device code unasked, and clang does not
+if(NOT CMAKE_BUILD_TYPE) # nvcc optimises device code by default, and clang does not
   string(PREPEND CMAKE_HIP_FLAGS "-O3 ")
 endif()
 list(APPEND CMAKE_PREFIX_PATH ${CMAKE_HIP_COMPILER_ROCM_ROOT})
@@ -98,6 +98,13 @@ _PORT_TARGET = """\
 function(hip_port_target target)
   target_compile_definitions(${target} PRIVATE USE_HIP)
   target_include_directories(${target} SYSTEM PRIVATE ${hip_INCLUDE_DIRS})
+  # Treat the code as nvcc does.
+  set(like_nvcc LIKE_NVCC)
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:${like_nvcc}>")
+  # With link-time optimisation, clang and GCC cannot link each other's objects.
+  string(TOUPPER "_${CMAKE_BUILD_TYPE}" config)
+  set_target_properties(${target} PROPERTIES
+                        INTERPROCEDURAL_OPTIMIZATION OFF INTERPROCEDURAL_OPTIMIZATION${config} OFF)
   get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
   get_property(sources TARGET ${target} PROPERTY SOURCES)
 """
@@ -159,6 +166,11 @@ _LINK_RDC = """\
 """
 _LINK_ROCTX = """\
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${HIP_roctx64_LIBRARY})
+"""
+_PYBIND11_LTO = """\
+  get_property(libraries TARGET ${target} PROPERTY LINK_LIBRARIES)
+  list(REMOVE_ITEM libraries pybind11::lto pybind11::thin_lto)
+  set_property(TARGET ${target} PROPERTY LINK_LIBRARIES ${libraries})
 """
 _PORT_TARGETS = """\
 function(hip_port_targets)
@@ -254,7 +266,7 @@ def _libraries(tree: Tree, uses_roctx: bool) -> Iterator[str]:
             yield f"target_link_libraries({name} INTERFACE {linked})\n"
     for name in sorted(tree.names):  # or one such target would keep CMake from building any other
         if name.startswith("CUDA::") and name not in stand_ins:
-            yield f"add_library({name} INTERFACE IMPORTED) # ROCm has no twin\n"
+            yield f"add_library({name} INTERFACE IMPORTED) # ROCm has no equivalent\n"
     if any(re.search(r"(?<![\w-])-l(?:cu|nccl|nv)", command.text) for command in tree.commands):
         yield "link_directories(${hip_LIB_INSTALL_DIR})\n"
 
@@ -291,7 +303,7 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
         return any(re.fullmatch(pattern, name) for name in tree.names)
 
     offers = (c for c in tree.commands if c.name == "target_sources" and "INTERFACE" in c.values)
-    yield _PORT_TARGET
+    yield _PORT_TARGET.replace("LIKE_NVCC", " ".join(flags.LIKE_NVCC))
     yield _OFFERED_SOURCES * any(offers)
     by_format = _SOURCE_FORMAT * uses("CUDA_SOURCE_PROPERTY_FORMAT")
     yield _SOURCE_LANGUAGES.replace("SOURCE_FORMAT", by_format, 1)
@@ -301,5 +313,6 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
     yield _CPP17 * flags.needs_cpp17(tree.headers)
     yield _SEPARABLE * uses("(?:CMAKE_)?CUDA_SEPARABLE_COMPILATION")
     yield _LINK_RDC * any(flags.asks_for_rdc(command.text) for command in tree.commands)
+    yield _PYBIND11_LTO * uses("pybind11::(?:thin_)?lto")
     yield _LINK_ROCTX * uses_roctx
     yield "endfunction()\n"

@@ -67,7 +67,7 @@ class Options:
         parts = [_words(argument) for argument in arguments]
         owners = [index for index, words in enumerate(parts) for _ in words]
         words = [word for part in parts for word in part]
-        swaps = flags.swaps(words, flags.Reading(for_nvcc, self._needs_cpp17))
+        swaps = flags.swaps(words, flags.Reading(for_nvcc, self._needs_cpp17, links_with_hip=True))
         taken = flags.covered(swaps)
         for at, word in enumerate(words if depth < _MOST_NESTED else ()):
             if at not in taken and (swap := self._other_swap(word, for_nvcc, depth)):

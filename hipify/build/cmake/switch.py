@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.api import Edit, Need, Note, Planner, paths
+from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.cmake.module import module_file, module_of
-from rocm_migrate.hipify.build.cmake.tree import MODULE, Tree, has_own_port, project_files, tree_of
+from rocm_migrate.hipify.build.cmake.tree import MODULE, Tree, project_files, tree_of
 from rocm_migrate.hipify.build.sides import Side, side_of
 from rocm_migrate.languages.cmake import CMakeFile, Command
 
@@ -21,7 +22,7 @@ _HOW_TO_BUILD = Note(
 def ported_tree(file: CMakeFile) -> Tree | None:
     """The file's tree, unless it is one that gets no switch."""
     tree = tree_of(file) if file.commands and file.project.settings.layout != "hip" else None
-    return None if not tree or tree.uses_libtorch or has_own_port(file) else tree
+    return None if not tree or tree.uses_libtorch or own_port(file.project, file.path) else tree
 
 
 def switch_needs(file: CMakeFile, tree: Tree) -> list[Need]:

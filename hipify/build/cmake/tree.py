@@ -7,13 +7,12 @@ from functools import cached_property
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.build.extensions import are_an_extensions
-from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
+from rocm_migrate.hipify.build.sides import shared_commands
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.languages.cpp.files import SOURCES
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")
-_OWN_PORT = r"\bUSE_HIP\b|\bUSE_ROCM\b|\bhipcc\b"
 # Where the variable's name stands among the arguments, and where its value starts.
 _WRITERS = {
     **dict.fromkeys(["list APPEND", "list PREPEND"], (1, 2)),
@@ -41,7 +40,7 @@ class Tree:
     @cached_property
     def files(self) -> list[CMakeFile]:
         found = (p for p in self.project.glob(*CMAKE_FILES) if paths.is_within(p, self.folder))
-        return [file for path in found if (file := _parsed(self.project, path))]
+        return [file for path in found if (file := parsed(self.project, path))]
 
     @cached_property
     def commands(self) -> list[Command]:
@@ -66,6 +65,10 @@ class Tree:
         return {command.first for command in self.commands if command.name in commands}
 
     @cached_property
+    def options(self) -> set[str]:
+        return self.declared_by("option", "cmake_dependent_option")
+
+    @cached_property
     def functions(self) -> frozenset[str]:
         return frozenset(name.lower() for name in self.declared_by("function", "macro"))
 
@@ -83,7 +86,11 @@ class Tree:
     def uses_libtorch(self) -> bool:
         has_headers = any(header.startswith(("torch/", "ATen/")) for header in self.headers)
         is_found = has_headers and "Torch" in self.declared_by("find_package")
-        return is_found or are_an_extensions(self.project, self._sources)
+        return is_found or self.is_an_extensions
+
+    @cached_property
+    def is_an_extensions(self) -> bool:
+        return are_an_extensions(self.project, self._sources)
 
     @cached_property
     def _sources(self) -> list[str]:
@@ -118,31 +125,17 @@ def tree_of(file: CMakeFile) -> Tree | None:
     return file.project.fact(Tree, above[-1]) if above else None
 
 
-def has_own_port(file: CMakeFile) -> bool:
-    """Whether people have given the file, or one above it, a HIP build by hand."""
-    above = (_parsed(file.project, path) for path in project_files(file))
-    commands = [command for each in (file, *above) if each for command in each.commands]
-    if any(side_of(command) is Side.HIP and MODULE in command.text for command in commands):
-        return False
-    return any(
-        (command.name in ("enable_language", "find_package") and command.first.lower() == "hip")
-        or (command.name == "project" and "HIP" in command.values[1:])
-        or (command.name in ("option", "if") and re.search(_OWN_PORT, command.text))
-        for command in commands
-    )
-
-
 def _project_files(project: Project, folder: str) -> list[str]:
     found: list[str] = []
     for above in (folder, *paths.folders_above(folder)):
-        file = _parsed(project, paths.join(above, "CMakeLists.txt"))
+        file = parsed(project, paths.join(above, "CMakeLists.txt"))
         names = {command.name for command in file.commands} if file else set()
         if file and "project" in names and (not found or "add_subdirectory" in names):
             found.append(file.path)
     return list(dict.fromkeys(found[:1] + found[-1:]))
 
 
-def _parsed(project: Project, path: str) -> CMakeFile | None:
+def parsed(project: Project, path: str) -> CMakeFile | None:
     file = project.source(path, CMakeFile) if project.has(path) else None
     try:
         return file if file and not is_generated(file.data) and file.commands else None

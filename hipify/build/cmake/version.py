@@ -12,20 +12,28 @@ _COMPARISON = rf"(NOT )?(?:\$\{{)?({_VARIABLE})\}}? (?:VERSION_)?([A-Z_]+) (\d+(
 _ONLY_FLAGS = ("set", "list", "string", "if", "else", "elseif", "endif", "message")
 
 
-def needs_a_person(file: CMakeFile, test: Command) -> bool:
-    """Whether an `if` on CUDA's version decides more than flags, or may stop the HIP build."""
+def decides_more_than_flags(file: CMakeFile, test: Command) -> bool:
+    """Whether this is an `if` on CUDA's version that does."""
+    return any(command.name not in _ONLY_FLAGS for command in _block(file, test))
+
+
+def _block(file: CMakeFile, test: Command) -> list[Command]:
     if test.name not in ("if", "elseif") or not re.search(rf"\b{_VARIABLE}\b", test.text):
-        return False
-    if "USE_HIP" in test.values:
-        return False
-    block = [
-        command for command in file.block_of(test) if side_of(command) is not Side.OTHER_SYSTEM
-    ]
-    if any(command.name not in _ONLY_FLAGS for command in block):
-        return True
+        return []
+    block = [] if "USE_HIP" in test.values else file.block_of(test)
+    return [command for command in block if side_of(command) is not Side.OTHER_SYSTEM]
+
+
+def may_stop_the_build(file: CMakeFile, test: Command) -> bool:
+    """Whether this is an `if` on CUDA's version that may refuse the stand-in."""
+    block = _block(file, test)
     split = next((at for at, command in enumerate(block) if command.depth <= test.depth), 0)
     reached = {True: block[:split], False: block[split:], None: block}[_holds(test)]
-    return any(command.first in ("FATAL_ERROR", "SEND_ERROR") for command in reached)
+    return any(map(is_error, reached))
+
+
+def is_error(command: Command) -> bool:
+    return command.name == "message" and command.first in ("FATAL_ERROR", "SEND_ERROR")
 
 
 def _holds(test: Command) -> bool | None:

@@ -62,7 +62,7 @@ class Family:
     """Get it with `family_of(makefile)`."""
 
     def __init__(self, project: Project, entries: tuple[str, ...]) -> None:
-        self._project = project
+        self.project = project
         self._orders = {entry: project.fact(_reading_order, entry) for entry in entries}
         self._everything = list(dict.fromkeys(x for order in self._orders.values() for x in order))
         self.statements = [statement for _, statement in self._everything if is_shared(statement)]
@@ -90,19 +90,13 @@ class Family:
                 )
             )
             home = next(about_gpus, entry)
-            is_sure = home in self._project.fact(_always_included, entry)
-            homes.append(home if is_sure and home in self._project.targets else entry)
+            is_sure = home in self.project.fact(_always_included, entry)
+            homes.append(home if is_sure and home in self.project.targets else entry)
         return list(dict.fromkeys(homes))
 
     @cached_property
     def hip_assignments(self) -> list[Statement]:
         return [s for _, s in self._everything if side_of(s) is Side.HIP and s.name]
-
-    @cached_property
-    def has_own_port(self) -> bool:
-        if any(statement.name == SWITCH_MARK for statement in self.hip_assignments):
-            return False
-        return any(re.search(r"hipcc|\bUSE_HIP\b", s.body.text) for _, s in self._everything)
 
     @cached_property
     def compilers(self) -> frozenset[str]:
@@ -201,7 +195,13 @@ class Family:
         return self.expand(word.replace("$<", first))
 
     def reading(self, for_nvcc: bool) -> flags.Reading:
-        return flags.Reading(for_nvcc, self._needs_cpp17, self.expand)
+        return flags.Reading(for_nvcc, self._needs_cpp17, self.expand, self._runs_nvcc)
+
+    @cached_property
+    def _runs_nvcc(self) -> bool:
+        return bool(self.compilers) or any(
+            command.is_nvcc for statement in self.statements for command in self.commands(statement)
+        )
 
     @cached_property
     def _needs_cpp17(self) -> bool:
@@ -210,13 +210,13 @@ class Family:
     @cached_property
     def source_headers(self) -> dict[str, set[str]]:
         """The header names that each source file of this build reaches."""
-        graph = self._project.fact(IncludeGraph)
+        graph = self.project.fact(IncludeGraph)
         folders = {posixpath.dirname(entry) for entry in self._orders}
         text = " ".join(statement.body.text for statement in self.statements)
         named = set(re.findall(r"([\w+-]+)\.(?:o|cu|c|cc|cpp|cxx)\b", text))
         return {
             path: graph.headers_reached(path)
-            for path in self._project.glob(*SOURCES)
+            for path in self.project.glob(*SOURCES)
             if is_translation_unit(path)
             and (
                 any(paths.is_within(path, folder) for folder in folders)
@@ -226,7 +226,7 @@ class Family:
 
     @cached_property
     def builds_an_extension(self) -> bool:
-        return are_an_extensions(self._project, self.source_headers)
+        return are_an_extensions(self.project, self.source_headers)
 
     @cached_property
     def host_code_uses_cuda(self) -> bool:
@@ -258,7 +258,22 @@ class Family:
             return bool(complains) or _probes_toolkit(asked) or "nvidia-smi" in asked
         name = following.name
         only_locates = is_alone and (name in self.compilers or flags.is_in_toolkit(f"$({name})"))
-        return _probes_toolkit(asked) and not only_locates
+        return _probes_toolkit(asked) and not only_locates and test.start not in self._folder_tests
+
+    @cached_property
+    def _folder_tests(self) -> set[int]:
+        """The starts of the conditionals that only add the toolkit's folders to search paths."""
+        only_folders: dict[int, bool] = {}
+        for statement in (s for s in self.statements if "USE_HIP" not in s.body.text):
+            branch = statement.branch
+            while branch and "USE_HIP" in (branch.previous or branch).test:
+                branch = branch.outer
+            if branch and statement.kind is not Kind.CONDITIONAL:
+                words = [word.text for word in words_of(statement.body.text)]
+                is_folder = (w.startswith(("-I", "-L", "-Wl,-rpath")) for w in words)
+                adds_folders = statement.kind is Kind.ASSIGNMENT and all(is_folder)
+                only_folders[branch.start] = only_folders.get(branch.start, True) and adds_folders
+        return {start for start, is_so in only_folders.items() if is_so}
 
 
 def _probes_toolkit(test: str) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Finding, Fix, Project
+from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.make import steps
 from rocm_migrate.hipify.build.make.family import (
     SOURCE_FILE,
@@ -55,8 +56,9 @@ def is_ported_here(makefile: Makefile) -> bool:
     if makefile.project.settings.layout == "hip" or is_template(makefile):
         return False
     is_written = re.search(r"(?i)generated (?:file|by (?:auto|q)make)", makefile.chars[:300])
-    family = family_of(makefile)
-    return not (is_written or family.has_own_port or family.builds_an_extension)
+    if is_written or own_port(makefile.project, makefile.path):
+        return False
+    return not family_of(makefile).builds_an_extension
 
 
 def is_template(makefile: Makefile) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from rocm_migrate.api import Edit, Need, Note, Planner
 from rocm_migrate.hipify.build.make.family import SWITCH_MARK, Family
 from rocm_migrate.hipify.build.sides import Side, side_of
-from rocm_migrate.hipify.catalog import link_names
+from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.languages.make import Kind, Makefile
 
 IF_HIP = "ifeq ($(USE_HIP),1)"
@@ -21,6 +21,7 @@ _ROCM_PATH = "ROCM_PATH ?= /opt/rocm"
 _COMPILER = (
     "HIPCC ?= $(firstword $(wildcard $(ROCM_PATH)/bin/hipcc) hipcc)",
     f"{SWITCH_MARK} = -DUSE_HIP -fPIC $(addprefix --offload-arch=,$(HIP_ARCH))",
+    f"{SWITCH_MARK} += {' '.join(flags.LIKE_NVCC)}",
     "export HIP_PLATFORM = amd",
 )
 _DEFINITIONS = {

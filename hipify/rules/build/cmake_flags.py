@@ -23,7 +23,7 @@ from rocm_migrate.hipify.build.cmake.tree import TRIGGER
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile
 
 
-@file_rule(CMAKE_FILES, model=CMakeFile, trigger=(*TRIGGER, "_options"))
+@file_rule(CMAKE_FILES, model=CMakeFile, trigger=(*TRIGGER, "_options", "-flto"))
 def cmake_flags(file: CMakeFile) -> Iterator[Finding]:
     tree = ported_tree(file)
     if tree and tree.uses_cuda:

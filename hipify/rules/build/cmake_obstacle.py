@@ -10,15 +10,19 @@ CMakeLists.txt:
 That is a library or package such as cuDNN or TensorRT, PTX output, a command that runs nvcc
 itself, or a test of CUDA's version that decides more than flags. A build on libtorch is reported
 whole, since its sources need PyTorch's hipify, and so is any build under `--layout hip`.
+
+It does not block under an option that is off by default, or where the build goes on without it.
 """
 
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.api import Finding, Span, file_rule
+from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
-from rocm_migrate.hipify.build.cmake.tree import TRIGGER, asks_for_cuda, has_own_port, tree_of
+from rocm_migrate.hipify.build.cmake.tree import TRIGGER, asks_for_cuda, tree_of
+from rocm_migrate.hipify.build.optional import is_optional_in_cmake
 from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
 from rocm_migrate.hipify.catalog import headers, link_names
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
@@ -38,30 +42,49 @@ _PACKAGES = {
 
 @file_rule(CMAKE_FILES, model=CMakeFile, trigger=(*TRIGGER, "TensorRT", "NCCL", "Thrust"))
 def cmake_obstacle(file: CMakeFile) -> Iterator[Finding]:
-    if not ported_tree(file):
+    tree = ported_tree(file)
+    if not tree:
         yield from _whole_build(file)
         return
     for command in file.commands:
         if side_of(command) in (Side.BOTH, Side.HIP):
-            yield from _libraries(file, command)
+            found = list(_libraries(command))
             if message := _obstacle(file, command):
-                yield file.manual(command.span, message)
+                found.append((command.span, message))
+            for place, message in found:
+                blocking = _stops(file, command) and not is_optional_in_cmake(file, command, tree)
+                yield file.manual(place, message, blocking=blocking)
+
+
+def _stops(file: CMakeFile, command: Command) -> bool:
+    """False for a question whose answer the build can do without."""
+    if command.name in ("execute_process", "find_package"):
+        return "REQUIRED" in command.values or "COMMAND_ERROR_IS_FATAL" in command.values
+    if command.name.startswith("find_") and "REQUIRED" not in command.values:
+        tests = (c for c in file.following(command) if c.name == "if" and command.first in c.values)
+        test = next(tests, None)
+        return test is None or any(map(version.is_error, file.block_of(test)))
+    if version.decides_more_than_flags(file, command):
+        return version.may_stop_the_build(file, command)
+    return True
 
 
 def _whole_build(file: CMakeFile) -> Iterator[Finding]:
     first = next(filter(asks_for_cuda, shared_commands(file)), None)
-    if first is None:
+    if first is None or own_port(file.project, file.path):
         return
     tree = tree_of(file)
-    if has_own_port(file):
-        yield file.works(first.span, "This project has a HIP build of its own.")
-    elif tree is None:
+    if tree is None:
         message = "No CMakeLists.txt with a project() stands above this file, so it gets no "
-        yield file.manual(first.span, message + "USE_HIP option. Run on the whole project.")
+        message += "USE_HIP option. Run on the whole project."
+        yield file.manual(first.span, message, blocking=file.name.lower() == "cmakelists.txt")
+    elif tree.is_an_extensions:
+        message = "These sources are a PyTorch extension's. On ROCm, build them with setup.py, "
+        yield file.manual(first.span, message + "which runs PyTorch's hipify.", blocking=False)
     elif tree.uses_libtorch:
         yield file.manual(
             first.span,
-            "These sources lean on PyTorch's hipify, which CMake does not run. Add that step and "
+            "These sources rely on PyTorch's hipify, which CMake does not run. Add that step and "
             "enable HIP here, or build with torch.utils.cpp_extension, which does both.",
         )
     else:
@@ -72,7 +95,7 @@ def _whole_build(file: CMakeFile) -> Iterator[Finding]:
         )
 
 
-def _libraries(file: CMakeFile, command: Command) -> Iterator[Finding]:
+def _libraries(command: Command) -> Iterator[tuple[Span, str]]:
     if command.name not in _LINKS:
         return
     skipped = 0 if command.name == "link_libraries" else 1 + (command.name == "list")
@@ -81,7 +104,7 @@ def _libraries(file: CMakeFile, command: Command) -> Iterator[Finding]:
             r"(?:CUDA::|-l|.*/lib)?([a-z][\w-]*)(?:\.so|\.a)?|\$\{CUDA_(\w+)_LIBRARY\}", value
         )
         if name and (message := link_names.obstacle(name[1] or name[2])):
-            yield file.manual(argument.span, message)
+            yield argument.span, message
 
 
 def _obstacle(file: CMakeFile, command: Command) -> str | None:
@@ -101,7 +124,7 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
         return "A ROCm machine does not have this file. Skip the search under USE_HIP."
     if command.name in ("try_compile", "try_run") and re.search(r"\.cu\b", command.text):
         return "This compiles CUDA while configuring. Skip it under USE_HIP."
-    if version.needs_a_person(file, command):
+    if version.decides_more_than_flags(file, command) or version.may_stop_the_build(file, command):
         return (
             f"The HIP build answers as CUDA {version.STAND_IN} here. Add USE_HIP to this test, on "
             "the side that HIP should take."

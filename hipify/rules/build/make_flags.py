@@ -21,7 +21,7 @@ from rocm_migrate.hipify.build.make.port import TRIGGER, branched, is_ported_her
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile
 
 
-@file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "include "))
+@file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "include ", "-flto"))
 def make_flags(makefile: Makefile) -> Iterator[Finding]:
     if is_ported_here(makefile):
         kinds = (Kind.ASSIGNMENT, Kind.DEFINE, Kind.OTHER)

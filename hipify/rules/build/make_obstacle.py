@@ -9,18 +9,30 @@ Makefile:
 That is a library such as cuDNN, PTX output, a test for the CUDA toolkit or its version, or
 relocatable device code that an MPI wrapper links. An Automake template is reported whole, and so
 is any Makefile under `--layout hip`, which ports no build.
+
+It does not block under an option that is off by default, or for PTX that `make` writes only
+on request.
 """
 
 import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
+from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.make import steps
 from rocm_migrate.hipify.build.make.family import Family, family_of, is_error
+from rocm_migrate.hipify.build.make.goals import is_run_by_default
 from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template, port_of
+from rocm_migrate.hipify.build.optional import is_optional_in_make
 from rocm_migrate.hipify.build.sides import Side, side_of
 from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
+
+_WRITES_DEVICE_CODE = re.compile(r"\s--?(?:ptx|cubin|fatbin)\b")
+_NO_VERSION = (
+    "This asks nvcc for its version, and the HIP build gets no answer. Check which branches it "
+    "then takes, and set the value under USE_HIP if they are wrong."
+)
 
 
 @file_rule(MAKEFILES, model=Makefile, trigger=TRIGGER)
@@ -31,21 +43,22 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
         # A statement that got a HIP branch carries its obstacles over into that branch.
         for statement in (s for s in makefile.statements if side_of(s) in (Side.BOTH, Side.HIP)):
             for message in dict.fromkeys(_obstacles(_for_hip(makefile, statement), family)):
-                yield makefile.manual((statement.start, statement.end), message)
+                yield makefile.manual(statement.span, message, blocking=_stops(statement, family))
+            if _asks_for_the_version(statement.body.text, family):
+                yield makefile.manual(statement.span, _NO_VERSION, blocking=False)
         return
     first = next((s for s in shared if re.search(r"(?i)nvcc", s.name + s.body.text)), None)
-    if first is None:
+    if first is None or own_port(makefile.project, makefile.path):
         return
     where = first.start, first.end
-    if family.has_own_port:
-        yield makefile.works(where, "This Makefile has a HIP build of its own.")
-    elif is_template(makefile):
+    if is_template(makefile):
         yield makefile.manual(where, "Add a HIP option to `configure` that picks hipcc here.")
     elif family.builds_an_extension:
         yield makefile.manual(
             where,
             "These sources are a PyTorch extension's, and only its hipify translates them. On "
             "ROCm, build them with torch.utils.cpp_extension.",
+            blocking=False,
         )
     elif makefile.project.settings.layout == "hip":
         yield makefile.manual(
@@ -53,6 +66,15 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
             "--layout hip leaves this build on nvcc. Add rules that give the .hip files to hipcc, "
             "or use --layout single-source, which adds USE_HIP=1.",
         )
+
+
+def _stops(statement: Statement, family: Family) -> bool:
+    is_for_reading = statement.kind is Kind.RECIPE and _WRITES_DEVICE_CODE.search(
+        statement.body.text
+    )
+    if is_for_reading and not is_run_by_default(statement, family):
+        return False
+    return not is_optional_in_make(statement, family)
 
 
 def _for_hip(makefile: Makefile, statement: Statement) -> Statement:
@@ -90,9 +112,10 @@ def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
         )
     if re.search(r"pkg-config[^`)]* cu(?:da|blas)", text):
         yield "pkg-config has no CUDA on a ROCm machine. Under USE_HIP, name ROCm's libraries."
-    asked = re.search(r"(\S+) +(?:--version|-V|--list-gpu-\w+)\b", text)
-    if asked and "$(shell" in text and "nvcc" in family.expand(asked[1]).lower():
-        yield (
-            "This asks nvcc for its version, and the HIP build gets no answer. Check which "
-            "branches it then takes, and set the value under USE_HIP if they are wrong."
-        )
+
+
+def _asks_for_the_version(text: str, family: Family) -> bool:
+    asked = "$(shell" in text and re.search(
+        r"(?<!\S)(\S+) +(?:--version|-V|--list-gpu-\w+)\b", text
+    )
+    return bool(asked and "nvcc" in family.expand(asked[1]).lower())

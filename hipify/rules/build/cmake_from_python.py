@@ -1,0 +1,60 @@
+"""A Python package is built by CMake, which has to be given `-DUSE_HIP=ON`.
+
+```diff
+setup.py:
+  import subprocess
+! subprocess.check_call(["cmake", "-S", ".", "-B", "build"])
+CMakeLists.txt:
+  project(app LANGUAGES CXX CUDA)
+```
+
+It blocks unless the script passes on options from an environment variable, as scikit-build does
+with `CMAKE_ARGS`.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, TextFile, file_rule, paths
+from rocm_migrate.hipify.build.cmake.switch import ported_tree
+from rocm_migrate.hipify.build.cmake.tree import parsed
+
+_RUNS_CMAKE = re.compile(
+    r"""(?m)^[^#\n]*?([\[(]\s*f?["']cmake3?["' ]|=\s*f?["']cmake3?["' ]|\bCMakeExtension\("""
+    r"""|^[ \t]*["']cmake["'],\s*(?:["']-|[a-z]))"""
+)
+_SCIKIT_BUILD = re.compile(r"(?m)^[^#\n]*?(\bskbuild\b|scikit_build_core)")
+_PASSES_OPTIONS = re.compile(
+    r"""(?:environ|getenv)\W+(?:get\W+)?(\w*CMAKE\w*(?:ARGS|OPT(?:ION)?S|DEFINES|CMAKE_FLAGS))\b"""
+)
+
+
+@file_rule(("setup.py", "pyproject.toml"), model=TextFile, trigger=("make", "Make", "build"))
+def cmake_from_python(file: TextFile) -> Iterator[Finding]:
+    text = file.string
+    backend = _SCIKIT_BUILD.search(text)
+    runs = backend or (file.name.lower() == "setup.py" and _RUNS_CMAKE.search(text))
+    if not runs or not _builds_cuda(file):
+        return
+    place = file.place(runs.span(1))
+    variable = "CMAKE_ARGS" if backend else next(iter(_PASSES_OPTIONS.findall(text)), None)
+    if variable:
+        yield file.works(place, f"To build for AMD GPUs, set `{variable}=-DUSE_HIP=ON`.")
+    elif "USE_HIP" in text:
+        yield file.works(place, "Ported already: this script knows of USE_HIP.")
+    else:
+        yield file.manual(
+            place,
+            "This runs CMake with no way to pass -DUSE_HIP=ON, so `pip install` needs nvcc. Add "
+            '`os.environ.get("CMAKE_ARGS", "").split()` to CMake\'s arguments, and set '
+            "`CMAKE_ARGS=-DUSE_HIP=ON`.",
+        )
+
+
+def _builds_cuda(script: TextFile) -> bool:
+    """Whether the nearest CMakeLists.txt at or below the script's folder gets the switch."""
+    below = (p for p in script.project.glob("CMakeLists.txt") if paths.is_within(p, script.folder))
+    path = min(below, key=lambda path: path.count("/"), default=None)
+    file = parsed(script.project, path) if path else None
+    tree = ported_tree(file) if file else None
+    return tree is not None and tree.uses_cuda

@@ -1,0 +1,154 @@
+"""Which findings in build files stop a project on AMD, and which builds get no switch."""
+
+import pytest
+
+KERNEL = "__global__ void fill(int *values) { *values = 1; }\n"
+CMAKE = "project(app LANGUAGES CXX CUDA)\nadd_library(app k.cu)\n"
+CUDNN = "target_link_libraries(app cudnn)\n"
+MAKE = "NVCC = nvcc\napp: k.cu\n\t$(NVCC) -o app k.cu $(LIBS)\n"
+
+
+def blocking(project, files, rule):
+    project.write({"k.cu": KERNEL, **files})
+    return [f["blocking"] for f in project.findings("--select", rule) if f["category"] == "manual"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (CUDNN, [True]),
+        (f'option(FAST "" OFF)\nif(FAST AND UNIX)\n{CUDNN}endif()\n', [False]),
+        (f'option(FAST "" OFF)\nif(FAST OR UNIX)\n{CUDNN}endif()\n', [True]),
+        (f'option(FAST "" ON)\nif(FAST)\n{CUDNN}endif()\n', [True]),
+        (f'option(PLAIN "" ON)\nif(PLAIN)\nelseif(A)\nelse()\n{CUDNN}endif()\n', [False]),
+        (f'option(FAST "")\nset(FAST ON)\nif(FAST)\n{CUDNN}endif()\n', [True]),
+        (f'option(APP_USE_CUDA "" OFF)\nif(APP_USE_CUDA)\n{CUDNN}endif()\n', [True]),
+        (f"find_package(CUDNN)\nif(CUDNN_FOUND)\n{CUDNN}endif()\n", [False, False]),
+        ("find_package(CUDNN REQUIRED)\n", [True]),
+        ("find_library(L cudnn)\nif(L)\nadd_library(b b.cu)\nendif()\n", [False]),
+        ("find_library(L cudnn)\nif(NOT L)\nmessage(FATAL_ERROR no)\nendif()\n", [True]),
+        ("if(CUDA_VERSION GREATER 11)\nadd_library(b b.cu)\nendif()\n", [False]),
+        ("if(CUDA_VERSION LESS 13)\nmessage(FATAL_ERROR old)\nendif()\n", [True]),
+    ],
+)
+def test_cmake_obstacles(project, text, expected):
+    assert blocking(project, {"CMakeLists.txt": CMAKE + text}, "cmake-obstacle") == expected
+
+
+@pytest.mark.parametrize(("default", "expected"), [("OFF", [False]), ("ON", [True])])
+def test_a_subdirectory_behind_an_option(project, default, expected):
+    top = f'{CMAKE}option(TOOLS "" {default})\nif(TOOLS)\nadd_subdirectory(tools)\nendif()\n'
+    files = {"CMakeLists.txt": top, "tools/CMakeLists.txt": CUDNN}
+    assert blocking(project, files, "cmake-obstacle") == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("LIBS = -lcudnn\n", [True]),
+        ("CUDNN = 0\nifeq ($(CUDNN), 1)\nLIBS = -lcudnn\nendif\n", [False]),
+        ("CUDNN ?= 1\nifeq ($(CUDNN), 1)\nLIBS = -lcudnn\nendif\n", [True]),
+        ("ifdef FAST\nLIBS = -lcudnn\nendif\n", [False]),
+        ("ifdef PLAIN\nelse\nLIBS = -lcudnn\nendif\n", [True]),
+        ("GPU = 0\nifeq ($(GPU), 1)\nLIBS = -lcudnn\nendif\n", [True]),
+        ("asm: k.ptx\n%.ptx: %.cu\n\t$(NVCC) -ptx $<\n", [False]),
+        ("app: k.ptx\n%.ptx: %.cu\n\t$(NVCC) -ptx $<\n", [True]),
+        ("V := $(shell $(NVCC) --version)\n", [False]),
+        ("ifneq (,$(wildcard /usr/local/cuda))\nLIBS += -L/usr/local/cuda/lib64\nendif\n", []),
+        ("ifneq (,$(wildcard /usr/local/cuda))\nLIBS += -DGPU\nendif\n", [True]),
+    ],
+)
+def test_make_obstacles(project, text, expected):
+    assert blocking(project, {"Makefile": MAKE + text}, "make-obstacle") == expected
+    project.apply()
+    assert blocking(project, {}, "make-obstacle") == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("meson.build", "project('p', 'cpp', 'cuda')\nexecutable('p', 'k.cu')\n"),
+        ("BUILD.bazel", 'cuda_library(name = "k", srcs = glob(["*.cu"]))\n'),
+        ("configure.ac", "AC_PATH_PROG([NVCC], [nvcc])\n"),
+        ("vs/app.vcxproj", '<CudaCompile Include="..\\k.cu" />\n'),
+        ("SConstruct", "env.Program('app', ['k.cu'])\n"),
+        ("build.rs", 'cc::Build::new().cuda(true).file("k.cu");\n'),
+    ],
+)
+def test_another_build_system_blocks_unless_a_ported_one_has_the_sources(project, name, text):
+    assert blocking(project, {name: text}, "unported-build") == [True]
+    project.apply()
+    assert project.scan()["verdict"] == "blocked"
+    assert blocking(project, {"CMakeLists.txt": CMAKE}, "unported-build") == [False]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("$CUDA/bin/nvcc -O3 \\\n  -o app k.cu\n", [True]),
+        ("# nvcc k.cu\nnvcc --version\ncat k.cu\n", []),
+        ("nvcc elsewhere.cu\n", []),
+    ],
+)
+def test_a_script_as_the_only_build(project, text, expected):
+    assert blocking(project, {"build.sh": text}, "unported-build") == expected
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ('check_call(["cmake", source, *arguments])\n', [True]),
+        ('check_call(["cmake", source, *os.environ.get("CMAKE_ARGS", "").split()])\n', []),
+        ("from skbuild import setup\n", []),
+        ('# check_call(["cmake", source])\n', []),
+    ],
+)
+def test_a_setup_script_that_runs_cmake(project, script, expected):
+    files = {"setup.py": script, "CMakeLists.txt": CMAKE}
+    assert blocking(project, files, "cmake-from-python") == expected
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "CMakeLists.txt": "project(app CXX)\nif(APP_HIP)\nadd_subdirectory(hip)\nelse()\n"
+            "add_subdirectory(cuda)\nendif()\n",
+            "hip/CMakeLists.txt": "enable_language(HIP)\nadd_library(k ../k.cu)\n",
+            "cuda/CMakeLists.txt": f"enable_language(CUDA)\nadd_library(app ../k.cu)\n{CUDNN}",
+        },
+        {"Makefile": f"{MAKE}LIBS = -lcudnn\nifdef AMD\nNVCC = hipcc\nLIBS =\nendif\n"},
+    ],
+)
+def test_a_build_with_its_own_hip_support_gets_no_second_switch(project, files):
+    assert not project.write({"k.cu": KERNEL, **files}).apply("--select", "build")
+    assert project.scan("--select", "build")["verdict"] == "ready"
+
+
+def test_link_time_optimisation_is_dropped_only_where_hipcc_takes_part(project):
+    host = "CXXFLAGS = -O2 -flto\n"
+    project.write({"gpu/k.cu": KERNEL, "gpu/Makefile": host + MAKE, "cpu/Makefile": host}).apply()
+    assert "ifeq ($(USE_HIP),1)\nCXXFLAGS = -O2\nelse\n" in project.read("gpu/Makefile")
+    assert project.read("cpu/Makefile") == host
+
+
+def test_a_module_with_link_time_optimisation_keeps_its_exports(project, on_rocm):
+    cmake = """
+        cmake_minimum_required(VERSION 3.21)
+        project(p LANGUAGES CXX CUDA)
+        set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+        add_library(gpu STATIC k.cu)
+        add_library(plugin MODULE entry.cpp)
+        set_target_properties(plugin PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE TRUE)
+        target_compile_options(plugin PRIVATE -flto=auto)
+        target_link_libraries(plugin PRIVATE gpu)
+    """
+    files = {
+        "CMakeLists.txt": cmake,
+        "k.cu": f"{KERNEL}void go(long n) {{ int v[] = {{n}}; fill<<<1, 1>>>(v); }}\n",
+        "entry.cpp": 'void go(long);\nextern "C" void plugin_entry() { go(1); }\n',
+    }
+    project.write(files).apply()
+    options = "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx942 -DCMAKE_BUILD_TYPE=Release"
+    built = on_rocm(f"cmake -B b {options} && cmake --build b && nm -D b/libplugin.so")
+    assert " T plugin_entry" in built.stdout
