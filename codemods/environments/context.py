@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from rocm_migrate.api import (
     Project,
@@ -173,10 +174,15 @@ def _environments(project: Project) -> list[tuple[str, str, str]]:
 
 def python_in_image(text: str, images: list[str]) -> str | None:
     """None for an image with PyTorch, whose twin is picked to suit the wheels."""
-    named = re.search(r"(?i)\bpython(?:_?ver(?:sion)?[= ]\"?|[=:]|==| )?(3\.\d+)", text)
+    named = _named_python(text)
     for name in reversed(images):
         nvidia = nvidia_image(name)
         image = nvidia.counterpart() if nvidia else None
         if image:
             return None if image.torch else named[1] if named else image.python
     return named[1] if named else None
+
+
+@lru_cache(maxsize=1)  # asked for each stage
+def _named_python(text: str) -> re.Match[str] | None:
+    return re.search(r"(?i)\bpython(?:_?ver(?:sion)?[= ]\"?|[=:]|==| )?(3\.\d+)", text)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rocm_migrate.api import Edit
@@ -87,7 +88,7 @@ class Install:
     def is_uv(self) -> bool:
         return any(program(word) == "uv" for word in self.command)
 
-    @property
+    @cached_property
     def reinstalls(self) -> bool:
         return any(each.option in _REINSTALLS for each in self.arguments)
 

@@ -38,7 +38,7 @@ from rocm_migrate.languages.packaging.requirements import (
     read_lines,
 )
 
-_HASH = re.compile(r"\s+--hash[=\s]+\S+")
+_HASH = re.compile(r"(?<!\s)\s+--hash[=\s]+\S+")
 _MAX_INCLUDES = 200
 _MOST_SIDE_PROJECTS = 3
 USAGE = "On ROCm, install from the `rocm` twin of a requirements file: `pip install -r TWIN`."

@@ -152,14 +152,14 @@ def asks_for_rdc(text: str) -> bool:
 
 def swaps(words: Sequence[str], reading: Reading) -> list[Swap]:
     found: list[Swap] = []
-    at = 0
+    at, links_runtime = 0, False
     while at < len(words):
         swap = _option(words, at, reading) or _library_or_folder(words, at, reading)
         if (reading.for_nvcc or reading.links_with_hip) and _LTO.fullmatch(words[at]):
             swap = Swap(at, at + 1, (), "flto")
         if swap and swap.option == "l" and swap.words == ("-lamdhip64",):
-            is_repeat = any(earlier.words == swap.words for earlier in found)
-            swap = swap._replace(words=()) if is_repeat else swap
+            swap = swap._replace(words=()) if links_runtime else swap
+            links_runtime = True
         if swap and list(swap.words) != list(words[at : swap.end]):
             found.append(swap)
         at = swap.end if swap else at + 1

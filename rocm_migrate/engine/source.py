@@ -60,6 +60,7 @@ class Source(Memo):
         self.data = data
         self.code = self.code_of(data)
         self._facts = {}
+        self._last_column = 0, 1  # an offset, and its column
 
     @classmethod
     def model_for(cls, path: str) -> type[Source]:
@@ -169,7 +170,7 @@ class Source(Memo):
     def _finding(self, category: Category, where: Place, message: str, fix: Fix | None) -> Finding:
         start, end = self.span(where)
         line = self.line_at(start)
-        column = len(self.text((self.line_span(line)[0], start))) + 1
+        column = self._column(self.line_span(line)[0], start)
         end_line = self.line_at(max(start, end - 1))
         if fix and fix.unsafe_because:
             message = f"{message.rstrip('.')}. The fix is unsafe: {fix.unsafe_because.rstrip('.')}."
@@ -185,6 +186,14 @@ class Source(Memo):
             blocking=blocking,
             span=(start, end),
         )
+
+    def _column(self, line_start: int, offset: int) -> int:
+        """Counted on from the last finding, as one long line may have many."""
+        known, column = self._last_column
+        if not line_start < known <= offset:
+            known, column = line_start, 1
+        self._last_column = offset, column + len(self.text((known, offset)))
+        return self._last_column[1]
 
     def _in_file(self, offset: int) -> int:
         if self.code is self.data:

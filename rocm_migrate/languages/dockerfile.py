@@ -72,6 +72,14 @@ class Dockerfile:
         return [word for command in commands(self.text, instruction.arguments) for word in command]
 
     @cached_property
+    def families(self) -> dict[Stage, list[Stage]]:
+        """For each stage that starts from an image: itself, and the stages built on it."""
+        families: dict[Stage, list[Stage]] = {}
+        for stage in self.stages:
+            families.setdefault(stage.root, []).append(stage)
+        return families
+
+    @cached_property
     def _lone_words(self) -> dict[str, list[int]]:
         """Where the lines end that could close a here-document."""
         ends: dict[str, list[int]] = {}

@@ -38,6 +38,10 @@ class TextFile(Source):
     def _offsets(self) -> Utf8Offsets:
         return Utf8Offsets(self._exact)
 
+    def has(self, pattern: str) -> bool:
+        """Whether a regex matches anywhere. The text is searched once for each."""
+        return self.fact(_has, pattern)
+
     def place(self, span: Span) -> Span:
         return self._in_code(span[0]), self._in_code(span[1])
 
@@ -46,6 +50,10 @@ class TextFile(Source):
         line = bisect_right(self._lines, offset)
         column = self._offsets.of(offset) - self._offsets.of(self._lines[line - 1])
         return self.line_span(line)[0] + column
+
+
+def _has(file: TextFile, pattern: str) -> bool:
+    return bool(re.search(pattern, file.string))
 
 
 def whole_lines(text: str, span: Span) -> Span:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rocm_migrate.hipify.analysis.units import Unit
+from rocm_migrate.hipify.catalog.flags import LIKE_NVCC
 from rocm_migrate.system.process import Outcome, Runner
 from rocm_migrate.verify.diagnosis import MORE_TIME, at_origin, first_error, lacks_something
 from rocm_migrate.verify.extensions import NO_TORCH, Hipified, Torch
@@ -50,6 +51,8 @@ class Compiler:
             root, path = self.hipified.root, self.hipified.translations.get(path, path)
             flags = [*self.hipified.flags, *self.torch.flags("HIP", unit.build_text)]
             origins = {made: origin for origin, made in self.hipified.translations.items()}
+        elif unit.hip == unit.cuda:  # a .hip file has to compile with no flags
+            flags += LIKE_NVCC
         if arch:
             flags += [f"--offload-arch={arch}", "-x", "hip"]
         else:

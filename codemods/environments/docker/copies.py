@@ -19,6 +19,8 @@ from rocm_migrate.languages.dockerfile import Dockerfile, Instruction
 from rocm_migrate.languages.shell import expand
 from rocm_migrate.languages.words import Word
 
+_LATEST_COPIES = 100  # into one folder; earlier ones are not searched
+
 
 class Copy(NamedTuple):
     instruction: Instruction
@@ -48,6 +50,7 @@ class Copies:
     file: Dockerfile
     folder: str = "/"  # where relative paths start
     _copies: list[Copy] = field(default_factory=list)
+    _by_target: dict[str, list[int]] = field(default_factory=dict)  # indexes into `_copies`
 
     def enter(self, folder: str) -> None:
         self.folder = self._absolute(folder)
@@ -61,7 +64,7 @@ class Copies:
         if instruction.keyword == "WORKDIR" and texts:
             self.enter(texts[0])
         for source in named[:-1]:
-            self._copies.append(Copy(instruction, source, named[-1], self._absolute(named[-1])))
+            self._add(Copy(instruction, source, named[-1], self._absolute(named[-1])))
         for word, text in zip(self.file.words(instruction), texts, strict=True):
             options = dict(
                 each.partition("=")[::2] for each in text.removeprefix("--mount=").split(",")
@@ -70,12 +73,18 @@ class Copies:
             is_bind = options.get("type", "bind") == "bind" and "from" not in options
             if text.startswith("--mount=") and is_bind and target:
                 source = options.get("source") or options.get("src") or "."
-                self._copies.append(Copy(instruction, source, target, self._absolute(target), word))
+                self._add(Copy(instruction, source, target, self._absolute(target), word))
+
+    def _add(self, copy: Copy) -> None:
+        self._by_target.setdefault(copy.target.strip("/"), []).append(len(self._copies))
+        self._copies.append(copy)
 
     def origin(self, written: str) -> str | None:
         """The project's file that is at this path in the container."""
         wanted = self._absolute(written)
-        for copy in reversed(self._copies):
+        targets = (wanted.strip("/"), *paths.folders_above(wanted.strip("/")))
+        nearby = [at for t in targets for at in self._by_target.get(t, [])[-_LATEST_COPIES:]]
+        for copy in (self._copies[at] for at in sorted(nearby, reverse=True)):
             inside = posixpath.relpath(wanted, copy.target)
             if not inside.startswith(".."):
                 found = self._in_context(posixpath.join(copy.source, inside))

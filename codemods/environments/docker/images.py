@@ -104,7 +104,7 @@ class _Family:
 
     def __init__(self, project: Project, file: Dockerfile, port: ImagePort, root: Stage) -> None:
         self._project, self._file, self._port, self._text = project, file, port, file.text
-        self._stages = [stage for stage in file.stages if stage.root is root]
+        self._stages = file.families[root]
         self._added: set[tuple[Stage | None, str]] = set()
         self._changes: list[Edit] = []
         self._ported: dict[int, Step] = {}  # by the start of the instruction
@@ -240,7 +240,7 @@ class _Family:
         ported = edited_part(self._text, instruction.arguments, step.changes)
         ported = re.sub(r"(?m)^[ \t]*#.*", "", ported)
         ported = expand(ported, instruction.variables, paths=False)
-        for words, advice in leftovers(ported, self._text, self._image, self._project):
+        for words, advice in leftovers(ported, self._port.file, self._image):
             is_said = any(words in self._port.reminders[finding] for finding in step.by_hand)
             if not is_said and words not in self._port.reminded:
                 at = self._text.find(words, start, end)
@@ -268,7 +268,7 @@ class _Family:
                 self._add_targets(stage, instruction)
                 self._note(span, f"ROCm reads `PYTORCH_ROCM_ARCH` in place of `{name}`.")
             elif re.search(TOOLKIT_FOLDER, text):
-                if not re.search(r"\$\{?CUDA_HOME", self._text):
+                if not self._port.file.has(r"\$\{?CUDA_HOME"):
                     text = re.sub(r"^CUDA_HOME\b", "ROCM_HOME", text)
                 self._changes.append(Edit.of(span, re.sub(TOOLKIT_FOLDER, r"/opt/rocm\1", text)))
                 self._note(span, "This names the CUDA toolkit's folder. ROCm is in `/opt/rocm`.")

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Project
+from rocm_migrate.api import TextFile
 from rocm_migrate.facts.containers import RocmImage
 
 TOOLKIT_FOLDER = r"/usr/local/cuda[\d.-]*(?:(/lib)64)?"
@@ -19,16 +19,16 @@ _OF_NVIDIA = {
 
 
 def leftovers(
-    instruction: str, dockerfile: str, image: RocmImage | None, project: Project
+    instruction: str, dockerfile: TextFile, image: RocmImage | None
 ) -> Iterator[tuple[str, str]]:
     """The words that are in the way, each with its advice. `image` replaces NVIDIA's."""
     patterns = dict(_OF_NVIDIA)
     if image:
         patterns[r"\b(?:yum|dnf|microdnf|zypper)\b"] = "This image is Ubuntu: use `apt-get`."
-    if image and image.torch and not re.search("(?i)miniconda|miniforge|anaconda3", dockerfile):
+    if image and image.torch and not dockerfile.has("(?i)miniconda|miniforge|anaconda3"):
         patterns[r"(?<![\w-])conda\b"] = "This image may have no conda. Use pip, or install conda."
     is_fetched = re.search(r"\b(?:clone|wget|curl|apt|apt-get)\b", instruction)
-    if image and not is_fetched and project.glob("*.cu"):
+    if image and not is_fetched and dockerfile.project.glob("*.cu"):
         patterns[r"(?<![\w./-])c?make(?= +-|\s*(?:$|&&|;|\.))"] = (
             "If this builds the project's CUDA sources, pass `-DUSE_HIP=ON` to CMake, or "
             "`USE_HIP=1` to Make."

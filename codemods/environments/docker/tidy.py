@@ -1,6 +1,7 @@
 """Takes out of a Dockerfile's twin what the port has left with nothing to do."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from rocm_migrate.api import Edit, apply_edits, outermost
@@ -19,7 +20,7 @@ def tidy_twin(file: Dockerfile, changes: Iterable[Edit]) -> str:
 
 
 def _without_idle_commands(text: str) -> str:
-    text = re.sub(rf"{_GAP}&&{_GAP}{_IDLE}(?={_GAP}(?:&&|\n))", "", text)
+    text = re.sub(rf"(?<![ \t])(?<!\\\n){_GAP}&&{_GAP}{_IDLE}(?={_GAP}(?:&&|\n))", "", text)
     text = re.sub(rf"(?im)^([ \t]*RUN[ \t]+){_IDLE}{_GAP}&&{_GAP}(?![\s#\\])", r"\1", text)
     text = re.sub(rf"(?im)^[ \t]*RUN[ \t]+{_IDLE}[ \t]*\n", "", text)
     return text.replace(_IDLE, NO_COMMAND)
@@ -29,9 +30,12 @@ def _without_idle_arguments(original: str, text: str) -> str:
     """Those above the first stage that only served to name NVIDIA's image."""
     stages = Dockerfile(text).stages
     head = text[: stages[0].opening.start] if stages else ""
+    was_used = set(re.findall(r"\$\{?(\w+)", original))
+    mentions = Counter(re.findall(r"\w+", re.sub(r"(?m)^[ \t]*#.*", "", text)))
+    idle = []
     for found in reversed(list(re.finditer(r"(?im)^[ \t]*ARG +(\w+)(?:=[^\s\\]*)? *\n", head))):
-        rest = text[: found.start()] + text[found.end() :]
-        was_used = re.search(rf"\$\{{?{found[1]}\b", original)
-        if was_used and not re.search(rf"(?m)^(?![ \t]*#).*\b{found[1]}\b", rest):
-            text = rest
-    return text
+        own = Counter(re.findall(r"\w+", found[0]))
+        if found[1] in was_used and mentions[found[1]] == own[found[1]]:
+            mentions.subtract(own)
+            idle.append(Edit.of(found.span(), ""))
+    return apply_edits(text, idle)

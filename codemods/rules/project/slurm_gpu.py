@@ -19,10 +19,10 @@ from rocm_migrate.codemods.environments.files import SHELL_SCRIPTS, YAML, Script
 
 _REQUEST = r"(--gres[= ]gpu|--gpus(?:-per-\w+)?|--constraint|--partition|-[CGp])([=: ]\S+)?"
 _NVIDIA_TYPE = (
-    r"(?i)[\w.-]*?(?:(?<![a-z\d])(?:g?[abhpv][12]00|[al][134]0s?|[tl]4|k80|a[456]000)(?!\d)"
+    r"(?i)(?<![\w.-])[\w.-]*?(?:(?<![a-z\d])(?:g?[abhpv][12]00|[al][134]0s?|[tl]4|k80|a[456]000)(?!\d)"
     r"|nvidia|tesla|[rg]tx|titan|volta|ampere|hopper)[\w.-]*"
 )
-_MODULE = r"\b(?:module +(?:load|add)|ml) +[^\n#;&]*?\b((?i:cuda|cudnn|nccl|nvhpc)\S*)"
+_MODULE = r"\b(?:module +(?:load|add)|ml) +[^\n#;&]{0,300}?\b((?i:cuda|cudnn|nccl|nvhpc)\S*)"
 
 
 @file_rule(

@@ -35,7 +35,8 @@ _OTHERS = (
 _PROGRAM = re.compile(r"(?<![\w./-])(?:[\w.${}~/-]*/)?trtexec(?:\.exe)?$")
 _LEADS = re.compile(r"then|do|else|if|exec|time|\w+=\S+")
 _USUAL_PLACES = ("trtexec", "/usr/src/tensorrt/bin/trtexec")
-_CHANGES_FOLDER = re.compile(rb"(?m)^[^#\n]*\b(?:cd|pushd)\s")
+_HERE_DOCUMENT = re.compile(rb"<<-?\s*['\"]?\w")
+_CHANGES_FOLDER = re.compile(rb"(?m)^[^#\n]*?\b(?:cd|pushd)\s")
 
 
 @file_rule((*_SHELL, *_OTHERS), model=ScriptSource, trigger="trtexec")
@@ -80,8 +81,14 @@ def _fix(place: tuple[int, int], source: Source) -> Fix:
     if isinstance(need, HelperCopy):
         path = paths.relative(f"{need.home}/trtexec.py", source.folder)
         command = 'python3 "$(dirname "$0")/{}"'.format(re.sub(r'[$`"\\]', r"\\\g<0>", path))
-        if _CHANGES_FOLDER.search(source.code, 0, place[0]):
+        if source.fact(_first, _CHANGES_FOLDER) <= place[0]:
             unsafe = "the script changes folder, after which `$0` may not lead to rocm_compat"
-    if re.search(rb"<<-?\s*['\"]?\w", source.code[: place[0]]):
+    if source.fact(_first, _HERE_DOCUMENT) <= place[0]:
         unsafe = "the command may be inside a here-document, and run somewhere else"
     return Fix([source.edit(place, command)], [need, *requirements_for("tensorrt", source)], unsafe)
+
+
+def _first(source: Source, pattern: re.Pattern[bytes]) -> int:
+    """Where the first match ends, or else the file."""
+    found = pattern.search(source.code)
+    return found.end() if found else len(source.code)

@@ -30,6 +30,7 @@ class Tree:
         self.project = project
         self.top = top
         self.folder = paths.parent(top)
+        self._declared: dict[tuple[str, ...], set[str]] = {}
 
     @cached_property
     def module(self) -> str:
@@ -62,7 +63,9 @@ class Tree:
         return dict(by_variable)
 
     def declared_by(self, *commands: str) -> set[str]:
-        return {command.first for command in self.commands if command.name in commands}
+        if commands not in self._declared:
+            self._declared[commands] = {c.first for c in self.commands if c.name in commands}
+        return self._declared[commands]
 
     @cached_property
     def options(self) -> set[str]:

@@ -190,7 +190,7 @@ class Family:
 
     def inputs(self, statement: Statement, word: str) -> str:
         """What a word of a recipe may stand for, with the rule's prerequisites filled in."""
-        first = "".join(statement.prerequisites.split()[:1])
+        first = "".join(statement.prerequisites.split(maxsplit=1)[:1] if "$<" in word else ())
         word = word.replace("$^", statement.prerequisites).replace("$+", statement.prerequisites)
         return self.expand(word.replace("$<", first))
 

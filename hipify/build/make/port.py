@@ -104,6 +104,10 @@ class Port:
             lists |= more
         return lists
 
+    @cached_property
+    def _checked(self) -> set[Statement]:
+        return set(self.family.toolkit_checks.values())
+
     def _values(self, name: str) -> list[Translation]:
         definitions = self.family.definitions.get(name, ())
         return [self._value(statement) for statement in definitions if statement.body.text.strip()]
@@ -113,7 +117,7 @@ class Port:
         is_settled = statement.name in self.overrides or statement.name in self._gpu_lists
         if is_settled or not is_shared(statement):
             return None
-        if is_error(statement) and statement in self.family.toolkit_checks.values():
+        if is_error(statement) and statement in self._checked:
             return Translation("", ["this check for CUDA"], [])
         if commands := self.family.commands(statement):
             result = self._recipe(statement, commands)

@@ -61,12 +61,20 @@ def _stops(file: CMakeFile, command: Command) -> bool:
     if command.name in ("execute_process", "find_package"):
         return "REQUIRED" in command.values or "COMMAND_ERROR_IS_FATAL" in command.values
     if command.name.startswith("find_") and "REQUIRED" not in command.values:
-        tests = (c for c in file.following(command) if c.name == "if" and command.first in c.values)
-        test = next(tests, None)
-        return test is None or any(map(version.is_error, file.block_of(test)))
+        tests = file.fact(_tests).get(command.first, ())
+        return not tests or any(version.is_error(c) for test in tests for c in file.block_of(test))
     if version.decides_more_than_flags(file, command):
         return version.may_stop_the_build(file, command)
     return True
+
+
+def _tests(file: CMakeFile) -> dict[str, list[Command]]:
+    """For each word, the `if` commands that have it."""
+    tests: dict[str, list[Command]] = {}
+    for command in (command for command in file.commands if command.name == "if"):
+        for value in command.values:
+            tests.setdefault(value, []).append(command)
+    return tests
 
 
 def _whole_build(file: CMakeFile) -> Iterator[Finding]:
