@@ -1,4 +1,4 @@
-"""The comments that a twin has for its reader."""
+"""The comments that a ROCm file has for its reader."""
 
 import textwrap
 

@@ -20,7 +20,7 @@ from rocm_migrate.codemods.environments.docker.images import port_dockerfile
 from rocm_migrate.codemods.environments.names import (
     is_for_other_hardware,
     own_counterpart,
-    twin_path,
+    rocm_path,
 )
 from rocm_migrate.codemods.environments.ports import Port, is_usable
 from rocm_migrate.facts.containers import gpu_devices, nvidia_image
@@ -135,15 +135,15 @@ def _port(project: Project, path: str, reported: str) -> Port:
 class _Writer:
     def __init__(self, project: Project, path: str) -> None:
         self._project = project
-        twin = twin_path(project, path, ".", posixpath.splitext(path)[1])
-        port = self.port = Port(context.file_of(project, path), path=twin, blocks=False)
+        rocm_file = rocm_path(project, path, ".", posixpath.splitext(path)[1])
+        port = self.port = Port(context.file_of(project, path), path=rocm_file, blocks=False)
         blocks = []
         for name in project.fact(_services, path):
             lines = self._port_service(list(_parts(project, path, name)))
             if any(not line.startswith("#") for line in lines):
                 blocks += [f"  {spelt(name)}:\n", *(f"    {line}\n" for line in lines)]
         if blocks:
-            files = " ".join(f"-f {paths.last_part(each)}" for each in (path, twin))
+            files = " ".join(f"-f {paths.last_part(each)}" for each in (path, rocm_file))
             port.body = f"# On ROCm: docker compose {files} up\nservices:\n{''.join(blocks)}"
             port.usage = (
                 "On ROCm, add the `rocm` override: `docker compose -f FILE -f OVERRIDE up`."
@@ -193,21 +193,23 @@ class _Writer:
         if path not in context.dockerfiles(project):
             return []
         port = port_dockerfile(project, path)
-        twin = own_counterpart(project, port.path) if port.findings else None
-        if not twin and is_usable(project, port):
-            twin = port.path
+        rocm_file = own_counterpart(project, port.path) if port.findings else None
+        if not rocm_file and is_usable(project, port):
+            rocm_file = port.path
             self.port.uses.append(port)
-        if not twin:
-            message = f"`{path}` builds an image for NVIDIA, and has no ROCm twin. Write one."
+        if not rocm_file:
+            message = (
+                f"`{path}` builds an image for NVIDIA, and has no version for ROCm. Write one."
+            )
             if not port.names_cuda:
                 return []
             self._note(_setting(parts, "build") or parts[0], message, written)
             return reminder(written, message).splitlines()
-        step = paths.relative(twin, paths.parent(path))
-        twin = posixpath.normpath(posixpath.join(posixpath.dirname(written), step))
+        step = paths.relative(rocm_file, paths.parent(path))
+        rocm_file = posixpath.normpath(posixpath.join(posixpath.dirname(written), step))
         # Under its old name, the image would take the place of the one for NVIDIA.
         unnamed = ["image: !reset null"] if _setting(parts, "image") else []
-        return ["build:", f"  dockerfile: {spelt(twin)}", *unnamed]
+        return ["build:", f"  dockerfile: {spelt(rocm_file)}", *unnamed]
 
     def _image(self, setting: _Part, *, has_gpu: bool) -> list[str]:
         name = " ".join(expand(scalar(setting.node), {}).split())

@@ -1,4 +1,4 @@
-"""Conda environments. Conda has no ROCm builds of PyTorch, so the twin has pip install them."""
+"""Conda environments. Conda has no ROCm builds of PyTorch, so pip installs them instead."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from rocm_migrate.codemods.environments.conda_spec import pip_equivalent, port_s
 from rocm_migrate.codemods.environments.names import (
     is_for_development,
     is_for_other_hardware,
-    twin_path,
+    rocm_path,
 )
 from rocm_migrate.codemods.environments.ports import is_usable
 from rocm_migrate.codemods.environments.requirements import (
@@ -73,8 +73,8 @@ class _Writer:
         self._project, self._text = project, text
         self._changes: list[Edit] = []
         self._wheels: list[str] = []
-        twin = twin_path(project, path, "-", posixpath.splitext(path)[1])
-        port = self.port = RequirementsPort(file, path=twin, depends_on=text)
+        rocm_file = rocm_path(project, path, "-", posixpath.splitext(path)[1])
+        port = self.port = RequirementsPort(file, path=rocm_file, depends_on=text)
         port.blocks = not is_for_development(project, path)
 
         listed = items(get(root, "dependencies"))
@@ -108,7 +108,9 @@ class _Writer:
             self._limit_python(listed[0], port.build)
         self._add_wheels(listed)
         port.body = self._porter.caveats() + apply_edits(text, outermost(self._changes))
-        port.usage = "On ROCm, use the `rocm` twin of an environment: `conda env create -f TWIN`."
+        port.usage = (
+            "On ROCm, use the environment with `rocm` in its name: `conda env create -f FILE`."
+        )
 
     def _indent(self, node: Node) -> str:
         return indentation(self._text, whole_lines(self._text, span(node))[0])

@@ -173,7 +173,7 @@ def _environments(project: Project) -> list[tuple[str, str, str]]:
 
 
 def python_in_image(text: str, images: list[str]) -> str | None:
-    """None for an image with PyTorch, whose twin is picked to suit the wheels."""
+    """None for an image with PyTorch, whose ROCm file is picked to suit the wheels."""
     named = _named_python(text)
     for name in reversed(images):
         nvidia = nvidia_image(name)

@@ -1,4 +1,4 @@
-"""What a file's name says of the hardware that it is for, and the name of its twin."""
+"""What a file's name says of the hardware that it is for, and the name of its ROCm file."""
 
 import re
 from collections.abc import Callable
@@ -46,16 +46,16 @@ def is_for_development(project: Project, path: str) -> bool:
     return not _DEVELOPMENT.isdisjoint(_words(path[len(project.base) :]))
 
 
-def twin_path(
+def rocm_path(
     project: Project,
     path: str,
     separator: str,
     suffix: str,
-    has_twin: Callable[[str], object] = bool,
+    needs_name: Callable[[str], object] = bool,
 ) -> str:
     """`rocm` goes before the suffix, in place of a word such as `cuda` if that is unambiguous.
 
-    `has_twin` tells whether another file of the folder needs a name too.
+    `needs_name` tells whether another file of the folder needs a name too.
     """
     name = paths.last_part(path)
 
@@ -66,16 +66,16 @@ def twin_path(
         cut = len(other) - len(suffix)
         return f"{other[:cut]}{separator}rocm{other[cut:]}"
 
-    twin = swapped(name)
+    rocm_file = swapped(name)
     rivals = (
         paths.join(paths.parent(path), other)
         for other in siblings(project, path)
         if not is_for_amd(other)
-        and twin.lower() in map(str.lower, (swapped(other), appended(other)))
+        and rocm_file.lower() in map(str.lower, (swapped(other), appended(other)))
     )
-    if twin == name or any(map(has_twin, rivals)):
-        twin = appended(name)
-    return paths.join(paths.parent(path), twin)
+    if rocm_file == name or any(map(needs_name, rivals)):
+        rocm_file = appended(name)
+    return paths.join(paths.parent(path), rocm_file)
 
 
 def siblings(project: Project, path: str) -> list[str]:
@@ -91,20 +91,20 @@ def _names_by_folder(project: Project) -> dict[str, list[str]]:
     return by_folder
 
 
-def own_counterpart(project: Project, twin: str) -> str | None:
+def own_counterpart(project: Project, rocm_file: str) -> str | None:
     """The file that the project's authors wrote for ROCm, such as `requirements_amd.txt`."""
 
     def key(path: str) -> set[str]:
         return _words(re.sub(_NVIDIA_WORD, "", path.lower())) - _AMD - {"yml", "yaml"}
 
-    if project.has(twin) and is_generated(project.read(twin) or b""):
+    if project.has(rocm_file) and is_generated(project.read(rocm_file) or b""):
         return None
     for path in project.glob("*rocm*", "*amd*", "*rocm*/*", "*amd*/*"):
         # With `docker-cuda/` beside `docker-rocm/`, the second serves for every variant.
-        is_alike = key(path) == key(twin) or (
-            re.search(_NVIDIA_WORD, paths.last_part(paths.parent(twin)).lower())
-            and key(paths.parent(path)) == key(paths.parent(twin))
-            and key(path) <= key(twin)
+        is_alike = key(path) == key(rocm_file) or (
+            re.search(_NVIDIA_WORD, paths.last_part(paths.parent(rocm_file)).lower())
+            and key(paths.parent(path)) == key(paths.parent(rocm_file))
+            and key(path) <= key(rocm_file)
         )
         if is_alike and not _AMD.isdisjoint(_words(path)):
             text = project.source(path, TextFile)

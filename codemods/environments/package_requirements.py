@@ -1,6 +1,6 @@
 """The requirements file that installs a package's dependencies on ROCm.
 
-Package metadata cannot name an index, so the twin of a `pyproject.toml` is a requirements file.
+Package metadata cannot name an index, so a `pyproject.toml` gets a requirements file.
 """
 
 from __future__ import annotations
@@ -51,12 +51,12 @@ _GPU_EXTRA = r"(?i)(?:(?:py)?torch[-_]?)?(?:gpu|nvidia|cuda|cu(?=\d))[-_.\d]*"
 @dataclass(eq=False)
 class PackagePort(RequirementsPort):
     harmless: list[Finding] = field(default_factory=list)  # tied to NVIDIA, and in nobody's way
-    extra: str = ""  # the one that the twin includes
-    needs_no_deps: bool = False  # else pip would undo the twin when it installs the package
+    extra: str = ""  # the one that the ROCm file includes
+    needs_no_deps: bool = False  # else pip would undo the ROCm file when it installs the package
 
 
 def port_package(project: Project, path: str) -> PackagePort:
-    """The twin is `requirements-rocm.txt`, unless that is another file's."""
+    """The ROCm file is `requirements-rocm.txt`, unless that is another file's."""
     port = project.fact(_port, path)
     folder = paths.parent(path)
     if not port.body:
@@ -88,9 +88,9 @@ def _rivals(project: Project, path: str) -> list[RequirementsPort]:
 
 
 def _port(project: Project, path: str) -> PackagePort:
-    twin = paths.join(paths.parent(path), "requirements-rocm.txt")
+    rocm_file = paths.join(paths.parent(path), "requirements-rocm.txt")
     file = context.file_of(project, path)
-    port = PackagePort(file, path=twin)
+    port = PackagePort(file, path=rocm_file)
     if is_for_other_hardware(project, path):
         return port
     manifest = read_manifest(file)
@@ -128,7 +128,7 @@ def _port(project: Project, path: str) -> PackagePort:
     if not manifest.is_complete:
         header += comment(f"{paths.last_part(path)} works out more dependencies than these.")
     port.body = assemble(porter, "".join(lines), header)
-    # Only the dependencies count, so that a new version number does not make the twin stale.
+    # Only the dependencies count, so that a new version number does not make the ROCm file stale.
     texts = [*(each.text for each in wanted), *_private_indexes(manifest), *porter.context]
     port.depends_on = "\n".join(texts)
     port.build, port.unsafe_because = porter.build, porter.unsafe_because

@@ -42,9 +42,9 @@ class Port:
     keep_first: int = 0
     blocks: bool = True  # false for a file that the project runs without
     unsafe_because: str | None = None
-    usage: str = ""  # one sentence for all twins of its kind
-    instead: str = ""  # what to do, where that is too little to be worth a twin
-    uses: list[Port] = field(default_factory=list)  # the twins that this one names
+    usage: str = ""  # one sentence for all ROCm files of its kind
+    instead: str = ""  # what to do, where that is too little to be worth a ROCm file
+    uses: list[Port] = field(default_factory=list)  # the ROCm files that this one names
 
     @property
     def origin(self) -> str:
@@ -83,7 +83,7 @@ class Port:
 
 
 def is_usable(project: Project, port: Port) -> bool:
-    """Whether another twin may name this one: it is there, or it can be made."""
+    """Whether another ROCm file may name this one: it is there, or it can be made."""
     if not port.body:
         return False
     step = port.companion().step()
@@ -140,16 +140,14 @@ def findings_of(source: TextFile, port: Port) -> Iterator[Finding]:
         if subject and (lines is None or reminder_line(subject) in lines):
             yield found
         elif step is Step.OUTDATED:
-            cure = (
+            advice = (
                 "Bring it up to date and delete the stamp at its top, or delete it and run again."
             )
-            message = f"`{port.path}` was edited by hand, and this file has changed since. {cure}"
+            message = f"`{port.path}` was edited by hand, and this file has changed since. {advice}"
             yield source.manual(where, message, blocking=port.blocks)
         elif step is Step.IN_THE_WAY:
-            cure = (
-                f"`{port.path}` is in the way of the ROCm twin: port it, or move it and run again."
-            )
-            yield source.manual(where, f"{found.message} {cure}", blocking=port.blocks)
+            advice = f"`{port.path}` is in the way: port it, or move it and run again."
+            yield source.manual(where, f"{found.message} {advice}", blocking=port.blocks)
         elif pending:
             verb = "adds" if step is Step.ADD else "updates"
             yield source.mechanical(

@@ -1,4 +1,4 @@
-"""pip's requirements files: reading them, and writing their twins."""
+"""pip's requirements files: reading them, and writing their ROCm files."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from rocm_migrate.codemods.environments.files import REQUIREMENTS
 from rocm_migrate.codemods.environments.names import (
     is_for_development,
     is_for_other_hardware,
-    twin_path,
+    rocm_path,
 )
 from rocm_migrate.codemods.environments.ports import Port, is_usable
 from rocm_migrate.codemods.environments.wheels import (
@@ -41,13 +41,15 @@ from rocm_migrate.languages.packaging.requirements import (
 _HASH = re.compile(r"(?<!\s)\s+--hash[=\s]+\S+")
 _MAX_INCLUDES = 200
 _MOST_SIDE_PROJECTS = 3
-USAGE = "On ROCm, install from the `rocm` twin of a requirements file: `pip install -r TWIN`."
+USAGE = (
+    "On ROCm, install from the requirements file with `rocm` in its name: `pip install -r FILE`."
+)
 
 
 @dataclass(eq=False)
 class RequirementsPort(Port):
     build: TorchBuild | None = None
-    changes: Sequence[Dependency] = ()  # what the twin does not keep as it is
+    changes: Sequence[Dependency] = ()  # what the ROCm file does not keep as it is
 
     @property
     def names_cuda(self) -> bool:
@@ -110,7 +112,7 @@ def indirect_torch_message(dependency: Dependency) -> str:
 
 
 def install_first(project: Project, port: RequirementsPort) -> str:
-    """Advice in place of a twin, for one example of many, or an add-on, that only names PyTorch."""
+    """Advice instead of a file, for one example of many, or an add-on, that only names PyTorch."""
     if port.names_cuda or port.unsafe_because or not port.build:
         return ""
     if context.project_folder(project, port.origin) == project.base:
@@ -160,7 +162,7 @@ class _Writer:
         suffix = posixpath.splitext(path)[1]
         port = self.port = RequirementsPort(context.file_of(project, path))
         port.blocks = not is_for_development(project, path)
-        port.path = twin_path(project, path, "-", suffix)
+        port.path = rocm_path(project, path, "-", suffix)
         lines = self._rewrite(path, None)
         if not port.answers_something and not self._drops_something:
             return
@@ -181,7 +183,7 @@ class _Writer:
         port.instead = install_first(project, port)
 
     def _rewrite(self, path: str, site: Span | None) -> str:
-        """The twin's lines for a file. Those of an inlined file are reported at `site`."""
+        """The ROCm file's lines for a file. Those of an inlined file are reported at `site`."""
         parts = []
         dropped = False
         for line in self._project.fact(_lines_of, path):
@@ -247,7 +249,7 @@ class _Writer:
                 self._changed += other.changes
                 self.port.report(site, f"`{target}` installs packages for NVIDIA.")
                 return naming(other.path)
-        # Its own twin would not do here, so its lines are ported into this one.
+        # Its own ROCm file would not do here, so its lines are ported into this one.
         self._written.add(target)
         before = len(self.port.findings)
         inlined = self._rewrite(target, site)

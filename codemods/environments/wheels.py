@@ -82,7 +82,7 @@ class Porter:
         self._dependencies = [each for each in dependencies if each.applies_on_linux]
         self._python = python
         self._on_windows = on_windows
-        # What other files said. A twin is stale when they say something else.
+        # What other files said. A ROCm file is stale when they say something else.
         self.context = [each for each in (python, locked_torch) if each]
         self._indexes: dict[str, None] = {}
         self._additions: dict[str, None] = {}

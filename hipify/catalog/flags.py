@@ -81,7 +81,7 @@ _WARNING_KINDS = (
     r"all-warnings|cross-execution-space-call|reorder|default-stream-launch|missing-launch-bounds"
     r"|ext-lambda-captures-this|deprecated-declarations"
 )
-_NO_TWIN = {
+_NO_EQUIVALENT = {
     r"dlink|device-link": "HIP has no separate device link. Under HIP, skip this step and link "
     "the program with `hipcc -fgpu-rdc`",
     r"ptx|cubin|fatbin|optix-ir": "AMD GPUs load neither PTX nor cubins. Under HIP, make a code "
@@ -183,7 +183,7 @@ def obstacles(words: Sequence[str], for_nvcc: bool) -> Iterator[tuple[int, str]]
     for index, word in enumerate(words):
         if word.startswith("-l") and (message := link_names.obstacle(word[2:])):
             yield index, message
-        for pattern, advice in _NO_TWIN.items() if for_nvcc else ():
+        for pattern, advice in _NO_EQUIVALENT.items() if for_nvcc else ():
             if re.fullmatch(f"--?(?:{pattern})", word):
                 yield index, f"hipcc has no {word}. {advice}."
 
@@ -204,7 +204,7 @@ def _option(words: Sequence[str], at: int, reading: Reading) -> Swap | None:
     if word.startswith("arch=compute_"):  # its -gencode came in another statement
         return Swap(at, at + 1, (), "gencode")
     if reading.for_nvcc and re.fullmatch(r"-[DIL][\w=./+-]+(?:,[\w=./+-]+)+|-l\w+(?:,\w+)+", word):
-        items = [word[:2] + item for item in word[2:].split(",")]  # nvcc parts these at commas
+        items = [word[:2] + item for item in word[2:].split(",")]  # nvcc splits these at commas
         return Swap(at, at + 1, tuple(swapped(items, swaps(items, reading))), word[1])
     parts = re.fullmatch(r"(?s)--?([\w-]+)(?:[= ](.*))?", word)
     if not parts or parts[1] not in _TAKES_VALUE:
@@ -278,7 +278,7 @@ def is_in_toolkit(folder: str) -> bool:
 
 
 def _items(value: str) -> list[str]:
-    """nvcc's lists part at commas, and the shell then parts them at spaces."""
+    """nvcc's lists split at commas, and the shell then splits them at spaces."""
     found = re.findall(r"(?:\$\((?:[^()]|\([^()]*\))*\)|\\,|[^,\s])+", value)
     return [_unquoted(item).replace("\\,", ",") for item in found]
 

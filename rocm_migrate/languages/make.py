@@ -182,10 +182,10 @@ def reference_end(text: str, dollar: int) -> int:
     return len(text)
 
 
-def _find_outside_references(text: str, letters: str, at: int = 0) -> int:
-    pattern = re.compile(rf"\\#|[${letters}]")
+def _find_outside_references(text: str, characters: str, at: int = 0) -> int:
+    pattern = re.compile(rf"\\#|[${characters}]")
     while found := pattern.search(text, at):
-        if found[0] in letters:
+        if found[0] in characters:
             return found.start()
         at = reference_end(text, found.start()) if found[0] == "$" else found.end()
     return -1
@@ -221,16 +221,20 @@ def words_of(text: str) -> list[Word]:
 def _word_end(text: str, start: int) -> int:
     at, quote = start, ""
     while at < len(text):
-        letter = text[at]
-        ends = letter.isspace() or letter in ";|" or text.startswith(("&&", "\\\n", "\\\r\n"), at)
+        character = text[at]
+        ends = (
+            character.isspace()
+            or character in ";|"
+            or text.startswith(("&&", "\\\n", "\\\r\n"), at)
+        )
         if ends and not quote and at > start:
             break
-        if letter == "$":
+        if character == "$":
             at = reference_end(text, at)
             continue
-        if letter in "\"'`" and quote in ("", letter):
-            quote = "" if quote else letter
-        at += 2 if letter == "\\" and quote != "'" else 1
+        if character in "\"'`" and quote in ("", character):
+            quote = "" if quote else character
+        at += 2 if character == "\\" and quote != "'" else 1
     return min(at, len(text))
 
 

@@ -24,8 +24,10 @@ def build_context(project: Project, dockerfile: str) -> str:
     return max(paths.folders_above(dockerfile, project.base), key=rank)
 
 
-def ignore_file_hiding(project: Project, dockerfile: str, original: str, twin: str) -> str | None:
-    """The `.dockerignore` that makes an exception for a file, and none for its twin."""
+def ignore_file_hiding(
+    project: Project, dockerfile: str, original: str, rocm_file: str
+) -> str | None:
+    """The `.dockerignore` that makes an exception for a file, and none for its ROCm file."""
     folder = build_context(project, dockerfile)
     path = paths.join(folder, ".dockerignore")
     exceptions = re.findall(r"(?m)^!(?:\./|/|\*\*/)?(\S+)", context.text_of(project, path))
@@ -33,4 +35,4 @@ def ignore_file_hiding(project: Project, dockerfile: str, original: str, twin: s
     def is_excepted(file: str) -> bool:
         return any(fnmatchcase(file, paths.join(folder, pattern)) for pattern in exceptions)
 
-    return path if is_excepted(original) and not is_excepted(twin) else None
+    return path if is_excepted(original) and not is_excepted(rocm_file) else None

@@ -103,20 +103,22 @@ class Copies:
         candidates = (posixpath.normpath(f"/{folder}/{source}").lstrip("/") for folder in folders)
         return next(filter(self.project.has, candidates), None)
 
-    def with_twin(self, path: str, twin: str) -> Iterator[Edit]:
-        """Where a file is copied by name, its twin is copied beside it."""
-        name, twin = paths.last_part(path), paths.last_part(twin)
+    def with_rocm_file(self, path: str, rocm_file: str) -> Iterator[Edit]:
+        """Where a file is copied by name, its ROCm file is copied beside it."""
+        name, rocm_file = paths.last_part(path), paths.last_part(rocm_file)
         for copy in self._copies:
             folder, pattern = posixpath.split(copy.source)
-            if self._named_by(copy, name) != path or fnmatchcase(twin, pattern):
+            if self._named_by(copy, name) != path or fnmatchcase(rocm_file, pattern):
                 continue
-            source = posixpath.join(folder, twin)
+            source = posixpath.join(folder, rocm_file)
             is_file = copy.mount or re.search(
                 r"\w\.(?:txt|in|ya?ml|toml|py|cfg)$", copy.destination
             )
             into = posixpath.dirname(copy.destination) if is_file else copy.destination
             if copy.mount:
-                added = f" --mount=type=bind,source={source},target={posixpath.join(into, twin)}"
+                added = (
+                    f" --mount=type=bind,source={source},target={posixpath.join(into, rocm_file)}"
+                )
                 yield Edit.of((copy.mount.end, copy.mount.end), added)
             else:
                 words = self.file.words(copy.instruction)

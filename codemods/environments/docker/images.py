@@ -1,4 +1,4 @@
-"""The ROCm twin of a Dockerfile."""
+"""The ROCm version of a Dockerfile."""
 
 from __future__ import annotations
 
@@ -22,9 +22,9 @@ from rocm_migrate.codemods.environments.docker.build_context import (
 from rocm_migrate.codemods.environments.docker.copies import Copies
 from rocm_migrate.codemods.environments.docker.leftovers import TOOLKIT_FOLDER, leftovers
 from rocm_migrate.codemods.environments.docker.run_steps import Step, Steps
-from rocm_migrate.codemods.environments.docker.tidy import tidy_twin
+from rocm_migrate.codemods.environments.docker.tidy import tidied
 from rocm_migrate.codemods.environments.installs import Environment
-from rocm_migrate.codemods.environments.names import handles_rocm, is_for_other_hardware, twin_path
+from rocm_migrate.codemods.environments.names import handles_rocm, is_for_other_hardware, rocm_path
 from rocm_migrate.codemods.environments.ports import Port
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.containers import (
@@ -43,7 +43,7 @@ from rocm_migrate.languages.text import edited_part, one_line, whole_lines
 from rocm_migrate.languages.words import Word
 
 _NVIDIA_VARIABLE = r"NVIDIA_(?:VISIBLE_DEVICES|DRIVER_CAPABILITIES|REQUIRE_\w+|DISABLE_REQUIRE)"
-_USAGE = "On ROCm, build the `rocm` twin of a Dockerfile, with the command in its first lines."
+_USAGE = "On ROCm, build the Dockerfile with `rocm` in its name; its first lines have the command."
 _ACTIONS = ("RUN", "COPY", "ADD", "CMD", "ENTRYPOINT", "HEALTHCHECK")
 
 
@@ -54,12 +54,14 @@ class ImagePort(Port):
 
 
 def port_dockerfile(project: Project, path: str) -> ImagePort:
-    def has_twin(other: str) -> bool:
+    def needs_name(other: str) -> bool:
         return other in context.dockerfiles(project) and project.fact(_port, other).names_cuda
 
     ending = re.search(r"(?i)[-_.](?:docker|container)file$", paths.last_part(path))
-    twin = twin_path(project, path, "-" if ending else ".", ending[0] if ending else "", has_twin)
-    port = replace(project.fact(_port, path), path=twin, usage=_USAGE)
+    rocm_file = rocm_path(
+        project, path, "-" if ending else ".", ending[0] if ending else "", needs_name
+    )
+    port = replace(project.fact(_port, path), path=rocm_file, usage=_USAGE)
     if port.body:
         lines = port.body.split("\n")
         lines.insert(port.keep_first, _how_to_use(project, port))
@@ -95,7 +97,7 @@ def _port(project: Project, path: str) -> ImagePort:
     changes = [change for family in families for change in family.write(family.build or build)]
     port.findings = list(dict.fromkeys(port.findings))
     if port.answers_something:
-        port.body = tidy_twin(file, changes)
+        port.body = tidied(file, changes)
     return port
 
 
@@ -134,7 +136,7 @@ class _Family:
                     self._port_action(stage, instruction)
         for path, used in steps.uses.items():
             for each in used.with_used():
-                self._changes += steps.copies.with_twin(
+                self._changes += steps.copies.with_rocm_file(
                     path if each is used else each.origin, each.path
                 )
                 self._check_it_is_sent(each)
@@ -144,12 +146,15 @@ class _Family:
         port.unsafe_because = port.unsafe_because or steps.unsafe_because
         return self._changes
 
-    def _check_it_is_sent(self, twin: Port) -> None:
-        ignore_file = ignore_file_hiding(self._project, self._port.origin, twin.origin, twin.path)
+    def _check_it_is_sent(self, rocm_file: Port) -> None:
+        ignore_file = ignore_file_hiding(
+            self._project, self._port.origin, rocm_file.origin, rocm_file.path
+        )
         if ignore_file:
             root = self._stages[0]
-            message = f"`{ignore_file}` lets `{twin.origin}` in by name. Add `{twin.path}` to it."
-            self._remind(root.opening, self._port.report(root.word.span, message, twin.path))
+            message = f"`{ignore_file}` lets `{rocm_file.origin}` in by name. "
+            message += f"Add `{rocm_file.path}` to it."
+            self._remind(root.opening, self._port.report(root.word.span, message, rocm_file.path))
 
     def _follow_steps(self, nvidia: NvidiaImage | None, python: str | None) -> Steps:
         image = nvidia.counterpart() if nvidia else None

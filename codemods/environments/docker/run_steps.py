@@ -144,7 +144,7 @@ class Steps:
     def _port_of(
         self, written: str, make: Callable[[Project, str], RequirementsPort]
     ) -> tuple[str, RequirementsPort] | None:
-        """The file that a command names, and its twin, if the build has to use that."""
+        """The file that a command names, and its ROCm file, if the build has to use that."""
         path = self.copies.origin(written)
         try:
             port = make(self.project, path) if path else None
@@ -183,9 +183,11 @@ class Steps:
             return []
         self._use(*found, install.command)
         install.uses_indexes = True
-        twin = posixpath.join(posixpath.dirname(argument.value), paths.last_part(found[1].path))
+        rocm_file = posixpath.join(
+            posixpath.dirname(argument.value), paths.last_part(found[1].path)
+        )
         span = install.command[argument.first].start, install.command[argument.last].end
-        return [Edit.of(span, f"{argument.option} {quoted(twin)}")]
+        return [Edit.of(span, f"{argument.option} {quoted(rocm_file)}")]
 
     def _package_in(self, folder: str) -> tuple[str, PackagePort] | None:
         for name in MANIFESTS:
@@ -213,12 +215,12 @@ class Steps:
             for each in install.arguments
             if each.option.startswith(_KEPT_PIP_OPTIONS)
         ]
-        twin = posixpath.normpath(f"{local[1]}/{paths.last_part(port.path)}")
+        rocm_file = posixpath.normpath(f"{local[1]}/{paths.last_part(port.path)}")
         words = [
             self.text[start : verb.end],
             *kept,
             "-r",
-            quoted(twin),
+            quoted(rocm_file),
             *UV_LIKE_PIP * install.is_uv,
         ]
         changes = [Edit.of((start, start), f"{' '.join(words)} && ")]
@@ -236,7 +238,7 @@ class Steps:
         return changes
 
     def _port_locked(self, command: Command, words: list[str], tool: str) -> None:
-        """A lock file holds the CUDA wheels, so the twin is installed in its place."""
+        """A lock file holds the CUDA wheels, so the ROCm file is installed in its place."""
         extras = re.findall(r"(?:--extras?|-E)[= ](\S+)", " ".join(words))
         if any(re.search(_OTHER_PLATFORM, extra) for extra in extras):
             return
@@ -247,13 +249,13 @@ class Steps:
         self._use(*found, command)
         start = next(word.start for word in command if tool in word.text.rpartition("/")[2])
         spelt = re.split(r"\s", self.text[start:], maxsplit=1)[0]
-        twin = quoted(paths.last_part(found[1].path))
+        rocm_file = quoted(paths.last_part(found[1].path))
         if tool == "uv":
             self.bypasses_uv_lock = True
-            steps = ["venv --allow-existing", f"pip install {' '.join(UV_LIKE_PIP)} -r {twin}"]
+            steps = ["venv --allow-existing", f"pip install {' '.join(UV_LIKE_PIP)} -r {rocm_file}"]
             itself = "pip install --no-deps" + " -e" * ("--no-editable" not in words) + " ."
         else:
-            steps, itself = [f"run pip install -r {twin}"], "install --only-root"
+            steps, itself = [f"run pip install -r {rocm_file}"], "install --only-root"
         if {"--no-install-project", "--no-install-workspace", "--no-root"}.isdisjoint(words):
             steps.append(itself)
         self._step.changes.append(

@@ -1,4 +1,4 @@
-"""Takes out of a Dockerfile's twin what the port has left with nothing to do."""
+"""Takes out of a Dockerfile's ROCm file what the port has left with nothing to do."""
 
 import re
 from collections import Counter
@@ -12,7 +12,7 @@ _GAP = r"(?:[ \t]|\\\n)*"
 _IDLE = "\0"  # marks a command that has gone; a `true` of the author's stays
 
 
-def tidy_twin(file: Dockerfile, changes: Iterable[Edit]) -> str:
+def tidied(file: Dockerfile, changes: Iterable[Edit]) -> str:
     idle = NO_COMMAND.encode()
     marked = (Edit.of((e.start, e.end), _IDLE) if e.text == idle else e for e in changes)
     text = apply_edits(file.text, outermost(marked))

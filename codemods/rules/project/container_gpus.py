@@ -51,8 +51,8 @@ def container_gpus(source: Source) -> Iterator[Finding]:
         elif "nvidia" in found[0] or _is_for_the_engine(before):
             chosen = re.search(r"(?:device|gpu)=(\d+(?:,\d+)*)", found[0])
             only = f" -e ROCR_VISIBLE_DEVICES={chosen[1]}" if chosen else ""
-            cure = json.dumps((options + only).split())[1:-1] if is_listed else options + only
-            yield script.manual(found.span(), f"{message}`{cure}`.")
+            advice = json.dumps((options + only).split())[1:-1] if is_listed else options + only
+            yield script.manual(found.span(), f"{message}`{advice}`.")
 
 
 def _command_before(text: str, at: int) -> str:

@@ -28,7 +28,9 @@ _FROM_PIP = r"^[^#\n]*(?:\+|/whl/)cu\d+"
 
 @file_rule(("pixi.toml", "tox.ini", "spec*.txt", *REQUIREMENTS), model=TextFile)
 def cuda_environment(source: TextFile) -> Iterator[Finding]:
-    is_for_pip = matches_globs(source.path, REQUIREMENTS)  # what pip can read there gets a twin
+    is_for_pip = matches_globs(
+        source.path, REQUIREMENTS
+    )  # what pip can read there gets a ROCm file
     found = re.search(_FROM_CONDA if is_for_pip else f"{_FROM_CONDA}|{_FROM_PIP}", source.string)
     if not found or is_for_other_hardware(source.project, source.path):
         return
@@ -36,7 +38,11 @@ def cuda_environment(source: TextFile) -> Iterator[Finding]:
     if handles_rocm(source.string):
         yield source.works(where, "This is for NVIDIA, and the file has a part for ROCm too.")
     else:
-        cure = "Describe one for ROCm, with the pins that `rocm-migrate doctor --gpu NAME` prints."
+        advice = (
+            "Describe one for ROCm, with the pins that `rocm-migrate doctor --gpu NAME` prints."
+        )
         yield source.manual(
-            where, f"This environment installs CUDA, and gets no twin. {cure}", blocking=False
+            where,
+            f"This environment installs CUDA, and no ROCm version of it is generated. {advice}",
+            blocking=False,
         )

@@ -35,9 +35,9 @@ def kubernetes_gpu(source: Source) -> Iterator[Finding]:
     script = script_of(source)
     for found in script.matches(_REQUEST):
         if found["count"]:
-            cure = f"Ask for `amd.com/gpu: {found['count']}`, with AMD's device plugin installed."
+            advice = f"Ask for `amd.com/gpu: {found['count']}`, with AMD's device plugin installed."
         elif found["runtime"]:
-            cure = "Remove `runtimeClassName`: AMD's device plugin needs none."
+            advice = "Remove `runtimeClassName`: AMD's device plugin needs none."
         else:
-            cure = "Use the label or taint of your AMD nodes, such as `amd.com/gpu`."
-        yield script.manual(found.span(), f"This asks for a node with an NVIDIA GPU. {cure}")
+            advice = "Use the label or taint of your AMD nodes, such as `amd.com/gpu`."
+        yield script.manual(found.span(), f"This asks for a node with an NVIDIA GPU. {advice}")

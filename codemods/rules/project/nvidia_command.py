@@ -53,11 +53,11 @@ def nvidia_command(source: Source) -> Iterator[Finding]:
     for command in () if is_makefile else script.commands:
         yield from _check_command(command, script, is_run_by_users)
     if setup := next(script.matches(_SETUP), None):
-        cure = "For ROCm, use a `rocm/dev-ubuntu-24.04` container, or AMD's installer."
-        yield script.manual(setup.span(), f"This installs CUDA. {cure}")
+        advice = "For ROCm, use a `rocm/dev-ubuntu-24.04` container, or AMD's installer."
+        yield script.manual(setup.span(), f"This installs CUDA. {advice}")
     for found in script.matches(r"\bTORCH_CUDA_ARCH_LIST(?=[=:])"):
-        cure = f'With no GPU to ask, set `PYTORCH_ROCM_ARCH="{common_targets()}"`.'
-        yield script.works(found.span(), f"ROCm ignores this, and builds for its GPUs. {cure}")
+        advice = f'With no GPU to ask, set `PYTORCH_ROCM_ARCH="{common_targets()}"`.'
+        yield script.works(found.span(), f"ROCm ignores this, and builds for its GPUs. {advice}")
 
 
 def _check_command(command: Command, script: Script, is_run_by_users: bool) -> Iterator[Finding]:

@@ -45,11 +45,13 @@ def slurm_gpu(source: Source) -> Iterator[Finding]:
             is_count = found[1].startswith(("--g", "-G"))
             if kind:
                 plain = re.sub(rf"{re.escape(kind[0])}:|:{re.escape(kind[0])}$", "", found[0])
-                cure = f"Use `{plain}`, or" if is_count and plain != found[0] else "Use"
-                message = f"`{kind[0]}` is an NVIDIA GPU. {cure} your site's name for its AMD GPUs."
+                advice = f"Use `{plain}`, or" if is_count and plain != found[0] else "Use"
+                message = (
+                    f"`{kind[0]}` is an NVIDIA GPU. {advice} your site's name for its AMD GPUs."
+                )
                 yield script.manual(found.span(), message)
             elif is_count:
                 yield script.works(found.span(), f"`{found[0]}` asks for AMD GPUs in the same way.")
     for found in script.matches(_MODULE):
-        cure = "Use `module load rocm`; `module avail rocm` shows your site's name for it."
-        yield script.manual(found.span(1), f"`{found[1]}` is NVIDIA's. {cure}")
+        advice = "Use `module load rocm`; `module avail rocm` shows your site's name for it."
+        yield script.manual(found.span(1), f"`{found[1]}` is NVIDIA's. {advice}")

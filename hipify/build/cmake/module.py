@@ -76,7 +76,7 @@ _SEPARABLE_BY_VARIABLE = """\
 """
 _LINK_TO_TARGET = """\
 function(cuda_add_NAME_to_target target)
-  target_link_libraries(${target} ${CUDA_LINK_LIBRARIES_KEYWORD} TWIN)
+  target_link_libraries(${target} ${CUDA_LINK_LIBRARIES_KEYWORD} LIBRARY)
 endfunction()
 """
 _FIND_CUDA = {
@@ -244,7 +244,9 @@ def _stand_ins(tree: Tree) -> dict[str, Link]:
                 found[name] = library
         if command.name == "find_library":
             found |= {
-                f"${n}": twin for n in command.values[1:] if (twin := link_names.equivalent(n))
+                f"${n}": for_hip
+                for n in command.values[1:]
+                if (for_hip := link_names.equivalent(n))
             }
     return found
 
@@ -292,7 +294,7 @@ def _find_cuda_commands(tree: Tree) -> Iterator[str]:
             yield _ADD_TARGET.replace("KIND", kind).replace("SEPARABLE", separable, 1)
     for name in ("cublas", "cufft"):
         if f"cuda_add_{name}_to_target" in tree.names and (library := link_names.equivalent(name)):
-            yield _LINK_TO_TARGET.replace("NAME", name).replace("TWIN", library.target)
+            yield _LINK_TO_TARGET.replace("NAME", name).replace("LIBRARY", library.target)
     yield from (
         text.replace("NAME", name) for name, text in _FIND_CUDA.items() if name in tree.names
     )

@@ -11,9 +11,9 @@ from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.hipify.catalog.flags import Swap
 from rocm_migrate.languages.cmake import Command, unquoted
 
-# HIP reads a twin of each of these, and never the variable itself.
+# HIP reads its own version of each of these, and never the variable itself.
 CUDA_ONLY_VARIABLE = r"\b(?:CMAKE_CUDA_FLAGS|CUDA_NVCC_FLAGS)(?=_[A-Z]+\b|\b)"
-_TWIN_VARIABLES = {"CMAKE_CUDA_FLAGS": "CMAKE_HIP_FLAGS", "CUDA_NVCC_FLAGS": "HIP_HIPCC_FLAGS"}
+_HIP_VARIABLES = {"CMAKE_CUDA_FLAGS": "CMAKE_HIP_FLAGS", "CUDA_NVCC_FLAGS": "HIP_HIPCC_FLAGS"}
 _FOR_CUDA = (
     r"\$<COMPILE_LANGUAGE:[\w,]*\bCUDA\b[\w,]*>|\$<COMPILE_LANG_AND_ID:CUDA,[\w,]*NVIDIA[\w,]*>"
 )
@@ -86,8 +86,8 @@ class Options:
 
     def _other_swap(self, word: str, for_nvcc: bool, depth: int) -> Swap | None:
         if variable := re.fullmatch(r"\$\{(\w+)\}", word):
-            is_twinned = re.fullmatch(rf"{CUDA_ONLY_VARIABLE}\w*", variable[1])
-            return Swap(0, 0) if not is_twinned and self.is_nvcc_only(variable[1]) else None
+            is_renamed = re.fullmatch(rf"{CUDA_ONLY_VARIABLE}\w*", variable[1])
+            return Swap(0, 0) if not is_renamed and self.is_nvcc_only(variable[1]) else None
         if file := re.fullmatch(r"[^<>]*/lib(\w+)\.(?:so[\d.]*|a)", word):
             library = link_names.equivalent(file[1])
             return Swap(0, 0, (f"-l{library.name}",)) if library else None
@@ -100,7 +100,7 @@ class Options:
         words = (f"$<{condition}:{';'.join(inner.arguments)}>",) if inner.arguments else ()
         return Swap(0, 0, words, inner.swaps[0].option)
 
-    def twins(self, arguments: Sequence[str], depth: int = 0) -> Translation:
+    def for_hip(self, arguments: Sequence[str], depth: int = 0) -> Translation:
         """For each generator expression that tests for the CUDA language, one for HIP."""
         result = Translation([], [], [])
         for argument in _joined(arguments) if depth < _MOST_NESTED else ():
@@ -109,17 +109,19 @@ class Options:
                 if _is_for_cuda(condition):
                     inner = self.translated(_split(body, ";"), for_nvcc=True)
                 else:
-                    inner = self.twins([body], depth + 1) if condition else Translation([], [], [])
+                    inner = (
+                        self.for_hip([body], depth + 1) if condition else Translation([], [], [])
+                    )
                 result.swaps.extend(inner.swaps)
                 if inner.arguments:
                     condition = re.sub(_FOR_CUDA, "$<COMPILE_LANGUAGE:HIP>", condition)
-                    body = with_twin_variables(";".join(map(unquoted, inner.arguments)))
+                    body = with_hip_variables(";".join(map(unquoted, inner.arguments)))
                     result.arguments.append(f'"$<{condition}:{body}>"')
         return result
 
 
-def with_twin_variables(text: str) -> str:
-    return re.sub(CUDA_ONLY_VARIABLE, lambda name: _TWIN_VARIABLES[name[0]], text)
+def with_hip_variables(text: str) -> str:
+    return re.sub(CUDA_ONLY_VARIABLE, lambda name: _HIP_VARIABLES[name[0]], text)
 
 
 def _is_for_cuda(condition: str) -> bool:
@@ -134,7 +136,7 @@ def _conditional(word: str) -> tuple[str, str]:
 
 
 def _joined(arguments: Sequence[str]) -> Iterator[str]:
-    """CMake parts an unquoted generator expression at white space, then joins it with `;`."""
+    """CMake splits an unquoted generator expression at white space, then joins it with `;`."""
     pending: list[str] = []
     for argument in arguments:
         pending.append(argument)
@@ -166,7 +168,7 @@ def _written_like(argument: str, words: Sequence[str]) -> list[str]:
 
 
 def _split(text: str, separators: str) -> list[str]:
-    """Part the text outside generator expressions and inner quotes."""
+    """Split the text outside generator expressions and inner quotes."""
     parts, depth, start, quote = [], 0, 0, ""
     for token in re.finditer(r"""(?s)\$<|\\?["']|\\.|.""", text):
         if token[0][-1] in "\"'" and quote in ("", token[0]):

@@ -21,7 +21,7 @@ from rocm_migrate.hipify.build.cmake.options import (
     CUDA_ONLY_VARIABLE,
     Options,
     Translation,
-    with_twin_variables,
+    with_hip_variables,
 )
 from rocm_migrate.hipify.build.cmake.port import SCOPES, flags_branch, written
 from rocm_migrate.hipify.build.cmake.switch import appended, ported_tree, switch_needs
@@ -46,12 +46,12 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
         return
     options = file.project.fact(Options, tree)
     for command in shared_commands(file):
-        twin = _twin(options, command)
-        if _loses_flags(options, command, has_twin=twin is not None):
+        for_hip = _for_hip(options, command)
+        if _loses_flags(options, command, has_hip_line=for_hip is not None):
             yield file.manual(command.span, _BY_HAND)
-        if twin is None:
+        if for_hip is None:
             continue
-        name, result = twin
+        name, result = for_hip
         if not result.arguments:
             yield file.works(command.span, "HIP ignores these flags, and needs none of them.")
             continue
@@ -68,13 +68,15 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
         yield file.mechanical(command.span, message, Fix([edit], needs))
 
 
-def _loses_flags(options: Options, command: Command, has_twin: bool) -> bool:
+def _loses_flags(options: Options, command: Command, has_hip_line: bool) -> bool:
     """In `$<IF:...>`, or in a command that cannot be repeated for HIP."""
     if "LANGUAGE:CUDA>" not in command.text or "LANGUAGE:HIP>" in command.text:
         return False
     chosen = re.findall(r"\$<IF:(\$<COMPILE_LANGUAGE:CUDA>),([^,]*),", command.text)
-    texts = [] if has_twin else [argument.text for argument in command.arguments]
-    return bool(options.twins([*texts, *(f"$<{test}:{then}>" for test, then in chosen)]).arguments)
+    texts = [] if has_hip_line else [argument.text for argument in command.arguments]
+    return bool(
+        options.for_hip([*texts, *(f"$<{test}:{then}>" for test, then in chosen)]).arguments
+    )
 
 
 def _joined_into(command: Command) -> str:
@@ -86,8 +88,8 @@ def _sets_hip_flags(command: Command) -> bool:
     return bool(re.search(r"HIP(?:CC)?_FLAGS", variable)) or "LANGUAGE:HIP>" in command.text
 
 
-def _twin(options: Options, command: Command) -> tuple[str, Translation] | None:
-    """The twin's command, if it is another, and its arguments: none if it would add nothing."""
+def _for_hip(options: Options, command: Command) -> tuple[str, Translation] | None:
+    """The HIP line's command, if it is another, and its arguments: none if it would add nothing."""
     texts = [argument.text for argument in command.arguments]
     variable, places = assignment(command) or ("", range(0))
     if re.match(CUDA_ONLY_VARIABLE, variable):
@@ -97,24 +99,24 @@ def _twin(options: Options, command: Command) -> tuple[str, Translation] | None:
             values = [value.replace(";", " ") for value in values]
         adds = "".join(map(unquoted, values)).replace(f"${{{variable}}}", "").strip(" ;")
         whole = [*texts[: places.start], *values, *texts[places.stop :]] if adds else []
-        return "", result._replace(arguments=list(map(with_twin_variables, whole)))
+        return "", result._replace(arguments=list(map(with_hip_variables, whole)))
     if re.match(CUDA_ONLY_VARIABLE, _joined_into(command)):
-        whole = [] if options.is_nvcc_only(texts[1]) else list(map(with_twin_variables, texts))
+        whole = [] if options.is_nvcc_only(texts[1]) else list(map(with_hip_variables, texts))
         return "", Translation(whole, [], [])
     if command.name.startswith("cuda_add_") and "OPTIONS" in texts:
         given = texts[texts.index("OPTIONS") + 1 :]
-        result = options.twins([f"$<$<COMPILE_LANGUAGE:CUDA>:{';'.join(map(unquoted, given))}>"])
+        result = options.for_hip([f"$<$<COMPILE_LANGUAGE:CUDA>:{';'.join(map(unquoted, given))}>"])
         whole = [texts[0], "PRIVATE", *result.arguments] if result.arguments else []
         return "target_compile_options", result._replace(arguments=whole)
     if not re.search(r"\$<COMPILE_LANG\w+:[\w,]*CUDA", command.text):
         return None
     if variable:
-        result = options.twins(texts[places.start : places.stop])
+        result = options.for_hip(texts[places.start : places.stop])
         whole = ["APPEND", variable, *result.arguments] if result.arguments else []
         return "list", result._replace(arguments=whole)
     if command.name == "set_property" and "PROPERTY" in texts[:-1]:
         at = texts.index("PROPERTY")
-        result = options.twins(texts[at + 2 :])
+        result = options.for_hip(texts[at + 2 :])
         owners = [text for text in texts[:at] if text != "APPEND"]
         whole = [*owners, "APPEND", *texts[at : at + 2], *result.arguments]
         if texts[at + 1].endswith(("_OPTIONS", "_DEFINITIONS", "_DIRECTORIES")):
@@ -130,7 +132,7 @@ def _by_scope(options: Options, command: Command) -> Translation:
     starts = [at for at, text in enumerate(texts) if text in SCOPES] or [0]
     whole = Translation([], [], [])
     for start, end in zip(starts, [*starts[1:], len(texts)], strict=True):
-        result = options.twins(texts[start:end])
+        result = options.for_hip(texts[start:end])
         whole.swaps.extend(result.swaps)
         if result.arguments:
             whole.arguments.extend([*texts[start : start + len(target)], *result.arguments])

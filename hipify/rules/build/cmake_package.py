@@ -44,7 +44,9 @@ def _branch(file: CMakeFile, command: Command) -> HipBranch | None:
         names = command.values[1:3] if "NAMES" in command.values else command.values[1:2]
         if library := next(filter(None, map(link_names.equivalent, names)), None):
             line = written(file, command, [command.first, linked_as(library)], name="set")
-            return HipBranch(line, f"This finds a CUDA library, whose twin is {library.name}.")
+            return HipBranch(
+                line, f"This finds a CUDA library, whose ROCm equivalent is {library.name}."
+            )
     if re.fullmatch(_FOLDER_COMMANDS, command.name):
         texts = [argument.text for argument in command.arguments]
         kept = [text for text in texts if "${" in text or not is_in_toolkit(text)]
