@@ -6,7 +6,7 @@ first branch whose code it can compile.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from typing import NamedTuple
 from rocm_migrate.api import Edit
 from rocm_migrate.hipify.analysis.obstacles import obstacles
 from rocm_migrate.hipify.analysis.own_port import is_hip_switch, own_port
-from rocm_migrate.hipify.analysis.project_file import ProjectFile
+from rocm_migrate.hipify.analysis.project_file import ProjectFile, mentions
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.shim import OPENING, SELECTOR
 from rocm_migrate.languages.cpp.conditions import Branch, Group, Macros, evaluate, groups, negated
@@ -97,6 +97,7 @@ class Branches:
         self._is_theirs = own_port(source.project, source.path) is not None
         if self._is_theirs:
             _add_own_macros(source, self._macros)
+        self._skipped: dict[object, Nest[Branch]] = {}
         self._dead = bytearray(len(source.code) + 1)
         conditional = [group for group in groups(source.cpp) if not self._is_include_guard(group)]
         decisions, uncertain = [], []
@@ -117,6 +118,7 @@ class Branches:
                 elif not all(taken):
                     uncertain.append(branch)
         self._uncertain, self._conditional = Nest(uncertain), Nest(conditional)
+        self._by_hand = Nest(filter(_is_written_by_hand, conditional))
         self.decisions = [d for d in decisions if self.is_live(d.branch.directive.start)]
 
     def is_live(self, offset: int) -> bool:
@@ -146,6 +148,21 @@ class Branches:
             if branch.start <= offset < branch.end
         )
 
+    def is_skipped_without(
+        self, offset: int, is_unset: Callable[[str], bool], *defined: str
+    ) -> bool:
+        """Whether a build passes over this place if it lacks some macros, and has `defined`."""
+        for group in self._conditional.around(offset):
+            if (key := (group.start, is_unset, defined)) not in self._skipped:
+                words = {word for branch in group.branches for word in _words(branch.condition)}
+                unset = dict.fromkeys(filter(is_unset, words))
+                states = _taken(group, {**unset, **dict.fromkeys(defined, 1)})
+                pairs = zip(group.branches, states, strict=True)
+                self._skipped[key] = Nest(b for b, state in pairs if unset and state is False)
+            if self._skipped[key].holds(offset):
+                return True
+        return False
+
     def is_outside_conditions(self, offset: int) -> bool:
         """Whether every build reads this place, NVIDIA's too."""
         return not self._conditional.holds(offset)
@@ -157,23 +174,11 @@ class Branches:
 
     def is_written_for_hip(self, offset: int) -> bool:
         """Whether it stands under a test of HIP's macros that someone wrote with AMD in mind."""
-        return any(
-            _BY_HAND.search(branch.condition) and not _TESTS.keys() & _words(branch.condition)
-            for group in self._conditional.around(offset)
-            for branch in group.branches
-        )
+        return self._by_hand.holds(offset)
 
     def is_only_for_hip(self, offset: int) -> bool:
         """Whether a test of HIP's macros keeps NVIDIA's build from this place."""
-        for group in self._conditional.around(offset):
-            words = {word for branch in group.branches for word in _words(branch.condition)}
-            if not (on_nvidia := dict.fromkeys(filter(_AMD_MACRO.fullmatch, words))):
-                continue
-            states = _taken(group, {**on_nvidia, "__CUDACC__": 1, "__NVCC__": 1})
-            pairs = zip(group.branches, states, strict=True)
-            if any(b.start <= offset < b.end and state is False for b, state in pairs):
-                return True
-        return False
+        return self.is_skipped_without(offset, _is_for_amd, "__CUDACC__", "__NVCC__")
 
     def _is_include_guard(self, group: Group) -> bool:
         cpp = self._source.cpp
@@ -189,7 +194,7 @@ class Branches:
         """What to do about a group, and the states of the macros in which HIP then meets it."""
         now = self._macros
         conditions = " ".join(branch.condition for branch in group.branches)
-        tested = {name for name in _words(conditions) if self._matters(name, group)}
+        tested = {name for name in set(_words(conditions)) if self._matters(name, group)}
         if not tested or _KNOWS_HIP.search(conditions):
             return None, [now]
         test = min((_TESTS[name] for name in tested), key=lambda test: test.value)
@@ -325,6 +330,17 @@ class Branches:
         )
 
 
+def _is_written_by_hand(group: Group) -> bool:
+    return any(
+        _BY_HAND.search(branch.condition) and not _TESTS.keys() & _words(branch.condition)
+        for branch in group.branches
+    )
+
+
+def _is_for_amd(macro: str) -> bool:
+    return bool(_AMD_MACRO.fullmatch(macro)) or is_hip_switch(macro)
+
+
 def _not_the_projects(source: ProjectFile, found: list[Group]) -> Iterator[tuple[int, int]]:
     """The shims that an earlier run wrote into the file, and NVIDIA's side of each selector."""
     for group in found:
@@ -359,7 +375,7 @@ def _thresholds(source: ProjectFile) -> Iterator[tuple[str, int]]:
         return
     conditions = " ; ".join(line.argument.text for line in source.cpp.directives)
     for name in set(_compared(conditions)):
-        files = (file.cpp for file in source.closure if name in file.cpp.names)
+        files = (file.cpp for file in source.included_where(mentions, name))
         values = {m.body.text.strip("()") for file in files for m in file.macros if m.name == name}
         if len(values) == 1 and re.fullmatch(r"[1-9]\d{0,8}", value := values.pop()):
             yield name, int(value)

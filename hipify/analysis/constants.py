@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from rocm_migrate.hipify.analysis.project_file import mentions
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.languages.cpp.tokens import Token
 
@@ -25,7 +26,8 @@ def with_constants(source: CudaSource, expression: Token) -> str:
     parameters = set(re.findall(r"\w+", function.head.text)) if function else set()
 
     def value(name: re.Match[str]) -> str:
-        outer = (text for file in source.closure for text in file.fact(_outer).get(name[0], ()))
+        files = source.included_where(mentions, name[0])
+        outer = (text for file in files for text in file.fact(_outer).get(name[0], ()))
         values = local.get(name[0]) or set(outer)
         return values.copy().pop() if len(values) == 1 and name[0] not in parameters else name[0]
 

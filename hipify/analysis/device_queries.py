@@ -29,11 +29,11 @@ def property_reads(source: CudaSource, *fields: str) -> Iterator[Token]:
 def is_of_properties(source: CudaSource, read: Token) -> bool:
     """Whether what the field is read from is declared as a device's properties."""
     owners = re.findall(r"\w+", re.sub(r"\[.*?\]", "", read.text))[-2:-1]
-    return any(
-        owner in PROPERTY_TYPES or owner in file.fact(_property_names)
-        for owner in owners
-        for file in source.closure
-    )
+    return any(o in PROPERTY_TYPES or source.includes_any(_has_properties, o) for o in owners)
+
+
+def _has_properties(source: CudaSource, name: str) -> bool:
+    return name in source.fact(_property_names)
 
 
 def _property_names(source: CudaSource) -> frozenset[str]:

@@ -198,8 +198,11 @@ class IncludeSite:
 
     def _header(self, include: Include) -> "IncludeSite | None":
         """None for a header that includes this file back, so that no answer rests on itself."""
-        header = self._source.included_file(include)
-        return include_site(header) if header and self._source not in header.closure else None
+        source = self._source
+        source.fact(_settle_deepest_first)
+        header = source.included_file(include)
+        is_circular = header and source.graph.downward.reaches(header.path, source.path)
+        return include_site(header) if header and not is_circular else None
 
     def _shares_aliases(self, other: "IncludeSite") -> bool:
         layouts = self._project.fact(Layouts)
@@ -213,6 +216,23 @@ class IncludeSite:
 
 def include_site(source: CudaSource) -> IncludeSite:
     return source.fact(IncludeSite)
+
+
+def _settle_deepest_first(source: CudaSource) -> None:
+    """A header's answers rest on those of its own headers. This keeps the recursion shallow."""
+    settled, waiting = source.project.fact(_settled), [(source.path, False)]
+    while waiting:
+        path, is_ready = waiting.pop()
+        if is_ready and path != source.path and (header := source.other(path)):
+            site = include_site(header)
+            _ = site._provides, site._leans_on_includer
+        elif not is_ready and path not in settled:
+            settled.add(path)
+            waiting += [(path, True), *((name, False) for name in source.graph.included(path))]
+
+
+def _settled(_: Project) -> set[str]:
+    return set()
 
 
 def _targets(project: Project) -> frozenset[str]:

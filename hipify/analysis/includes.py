@@ -10,6 +10,7 @@ from functools import cached_property
 from rocm_migrate.api import Project, Source, is_generated
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.languages.cpp.files import SOURCES, SUFFIXES
+from rocm_migrate.languages.cpp.reachability import Reachability
 from rocm_migrate.languages.cpp.tokens import includes_in
 
 _STANDARD_HEADERS = frozenset(
@@ -28,6 +29,8 @@ class IncludeGraph:
         self._written: dict[str, list[tuple[str, bool]]] = {}
         self._resolved: dict[tuple[str, str, bool], str | None] = {}
         self._included: dict[str, list[str]] = {}
+        self.downward = Reachability(self.included)
+        self.upward = Reachability(self.includers)
         for path in project.files:
             self._named[path.rpartition("/")[2]].append(path)
 
@@ -54,7 +57,7 @@ class IncludeGraph:
         beside = _beside(path, header)
         if quoted and beside in candidates and beside != path:
             candidates = [beside]
-        elif not quoted and _is_system_header(header):
+        elif not quoted and is_system_header(header):
             return None
         else:
             ending = "/" + re.sub(r"^(?:\.\.?/)+", "", header)
@@ -84,17 +87,28 @@ class IncludeGraph:
             self._included[path] = [header for header in found if header]
         return self._included[path]
 
+    def includers(self, path: str) -> list[str]:
+        return self._includers.get(path, [])
+
     def closure(self, path: str) -> list[str]:
         """The file, and all of the project's files that it includes, directly or not."""
         return reach([path], self.included)
 
     def users(self, path: str) -> list[str]:
         """The file, and all the files that include it, directly or not."""
-        return reach([path], lambda header: self._includers.get(header, ()))
+        return reach([path], self.includers)
 
     def headers_reached(self, path: str) -> set[str]:
         """The header names in the includes of a file's closure."""
         return {name for file in self.closure(path) for name, _ in self.written(file)}
+
+    def reaches_header(self, path: str, *starts: str) -> bool:
+        """Whether an include in a file's closure names a header that starts with one of these."""
+
+        def includes_one(file: str) -> bool:
+            return any(name.startswith(starts) for name, _ in self.written(file))
+
+        return self.downward.has_any(path, starts, includes_one)
 
     def search_path(self, path: str) -> list[str]:
         """The folders that a compiler needs, to find the project's files that this one includes."""
@@ -140,7 +154,7 @@ def _folder_for(found: str, header: str) -> str:
     return "/".join(found.split("/")[: -len(parts)])
 
 
-def _is_system_header(header: str) -> bool:
+def is_system_header(header: str) -> bool:
     """A project's file of such a name is not the one that angle brackets ask for."""
     return header in _STANDARD_HEADERS or header.isidentifier() or headers.is_nvidias(header)
 

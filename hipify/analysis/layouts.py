@@ -42,6 +42,11 @@ class _Build(NamedTuple):
     named: frozenset[bytes]
 
 
+def _holds_aliases(header: bytes) -> bool:
+    """A generated header of that name may also just lead to the real one."""
+    return is_generated(header) and b"#pragma once" in header
+
+
 def hip_name(path: str) -> str:
     """Where the `hip` layout puts a file's translation."""
     stem, suffix = posixpath.splitext(path)
@@ -103,21 +108,22 @@ class Layouts:
         project = self._project
         sources = [path for path in project.glob(*SOURCES) if paths.is_within(path, root)]
         for path in sorted(project.glob(ALIAS_HEADER, _SPARE_ALIAS_HEADER), key=len):
-            if paths.is_within(path, root) and is_generated(project.read(path) or b""):
+            if paths.is_within(path, root) and _holds_aliases(project.read(path) or b""):
                 return path
         folder = posixpath.commonpath([posixpath.dirname(path) for path in sources] or [root])
         path = posixpath.join(folder, ALIAS_HEADER)
-        if project.is_taken(path) and not is_generated(project.read(path) or b""):
+        if project.is_taken(path) and not _holds_aliases(project.read(path) or b""):
             return posixpath.join(folder, _SPARE_ALIAS_HEADER)
         return path
 
     def _build_of(self, path: str) -> _Build | None:
         """A header belongs to the build of the files that include it."""
         if path not in self._builds_by_source:
-            users = [path] if is_translation_unit(path) else self._graph.users(path)
-            units = sorted(filter(is_translation_unit, users)) or [path]
+            units = [] if is_translation_unit(path) else self._units_using(path)
+            units = units or [path]
             if units == [path]:
-                found = [self._builder(path)]
+                links = self._project.links.get(path, ())
+                found = [self._builder(name) for name in (path, *links)]
             else:
                 found = [self._build_of(unit) for unit in units]
             self._builds_by_source[path] = min(
@@ -126,6 +132,9 @@ class Layouts:
                 default=None,
             )
         return self._builds_by_source[path]
+
+    def _units_using(self, header: str) -> list[str]:
+        return self._graph.upward.where(header, "units", is_translation_unit)
 
     def _builder(self, path: str) -> _Build | None:
         folder, name = posixpath.split(path)
@@ -137,8 +146,7 @@ class Layouts:
         if naming:
             return min(naming, key=lambda build: build.layout is not Layout.TORCH_EXTENSION)
         extensions = [b for b in above + self._builds if b.layout is Layout.TORCH_EXTENSION]
-        reached = self._graph.headers_reached(path) if extensions else ()
-        if any(header.startswith(TORCH_FOLDERS) for header in reached):
+        if extensions and self._graph.reaches_header(path, *TORCH_FOLDERS):
             return extensions[0]
         for build in above:
             if build.layout is Layout.SINGLE_SOURCE or _FINDS_SOURCES.search(build.text):

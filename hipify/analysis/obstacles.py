@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
-from rocm_migrate.hipify.analysis.project_file import ProjectFile
+from rocm_migrate.hipify.analysis.project_file import ProjectFile, mentions
 from rocm_migrate.hipify.analysis.ptx_statements import ptx_statements
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.libraries import (
@@ -65,12 +65,16 @@ def qualified(source: ProjectFile, namespace: str) -> Iterator[Token]:
     """The names that follow `namespace::`, under its aliases too."""
     cpp = source.cpp
     alias = rf"\bnamespace\s+(\w+)\s*=\s*(?:::)?{namespace}\s*;"
-    files = [file.cpp for file in source.closure if namespace in file.cpp.names]
+    files = [file.cpp for file in source.included_where(_has_alias, alias, namespace)]
     spellings = {name for file in files for name in re.findall(alias, file.masked)}
     for owner in cpp.find({namespace, *spellings}):
         joint = cpp.after(owner.end)
         if joint.text == "::" and not cpp.is_member(owner):
             yield cpp.after(joint.end)
+
+
+def _has_alias(source: ProjectFile, alias: str, namespace: str) -> bool:
+    return namespace in source.cpp.names and any(source.cpp.search(alias))
 
 
 def group_names(source: ProjectFile, names: frozenset[str]) -> list[Token]:
@@ -120,7 +124,7 @@ def _is_macro_in_use(source: ProjectFile, line: Directive) -> bool:
     if line.keyword != "define":
         return False
     name = source.cpp.after(line.argument.start).text
-    uses = (use for file in source.closure for use in file.cpp.find([name]))
+    uses = (use for file in source.included_where(mentions, name) for use in file.cpp.find([name]))
     return not is_translation_unit(source.path) or len(list(islice(uses, 2))) > 1
 
 
@@ -157,14 +161,13 @@ def libcudacxx_names(source: ProjectFile) -> list[Token]:
 
 def _includes_libcudacxx(source: ProjectFile) -> bool:
     """Otherwise `cuda::` is a namespace of the project's, or of OpenCV's."""
-    reached = source.graph.headers_reached(source.path)
-    return any(name.startswith(("cuda/", "thrust/", "cub/", "cooperative_")) for name in reached)
+    return source.reaches_header("cuda/", "thrust/", "cub/", "cooperative_")
 
 
 def _aliases_std(source: ProjectFile) -> bool:
     """Whether the project makes `cuda::std` mean `std`, as a port by hand does."""
     alias = r"\bnamespace\s+cuda\s*\{\s*namespace\s+std\s*="
-    return any(any(file.cpp.search(alias)) for file in source.closure if "cuda" in file.cpp.names)
+    return source.includes_any(_has_alias, alias, "cuda")
 
 
 def _ptx(source: ProjectFile) -> Iterator[Obstacle]:

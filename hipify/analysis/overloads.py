@@ -24,9 +24,13 @@ def _is_typed(position: int) -> Applies:
         )
         if not words or "void" in words:
             return False
-        return not any(words[-1] in file.fact(_untyped) for file in source.closure)
+        return not source.includes_any(_is_untyped, words[-1])
 
     return applies
+
+
+def _is_untyped(source: CudaSource, name: str) -> bool:
+    return name in source.fact(_untyped)
 
 
 def _untyped(source: CudaSource) -> frozenset[str]:

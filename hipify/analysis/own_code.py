@@ -55,7 +55,7 @@ def _minds_amd(source: CudaSource, start: int, end: int) -> bool:
 
 def minds_wave_size(source: CudaSource) -> bool:
     """Whether code that is compiled with this file provides for 64 lanes."""
-    return any(file.fact(_names_wave_size) for file in source.closure)
+    return source.includes_any(_names_wave_size)
 
 
 def _names_wave_size(source: CudaSource) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, Span, UnreadableSource, is_generated, matches_globs, paths
@@ -15,7 +15,8 @@ from rocm_migrate.codemods.pytorch.own_support import provides_for_rocm
 from rocm_migrate.hipify.analysis.layouts import BUILD_FILES
 from rocm_migrate.languages.build_file import Branch
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
-from rocm_migrate.languages.cpp.files import is_translation_unit
+from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
+from rocm_migrate.languages.cpp.tokens import includes_in
 from rocm_migrate.languages.make import Makefile, Statement
 from rocm_migrate.system.text import byte_chars
 
@@ -107,6 +108,10 @@ class _Ports:
                     and folder not in self._ported_by_us
                 ):
                     by_folder[folder].append(evidence)
+        for evidence in _hip_folders(project):
+            folder = self._top_of(evidence.path)
+            if folder not in by_folder and self._builds_folder(folder, evidence.path):
+                by_folder[folder].append(evidence)
         self._ports = {top: OwnPort(project, top, found) for top, found in by_folder.items()}
         self._beside = {
             paths.join(paths.parent(top), sibling): port
@@ -141,6 +146,14 @@ class _Ports:
                 found.add(paths.parent(path))
         return found
 
+    def _builds_folder(self, top: str, source: str) -> bool:
+        """Whether a build speaks of the HIP folder that holds this source, or stands in it."""
+        names = (paths.join(top, name) for name in ("CMakeLists.txt", "Makefile", "setup.py"))
+        text = byte_chars(b"".join(self._project.read(name) or b"" for name in names))
+        is_ours = top in self._ported_by_us or MAKE_SWITCH in text
+        is_built = top == paths.parent(source) or _HIP_WORD.search(re.sub("#.*", "", text))
+        return bool(is_built) and not is_ours and not _VENDORED.search(source.removeprefix(top))
+
     def _top_of(self, path: str) -> str:
         """The nearest folder at or above a file in which a build starts."""
         is_cmake = matches_globs(path, CMAKE_FILES)
@@ -164,6 +177,24 @@ def _cuda_siblings(name: str) -> set[str]:
     """The names that the CUDA version of a folder such as `solver-hip` may have."""
     word = re.compile(r"(?i)(?<![a-z])(?:hip|rocm)(?![a-z])")
     return {word.sub(cuda, name) for cuda in ("cuda", "CUDA", "Cuda")} - {name}
+
+
+def _hip_folders(project: Project) -> Iterator[Evidence]:
+    """A hand-written HIP source in each folder that has a CUDA folder of like name beside it."""
+    by_folder = defaultdict(list)
+    for path in project.glob(*SOURCES, "*.hip"):
+        by_folder[paths.parent(path)].append(path)
+    for folder, files in by_folder.items():
+        above, _, name = folder.rpartition("/")
+        if any(paths.join(above, sibling) in by_folder for sibling in _cuda_siblings(name)):
+            yield from islice(filter(None, (_hip_include(project, path) for path in files)), 1)
+
+
+def _hip_include(project: Project, path: str) -> Evidence | None:
+    data = project.read(path, keep=False) or b""
+    found = (i.header for i in includes_in(data) if i.header.text.startswith("hip/hip_runtime"))
+    header = None if is_generated(data) else next(found, None)
+    return Evidence(path, (header.start, header.end)) if header else None
 
 
 def _evidence_in(project: Project, path: str) -> Evidence | None:
@@ -206,7 +237,8 @@ def _builds_hip(command: Command) -> bool:
     if command.name in ("message", "option", "if", "elseif"):
         return False
     is_marked = ("LANGUAGE", "HIP") in pairwise(values) or command.name.startswith("hip_add_")
-    return is_marked or bool(re.search(_COMPILES_HIP, command.text))
+    words = (value for value in values if "\n" not in value)  # the others are help texts
+    return is_marked or any(re.search(_COMPILES_HIP, word) for word in words)
 
 
 def _commands(project: Project, path: str) -> list[Command]:

@@ -1,12 +1,14 @@
 """A C, C++ or CUDA file among the project's others, on every side of every `#if`."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from typing import TypeVar
 
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
 from rocm_migrate.hipify.engines.translator import mentions_cuda
 from rocm_migrate.languages.cpp.files import has_cuda_suffix
+from rocm_migrate.languages.cpp.reachability import Reachability
 from rocm_migrate.languages.cpp.source import CppSource
 from rocm_migrate.languages.cpp.tokens import Include, Token
 from rocm_migrate.languages.cpp.tree import Declaration
@@ -45,22 +47,66 @@ class ProjectFile(CppSource):
         """This file and the project's files that include it, directly or not."""
         return self.fact(_users)
 
+    def included_where(self: File, fact: Callable[..., object], *arguments: object) -> list[File]:
+        """The files of `closure` for which `file.fact(fact, *arguments)` is true, by path.
+
+        Unlike a loop over `closure`, this stays quick when every file of a deep chain asks it.
+        """
+        return self._where(self.graph.downward, fact, arguments)
+
+    def users_where(self: File, fact: Callable[..., object], *arguments: object) -> list[File]:
+        """The same for `users`."""
+        return self._where(self.graph.upward, fact, arguments)
+
+    def includes_any(self, fact: Callable[..., object], *arguments: object) -> bool:
+        """Whether `included_where` has a file to give."""
+        return self._has_any(self.graph.downward, fact, arguments)
+
+    def has_user(self, fact: Callable[..., object], *arguments: object) -> bool:
+        """Whether `users_where` has a file to give."""
+        return self._has_any(self.graph.upward, fact, arguments)
+
+    def _where(
+        self: File, way: Reachability, fact: Callable[..., object], arguments: tuple[object, ...]
+    ) -> list[File]:
+        found = way.where(self.path, (fact, arguments), partial(self._ask, fact, arguments))
+        return list(filter(None, map(self._open, found)))
+
+    def _has_any(
+        self, way: Reachability, fact: Callable[..., object], arguments: tuple[object, ...]
+    ) -> bool:
+        return way.has_any(self.path, (fact, arguments), partial(self._ask, fact, arguments))
+
+    def _ask(self, fact: Callable[..., object], arguments: tuple[object, ...], path: str) -> object:
+        file = self._open(path)
+        # An answer about one name is quick, and there are too many to keep.
+        return file and (fact(file, *arguments) if arguments else file.fact(fact))
+
+    def _open(self: File, path: str) -> File | None:
+        return self if path == self.path else self.other(path)
+
     def sees(self, *names: str) -> bool:
         """Whether one of these identifiers is in this file or in a file that it includes."""
-        return any(not file.cpp.names.isdisjoint(names) for file in self.closure)
+        return self.includes_any(mentions, *names)
+
+    def reaches_header(self, *starts: str) -> bool:
+        """Whether this file, or one that it includes, includes a header whose name starts so."""
+        return self.graph.reaches_header(self.path, *starts)
 
     def defines(self, name: str) -> bool:
         """Whether the project itself declares this name, where this file can see it."""
-        files = (file for file in self.closure if name in file.cpp.names)
-        return any(file.fact(declarations_of, name) for file in files)
+        return self.includes_any(declares, name)
+
+    def defines_namespace(self, name: str) -> bool:
+        return self.includes_any(_opens_namespace, name)
 
     def _globals_named(self, name: str) -> list[Declaration]:
-        files = (file for file in self.closure if name in file.cpp.names)
+        files = self.included_where(mentions, name)
         return [declaration for file in files for declaration in file.tree.globals.get(name, ())]
 
     @property
     def is_read_as_c(self) -> bool:
-        return any(user.endswith(".c") for user in self.graph.users(self.path))
+        return self.graph.upward.has_any(self.path, ".c", lambda user: user.endswith(".c"))
 
     @property
     def is_read_by_torch(self) -> bool:
@@ -74,16 +120,34 @@ class ProjectFile(CppSource):
         marks = ("__device__", "__global__", "__CUDA_ARCH__", "__CUDACC__", "threadIdx")
         if has_cuda_suffix(self.path) or not self.cpp.names.isdisjoint(marks):
             return True
-        return all(map(has_cuda_suffix, self.graph.users(self.path)[1:] or [""]))
+        users = self.graph.includers(self.path)
+        others = (self.graph.upward.has_any(user, "host", _lacks_cuda_suffix) for user in users)
+        return bool(users) and not any(others)
 
     @cached_property
     def may_use_cuda(self) -> bool:
         """A quick test that spares most C++ files all further work."""
-        return any(file._mentions_cuda for file in self.closure)
+        return self.includes_any(_mentions_cuda)
 
-    @cached_property
-    def _mentions_cuda(self) -> bool:
-        return mentions_cuda(self.path, self.code)
+
+def mentions(source: ProjectFile, *names: str) -> bool:
+    return not source.cpp.names.isdisjoint(names)
+
+
+def declares(source: ProjectFile, name: str) -> bool:
+    return name in source.cpp.names and bool(source.fact(declarations_of, name))
+
+
+def _opens_namespace(source: ProjectFile, name: str) -> bool:
+    return name in source.cpp.names and any(source.cpp.search(rf"\bnamespace\s+{name}\s*\{{"))
+
+
+def _mentions_cuda(source: ProjectFile) -> bool:
+    return mentions_cuda(source.path, source.code)
+
+
+def _lacks_cuda_suffix(path: str) -> bool:
+    return not has_cuda_suffix(path)
 
 
 def declarations_of(source: ProjectFile, name: str) -> list[Token]:

@@ -55,7 +55,16 @@ class Proposal(NamedTuple):
 def proposed(source: CudaSource, rule: KernelRule) -> list[Finding]:
     """Get it with `source.fact(proposed, rule)`."""
     with blaming(rule):
-        return [_with_inferred_needs(source, finding) for finding in rule.propose(source)]
+        findings = rule.propose(source)
+        if rule.name != TRANSLATION:
+            findings = (finding for finding in findings if not _edits_rocm_code(source, finding))
+        return [_with_inferred_needs(source, finding) for finding in findings]
+
+
+def _edits_rocm_code(source: CudaSource, finding: Finding) -> bool:
+    """Code that only a ROCm build reads was written for it, and stays as it is."""
+    has_edits = bool(finding.fix and finding.fix.edits)
+    return has_edits and source.branches.is_only_for_hip(finding.span[0])
 
 
 def proposals(source: CudaSource, translation: bool) -> list[Proposal]:

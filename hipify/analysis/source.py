@@ -9,7 +9,7 @@ from rocm_migrate.api import Edit, Place
 from rocm_migrate.hipify.analysis.branches import Branches
 from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.obstacles import Obstacle, ObstacleKind, obstacles
-from rocm_migrate.hipify.analysis.project_file import ProjectFile, declarations_of
+from rocm_migrate.hipify.analysis.project_file import ProjectFile, declarations_of, declares
 from rocm_migrate.hipify.catalog.names import table
 from rocm_migrate.hipify.engines.translator import Translator, has_api_name
 from rocm_migrate.languages.cpp.conditions import negated
@@ -61,9 +61,13 @@ class CudaSource(ProjectFile):
         known = self.project.fact(Translator).equivalents
         names = {name for name in known.keys() & self.cpp.names if not self.has_macro(name)}
         names = {name for name in names if name in table().equivalents or not self.defines(name)}
-        uses = self.live(self.cpp.find(names))
+        uses = self.live(self.cpp.find({name for name in names if not self._has_own_type(name)}))
         lines = map(self.cpp.directive_at, (use.start for use in uses))
         return [u for u, at in zip(uses, lines, strict=True) if not at or at.keyword != "include"]
+
+    def _has_own_type(self, name: str) -> bool:
+        """Such a type cannot stand beside NVIDIA's of that name, as an overload can."""
+        return self.includes_any(_defines_type, name)
 
     def obstacles(self, kind: ObstacleKind) -> list[Obstacle]:
         """What the HIP build may read and cannot compile."""
@@ -79,14 +83,19 @@ class CudaSource(ProjectFile):
             return False
         return bool(self.find("__global__") or self.launches)
 
+    @cached_property
+    def is_read_by_hipcc(self) -> bool:
+        """Whether it is compiled as GPU code, by itself or in a file that includes it."""
+        return self.has_device_code or self.has_user(_is_cu)
+
     def defines_for_hip(self, name: str) -> bool:
         """Like `defines`, but only what the HIP build may read counts."""
-        files = (file for file in self.closure if name in file.cpp.names)
+        files = self.included_where(declares, name)
         return any(file.live(file.fact(declarations_of, name)) for file in files)
 
     def has_macro(self, name: str) -> bool:
         """Whether the project makes a macro of this name in the HIP build."""
-        return any(name in file._live_macros for file in self.closure if name in file.cpp.names)
+        return self.includes_any(_has_macro, name)
 
     @cached_property
     def _live_macros(self) -> frozenset[str]:
@@ -94,8 +103,7 @@ class CudaSource(ProjectFile):
 
     def may_hold(self, *types: str) -> bool:
         """Whether one of CUDA's types is named here, in an included file or by an includer."""
-        files = (*self.closure, *self.users)
-        return any(not file.defines(name.text) for file in files for name in file.find(*types))
+        return self.includes_any(_holds, types) or self.has_user(_holds, types)
 
     def under_hip(self, where: Place, lines: str) -> list[Edit]:
         """The edits by which the HIP build reads `lines` in place of some whole lines.
@@ -114,3 +122,24 @@ class CudaSource(ProjectFile):
         if indent := re.match(r"[ \t]+(?=#)", self.cpp.text[start:end]):
             opening, closing = (textwrap.indent(text, indent[0]) for text in (opening, closing))
         return [self.insert(start, opening), self.insert(end, closing)]
+
+
+def _is_cu(source: CudaSource) -> bool:
+    return source.is_cu
+
+
+def _has_macro(source: CudaSource, name: str) -> bool:
+    return name in source.cpp.names and name in source._live_macros
+
+
+def _holds(source: CudaSource, types: tuple[str, ...]) -> bool:
+    return any(not source.defines(name.text) for name in source.find(*types))
+
+
+def _defines_type(source: CudaSource, name: str) -> bool:
+    declared = source.fact(declarations_of, name) if name in source.cpp.names else ()
+    return any(
+        source.cpp.before(use.start).text in ("struct", "class")
+        and source.branches.is_unconditional(use.start)
+        for use in declared
+    )

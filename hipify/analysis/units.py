@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.analysis.layouts import BUILD_FILES, Layout, hip_name
+from rocm_migrate.hipify.analysis.own_code import Standing, is_translated, standing
+from rocm_migrate.hipify.analysis.own_port import is_hip_switch
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.languages.cpp.files import is_translation_unit
 from rocm_migrate.system.text import byte_chars
@@ -21,6 +23,11 @@ class Unit:
     is_extension: bool
     folders: tuple[str, ...]  # to search for includes
     build_text: str  # of the build files above it
+    switches: tuple[str, ...] = ()  # the macros of the project's own HIP build
+
+    @property
+    def is_c(self) -> bool:
+        return self.hip.endswith(".c")
 
     @property
     def standard(self) -> str:
@@ -39,12 +46,26 @@ def units(project: Project, uses_cuda: Collection[str]) -> list[Unit]:
     included = {file for path in sources for file in graph.closure(path)[1:]}
     passed_over = included.union(map(hip_name, sources))
     found = (project.source(path, CudaSource) for path in sources if path not in passed_over)
-    return [
-        _unit(source)
-        for source in filter(None, found)
-        if source.path.lower().endswith((".cu", ".hip"))
-        or any(file in uses_cuda for file in graph.closure(source.path))
-    ]
+    return [_unit(source) for source in filter(None, found) if _is_for_hipcc(source, uses_cuda)]
+
+
+def _is_for_hipcc(source: CudaSource, uses_cuda: Collection[str]) -> bool:
+    if own := standing(source):
+        # Only its own build can translate what a project's own hipify step does.
+        is_plain = not is_translated(source) or source.layout is Layout.TORCH_EXTENSION
+        return own is Standing.BUILT and is_plain
+    if source.path.lower().endswith((".cu", ".hip")):
+        return True
+    return any(file in uses_cuda for file in source.graph.closure(source.path))
+
+
+def _switches(source: CudaSource) -> Iterator[str]:
+    """The project's own macros for HIP that the file tests, and does not define itself."""
+    for file in source.closure if standing(source) else ():
+        tests = (line for line in file.cpp.directives if line.keyword.startswith(("if", "el")))
+        words = {word for line in tests for word in re.findall(r"\w+", line.argument.text)}
+        own = (word for word in words if is_hip_switch(word) and not word.startswith("__"))
+        yield from (word for word in own if not source.defines(word))
 
 
 def _unit(source: CudaSource) -> Unit:
@@ -62,6 +83,7 @@ def _unit(source: CudaSource) -> Unit:
             dict.fromkeys([*source.graph.search_path(path), *source.graph.search_path(hip)])
         ),
         build_text="\n".join(byte_chars(project.read(file) or b"") for file in files),
+        switches=tuple(sorted({*_switches(source)})),
     )
 
 

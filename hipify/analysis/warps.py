@@ -6,6 +6,7 @@ hardware's width must not see that.
 
 import re
 from bisect import bisect_right
+from collections.abc import Callable
 
 from rocm_migrate.api import Edit
 from rocm_migrate.hipify.analysis.source import CudaSource
@@ -26,6 +27,7 @@ HARDWARE_ADVICE = (
 _INTRINSICS = frozenset(
     [*SHUFFLES, *VOTES, *MASKLESS_VOTES, *REDUCTIONS, "cooperative_groups", "cub"]
 )
+_BY_TORCH = (*TORCH_SHUFFLES, *TORCH_WHOLE_WAVE, "C10_WARP_SIZE")
 _WIDTHS = frozenset(("warpSize", "C10_WARP_SIZE", "warp_size"))
 _WIDE_MASK = r"(?i:0x[0-9a-f]{9,16}u?l*|[~-][01]u?ll)"
 _LONG = r"(?:uint64_t|long long)"
@@ -46,8 +48,11 @@ _ASSUMES_32 = (
 
 def follows_hardware(source: CudaSource) -> bool:
     """Whether code that is compiled with this file is written for waves of 64 lanes too."""
-    files = (file for file in source.closure if file is source or _is_about_warps(file))
-    return any(file.fact(_is_compiled_for_waves) for file in files)
+    return source.fact(_is_compiled_for_waves) or source.includes_any(_has_warp_code_for_waves)
+
+
+def _has_warp_code_for_waves(source: CudaSource) -> bool:
+    return _is_about_warps(source) and source.fact(_is_compiled_for_waves)
 
 
 def has_wide_mask(call: Call) -> bool:
@@ -58,9 +63,12 @@ def has_wide_mask(call: Call) -> bool:
 
 def has_wide_masks(source: CudaSource) -> bool:
     """Whether the project gives its masks 64 bits under HIP, by a macro, constant or type."""
+    return source.includes_any(_widens_masks)
+
+
+def _widens_masks(source: CudaSource) -> bool:
     wide = rf"{_WIDE_MASK}|(?i:mask\w*[^;\n]*\b{_LONG}|{_LONG}\s+\w*mask)"
-    places = ((file, place) for file in source.closure for place in file.search(wide))
-    return any(file.branches.is_only_for_hip(place.start) for file, place in places)
+    return any(source.branches.is_only_for_hip(place.start) for place in source.search(wide))
 
 
 def narrowed(source: CudaSource, call: Call | None) -> list[Edit]:
@@ -72,13 +80,17 @@ def narrowed(source: CudaSource, call: Call | None) -> list[Edit]:
         return []
     words = re.findall(r"\w+", mask.text)
     is_long = any(re.fullmatch(r"\d\w*[lL][uU]?", word) for word in words) or any(
-        not file.fact(_long_names).isdisjoint(words) for file in source.closure
+        source.includes_any(_has_long_name, word) for word in words
     )
     if not is_long or ("(" in mask.text.lstrip("(~") and "_sync" in mask.text):
         return []
     if re.fullmatch(r"~?\w+", mask.text):
         return [source.insert(mask.start, "(unsigned)")]
     return [source.insert(mask.start, "(unsigned)("), source.insert(mask.end, ")")]
+
+
+def _has_long_name(source: CudaSource, name: str) -> bool:
+    return name in source.fact(_long_names)
 
 
 def _long_names(source: CudaSource) -> frozenset[str]:
@@ -92,7 +104,8 @@ def builtin_warp_sizes(source: CudaSource) -> list[Token]:
     """The uses of CUDA's `warpSize`, and not of a variable or macro of the project's."""
     if "warpSize" not in source.cpp.names or source.has_macro("warpSize"):
         return []
-    outer = [place for file in source.closure for place in file.fact(_declared_outside_functions)]
+    files = source.included_where(_declared_outside_functions)
+    outer = [place for file in files for place in file.fact(_declared_outside_functions)]
     if any(is_constant for _, is_constant in outer):
         return []
     found, hidden_until = [], 0
@@ -111,7 +124,7 @@ def builtin_warp_sizes(source: CudaSource) -> list[Token]:
 
 
 def declares_warp_size_field(source: CudaSource) -> bool:
-    return any(file.fact(_declared_outside_functions) for file in source.closure)
+    return source.includes_any(_declared_outside_functions)
 
 
 def assumptions_of_32(source: CudaSource) -> list[Token]:
@@ -169,20 +182,26 @@ def _is_about_warps(source: CudaSource) -> bool:
 
 def _is_compiled_for_waves(source: CudaSource) -> bool:
     # A header with no device code, such as a library of helpers, has no part in its users' warps.
-    users = source.users if source.has_device_code else [source]
-    if any(user.fact(_reaches_code_for_waves) for user in users):
+    def is_compiled_with(fact: Callable[[CudaSource], object]) -> bool:
+        if source.has_device_code:
+            return source.has_user(CudaSource.includes_any, fact)
+        return source.includes_any(fact)
+
+    if is_compiled_with(_is_written_for_waves):
         return True
-    files = dict.fromkeys(file for user in users for file in user.closure)
-    by_torch = [*TORCH_SHUFFLES, *TORCH_WHOLE_WAVE, "C10_WARP_SIZE"]
-    if not any(file.live(file.cpp.find(by_torch)) for file in files) or not source.is_read_by_torch:
+    if not source.is_read_by_torch or not is_compiled_with(_uses_torch_wrappers):
         return False
     # PyTorch's wrappers follow the hardware, so code that uses nothing else is right already.
-    about = [file for file in files if _is_about_warps(file) or file.cpp.find(by_torch)]
-    return not any(file.find_all(_INTRINSICS) or assumptions_of_32(file) for file in about)
+    return not is_compiled_with(_has_warp_code_of_its_own)
 
 
-def _reaches_code_for_waves(source: CudaSource) -> bool:
-    return any(file.fact(_is_written_for_waves) for file in source.closure)
+def _uses_torch_wrappers(source: CudaSource) -> bool:
+    return bool(source.live(source.cpp.find(_BY_TORCH)))
+
+
+def _has_warp_code_of_its_own(source: CudaSource) -> bool:
+    is_about = _is_about_warps(source) or source.cpp.find(_BY_TORCH)
+    return bool(is_about and (source.find_all(_INTRINSICS) or assumptions_of_32(source)))
 
 
 def _is_written_for_waves(source: CudaSource) -> bool:

@@ -187,6 +187,13 @@ WMMA = Library(
     advice="Rewrite this WMMA code on rocWMMA (<rocwmma/rocwmma.hpp>), or as a plain loop",
 )
 _TEXTURE_OBJECTS = Shim("texture_objects", readers=Readers.CXX, is_separate=True)
+OPENCV = Library(
+    "OpenCV's CUDA modules",
+    missing_headers=r"opencv2/(?:cuda\w+|cudev(?:/.*)?|gpu/\w+|core/cuda/.*"
+    r"|core/cuda_stream_accessor|xfeatures2d/cuda)\.hpp",
+    advice="OpenCV's CUDA modules have no ROCm build: use cv::UMat, which runs on OpenCL, or RPP",
+    missing_links=r"opencv_(?:cuda\w+|cudev|gpu)",
+)
 
 # The first row that matches a header gives the advice.
 LIBRARIES = (
@@ -359,6 +366,29 @@ LIBRARIES = (
         advice="HIP shares memory only with OpenGL and through external memory handles: use "
         "those, or switch the feature off for HIP",
         missing_links=r"cudla",
+        link_advice=_NO_ADVICE,
+    ),
+    OPENCV,
+    Library(
+        "RAPIDS",
+        missing_headers=r"(?:cudf|raft|rmm|cuvs|cuml|cugraph|cuco)/.*",
+        advice="Build against AMD's ROCm-DS port of this library, which is installed separately",
+        missing_links=r"cudf|raft|rmm|cuvs|cuml\W*|cugraph",
+    ),
+    Library(
+        "Image and video SDKs",
+        missing_headers=r"(?:nvcv|cvcuda|vpi|dali)/.*|(?:nvbufsurf|nvds|gstnvds|nvOpticalFlow"
+        r"|nvimgcodec|nvtiff)\w*\.h",
+        advice="It has no ROCm build: look at RPP, rocAL and rocDecode, or switch the feature off "
+        "for HIP",
+        missing_links=r"cvcuda|nvcv_types|nvvpi|nvbufsurf\w+|nvds\w+",
+    ),
+    Library(
+        "Other libraries that run only on CUDA",
+        missing_headers=r"(?:nvcomp|tiny-cuda-nn|nvbench|cusp|pcl/(?:gpu|cuda))/.*|(?:nvcomp|cudss"
+        r"|custatevec|amgx_c|cudpp|cula|nvgraph|matx|cu(?:fft|blas|solver|rand)dx|af/cuda)\.h(?:pp)?",
+        advice="The library has no ROCm build: replace it, or switch the feature off for HIP",
+        missing_links=r"nvcomp\w*|cudss|custatevec|amgx\w*|cudpp",
         link_advice=_NO_ADVICE,
     ),
     Library(

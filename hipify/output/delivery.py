@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix, Need, Note, Project, is_edited
+from rocm_migrate.api import Finding, Fix, Need, Note, Project, is_edited, paths
 from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
 from rocm_migrate.hipify.analysis.proposals import TRANSLATION
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output import hip_files
+from rocm_migrate.hipify.output.linked_files import forwarding_headers
 from rocm_migrate.hipify.output.support_code import (
     Beside,
     InAliasHeader,
@@ -39,6 +40,8 @@ def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iter
         home = "the file"
         if missing := support.missing_from(project.fact(macros_in, source.path)):
             needs += [InFile(source.path, missing), Beside(source.path, missing)]
+        separate = (shim.header for shim in support.shims if shim.is_separate)
+        needs += forwarding_headers(source, [paths.join(source.folder, name) for name in separate])
     else:
         home = project.fact(Layouts).alias_header(source.path)
         header = project.read(home)
@@ -53,6 +56,8 @@ def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iter
             return
         if missing or (header is None and rule == TRANSLATION):
             needs += [InAliasHeader(home, missing), Beside(home, missing)]
+        if rule == TRANSLATION:
+            needs += forwarding_headers(source, [home])
     others = other_needs(fix)
     if needs or fix.edits or (others and not support):
         yield finding._replace(fix=fix._replace(needs=[*needs, *others]))

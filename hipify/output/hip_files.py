@@ -23,6 +23,7 @@ from rocm_migrate.api import (
     stamp,
 )
 from rocm_migrate.hipify.analysis.include_site import include_site
+from rocm_migrate.hipify.analysis.includes import IncludeGraph, reach
 from rocm_migrate.hipify.analysis.layouts import Layout, hip_name
 from rocm_migrate.hipify.analysis.proposals import TRANSLATION, Proposal, proposals
 from rocm_migrate.hipify.analysis.source import CudaSource
@@ -61,8 +62,8 @@ class InHipFile(Need):
         accepted: dict[str, set[str]] = defaultdict(set)
         for need in needs:
             accepted[need.path].add(need.key)
-        asked = filter(None, (plan.project.source(path, CudaSource) for path in accepted))
-        for source in dict.fromkeys(file for root in asked for file in root.closure):
+        reached = reach(accepted, plan.project.fact(IncludeGraph).included)
+        for source in filter(None, (plan.project.source(path, CudaSource) for path in reached)):
             if source.path in accepted:
                 keys = accepted[source.path] | source.fact(_made)
             elif needs_hip_file(source) and source.fact(_companion).step().writes:
@@ -96,17 +97,13 @@ def deliver(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterat
 
 def needs_hip_file(source: CudaSource) -> bool:
     """Whether the file, or one that it includes, has to change for HIP."""
-    return source.layout is Layout.HIP and source.fact(_reaches_a_change)
+    return source.layout is Layout.HIP and source.includes_any(_changes)
 
 
 def renamed_includes(source: CudaSource) -> list[Include]:
     """Those that name a file which gets a `.hip` file of its own."""
     headers = ((include, source.included_file(include)) for include in source.cpp.includes)
     return [include for include, header in headers if header and needs_hip_file(header)]
-
-
-def _reaches_a_change(source: CudaSource) -> bool:
-    return any(file.fact(_changes) for file in source.closure)
 
 
 def _changes(source: CudaSource) -> bool:
@@ -188,11 +185,11 @@ def _renames(source: CudaSource) -> Iterator[Edit]:
 
 def _includes(source: CudaSource, support: Support) -> Iterator[Edit]:
     site = include_site(source)
-    reached = source.graph.headers_reached(source.path)
     switches = {
         PLATFORM_SWITCH: not source.has_device_code,
-        BLAS_SWITCH: any(name.startswith("cublas") for name in reached),
-        WARP_SWITCH: "cooperative_groups.h" in reached or source.sees(*SHUFFLES, *VOTES),
+        BLAS_SWITCH: source.reaches_header("cublas"),
+        WARP_SWITCH: source.reaches_header("cooperative_groups.h")
+        or source.sees(*SHUFFLES, *VOTES),
     }
     prelude = "".join([*(text for text, is_on in switches.items() if is_on), RUNTIME_INCLUDE])
     prelude += HOST_NOINLINE * (not source.has_device_code)

@@ -109,6 +109,7 @@ _IN_WRITTEN_ORDER = (
     _device("typed_min_max", "umin", "umax", "llmin", "llmax", "ullmin", "ullmax"),
     _device("mixed_min_max"),
     _device("host_math"),
+    _device("host_min_max"),
     _device("cache_hints", *each("__{}", "ldca ldcg ldcs ldlu ldcv stcg stcs stwb stwt")),
     _device(
         "block_atomics", *each("atomic{}_block", "Add Sub Exch Min Max Inc Dec CAS And Or Xor")

@@ -66,6 +66,16 @@ class Project(Memo):
         """Whether anything is at this path, even what discovery leaves out."""
         return os.path.lexists(self.root / path)
 
+    @cached_property
+    def links(self) -> dict[str, list[str]]:
+        """For each of `files` that symbolic links lead to, those links."""
+        found: dict[str, list[str]] = {}
+        for link in (entry.path for entry in self.skipped):
+            if os.path.islink(self.root / link):
+                target = os.path.relpath(os.path.realpath(self.root / link), self.root)
+                found.setdefault(target.replace(os.sep, "/"), []).append(link)
+        return {target: links for target, links in found.items() if self.has(target)}
+
     def glob(self, *globs: str) -> list[str]:
         """The files that match, in the way that a rule's `files` do."""
         return self.fact(_matching_files, globs)

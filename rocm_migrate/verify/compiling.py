@@ -41,7 +41,7 @@ class Compiler:
         check = Check(Kind.HIPCC, unit.hip, Status.UNCHECKED, arch)
         if not self.tools.hipcc:
             return replace(check, error=Error(NO_HIPCC))
-        root, path, flags = self.ported, unit.hip, ["-DUSE_HIP", f"-std={unit.standard}"]
+        root, path, flags = self.ported, unit.hip, own_flags(unit)
         origins = {}
         if unit.is_extension:
             if not self.torch or not self.hipified:
@@ -53,12 +53,7 @@ class Compiler:
             origins = {made: origin for origin, made in self.hipified.translations.items()}
         elif unit.hip == unit.cuda:  # a .hip file has to compile with no flags
             flags += LIKE_NVCC
-        if arch:
-            flags += [f"--offload-arch={arch}", "-x", "hip"]
-        else:
-            flags = [flag for flag in flags if not (path.endswith(".c") and "-std=" in flag)]
-            flags += [*self.tools.rocm_includes, "-D__HIP_PLATFORM_AMD__", "-fsyntax-only"]
-            flags += ["-x", "c" if path.endswith(".c") else "c++"]
+        flags = [*self.for_target(flags, unit, arch), *([] if arch else ["-fsyntax-only"])]
         outcome = self._compile([self.tools.hipcc, *flags], "-fgpu-rdc", unit, root, path)
         if outcome.succeeded:
             return replace(check, status=Status.PASSED)
@@ -67,6 +62,18 @@ class Compiler:
             return replace(check, error=error, advice=_GIVE_FLAGS)
         advice = MORE_TIME if outcome.timed_out_after else None
         return replace(check, status=Status.FAILED, error=error, advice=advice)
+
+    def for_target(self, flags: Sequence[str], unit: Unit, arch: str | None) -> list[str]:
+        """These flags of hipcc, for a GPU or else for the host alone."""
+        flags = [*flags, *(f"-D{switch}" for switch in unit.switches)]
+        if arch:
+            return [*flags, f"--offload-arch={arch}", "-x", "hip"]
+        kept = [flag for flag in flags if not (unit.is_c and "-std=" in flag)]
+        language = "c" if unit.is_c else "c++"
+        return [*kept, *self.tools.rocm_includes, "-D__HIP_PLATFORM_AMD__", "-x", language]
+
+    def search_flags(self, unit: Unit) -> list[str]:
+        return [*(f"-I{folder or '.'}" for folder in unit.folders), *self.extra_flags]
 
     def with_nvcc(self, unit: Unit) -> Check:
         check = Check(Kind.NVCC, unit.cuda or unit.hip, Status.UNCHECKED)
@@ -102,7 +109,7 @@ class Compiler:
     def _compile(self, command: list[str], rdc: str, unit: Unit, root: Path, path: str) -> Outcome:
         """Relocatable code would skip the GPU's back end, so it comes in only when it is needed."""
         output = self.ported.with_name(f"{uuid.uuid4().hex}.o")
-        flags = [*(f"-I{folder or '.'}" for folder in unit.folders), *self.extra_flags]
+        flags = self.search_flags(unit)
         for _ in range(_MOST_ATTEMPTS):
             files = ["-c", f"./{path}", "-o", str(output)]
             outcome = self.runner.run([*command, *flags, *files], self.limit, cwd=root)
@@ -115,6 +122,11 @@ class Compiler:
                 break
             flags += more
         return outcome
+
+
+def own_flags(unit: Unit) -> list[str]:
+    """What a ported CMake or Make build gives hipcc."""
+    return ["-DUSE_HIP", f"-std={unit.standard}"]
 
 
 def _defines_asked_for(output: str, unit: Unit, flags: Sequence[str]) -> list[str]:

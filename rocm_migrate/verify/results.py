@@ -20,6 +20,7 @@ class Kind(Enum):
     PYTHON = "python"
     HIPCC = "hipcc"
     NVCC = "nvcc"
+    LAYOUT = "layout"
     HIP_BUILD = "hip-build"
     CUDA_BUILD = "cuda-build"
     RUN = "run"

@@ -13,6 +13,7 @@ from rocm_migrate.emulator import Emulator
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.hipify.analysis.shared_structs import sharings
 from rocm_migrate.hipify.analysis.units import Unit, units
 from rocm_migrate.settings import job_count
 from rocm_migrate.system.process import Runner
@@ -24,6 +25,7 @@ from rocm_migrate.verify.python import check_python
 from rocm_migrate.verify.results import Check, Error, Kind, Status, Verification
 from rocm_migrate.verify.running import EmulatedTrial, Trial
 from rocm_migrate.verify.scratch import as_project, copy_project
+from rocm_migrate.verify.struct_layouts import compare_layouts
 from rocm_migrate.verify.tools import Tools
 
 Step = Callable[[], Check]
@@ -123,6 +125,8 @@ class _Session:
                 yield partial(compiler.with_hipcc, unit, arch)
             if unit.cuda:
                 yield partial(compiler.with_nvcc, unit)
+        for sharing in sharings(self._tree, found):
+            yield partial(compare_layouts, compiler, sharing, self._request.architectures[0])
 
     def _compiler(self, extension_units: Sequence[Unit]) -> Compiler:
         request = self._request

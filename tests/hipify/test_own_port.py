@@ -31,6 +31,10 @@ BUILDS = {
     },
     "make": {"Makefile": "ifdef AMD\nNVCC = hipcc\nelse\nNVCC = nvcc\nendif\n"},
     "second makefile": {"Makefile": "NVCC = nvcc\n", "Makefile.amd": "NVCC = hipcc\n"},
+    "hand-made copy": {
+        "CMakeLists.txt": "project(a CXX)\nregister_model(hip)\nregister_model(cuda)\n",
+        "hip/k.cpp": "#include <hip/hip_runtime.h>\n",
+    },
     "meson": {"meson.build": "compiler = find_program('hipcc')\n"},
     "script": {"tools/amd.sh": "hipify-perl -inplace cuda/*\n"},
     "extension": {
@@ -119,3 +123,10 @@ def test_our_own_port_is_still_kept_up_to_date(project, build):
     project.write({"k.cu": project.read("k.cu") + "cudaEvent_t event;\n"}).apply(*KERNELS)
     assert "cudaEvent_t" in project.read("cuda_to_hip.h")
     assert not project.scan(*KERNELS)["own_port"]
+
+
+def test_no_fix_edits_the_rocm_side_of_a_guard(project):
+    launch = "void go() { k<< <1, 1>> >(); }\n"
+    code = f"__global__ void k();\n#if APP_USE_HIP\n{launch}#else\n{launch}#endif\n"
+    project.write({"k.cu": code}).apply(*KERNELS, "--layout", "single-source")
+    assert f"{launch}#else\nvoid go() {{ k<<<1, 1>>>(); }}" in project.read("k.cu")

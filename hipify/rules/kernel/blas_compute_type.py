@@ -25,7 +25,7 @@ _UNSAFE = "it needs CUDA 11, and ignores the handle's pedantic math mode"
 
 @kernel_rule(trigger=_CALLS)
 def blas_compute_type(source: CudaSource) -> Iterator[Finding]:
-    for call in source.calls(*_CALLS):
+    for call in source.calls(*(name for name in _CALLS if not source.defines_for_hip(name))):
         for given in call.arguments[-2:-1]:
             message = "hipBLAS needs a CUBLAS_COMPUTE_* value here, and not a data type."
             if precision := re.fullmatch(r"CUDA_[RC]_(16F|32F|64F|32I)", given.text):

@@ -18,6 +18,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import ObstacleKind, group_names
+from rocm_migrate.hipify.analysis.project_file import mentions
 from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
 
 _SUPPLIED = {
@@ -51,5 +52,5 @@ def cooperative_group(source: CudaSource) -> Iterator[Finding]:
 
 
 def _has_own_method(source: CudaSource) -> bool:
-    files = (file for file in source.closure if "num_threads" in file.cpp.names)
+    files = source.included_where(mentions, "num_threads")
     return any(file.functions_named("num_threads") for file in files)

@@ -81,7 +81,7 @@ def _is_own(source: CudaSource) -> bool:
 
 
 def _defines_cub(source: CudaSource) -> bool:
-    return any(any(file.cpp.search(r"\bnamespace\s+cub\s*\{")) for file in source.closure)
+    return source.defines_namespace("cub")
 
 
 def _template_arguments(source: CudaSource, name: Token) -> tuple[int, int] | None:

@@ -17,7 +17,8 @@ from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 @kernel_rule(trigger=("__nv_fp8", "__NV_E"))
 def fp8_format(source: CudaSource) -> Iterator[Finding]:
-    for name in source.search(r"\b(?:__nv_fp8(?:x[24])?_e[45]m[23]|__NV_E[45]M[23])\b")[:1]:
+    names = source.search(r"\b(?:__nv_fp8(?:x[24])?_e[45]m[23]|__NV_E[45]M[23])\b")
+    for name in [name for name in names if not source.defines_for_hip(name.text)][:1]:
         yield source.manual(
             name,
             f"{name.text} becomes HIP's FNUZ type, whose bits silently mean other values. Convert "

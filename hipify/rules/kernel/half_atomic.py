@@ -56,8 +56,12 @@ def _has_wide_target(source: CudaSource, call: Call) -> bool:
     *owners, name = re.split(r"\.|->", target[1])
     function = source.function_at(call.close)
     if owners:
-        return any((name, None) in file.fact(_wide_variables) for file in source.closure)
+        return source.includes_any(_has_wide_member, name)
     return (name, function) in source.fact(_wide_variables)
+
+
+def _has_wide_member(source: CudaSource, name: str) -> bool:
+    return (name, None) in source.fact(_wide_variables)
 
 
 def _wide_variables(source: CudaSource) -> set[tuple[str, Function | None]]:

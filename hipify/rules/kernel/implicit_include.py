@@ -35,15 +35,14 @@ _THRUST = {
 def implicit_include(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
-    reached = source.graph.headers_reached(source.path)
-    if source.has_device_code and reached.isdisjoint(("float.h", "cfloat")):
+    if source.has_device_code and not source.reaches_header("float.h", "cfloat"):
         for name in [name for name in source.find(*_LIMITS) if not source.defines(name.text)][:1]:
-            message = f"{name.text} needs <float.h>, which only nvcc includes unasked."
+            message = f"{name.text} needs <float.h>, which only nvcc includes by default."
             yield source.mechanical(name, message, Fix(needs=[SHIMS["float_limits"]]))
-    if "cuda_fp16.h" not in reached and reached & _BRING_HALF:
+    if source.reaches_header(*_BRING_HALF) and not source.reaches_header("cuda_fp16.h"):
         halves = source.find(*HALF_TYPES)
         for name in [name for name in halves if not source.defines(name.text)][:1]:
-            message = f"{name.text} comes in through a library's header, and not through its twin."
+            message = f"{name.text} comes in through a library's header, and not through ROCm's."
             yield source.mechanical(name, message, Fix(needs=[SHIMS["half_type"]]))
     for include in source.cpp.includes:
         is_live = include.header.text == "curand.h" and source.branches.is_live(
@@ -54,10 +53,10 @@ def implicit_include(source: CudaSource) -> Iterator[Finding]:
             yield source.mechanical(
                 where, "hipRAND's header lacks a type in C.", Fix(needs=[SHIMS["half_in_c"]])
             )
-    yield from _thrust_headers(source, reached)
+    yield from _thrust_headers(source)
 
 
-def _thrust_headers(source: CudaSource, reached: set[str]) -> Iterator[Finding]:
+def _thrust_headers(source: CudaSource) -> Iterator[Finding]:
     present = [line for line in source.cpp.includes if line.header.text.startswith("thrust/")]
     if not present or not source.branches.is_live(present[0].header.start):
         return
@@ -65,7 +64,7 @@ def _thrust_headers(source: CudaSource, reached: set[str]) -> Iterator[Finding]:
     place = present[0].directive.start
     for stem, names in _THRUST.items():
         uses = [used[name] for name in names.split() if name in used]
-        if uses and (header := f"thrust/{stem}.h") not in reached:
+        if uses and not source.reaches_header(header := f"thrust/{stem}.h"):
             message = f"thrust::{uses[0].text} needs <{header}>, which rocThrust leaves to you."
             yield source.mechanical(
                 uses[0], message, Fix([source.insert(place, f"#include <{header}>\n")])

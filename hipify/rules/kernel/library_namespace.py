@@ -31,8 +31,7 @@ def library_namespace(source: CudaSource) -> Iterator[Finding]:
     if by_torch:
         spelled = [f"cub::{cpp.after(cpp.after(name.end).end).text}" for name in cub]
         cub = [n for n, s in zip(cub, spelled, strict=True) if s not in table().renamed_by_torch]
-    is_own = any(any(file.cpp.search(r"\bnamespace\s+cub\s*\{")) for file in source.closure)
-    if cub and not is_own:
+    if cub and not source.defines_namespace("cub"):
         message = "CUB's namespace is hipcub on ROCm."
         if layout is Layout.HIP:
             yield source.mechanical(

@@ -6,40 +6,102 @@ kernel.cu:
 ! __global__ void nearest(int distance) { atomicMin(&best, distance); }
 ```
 
-Use a compare-and-swap loop, or keep the value in device memory.
+Use a compare-and-swap loop, or keep the value in device memory. The finding blocks only where the
+address can be followed to managed memory.
 """
 
-import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import CudaSource, kernel_rule
+from rocm_migrate.hipify.analysis.project_file import mentions
+from rocm_migrate.hipify.api import Call, CudaSource, Function, Token, kernel_rule
 
 _ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
-_MANAGED = ("cudaMallocManaged", "cuMemAllocManaged", "__managed__")
+_MANAGED = ("cudaMallocManaged", "cuMemAllocManaged")
+_UNMANAGED = ("cudaMalloc", "cudaMallocAsync", "cudaMallocPitch", "cuMemAlloc")
+_MOST_STEPS = 4
 
 
 @kernel_rule(trigger=("atomicMin", "atomicMax"))
 def managed_atomic(source: CudaSource) -> Iterator[Finding]:
-    if any(user.sees(*_MANAGED) for user in source.users):
-        unmanaged = {name for file in source.closure for name in _unmanaged(file)}
-        calls = (
-            call.name
-            for call in source.calls(*_ATOMICS)
-            if call.arguments and not source.is_declaration(call.name)
-            if unmanaged.isdisjoint(re.findall(r"^\W*(\w+)", call.arguments[0].text))
+    if not source.has_user(_sees_managed):
+        return
+    states = {
+        call.name: _is_managed(source, call.arguments[0], _MOST_STEPS)
+        for call in source.calls(*_ATOMICS)
+        if call.arguments and not source.is_declaration(call.name)
+    }
+    surest_first = sorted(states, key=lambda name: not states[name])
+    for name in source.first_in_each_function(n for n in surest_first if states[n] is not False):
+        opening = (
+            "This {} is on managed memory, so"
+            if states[name]
+            else "If this {} is on managed memory,"
         )
-        for name in source.first_in_each_function(calls):
-            yield source.manual(
-                name,
-                f"If this {name.text} is on managed memory, gfx90a silently loses the update. Use "
-                "a compare-and-swap loop, or device memory.",
-            )
+        yield source.manual(
+            name,
+            f"{opening.format(name.text)} gfx90a silently loses the update. Use a "
+            "compare-and-swap loop, or device memory.",
+            blocking=bool(states[name]),
+        )
 
 
-def _unmanaged(source: CudaSource) -> Iterator[str]:
-    """The variables that are declared to be in shared or plain device memory."""
-    pattern = r"(?:__managed__\s+)?__(?:device|shared)__[\w\s]{1,200}(?=[\[=;])"
-    for declaration in source.search(pattern):
-        if "__managed__" not in declaration.text:
-            yield declaration.text.split()[-1]
+def _sees_managed(source: CudaSource) -> bool:
+    return source.sees(*_MANAGED, "__managed__")
+
+
+def _is_managed(source: CudaSource, address: Token, steps: int) -> bool | None:
+    """None where the address cannot be followed to its allocation."""
+    name = source.tree.root_of(address) if steps else None
+    if not name:
+        return None
+    for allocators, answer in ((_MANAGED, True), (_UNMANAGED, False)):
+        if name.text in source.fact(_allocated_by, allocators) and not _runs_on_gpu(source, name):
+            return answer
+    declaration, function = source.declaration_of(name), source.function_at(name.start)
+    if not declaration:
+        return None
+    if (
+        declaration.qualifiers & {"__managed__", "__shared__", "__device__"}
+        and not declaration.pointers
+    ):
+        return "__managed__" in declaration.qualifiers
+    if declaration.is_parameter and function:
+        passed = _passed_for(source, function, declaration.name)
+        answers = {_is_managed(file, argument, steps - 1) for file, argument in passed}
+        return True if True in answers else False if answers == {False} else None
+    is_local = function and function.holds(declaration.name.start) and not declaration.is_member
+    return (
+        _is_managed(source, declaration.value, steps - 1)
+        if is_local and declaration.value
+        else None
+    )
+
+
+def _runs_on_gpu(source: CudaSource, name: Token) -> bool:
+    """There a name means another variable than the host's, unless it is a member."""
+    function = source.function_at(name.start)
+    return bool(function and function.is_device_code and not source.cpp.is_member(name))
+
+
+def _allocated_by(source: CudaSource, allocators: tuple[str, ...]) -> set[str]:
+    firsts = (call.arguments[0] for call in source.calls(*allocators) if call.arguments)
+    return {name.text for name in map(source.tree.root_of, firsts) if name}
+
+
+def _passed_for(
+    source: CudaSource, function: Function, parameter: Token
+) -> Iterator[tuple[CudaSource, Token]]:
+    """The argument for a parameter, in each call or launch of its function."""
+    own = source.cpp.call(function.name)
+    index = sum(each.end < parameter.start for each in own.arguments) if own else 0
+    for file in source.users_where(mentions, function.name.text):
+        for call in file.fact(_calls_of, function.name.text):
+            yield from ((file, argument) for argument in call.arguments[index : index + 1])
+
+
+def _calls_of(source: CudaSource, name: str) -> list[Call]:
+    closing = {opening.start: end for opening, end in source.launches}
+    uses = (use for use in source.find(name) if not source.is_declaration(use))
+    ends = (closing.get(source.cpp.after(source.cpp.template_end(u.end)).start, u) for u in uses)
+    return list(filter(None, map(source.cpp.call, ends)))

@@ -6,7 +6,8 @@ main.cu:
 ```
 
 nvcc hands that code to GCC. With hipcc, the header and the library are LLVM's, which some
-installations lack, and without `-fopenmp` the pragmas are silently ignored.
+installations lack, and without `-fopenmp` the pragmas are silently ignored. The finding does not
+block, as ROCm ships both and the results stay right.
 """
 
 from collections.abc import Iterator
@@ -19,8 +20,15 @@ from rocm_migrate.hipify.api import CudaSource, kernel_rule
 def openmp_runtime(source: CudaSource) -> Iterator[Finding]:
     headers = (include.header for include in source.cpp.includes if include.header.text == "omp.h")
     for header in source.live(headers) if source.is_cu else ():
+        if source.branches.is_skipped_without(header.start, _is_openmp):
+            continue
         yield source.manual(
             header,
             "hipcc needs LLVM's OpenMP (libomp-dev on Debian), and silently runs on one thread "
             "without -fopenmp. Pass that to compile and to link, and do not also link libgomp.",
+            blocking=False,
         )
+
+
+def _is_openmp(macro: str) -> bool:
+    return macro == "_OPENMP"

@@ -23,7 +23,7 @@ from rocm_migrate.hipify.analysis.own_code import alias_headers
 from rocm_migrate.languages.cpp.files import SOURCES
 
 
-@file_rule((*BUILD_FILES, *ports.OTHER_BUILDS, "*.sh", *SOURCES), trigger=("hip", "HIP"))
+@file_rule((*BUILD_FILES, *ports.OTHER_BUILDS, "*.sh", "*.hip", *SOURCES), trigger=("hip", "HIP"))
 def own_port(source: Source) -> Iterator[Finding]:
     if port := ports.own_port(source.project, source.path):
         first = min(port.evidence, key=lambda each: (each.path.endswith(".sh"), len(each.path)))

@@ -24,7 +24,7 @@ Pattern = list[str | int]
 
 @kernel_rule()
 def pasted_name(source: CudaSource) -> Iterator[Finding]:
-    if not source.may_use_cuda or not any(file.cpp.pastes_tokens for file in source.closure):
+    if not source.may_use_cuda or not source.includes_any(_pastes):
         return
     patterns = _patterns(source)
     seen: set[str] = set()
@@ -51,13 +51,22 @@ def pasted_name(source: CudaSource) -> Iterator[Finding]:
                 )
 
 
+def _pastes(source: CudaSource) -> bool:
+    return source.cpp.pastes_tokens
+
+
 def _hidden(name: str) -> str:
     """Split by a line splice, or PyTorch's hipify would rename the alias itself."""
     return f"{name[:2]}\\\n{name[2:]}"
 
 
 def _patterns(source: CudaSource) -> dict[str, list[Pattern]]:
-    macros = [(file, m) for file in source.closure for m in file.cpp.macros if m.parameters]
+    macros = [
+        (file, m)
+        for file in source.included_where(_has_macros)
+        for m in file.cpp.macros
+        if m.parameters
+    ]
     patterns: dict[str, list[Pattern]] = {}
     for _, macro in macros:
         for chain in re.findall(r"\w+(?:\s*##\s*\w+)+", macro.body.text):
@@ -75,6 +84,10 @@ def _patterns(source: CudaSource) -> dict[str, list[Pattern]]:
                     outer = [p if isinstance(p, str) else _part(macro, words[p]) for p in inner]
                     patterns.setdefault(macro.name, []).append(outer)
     return patterns
+
+
+def _has_macros(source: CudaSource) -> bool:
+    return any(macro.parameters for macro in source.cpp.macros)
 
 
 def _part(macro: Macro, word: str) -> str | int:

@@ -18,7 +18,9 @@ _CALLS = ("cudaProfilerStart", "cudaProfilerStop", "cuProfilerStart", "cuProfile
 
 @kernel_rule(trigger=_CALLS)
 def profiler_call(source: CudaSource) -> Iterator[Finding]:
-    for name in source.find(*_CALLS)[:1]:
+    for name in [name for name in source.find(*_CALLS) if not source.defines_for_hip(name.text)][
+        :1
+    ]:
         yield source.mechanical(
             name, f'Under HIP, {name.text} returns "not supported".', Fix(needs=[SHIMS["profiler"]])
         )

@@ -26,7 +26,7 @@ _LOADS = (
 @kernel_rule(trigger=("cuModuleLoad", "cuLinkAdd", "nvrtcCompileProgram"))
 def runtime_compilation(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls(*_LOADS, "nvrtcCompileProgram"):
-        if source.is_declaration(call.name):
+        if source.defines_for_hip(call.name.text):
             continue
         if call.name.text in _LOADS:
             advice = "loads no PTX or cubin. Give it a code object from `hipcc --genco`"

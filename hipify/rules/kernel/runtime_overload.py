@@ -23,7 +23,12 @@ def runtime_overload(source: CudaSource) -> Iterator[Finding]:
     seen = set()
     for call in source.calls(*OVERLOADED):
         shim = overload_for(source, call)
-        if shim and shim not in seen and not source.is_declaration(call.name):
+        if (
+            shim
+            and shim not in seen
+            and not source.is_declaration(call.name)
+            and not source.has_macro(call.name.text)
+        ):
             seen.add(shim)
-            message = f"HIP's twin of {call.name.text} does not take these arguments."
+            message = f"In HIP, {call.name.text} does not take these arguments."
             yield source.mechanical(call.name, message, Fix(needs=[shim]))

@@ -39,6 +39,6 @@ def stand_in_macro(source: CudaSource) -> Iterator[Finding]:
         )
         yield source.mechanical(
             cpp.after(cpp.line_start(macro.body.start)),
-            f"Builds that pass over this stand-in need HIP's twin of {macro.name}.",
+            f"Builds that pass over this stand-in need HIP's name for {macro.name}.",
             Fix([source.insert(group.end, lines)]),
         )

@@ -36,5 +36,5 @@ def symbol_lookup(source: CudaSource) -> Iterator[Finding]:
                 yield source.manual(
                     string,
                     f"{name[1]} is looked up by name at run time, and ROCm does not have it. Name "
-                    "HIP's twin under HIP.",
+                    "ROCm's library or function in the HIP build.",
                 )

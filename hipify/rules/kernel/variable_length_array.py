@@ -2,7 +2,6 @@
 
 ```diff
 main.cu:
-  __global__ void kernel(cudaSurfaceObject_t *surfaces);
 ! void copy(int planes) { cudaSurfaceObject_t surfaces[planes] = {0}; }
 ```
 
@@ -12,17 +11,18 @@ nvcc hands the host code of a `.cu` file to GCC, and hipcc to clang. Use `std::v
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import CudaSource, Declaration, kernel_rule
+from rocm_migrate.hipify.api import CudaSource, Function, Token, kernel_rule
 
 
-@kernel_rule(trigger="__global__")
+@kernel_rule()
 def variable_length_array(source: CudaSource) -> Iterator[Finding]:
-    if "__global__" not in source.cpp.names:
+    if not source.may_use_cuda or not source.is_read_by_hipcc:
         return
     for length in source.search(r"(?<=\[)[A-Za-z_]\w*(?=\]\s*=\s*\{)"):
         name = source.cpp.before(length.start - 1)
-        array = source.declaration_of(name) if source.function_at(name.start) else None
-        if array and array.name == name and _varies(source.declaration_of(length)):
+        function = source.function_at(name.start)
+        array = source.declaration_of(name) if function else None
+        if function and array and array.name == name and _varies(source, function, length):
             yield source.manual(
                 name,
                 f"hipcc does not initialise {name.text}, whose length is not a constant. Use "
@@ -30,7 +30,9 @@ def variable_length_array(source: CudaSource) -> Iterator[Finding]:
             )
 
 
-def _varies(length: Declaration | None) -> bool:
-    if not length:
+def _varies(source: CudaSource, function: Function, name: Token) -> bool:
+    """Outside the function, the name may as well be a template's parameter or an enumerator."""
+    length = source.declaration_of(name)
+    if not length or length not in source.tree.locals(function).get(name.text, ()):
         return False
     return length.is_parameter or length.qualifiers.isdisjoint(("const", "constexpr"))

@@ -11,20 +11,30 @@ kernel.cu:
   }
 ```
 
-Put a barrier between the steps of a tail. Let one lane at a time take a lock.
+Put a barrier between the steps of a tail. That finding does not block, as the lanes of a wave run
+in lockstep. Let one lane at a time take a lock. One that only a block's first thread takes is fine.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
 from rocm_migrate.hipify.api import (
     CudaSource,
+    Token,
     kernel_rule,
 )
 
 _STEP = r"\b(\w+)\s*\[[^;=]*=[^;]*\b\1\s*\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
 _BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("
+_WHOLE_OPERAND = r"(?:(?<=[(&|])|(?<=[(&|] ))[\w.]+(?:\(\))?"
+_IS_ZERO = rf"{_WHOLE_OPERAND}(?=\s*==\s*0\b)|(?<=!)[\w.]+(?=\s*[)&])"
+_IS_NOT_ZERO = rf"{_WHOLE_OPERAND}(?=\s*(?:!=|>)\s*0\b)"
+_THREAD = re.compile(
+    r"(?![^;]*[%&/]|[^;]*>>).*(?:threadIdx\.x|(?:block|cta|grid)\w*\.thread_rank)", re.DOTALL
+)
+_MOST_CALLERS = 2
 
 
 @kernel_rule(trigger=("volatile", "atomicCAS", "atomicExch"))
@@ -47,13 +57,42 @@ def warp_lockstep(source: CudaSource) -> Iterator[Finding]:
                         step,
                         f"Lanes pass values through volatile {name} with no barrier, which may "
                         "race on AMD GPUs. Put __syncwarp() between the steps, or use shuffles.",
+                        blocking=False,
                     )
                     break
     for loop in source.calls("while"):
         spins = r"\batomic(?:CAS|Exch)\w*\s*\([^;]*,\s*(?:1u?|true|-1)\s*\)"
         if loop.arguments and source.search(spins, loop.arguments[0]):
+            if _is_for_one_thread(source, loop.name, _MOST_CALLERS):
+                continue
             yield source.manual(
                 loop.name,
                 "This spin lock hangs if two lanes of one wave want it, as a wave runs in "
                 "lockstep. Let one lane at a time take it, or do the work inside the loop.",
             )
+
+
+def _is_for_one_thread(source: CudaSource, place: Token, depth: int) -> bool:
+    """Whether at most one thread of a block gets to this place."""
+    function = source.function_at(place.start)
+    if not function:
+        return False
+    tests = [t for t in source.tree.conditions_around(function, place.start) if "||" not in t.text]
+    earlier = source.cpp.token(function.body.start, place.start)
+    returns = source.search(r"\bif\s*\([^;&]*(?:!=|>)\s*0\s*\)\s*\{?\s*return\b", earlier)
+    compared = [
+        *(name for test in tests for name in source.search(_IS_ZERO, test)),
+        *(name for test in returns for name in source.search(_IS_NOT_ZERO, test)),
+    ]
+    has_rows = "threadIdx.y" in function.body.text and all(
+        n.text != "threadIdx.y" for n in compared
+    )
+    for name in compared:
+        declaration = source.declaration_of(name) if name.text.isidentifier() else None
+        value = declaration.value.text if declaration and declaration.value else name.text
+        if _THREAD.match(value) and (not has_rows or "threadIdx.y" in value):
+            return True
+    callers = [use for use in source.find(function.name.text) if not source.is_declaration(use)]
+    return bool(depth and callers) and all(
+        _is_for_one_thread(source, c, depth - 1) for c in callers
+    )

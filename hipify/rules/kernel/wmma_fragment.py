@@ -22,11 +22,10 @@ from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
 
 @kernel_rule(trigger=("wmma", "nvcuda"))
 def wmma_fragment(source: CudaSource) -> Iterator[Finding]:
-    reached = source.graph.headers_reached(source.path)
-    if any(name.startswith("rocwmma/") for name in reached) or not source.has_device_code:
+    if source.reaches_header("rocwmma/") or not source.has_device_code:
         return
     uses = source.search(r"\bnvcuda\b|(?<!::)\bwmma(?=\s*::)")
-    if uses and ("mma.h" in reached or source.sees("nvcuda")):
+    if uses and (source.reaches_header("mma.h") or source.sees("nvcuda")):
         yield source.mechanical(uses[0], "HIP has no WMMA.", Fix(needs=[SHIMS["wmma"]]))
         for name in source.live(source.cpp.find(["mma_sync"]))[:1]:
             yield source.manual(

@@ -52,11 +52,18 @@ class Tree:
     def __init__(self, code: Code, functions: Sequence[Function]) -> None:
         self._code = code
         self._functions = functions
+        self._trees: dict[int, tuple[Node, int]] = {}
         self._locals: dict[int, dict[str, list[Declaration]]] = {}
 
     def locals(self, function: Function) -> dict[str, list[Declaration]]:
         """A function's parameters and variables, by name and in the order of the file."""
         if function.end not in self._locals:
+            self._locals[function.end] = self._read(*self._parsed(function))
+        return self._locals[function.end]
+
+    def _parsed(self, function: Function) -> tuple[Node, int]:
+        """Its tree, and what to add to the offsets in that."""
+        if function.end not in self._trees:
             masked, call = self._code.masked, self._code.call(function.name)
             brace = self._code.after(function.head.end).start
             brace = max(masked.find("{", brace, function.end), brace)
@@ -65,8 +72,8 @@ class Tree:
             # Macros in front of the name would hide the parameters, so a plain head stands in.
             head = _HEAD if call else f"{_HEAD}()"
             text = head + parameters + masked[brace : function.end]
-            self._locals[function.end] = self._read(text, opening - len(head))
-        return self._locals[function.end]
+            self._trees[function.end] = _parse(text), opening - len(head)
+        return self._trees[function.end]
 
     @cached_property
     def globals(self) -> dict[str, list[Declaration]]:
@@ -78,7 +85,19 @@ class Tree:
                 " " * (function.end - function.head.start),
             ]
             done = function.end
-        return self._read("".join([*pieces, masked[done:]]), 0)
+        return self._read(_parse("".join([*pieces, masked[done:]])), 0)
+
+    def conditions_around(self, function: Function, offset: int) -> list[Token]:
+        """The tests of the `if` statements in whose first branch a place lies."""
+        root, shift = self._parsed(function)
+        node, found = root.descendant_for_byte_range(offset - shift, offset - shift), []
+        while node.parent:
+            if node.parent.type == "if_statement" and node == node.parent.child_by_field_name(
+                "consequence"
+            ):
+                found.append(self._token(node.parent.child_by_field_name("condition"), shift))
+            node = node.parent
+        return found
 
     def root_of(self, expression: Token) -> Token | None:
         """The variable or member that an address is taken from: `p` in `(int *)&p[i] + 1`."""
@@ -89,8 +108,7 @@ class Tree:
             node = _operand(node)
         return self._token(node, expression.start - len(opening)) if node else None
 
-    def _read(self, text: str, shift: int) -> dict[str, list[Declaration]]:
-        root = _parse(_DIRECTIVE.sub(lambda line: " " * len(line[0]), text))
+    def _read(self, root: Node, shift: int) -> dict[str, list[Declaration]]:
         by_name = defaultdict(list)
         for node in sorted(_declarations_under(root), key=lambda node: node.start_byte):
             for declaration in self._declared_by(node, shift):
@@ -162,6 +180,7 @@ def _parser() -> Any:
 
 
 def _parse(text: str) -> Node:
+    text = _DIRECTIVE.sub(lambda line: " " * len(line[0]), text)
     # A question mark for each other byte keeps the offsets.
     return _parser().parse(text.encode("ascii", "replace")).root_node
 
