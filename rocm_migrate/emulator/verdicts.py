@@ -1,6 +1,6 @@
 """What a run showed, judged from how it ended and from what native/loading/journal.cpp wrote."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -55,10 +55,11 @@ def _strings(file: Path) -> list[str]:
 
 def _entries(journal: Path) -> dict[str, list[str]]:
     strings = _strings(journal / "entries")
-    entries = defaultdict(list)
-    for kind, text in dict.fromkeys(zip(strings[::2], strings[1::2], strict=False)):
-        entries[kind].append(text)
-    return entries
+    entries = defaultdict[str, Counter[str]](Counter)
+    for kind, text in zip(strings[::2], strings[1::2], strict=False):
+        entries[kind][text] += 1
+    entries["doubt"] -= entries["withdrawn"]
+    return defaultdict(list, {kind: list(texts) for kind, texts in entries.items()})
 
 
 def _out_of_time(limit: float, journal: Path) -> str:

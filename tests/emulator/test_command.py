@@ -71,6 +71,17 @@ def test_a_script_cannot_hide_the_end_of_its_child(program, ending, status):
     assert (result.returncode, result.stdout) == (status, "typed")
 
 
+def test_trying_each_version_of_the_runtime_excuses_no_failure():
+    script = """if 1:
+        import contextlib, ctypes
+        for version in (7, 6):
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(f"libamdhip64.so.{version}")
+        raise SystemExit(5)
+    """
+    assert emulate(sys.executable, "-c", script).returncode == 5
+
+
 def test_a_binary_for_another_gpu_is_named(program):
     result = emulate("--arch", "gfx1100", program, "well")
     assert result.returncode == 2

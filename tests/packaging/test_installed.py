@@ -42,6 +42,10 @@ def test_the_demo_runs_after_a_port_by_the_wheel(project, repository, tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         top_level = {name.partition("/")[0] for name in archive.namelist()}
+        shipped = set(archive.namelist())
+    assert wheel.name.endswith("-py3-none-any.whl")
+    sources = [*CHECKOUT.glob("rocm_migrate/**/*.cpp"), *CHECKOUT.glob("rocm_migrate/**/*.h")]
+    assert {file.relative_to(CHECKOUT).as_posix() for file in sources} < shipped
     assert {name for name in top_level if not name.endswith(".dist-info")} == {"rocm_migrate"}
 
     project.copy("demo")

@@ -41,6 +41,7 @@ bool append(const char* kind, const char* text) {
 void kernel_launched(const char* name) { append("kernel", name); }
 void warn(const char* message) { append("warning", message); }
 void doubt(const char* message) { append("doubt", message); }
+void withdraw_doubt(const char* message) { append("withdrawn", message); }
 void fault(const char* message) { end("fault", message, 1); }
 void unchecked(const char* message) { end("unchecked", message, 2); }
 

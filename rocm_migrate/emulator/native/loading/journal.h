@@ -10,6 +10,7 @@ void warn(const char* message);
 // Something that may be the emulator's limit and not the program's fault. If the run then fails,
 // it is unchecked.
 void doubt(const char* message);
+void withdraw_doubt(const char* message);
 // Names the kernel that a time limit would interrupt. An empty name means none.
 void now_running(const char* name);
 
