@@ -167,7 +167,7 @@ class _Session:
 
         # The emulator needs the HIP build's programs, unless the command makes its own.
         is_built = request.build or request.emulate
-        builds = find_builds(sorted(self._targets), self._tree.read) if is_built else []
+        builds = find_builds(sorted(self._targets), self._read) if is_built else []
         if request.build and not builds:
             error = Error(NO_BUILD)
             yield partial(Check, Kind.HIP_BUILD, project.base or ".", Status.UNCHECKED, error=error)

@@ -1,73 +1,99 @@
-"""The shims compute what CUDA's functions do. They run on the CPU, with g++."""
+"""The shims compute what CUDA documents. They run in the emulator, at both wave widths."""
 
 import operator
 import random
+import re
 import struct
 
-from rocm_migrate.hipify import shims
-from tests.support import require_tool, run
+import pytest
+
+from rocm_migrate.emulator import Verdict
+from rocm_migrate.hipify.shims import SHIMS
+from tests.emulation import ARCHITECTURES, at_both_widths, emulate, hipcc
+from tests.support import Sandbox
+
+FLAGS = ("--select", "kernel", "--hipify", "builtin", "--layout", "single-source")
+WORDS = [0, 0x7F7F7F7F, 0x80008080, 0xFFFFFFFF, *random.Random(1).sample(range(1 << 32), 8)]
+NOT_RUN = {
+    "array_flags": "it only adds a default argument to calls that gfx942 refuses",
+    "trace_attributes": "it forwards to the profiler, which has no result",
+}
 
 
-def output_of(project, program, *names):
-    project.write({"shims.h": "".join(shims.render(names)).encode()})
-    flags = ("-std=c++17", "-pthread", "-D__HIPCC__", "-o", "program")
-    run(require_tool("g++"), *flags, program, cwd=project.root)
-    lines = run(project.root / "program").stdout.splitlines()
-    return [list(map(int, line.split())) for line in lines]
-
-
-def packed(operation, code, x, y, *, saturates=False):
+def each_part(operation, code, *, saturates=False):
     """An operation on each part of two words; `code` is the part's letter for `struct`."""
     bits = 8 * struct.calcsize(code)
     low = -(1 << bits - 1) if code.islower() else 0
-    parts = (struct.unpack(f"<{32 // bits}{code}", struct.pack("<I", word)) for word in (x, y))
-    results = map(operation, *parts)
-    if saturates:
-        results = (min(max(result, low), low + (1 << bits) - 1) for result in results)
-    return sum(result % (1 << bits) << bits * place for place, result in enumerate(results))
+
+    def compute(*words):
+        parts = (struct.unpack(f"<{32 // bits}{code}", struct.pack("<I", word)) for word in words)
+        results = map(operation, *parts)
+        if saturates:
+            results = (min(max(result, low), low + (1 << bits) - 1) for result in results)
+        return sum(result % (1 << bits) << bits * place for place, result in enumerate(results))
+
+    return compute
 
 
-def test_packed_integers_agree_with_their_definitions(project):
-    definitions = {
-        "__vmins2": lambda x, y: packed(min, "h", x, y),
-        "__vmaxu4": lambda x, y: packed(max, "B", x, y),
-        "__vabsdiffs4": lambda x, y: packed(lambda a, b: abs(a - b), "b", x, y),
-        "__vaddss4": lambda x, y: packed(operator.add, "b", x, y, saturates=True),
-        "__vsubus2": lambda x, y: packed(operator.sub, "H", x, y, saturates=True),
-        "__vsub4": lambda x, y: packed(operator.sub, "B", x, y),
-        "__vcmplts2": lambda x, y: packed(lambda a, b: -(a < b), "h", x, y),
-    }
-    words = [0, 0x7F7F7F7F, 0x80008080, 0xFFFFFFFF, *random.Random(1).sample(range(1 << 32), 8)]
-    prints = "".join(f'printf("%u ", {name}(x, y));' for name in definitions)
-    program = f"""
-        #include <cstdio>
-        #define __host__
-        #define __device__
-        #include "shims.h"
-        int main() {{
-          unsigned words[] = {{{", ".join(map(str, words))}}};
-          for (unsigned x : words) for (unsigned y : words) {{ {prints} puts(""); }}
-        }}
-    """
-    project.write({"main.cpp": program})
-    expected = [[compute(x, y) for compute in definitions.values()] for x in words for y in words]
-    assert output_of(project, "main.cpp", "packed_integers") == expected
+def packed_definitions():
+    def mask(comparison):
+        return lambda a, b: -comparison(a, b)
+
+    ordered = {f"cmp{name}": mask(getattr(operator, name)) for name in ("lt", "le", "gt", "ge")}
+    with_sign = {"min": min, "max": max, "absdiff": lambda a, b: abs(a - b), **ordered}
+    sums = {"add": operator.add, "sub": operator.sub}
+    signless = {**sums, "cmpeq": mask(operator.eq), "cmpne": mask(operator.ne)}
+    for count, sign, code in ((2, "s", "h"), (2, "u", "H"), (4, "s", "b"), (4, "u", "B")):
+        for name, operation in with_sign.items():
+            yield f"__v{name}{sign}{count}", each_part(operation, code)
+        for name, operation in sums.items():
+            yield f"__v{name}{sign}s{count}", each_part(operation, code, saturates=True)
+        for name, operation in signless.items():
+            yield f"__v{name}{count}", each_part(operation, code)
 
 
-def test_a_16_bit_swap_leaves_its_neighbour_alone(project):
-    program = """
-        #include <cstdio>
-        #define __device__
-        unsigned atomicCAS(unsigned *word, unsigned expected, unsigned value) {
-          return __sync_val_compare_and_swap(word, expected, value);
-        }
-        #include "shims.h"
-        int main() {
-          alignas(4) volatile unsigned short pair[] = {1, 2};
-          printf("%d ", atomicCAS((unsigned short *)pair + 1, 2, 7));
-          printf("%d ", atomicCAS((unsigned short *)pair, 9, 8));
-          printf("%d %d", pair[0], pair[1]);
-        }
-    """
-    project.write({"main.cpp": program})
-    assert output_of(project, "main.cpp", "short_swap") == [[2, 1, 1, 7]]
+PACKED = dict(packed_definitions())
+PACKED_SOURCE = f"""
+    __device__ unsigned words[] = {{{", ".join(map(str, WORDS))}}};
+    __managed__ unsigned results[{len(WORDS) ** 2}][{len(PACKED)}];
+    __global__ void packed() {{
+      const unsigned x = words[blockIdx.x], y = words[threadIdx.x];
+      unsigned *out = results[blockIdx.x * blockDim.x + threadIdx.x];
+      {" ".join(f"*out++ = {name}(x, y);" for name in PACKED)}
+    }}
+    void print_packed() {{
+      packed<<<{len(WORDS)}, {len(WORDS)}>>>();
+      cudaDeviceSynchronize();
+      for (const auto &row : results) for (unsigned result : row) printf("= %u\\n", result);
+    }}
+"""
+
+
+@pytest.fixture(scope="module")
+def ported(tmp_path_factory):
+    project = Sandbox(tmp_path_factory.mktemp("shims") / "project").copy("kernels/shims")
+    project.write({"packed.cuh": PACKED_SOURCE}).cli("apply", "--allow-dirty", *FLAGS)
+    return project
+
+
+@pytest.mark.parametrize("hip_version", [6, 7])
+def test_the_shims_give_the_documented_results(ported, hip_version):
+    flags = ("-x", "hip", "-std=c++17", "-w", "-DUSE_HIP", ported.root / "main.cu")
+    program = hipcc(ported.root.parent / f"main{hip_version}", *flags, hip_version=hip_version)
+    expected = [f"= {compute(x, y)}" for x in WORDS for y in WORDS for compute in PACKED.values()]
+    for arch, run in at_both_widths(program, hip_version=hip_version).items():
+        lines = run.outcome.stdout.splitlines()
+        assert list(dict.fromkeys(lines[len(expected) :])) == ["OK"], arch
+        assert lines[: len(expected)] == expected, arch
+    for arch in ARCHITECTURES:
+        run = emulate(program, "trap", arch=arch, hip_version=hip_version)
+        assert run.verdict is Verdict.FAULT and "stop" in run.reason
+
+
+def test_every_shim_that_computes_is_run(ported, project):
+    """Use a new shim in fixtures/kernels/shims or in fixtures/kernels/documented."""
+    project.copy("kernels/documented").cli("apply", "--allow-dirty", *FLAGS)
+    files = [*ported.root.iterdir(), *project.root.iterdir()]
+    present = set(re.findall(r"#define (\w+)", "".join(file.read_text() for file in files)))
+    computing = [shim for shim in SHIMS.values() if re.search(r"\binline\b|__device__", shim.text)]
+    assert {shim.name for shim in computing if shim.guard not in present} == set(NOT_RUN)
