@@ -124,7 +124,7 @@ class _Family:
         if nvidia and self._image:
             self._replace_image(root, nvidia, self._image)
         if steps.build and python and not has_wheels_for(steps.build, python):
-            message = f"PyTorch {steps.build.torch} has no wheels for Python {python}. Edit one."
+            message = f"PyTorch {steps.build.torch} has no wheels for Python {python}. Change one."
             self._remind(
                 root.opening, self._port.report(root.word.span, message, f"Python {python}")
             )
