@@ -10,6 +10,7 @@ from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.own_code import standing
 from rocm_migrate.hipify.analysis.proposals import KernelRule, proposed
 from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.build.optional_code import is_optional
 from rocm_migrate.hipify.catalog.shim import Alias, Readers, Shim
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output.delivery import deliver
@@ -49,8 +50,10 @@ def kernel_rule(
             if standing(source):
                 yield from in_own_port(source, rule.name, lambda: source.fact(proposed, rule))
                 return
-            for finding in source.fact(proposed, rule):
-                yield from deliver(source, rule.name, finding)
+            for proposal in source.fact(proposed, rule):
+                for finding in deliver(source, rule.name, proposal):
+                    is_spared = finding.blocking and is_optional(source, finding.span[0])
+                    yield _optional(finding) if is_spared else finding
 
         rule = KernelRule(
             name=name_of(propose),
@@ -66,3 +69,8 @@ def kernel_rule(
         return rule
 
     return declare
+
+
+def _optional(finding: Finding) -> Finding:
+    message = f"{finding.message} A default build on Linux leaves this code out."
+    return finding._replace(message=message, blocking=False)

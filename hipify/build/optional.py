@@ -19,7 +19,7 @@ from rocm_migrate.languages.build_file import Branch
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement
 
-_GPU_SWITCH = re.compile(
+GPU_SWITCH = re.compile(
     r"(?i)(?:^|_|use|with|enable)(?:gpus?|cuda|nvcc|nvidia|device|backend|platform|target)"
     r"(?:_?(?:enabled?|support|home|path|root|dir|found|backend|build|type|on))?$|cpu"
 )
@@ -154,7 +154,7 @@ class _CMakeDefaults:
     def _value(self, name: str) -> bool | None:
         if name.endswith("_FOUND"):
             return False if link_names.obstacle(name.removesuffix("_FOUND")) else None
-        if _GPU_SWITCH.search(name):
+        if GPU_SWITCH.search(name):
             return None
         is_unset = name not in self._tree.assignments and name not in self._tree.options
         return self._values.get(
@@ -197,7 +197,7 @@ class _MakeDefaults:
     def _value(self, name: str) -> str | None:
         """Of a variable that is set at most once, to plain text."""
         settings = self._definitions.get(name, [])
-        if _GPU_SWITCH.search(name) or name in ("USE_HIP", "OS") or len(settings) > 1:
+        if GPU_SWITCH.search(name) or name in ("USE_HIP", "OS") or len(settings) > 1:
             return None
         if not settings:
             return ""

@@ -41,6 +41,7 @@ from rocm_migrate.hipify.output.support_code import (
     macros_in,
     other_needs,
 )
+from rocm_migrate.languages.cpp.files import is_translation_unit
 from rocm_migrate.languages.cpp.tokens import Code, Include
 
 _LEFT_OUT = "// Repairs left out (rule:line): "
@@ -170,9 +171,17 @@ def _translate(source: CudaSource, keys: set[str]) -> bytes:
         *(e for fix in made for e in fix.edits),
         *_renames(source),
     ]
+    edits[:0] = _own_switches(source)
     if left_out := sorted({key for key, _ in every} - keys):
         edits.insert(0, source.insert(source.start, f"{_LEFT_OUT}{' '.join(left_out)}\n"))
     return source.code_of(apply_edits(source.data, outermost(edits)))
+
+
+def _own_switches(source: CudaSource) -> Iterator[Edit]:
+    """The analysis takes these to be defined, and no build is there to do so."""
+    for name in ("USE_HIP", "USE_ROCM"):
+        if is_translation_unit(source.path) and source.sees(name) and not source.defines(name):
+            yield source.insert(source.start, f"#ifndef {name}\n#define {name} 1\n#endif\n")
 
 
 def _renames(source: CudaSource) -> Iterator[Edit]:

@@ -72,3 +72,24 @@ def test_blocks_only_what_fails_or_is_wrong(project, rule):
         f["path"]: f["blocking"] for f in project.findings("--select", rule, "--hipify", "builtin")
     }
     assert [found.get(f"{n}.cu") for n in range(len(CASES[rule]))] == [b for _, b in CASES[rule]]
+
+
+def test_a_feature_that_is_off_by_default_does_not_block(project):
+    makefile = """
+        FLAGS = -DALWAYS
+        ifeq ($(USE_FAST),1)
+        FLAGS += -DFAST
+        SOURCES = extra.cu
+        endif
+        a: a.cu $(SOURCES)
+        \tnvcc $(FLAGS) -o a $^
+    """
+    tests = ("FAST", "NEVER_GIVEN", "_WIN32", "ALWAYS", "MINE", "USE_CUDA", "CUDNN_MAJOR")
+    guarded = "".join(f'#ifdef {name}\n#include "{name}.h"\n#endif\n' for name in tests)
+    project.write({f"{name}.h": "#include <cudnn.h>\n" for name in tests})
+    project.write({"extra.cu": "#include <cudnn.h>\n", "Makefile": makefile})
+    project.write({"a.cu": f"#define MINE\n{guarded}#ifndef FAST\n#include <npp.h>\n#endif\n"})
+    findings = project.findings("--select", "no-twin-header", "--hipify", "builtin")
+    blocked = [f["path"] for f in findings if f["blocking"]]
+    assert blocked == ["ALWAYS.h", "CUDNN_MAJOR.h", "MINE.h", "USE_CUDA.h", "a.cu"]
+    assert len(findings) == len(tests) + 2

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.hipify.compilers import compile_for_amd, compile_for_host
+from tests.hipify.compilers import check_for_amd, compile_for_amd, compile_for_host
 from tests.support import require_tool, run
 
 KERNELS = ("--select", "kernel", "--hipify", "builtin")
@@ -156,3 +156,9 @@ def test_guards_are_indented_like_the_include(project):
     project.write({"a.cu": "#ifdef GPU\n  #include <cuda.h>\n#endif\n"})
     project.apply(*KERNELS, "--layout", "single-source")
     assert all(line.startswith("  #") for line in project.read("a.cu").splitlines()[1:-1])
+
+
+def test_a_hip_file_takes_the_projects_own_rocm_branch(project):
+    code = "#ifndef USE_ROCM\n#include <cudnn.h>\n#endif\n"
+    project.write({"a.cu": code + KERNEL}).apply(*KERNELS)
+    check_for_amd(project, "a.hip")

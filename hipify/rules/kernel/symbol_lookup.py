@@ -37,4 +37,5 @@ def symbol_lookup(source: CudaSource) -> Iterator[Finding]:
                     string,
                     f"{name[1]} is looked up by name at run time, and ROCm does not have it. Name "
                     "ROCm's library or function in the HIP build.",
+                    blocking=not name[1].endswith((".dll", ".dylib")),
                 )
