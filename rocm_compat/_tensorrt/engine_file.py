@@ -12,6 +12,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
+import gc
 import hashlib
 import json
 import struct
@@ -73,6 +74,8 @@ class Plan:
         for offset, value in placed:
             if isinstance(value.weights, memoryview):  # cannot change, so one copy serves both
                 value.weights = memoryview(memory)[start + offset :][: value.weights.nbytes]
+        if placed:
+            gc.collect()  # graphs are cycles, and those of the build still refer to the old copy
         return memory
 
     @classmethod
