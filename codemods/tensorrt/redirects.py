@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import (
-    Edit,
     Finding,
     Fix,
     Need,
@@ -65,8 +64,8 @@ def import_hook(
         ]
 
     fix = source.runtime.replace_import(statement, lines, [hook])
-    gap = source.insert(start, "\n" + indent if is_alone else "; ").text
-    return fix._replace(edits=[Edit(start, start, edit.text + gap) for edit in fix.edits])
+    gap = source.insert(start, "\n" + indent if is_alone else "; ")
+    return fix._replace(edits=[gap._replace(text=edit.text + gap.text) for edit in fix.edits])
 
 
 def has_hook(hook: str, source: PythonSource) -> bool:

@@ -196,7 +196,10 @@ class ICudaEngine(Sealed):
 
     @fails_with(list)
     def get_tensor_profile_shape(self, name: int | str, profile_index: int) -> list[Dims]:
-        return [Dims(shape) for shape in self._limits(self._name(name), profile_index)]
+        name = self._name(name)
+        if name not in self._inputs:  # TensorRT gives three shapes all the same, and programs ask
+            return [self.get_tensor_shape(name) for _ in range(3)]
+        return [Dims(shape) for shape in self._limits(name, profile_index)]
 
     def get_tensor_format(self, name: int | str, profile_index: int = 0) -> Any:
         return TensorFormat.LINEAR

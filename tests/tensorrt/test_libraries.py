@@ -1,5 +1,6 @@
 """Libraries that import TensorRT for the program, with a patch and without one."""
 
+import json
 import textwrap
 
 import pytest
@@ -144,3 +145,14 @@ def test_code_for_tensorrt_8_gets_int32_bindings(project):
     """)
     project.write({"a.py": script}).apply()
     assert project.python("a.py").stdout.startswith("DataType.INT32")
+
+
+def test_the_added_line_lands_in_a_notebooks_cell(project):
+    sources = [["x = 1\n"], ["if x:\n", "    import torch2trt\n"]]
+    cells = [{"cell_type": "code", "metadata": {}, "source": source} for source in sources]
+    project.write({"a.ipynb": json.dumps({"cells": cells, "nbformat": 4}, indent=1)}).apply()
+    assert json.loads(project.read("a.ipynb"))["cells"][1]["source"] == [
+        "if x:\n",
+        "    from rocm_compat import tensorrt_hook  # noqa: F401\n",
+        "    import torch2trt\n",
+    ]

@@ -25,6 +25,7 @@ def refusal(content):
 def test_a_version_1_file_opens_from_any_buffer(kind):
     engine, x = trt.Runtime(Log()).deserialize_cuda_engine(kind(VERSION_1)), random(3, 3)
     assert engine.get_tensor_profile_shape("x", 0) == [(1, 3), (2, 3), (4, 3)]
+    assert engine.get_tensor_profile_shape(engine.get_tensor_name(1), 0) == [(-1, 2)] * 3
     assert_close(infer(engine.create_execution_context(), x), x @ np.arange(6).reshape(3, 2))
 
 
