@@ -159,7 +159,7 @@ class Compilers:
         key = _key("code", job)
         if key not in self.known:
             outputs = [self._run(job, [*flags, *_NO_PLACES]) for flags in job.passes]
-            words = (word for output in outputs for word in output.data.split())
+            words = b" ".join(output.data for output in outputs).split()
             succeeded = all(output.succeeded for output in outputs)
             self.known[key] = hashlib.sha256(b" ".join(words)).hexdigest() if succeeded else ""
         return self.known[key]
