@@ -9,6 +9,7 @@ from rocm_migrate.api import Concern, Finding, Rule, Trigger, Words, name_of
 from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.own_code import standing
 from rocm_migrate.hipify.analysis.proposals import KernelRule, proposed
+from rocm_migrate.hipify.analysis.python_kernels import files_read_at_run_time
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.build.optional_code import is_optional
 from rocm_migrate.hipify.catalog.shim import Alias, Readers, Shim
@@ -47,6 +48,8 @@ def kernel_rule(
 
     def declare(propose: Callable[[CudaSource], Iterable[Finding]]) -> Rule:
         def check(source: CudaSource) -> Iterator[Finding]:
+            if source.path in source.project.fact(files_read_at_run_time):
+                return  # kernel-file runs the rules on it
             if standing(source):
                 yield from in_own_port(source, rule.name, lambda: source.fact(proposed, rule))
                 return

@@ -4,9 +4,12 @@ import ast
 import re
 
 from rocm_migrate.api import Finding, Fix, Project, PythonSource, dotted_name, paths
-from rocm_migrate.codemods.pytorch.on_rocm import is_rocm_only
+from rocm_migrate.codemods.pytorch.on_rocm import is_rocm_only, is_skipped
 from rocm_migrate.codemods.pytorch.own_support import is_left_to_nvidia
+from rocm_migrate.facts.packages import package_importing
 from rocm_migrate.languages.python.guards import Condition
+from rocm_migrate.languages.python.modules import imports_of_file, modules_always_imported_by
+from rocm_migrate.languages.python.source import PythonCode
 
 _AUXILIARY = re.compile(
     r"(?:^|/)(?:(?:tests?|docs?|\.?ci|\.github)/|(?:test_[^/]*|conftest)\.py$)", re.IGNORECASE
@@ -39,6 +42,12 @@ def fails_on_amd(
     return source.manual(node, message, blocking=blocking)
 
 
+def as_far_as_it_runs(finding: Finding, node: ast.AST, source: PythonSource) -> Finding:
+    """Likewise for a finding that is made elsewhere, about the text of this node."""
+    why = _why_optional(node, source) if finding.blocking else None
+    return finding._replace(message=f"{finding.message} {why}", blocking=False) if why else finding
+
+
 def fails_to_build(
     node: ast.expr | ast.keyword, source: PythonSource, message: str, fix: Fix | None = None
 ) -> Finding:
@@ -51,13 +60,40 @@ def fails_to_build(
 
 def _why_optional(node: ast.AST, source: PythonSource) -> str | None:
     project = source.project
-    if _AUXILIARY.search(paths.relative(source.path, project.base)):
+    if _is_auxiliary(source):
         return "Only a test, a CI job or the documentation needs it."
     if is_left_to_nvidia(project, source.path):
         return "The project's own ROCm support does not load this file."
     if source.guards.is_behind(node, _is_an_option, source):
         return "It runs only when an option is set."
+    if source.fact(_is_imported_only_by_choice):
+        return "The project imports this file only behind an option or a test, or inside `try`."
     return None
+
+
+def _is_auxiliary(source: PythonCode) -> bool:
+    return bool(_AUXILIARY.search(paths.relative(source.path, source.project.base)))
+
+
+def _is_imported_only_by_choice(source: PythonSource) -> bool:
+    if b"__main__" in source.code or not source.name.endswith(".py"):
+        return False
+    is_imported = False
+    for other, item in imports_of_file(source):
+        if isinstance(other, PythonSource) and not _is_auxiliary(other):
+            statement, is_imported = item.statement, True
+            is_a_choice = other.guards.is_behind(statement, _is_an_option, other)
+            # `try` helps only with what fails on import, which such a file's own imports do.
+            is_caught = other.is_import_guarded(statement) and _fails_on_import(source)
+            if not (is_a_choice or is_caught or is_skipped(statement, other)):
+                return False
+    return is_imported
+
+
+def _fails_on_import(source: PythonSource) -> bool:
+    modules = modules_always_imported_by(source.project, source.path)
+    rows = (found[1] for found in map(package_importing, modules) if found)
+    return any(row.action == "manual" for row in rows)
 
 
 def _is_an_option(condition: Condition, source: PythonSource) -> bool:

@@ -33,7 +33,7 @@ def has_stand_in(member: str, call: ast.Call, source: PythonSource) -> bool:
         return isinstance(source.parent(call), ast.withitem)
     if member == "current_device":  # on the CPU it gives a device, which is no number
         return _becomes_a_device(call, source)
-    return getattr(source.parent(call), "attr", "") != "cuda_stream"
+    return True
 
 
 def fails_without_gpu(call: ast.Call, source: PythonSource) -> str | None:

@@ -9,7 +9,10 @@ from rocm_migrate.codemods.pytorch.gpu_guards import Guard, guard_of
 from rocm_migrate.languages.python.modules import (
     always_loaded,
     files_importing,
+    importers,
+    module_name,
     modules_always_imported_by,
+    top_level_packages,
 )
 
 # Their kernels have no CPU form. TensorRT and PyCUDA's buffers have one, in rocm_compat.
@@ -18,6 +21,7 @@ _GPU_ONLY = re.compile(
     r"cutlass|tilelang|deep_gemm|tinycudann|numba\.(?:cuda|hip))(?:\.|$)"
 )
 _PACKAGES = "triton flash_attn flashinfer cupy cutlass tilelang deep_gemm tinycudann numba".split()
+_GPU_TESTS = re.compile(r"(?:^|/)(?:gpu|cuda)_tests?/|(?:^|/)test_(?:gpu|cuda)(?:_\w+)?\.py$")
 _SIGNS = Trigger.of(["nccl", "FullyShardedDataParallel", "device_ids"])
 
 
@@ -48,7 +52,22 @@ def why_needless(node: ast.AST, source: PythonSource) -> str | None:
         return "this code always starts NCCL, FSDP or DDP, so it needs GPUs all the same"
     if package := source.fact(_loaded_package):
         return f"this file loads code that uses `{package}`, so it needs a GPU all the same"
+    if _GPU_TESTS.search(source.path):
+        return "these are tests of the GPU, and the CPU would hide that there is none"
+    if source.fact(_serves_only_gpu_code):
+        return "only code that needs a GPU imports this file"
     return None
+
+
+def _serves_only_gpu_code(source: PythonSource) -> bool:
+    """Of a loose module. What is in a package may have users outside the project."""
+    project = source.project
+    if b"__main__" in source.code or not project.fact(_files_needing_gpu):
+        return False
+    users = project.fact(importers).get(module_name(source.path), ())
+    if not users or project.fact(top_level_packages):
+        return False
+    return all(_package_loaded_by(project, user) for user in users)
 
 
 def _package_in(module: str) -> str | None:
@@ -93,9 +112,13 @@ def _unportable_part(source: PythonSource, statement: ast.stmt) -> str | None:
 
 
 def _loaded_package(source: PythonSource) -> str | None:
-    users = source.project.fact(_files_needing_gpu)
-    loaded = always_loaded(source.project, source.path) if users else ()
-    return next((users[path] for path in loaded if path in users), None)
+    return _package_loaded_by(source.project, source.path)
+
+
+def _package_loaded_by(project: Project, path: str) -> str | None:
+    users = project.fact(_files_needing_gpu)
+    loaded = always_loaded(project, path) if users else ()
+    return next((users[file] for file in loaded if file in users), None)
 
 
 def _files_needing_gpu(project: Project) -> dict[str, str]:

@@ -3,7 +3,7 @@
 import ast
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from rocm_migrate.api import PythonSource, dotted_name
 from rocm_migrate.languages.python.guards import Condition
@@ -50,6 +50,17 @@ def is_skipped(
     if function is None or depth >= _DEEPEST_FOLLOW:
         return False
     return source.fact(_is_never_called, function, stays_unset, depth + 1)
+
+
+def origins_on_rocm(
+    value: ast.expr, source: PythonSource, inputs: Callable[[ast.expr], list[ast.expr]]
+) -> Iterator[ast.expr]:
+    """As `source.flow.origins`, without the ways that ROCm never takes."""
+
+    def taken(node: ast.expr) -> list[ast.expr]:
+        return [each for each in inputs(node) if not is_skipped(each, source)]
+
+    return iter(()) if is_skipped(value, source) else source.flow.origins(value, inputs=taken)
 
 
 def is_rocm_only(node: ast.AST, source: PythonSource) -> bool:

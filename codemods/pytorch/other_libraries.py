@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rocm_migrate.api import PythonSource, Trigger
 from rocm_migrate.codemods.pytorch.device_flow import option_name
 from rocm_migrate.codemods.pytorch.device_text import device_text
-from rocm_migrate.codemods.pytorch.on_rocm import is_skipped
+from rocm_migrate.codemods.pytorch.on_rocm import is_skipped, origins_on_rocm
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import matches_any
 
@@ -63,10 +63,10 @@ def _gpu_names(value: ast.expr, words: tuple[str, ...], source: PythonSource) ->
         defaults = source.fact(_option_defaults).get(getattr(node, "attr", ""), [])
         return flow.inputs(node) + flow.call_inputs(node) + flow.passed_to(node) + defaults
 
-    for origin in islice(source.flow.origins(value, inputs=inputs), _MOST_ORIGINS):
+    for origin in islice(origins_on_rocm(value, source, inputs), _MOST_ORIGINS):
         text = origin.value if isinstance(origin, ast.Constant) else None
         is_gpu = isinstance(text, str) and text.lower().partition(":")[0] in words
-        if (is_gpu or device_text(origin)) and not is_skipped(origin, source):
+        if is_gpu or device_text(origin):
             yield origin
 
 

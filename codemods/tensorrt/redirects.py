@@ -10,7 +10,6 @@ from rocm_migrate.api import (
     Need,
     PythonSource,
     Source,
-    UnreadableSource,
     imported_by,
 )
 from rocm_migrate.codemods.tensorrt.coverage import (
@@ -21,7 +20,7 @@ from rocm_migrate.codemods.tensorrt.coverage import (
     original_name,
 )
 from rocm_migrate.codemods.tensorrt.needs import NUMPY, adapter_packages, with_version
-from rocm_migrate.languages.python.modules import importers, module_name
+from rocm_migrate.languages.python.modules import imports_of_file
 
 Import = ast.Import | ast.ImportFrom
 
@@ -152,20 +151,11 @@ def _module_is_optional(statement: Import, source: PythonSource) -> bool:
     """Whether this file is a back end that the project only ever imports inside a `try`."""
     if source.syntax.function_of(statement) or b"__main__" in source.code:
         return False
-    module = module_name(source.path)
     guards = []
-    for path in source.project.fact(importers).get(module, ()):
-        other = source.project.source(path, PythonSource)
-        if other is None or path == source.path:
-            continue
-        try:
-            imports = other.names.imports
-        except UnreadableSource:
-            continue
-        for item in imports:
-            parts = full_name(item).split(".")
-            if module in parts and parts[0] not in PACKAGES and "rocm_compat" not in parts:
-                guards.append(other.is_import_guarded(item.statement))
-                if not guards[-1]:
-                    return False
+    for other, item in imports_of_file(source):
+        parts = full_name(item).split(".")
+        if parts[0] not in PACKAGES and "rocm_compat" not in parts:
+            guards.append(other.is_import_guarded(item.statement))
+            if not guards[-1]:
+                return False
     return bool(guards)

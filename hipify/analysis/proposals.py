@@ -75,7 +75,7 @@ def proposals(source: CudaSource, translation: bool) -> list[Proposal]:
     """
     found = []
     selected = source.project.fact(_selected)
-    for rule in source.fact(_triggered):
+    for rule in source.fact(triggered):
         is_asked = rule in selected or source.layout is Layout.HIP
         if not is_asked or (rule.name == TRANSLATION and not translation):
             continue
@@ -95,7 +95,7 @@ def _kernel_rules(_: Project) -> RuleSet:
     return RuleSet(sorted(rules, key=lambda rule: rule.name))
 
 
-def _triggered(source: CudaSource) -> list[KernelRule]:
+def triggered(source: CudaSource) -> list[KernelRule]:
     rules = source.project.fact(_kernel_rules).triggered_by(source.code)
     return [rule for rule in rules if isinstance(rule, KernelRule)]
 

@@ -98,7 +98,7 @@ def macros_in(project: Project, path: str) -> frozenset[str]:
     code = Code(project.read(path) or b"")
     stale = {
         shim.guard
-        for group, shim in _shims_in(code)
+        for group, shim in shims_in(code)
         if _is_superseded(code, group) or _header_to_write(project, path, shim)
     }
     return frozenset(macro.name for macro in code.macros) - stale
@@ -168,7 +168,7 @@ class InFile(Need):
 def _edits_for(source: CudaSource, support: Support) -> Iterator[Edit]:
     """They extend the block that an earlier run wrote, since new shims may use those in it."""
     cpp, end = source.cpp, None
-    for group, shim in _shims_in(cpp):
+    for group, shim in shims_in(cpp):
         end = group.end
         if shim in support.shims:
             yield source.edit((group.start, group.end), "")
@@ -190,13 +190,13 @@ def _by_path(needs: Iterable[InAliasHeader | InFile]) -> dict[str, list[Support]
 def _support_in(header: bytes) -> Support:
     """What an alias header holds: its aliases come before its first shim."""
     code = Code(header)
-    shims = list(_shims_in(code))
+    shims = list(shims_in(code))
     end = shims[0][0].start if shims else len(code.text)
     macros = (m for m in code.macros if m.body.start < end and m.name not in _SWITCHES)
     return Support.of([*(Alias(m.name, m.body.text) for m in macros), *(s for _, s in shims)])
 
 
-def _shims_in(code: Code) -> Iterator[tuple[Group, Shim]]:
+def shims_in(code: Code) -> Iterator[tuple[Group, Shim]]:
     """Each with its `#if`. One from another rule pack is kept as it stands there."""
     earlier: tuple[Shim, ...] = ()
     for group in groups(code):

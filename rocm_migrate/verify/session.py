@@ -21,6 +21,7 @@ from rocm_migrate.verify import extensions
 from rocm_migrate.verify.building import NO_BUILD, Builder, find_builds
 from rocm_migrate.verify.compiling import Compiler
 from rocm_migrate.verify.diagnosis import Adviser
+from rocm_migrate.verify.kernel_strings import extracted
 from rocm_migrate.verify.python import check_python
 from rocm_migrate.verify.results import Check, Error, Kind, Status, Verification
 from rocm_migrate.verify.running import EmulatedTrial, Trial
@@ -107,6 +108,13 @@ class _Session:
         self._targets = {*port.project.targets, *(change.path for change in port.plan.changes)}
         self._tree = as_project(port.project, self.ported, self._targets)
         self.python_files = sorted(path for path in self._targets if path.endswith((".py", ".pyw")))
+        with_kernels = {f.path for f in port.analysis.findings if f.rule == "kernel-string"}
+        self._strings = list(extracted(self._tree, sorted(with_kernels)))
+        self._add_strings(self.ported)
+
+    def _add_strings(self, root: Path) -> None:
+        for path, text, _ in self._strings:
+            (root / path).write_bytes(text)
 
     def _copy(self, name: str, *, ported: bool = True, whole: bool = False) -> Path:
         changes = self._port.plan.changes if ported else ()
@@ -118,7 +126,10 @@ class _Session:
     def compilations(self) -> Iterator[Step]:
         findings = self._port.analysis.findings
         uses_cuda = {finding.path for finding in findings if finding.concern is Concern.KERNELS}
-        found = units(self._tree, uses_cuda)
+        found = [*units(self._tree, uses_cuda), *(each.unit for each in self._strings if each.unit)]
+        for path in (each.path for each in self._strings if not each.unit):
+            error = Error("Python fills in a part of this code, so only running it can check it.")
+            yield partial(Check, Kind.HIPCC, path, Status.UNCHECKED, error=error)
         compiler = self._compiler([unit for unit in found if unit.is_extension])
         for unit in found:
             for arch in [None] if unit.is_host_code else self._request.architectures:
@@ -139,6 +150,7 @@ class _Session:
             return replace(compiler, torch=torch)
         self.notes += [] if torch.is_for_rocm else [extensions.BORROWED_HEADERS]
         root = self._copy("hipified")
+        self._add_strings(root)
         hipified = extensions.hipify(torch, root, extension_units, self.runner, request.limit)
         return replace(compiler, torch=torch, hipified=hipified)
 

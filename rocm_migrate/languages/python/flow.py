@@ -142,6 +142,16 @@ class Flow:
                 passed += [given[parameter.arg]] if parameter.arg in given else []
         return passed
 
+    def looped_over(self, value: ast.expr) -> list[ast.expr]:
+        """For a read of a loop's variable: the items of the literal lists that it runs over."""
+        items: list[ast.expr] = []
+        for target in self._names.stores(value) if isinstance(value, ast.Name) else ():
+            loop = self._syntax.parent(target)
+            if isinstance(loop, ast.For | ast.comprehension):
+                every = (item for origin in self.origins(loop.iter) for item in items_of(origin))
+                items += (item for item in every if not isinstance(item, ast.Starred))
+        return items
+
     def _places_of(self, value: ast.Name | ast.Attribute | ast.Subscript) -> list[ast.AST]:
         if isinstance(value, ast.Subscript):
             return [value]

@@ -7,10 +7,13 @@ import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 
 from rocm_migrate.engine.extent import PACKAGING
 from rocm_migrate.engine.paths import folders_above, join, last_part, parent
 from rocm_migrate.engine.project import Project
+from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.languages.python.names import Imported
 from rocm_migrate.languages.python.source import PythonCode
 
 _IMPORT = re.compile(rb"import[ \t]+(\([^)]{0,2000}|\*|\w[\w., \t]*)")
@@ -64,6 +67,17 @@ def importers(project: Project) -> dict[str, list[str]]:
         for word in {w for name in modules_imported_by(project, path) for w in name.split(".")}:
             files[word].append(path)
     return dict(files)
+
+
+def imports_of_file(source: PythonCode) -> Iterator[tuple[PythonCode, Imported]]:
+    """The imports in other files that may mean this one, going by its last name."""
+    project, module = source.project, module_name(source.path)
+    for path in project.fact(importers).get(module, ()):
+        other = project.source(path, type(source)) if path != source.path else None
+        with suppress(UnreadableSource):
+            for item in other.names.imports if other else ():
+                if other and module in max(item.target, item.module, key=len).split("."):
+                    yield other, item
 
 
 def files_importing(project: Project, *packages: str, through: str = "") -> list[str]:

@@ -1,4 +1,4 @@
-"""The text of a string that a file builds, as far as it can be known without running it."""
+"""The strings and numbers that a file builds, as far as they are known without running it."""
 
 import ast
 
@@ -27,3 +27,18 @@ def text_of(node: ast.expr, source: PythonCode, seen: set[ast.AST], depth: int =
     if not parts or depth > _DEEPEST_FOLLOW:
         return UNKNOWN
     return "".join(text_of(part, source, seen, depth + 1) if part else UNKNOWN for part in parts)
+
+
+def number_of(node: ast.expr | None, source: PythonCode, depth: int = 0) -> int | None:
+    """An integer that is made of literals, sums, products and variables that are set once."""
+    if isinstance(node, ast.Constant):
+        return node.value if type(node.value) is int else None
+    if isinstance(node, ast.Name) and depth < _DEEPEST_FOLLOW:
+        values = source.names.values(node)
+        return number_of(values[0], source, depth + 1) if len(values) == 1 else None
+    if not isinstance(node, ast.BinOp) or not isinstance(node.op, ast.Add | ast.Mult):
+        return None
+    left, right = (number_of(side, source, depth + 1) for side in (node.left, node.right))
+    if left is None or right is None:
+        return None
+    return left + right if isinstance(node.op, ast.Add) else left * right

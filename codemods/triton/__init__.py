@@ -1,0 +1,1 @@
+"""What the Triton rules share: kernels, their launches, and the size of their tiles."""

@@ -1,0 +1,194 @@
+"""Runs the kernel rules on code that is compiled at run time, and writes their fixes into it.
+
+No header of ours can be included there, so a shim's own lines go at the top of the code.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from rocm_migrate.api import (
+    Category,
+    Edit,
+    Finding,
+    Fix,
+    Need,
+    Note,
+    Planner,
+    PythonSource,
+    Source,
+    Span,
+)
+from rocm_migrate.hipify.analysis.include_site import include_site
+from rocm_migrate.hipify.analysis.layouts import Layout
+from rocm_migrate.hipify.analysis.proposals import TRANSLATION, proposed, triggered
+from rocm_migrate.hipify.analysis.python_kernels import Compiler, kernel_strings
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.shim import SELECTOR, Alias, Shim
+from rocm_migrate.hipify.output.selector import Selector
+from rocm_migrate.hipify.output.support_code import Support, shims_in
+from rocm_migrate.hipify.shims import IN_ADAPTER
+
+# These are about a file in a build.
+_NOT_FOR_RUN_TIME = ("own-port", "source-encoding", "bundled-glm", "implicit-include")
+# rocm_compat's own lines before the code do the work of these.
+_DONE_BY_ADAPTER = ("warp-shuffle", "warp-vote", "warp-size", "arch-guard", "compiler-guard")
+_ABOVE_OTHER_FIXES = -2  # the rank of the definitions
+_LONGEST_SHIM = 60  # lines
+
+
+class RunTimeCode(CudaSource):
+    """A string or a file, which stands alone."""
+
+    compiler = Compiler.HIPRTC
+    has_device_code = is_cu = may_use_cuda = True
+
+    @cached_property
+    def layout(self) -> Layout:
+        is_extension = self.compiler is Compiler.EXTENSION
+        return Layout.TORCH_EXTENSION if is_extension else Layout.SINGLE_SOURCE
+
+    @cached_property
+    def top(self) -> int | None:
+        """Where definitions can go; None in a piece that may be part of a function."""
+        masked = self.cpp.masked
+        is_whole = self.functions and masked.count("{") == masked.count("}")
+        return include_site(self).after_includes(len(self.code)) if is_whole else None
+
+
+class Host(NamedTuple):
+    """The file that holds the code, and the ways from places in the code to places in it."""
+
+    source: Source
+    span: Callable[[Span], Span]
+    edit: Callable[[Span, str, int], Edit | None]
+    number: int | None  # of the string in its Python file
+
+
+def code_and_host(
+    source: Source, number: int | None, compiler: Compiler
+) -> tuple[RunTimeCode, Host]:
+    if isinstance(source, PythonSource) and number is not None:
+        literal = source.fact(kernel_strings)[number].literal
+        code = RunTimeCode(source.project, f"{source.path}.cu", literal.text)
+        host = Host(source, literal.span, literal.edit, number)
+    else:
+        code = RunTimeCode(source.project, source.path, source.code)
+        host = Host(source, lambda span: span, source.edit, None)
+    code.compiler = compiler
+    return code, host
+
+
+def findings_in(source: Source, number: int | None, compiler: Compiler) -> Iterator[Finding]:
+    code, host = code_and_host(source, number, compiler)
+    passed_over = [*_NOT_FOR_RUN_TIME, *(_DONE_BY_ADAPTER * (compiler is Compiler.ADAPTER))]
+    passed_over += [] if compiler is Compiler.EXTENSION else [TRANSLATION]
+    for rule in triggered(code):
+        is_ignored = rule.name in source.project.settings.ignore
+        if not is_ignored and not rule.name.startswith(tuple(passed_over)):
+            yield from (_delivered(each, code, host) for each in code.fact(proposed, rule))
+    if compiler is Compiler.HIPRTC:
+        yield from _cuda_headers(code, host)
+
+
+def _cuda_headers(code: RunTimeCode, host: Host) -> Iterator[Finding]:
+    """Whether hiprtc finds ROCm's headers depends on its caller, so there is no fix."""
+    for run in include_site(code).runs:
+        for header in (include.header for include in run):
+            yield host.source.manual(
+                host.span((header.start, header.end)),
+                f"ROCm has no {header.text}, and nothing translates this code. Under "
+                f"`defined(__HIPCC__)`, use {headers.equivalent(header.text)} and its names.",
+            )
+
+
+def _delivered(finding: Finding, code: RunTimeCode, host: Host) -> Finding:
+    source, place, fix = host.source, host.span(finding.span), finding.fix
+    if fix is None:
+        if finding.category is not Category.MANUAL:
+            return source.works(place, finding.message)
+        return source.manual(place, finding.message, blocking=finding.blocking)
+    edits = [
+        host.edit((e.start, e.end), e.text.decode(errors="replace"), e.rank) for e in fix.edits
+    ]
+    support = _support_for(fix, code)
+    has_selector = any(macro.name == SELECTOR for macro in code.cpp.macros)
+    selects = not has_selector and any(isinstance(need, Selector) for need in fix.needs)
+    needs: list[Need] = [need for need in fix.needs if isinstance(need, Note)]
+    is_known = all(isinstance(need, Note | Shim | Alias | Selector) for need in fix.needs)
+    if support or selects:
+        preamble = Preamble(source.path, host.number, code.compiler, support, selects)
+        is_known = is_known and _fits(support, code) and bool(preamble.edit(code, host))
+        needs.append(preamble)
+    if not is_known or not all(edits):
+        by_hand = "The fix cannot be written into this code. Port it under `defined(__HIPCC__)`."
+        return source.manual(place, f"{finding.message} {by_hand}")
+    if not edits and not (support or selects):
+        return source.works(place, "Ported already: HIP has what it needs here.")
+    moved = Fix(list(filter(None, edits)), needs, fix.unsafe_because)
+    located = source.works(place, finding.message, moved)
+    return located._replace(
+        category=finding.category, blocking=finding.blocking, message=finding.message
+    )
+
+
+def _support_for(fix: Fix, code: RunTimeCode) -> Support:
+    given = {macro.name for macro in code.cpp.macros}
+    support = Support.of(fix.needs)
+    if code.compiler is Compiler.ADAPTER:
+        given |= {shim.guard for shim in IN_ADAPTER}
+    return support.missing_from(frozenset(given))
+
+
+def _fits(support: Support, code: RunTimeCode) -> bool:
+    """hiprtc has no standard library, and a long shim would bury the project's own lines."""
+    can_include = code.compiler is Compiler.EXTENSION
+    return not any(
+        shim.is_separate
+        or shim.definitions.count("\n") > _LONGEST_SHIM
+        or ("#include" in shim.definitions and not can_include)
+        for shim in support.shims
+    )
+
+
+@dataclass(frozen=True)
+class Preamble(Need):
+    """Definitions for HIP, to write at the top of one piece of code."""
+
+    path: str
+    number: int | None
+    compiler: Compiler
+    support: Support
+    selects: bool
+
+    def edit(self, code: RunTimeCode, host: Host) -> Edit | None:
+        if code.top is None:
+            return None
+        lines = "".join(self.support.sections())
+        if self.compiler is Compiler.EXTENSION:
+            lines = f"#include <{headers.RUNTIME}>\n{lines}"
+        if self.selects:
+            lines += "#else\n".join(f"#define {SELECTOR}(hip, cuda) {s}\n" for s in ("hip", "cuda"))
+        # After the lines of an earlier run, whose shims these may use.
+        ends = [group.end for group, _ in shims_in(code.cpp)]
+        at = code.cpp.line_end(ends[-1]) if ends else code.top
+        start = "\n" * (at == 0)  # the code may follow other text
+        text = f"{start}#if {code.layout.condition}\n{lines}#endif\n"
+        return host.edit((at, at), text, _ABOVE_OTHER_FIXES)
+
+    @classmethod
+    def meet(cls, needs: Sequence[Preamble], plan: Planner) -> None:
+        by_code = defaultdict(list)
+        for need in needs:
+            by_code[need.path, need.number, need.compiler].append(need)
+        for (path, number, compiler), alike in by_code.items():
+            source = plan.project.source(path, Source if number is None else PythonSource)
+            support = Support.merged(need.support for need in alike)
+            whole = cls(path, number, compiler, support, any(need.selects for need in alike))
+            edit = whole.edit(*code_and_host(source, number, compiler)) if source else None
+            plan.edit(path, [edit] if edit else [])

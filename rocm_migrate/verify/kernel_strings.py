@@ -1,0 +1,70 @@
+"""Writes the CUDA C++ of Python strings into files, for the compilers to check."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from rocm_migrate.embedding.source import PythonSource
+from rocm_migrate.engine.paths import parent
+from rocm_migrate.engine.project import Project
+from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.hipify.analysis.python_kernels import (
+    Compiler,
+    KernelString,
+    compilations,
+    kernel_strings,
+    strings_into,
+)
+from rocm_migrate.hipify.analysis.units import Unit
+
+_HIP_RUNTIME = "#ifdef __HIPCC__\n#include <hip/hip_runtime.h>\n#endif\n"
+_PRELUDES = {
+    Compiler.EXTENSION: "#include <torch/types.h>\n#include <cuda.h>\n#include <cuda_runtime.h>\n",
+    Compiler.HIPRTC: _HIP_RUNTIME,
+}
+
+
+class Extracted(NamedTuple):
+    path: str
+    text: bytes
+    unit: Unit | None  # None if Python fills in a part of it
+
+
+def extracted(project: Project, paths: Iterable[str]) -> Iterator[Extracted]:
+    """One for each call that compiles kernels, and each kernel that reaches no call in sight."""
+    for path in paths:
+        source = project.source(path, PythonSource)
+        with suppress(UnreadableSource):
+            for strings, is_whole in _programs(source) if source else ():
+                yield _as_file(path, strings, is_whole)
+
+
+def _programs(source: PythonSource) -> Iterator[tuple[list[KernelString], bool]]:
+    by_node = {each.literal.node: each for each in source.fact(kernel_strings)}
+    left = dict(by_node)
+    for compilation in source.fact(compilations):
+        nodes = list(strings_into(compilation, source))
+        strings = [each for node in nodes for key, each in by_node.items() if key is node]
+        if any(
+            b"__global__" in each.literal.text and each.literal.node in left for each in strings
+        ):
+            yield strings, True
+        left = {node: each for node, each in left.items() if node not in nodes}
+    yield from (([each], False) for each in left.values() if b"__global__" in each.literal.text)
+
+
+def _as_file(python: str, strings: list[KernelString], is_whole: bool) -> Extracted:
+    compiler = strings[0].compiler
+    path = f"{python}.line{strings[0].literal.node.lineno}.cu"
+    text = _prelude(compiler, strings).encode()
+    for literal, _ in strings:
+        line = literal.source.line_at(literal.span((0, 0))[0])
+        text += f'\n#line {line} "{python}"\n'.encode() + literal.text
+    if not is_whole or any(each.literal.is_template for each in strings):
+        return Extracted(path, text, None)
+    is_extension = compiler is Compiler.EXTENSION
+    return Extracted(path, text, Unit(path, path, False, is_extension, (parent(python),), ""))
+
+
+def _prelude(compiler: Compiler, strings: list[KernelString]) -> str:
+    return _PRELUDES.get(compiler, _HIP_RUNTIME)

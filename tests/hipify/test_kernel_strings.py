@@ -1,0 +1,105 @@
+"""CUDA C++ inside Python: the ported program builds the code that a compiler then gets."""
+
+import json
+
+import pytest
+
+from tests.emulation import at_both_widths, hipcc
+from tests.support import require_tool, run
+
+CUPY = {"cupy.py": "import json\ndef RawKernel(code, name=''):\n    print(json.dumps(code))\n"}
+KERNEL = """
+extern "C" __global__ void NAME(unsigned *out) {
+  unsigned lane, sum = SCALE;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  for (int step = warpSize / 2; step; step /= 2) sum += __shfl_xor_sync(0xffffffff, sum, step);
+  out[threadIdx.x] = sum * 100 + lane % 32;
+}
+"""
+BRACES = KERNEL.replace("{", "{{").replace("}", "}}")
+FORMS = [
+    f"r'''{KERNEL.replace('SCALE', '1')}'''",
+    json.dumps(KERNEL.replace("SCALE", "1")),
+    "(" + "\n".join(repr(line) for line in KERNEL.replace("SCALE", "1").splitlines(True)) + ")",
+    f"f'''{BRACES.replace('SCALE', '{0 + 1}')}'''",
+    f"'''{BRACES.replace('SCALE', '{n}')}'''.format(n=1)",
+    f"'''{KERNEL.replace('%', '%%').replace('SCALE', '%(n)d')}''' % dict(n=1)",
+    f"Template('''{KERNEL.replace('SCALE', '$n')}''').substitute(n=1)",
+]
+MAIN = """
+#include <cstdio>
+int main() {
+  unsigned *out, wrong = 0;
+  hipMallocManaged(&out, 64 * sizeof *out);
+  for (auto kernel : {KERNELS}) {
+    hipLaunchKernelGGL(kernel, 1, 64, 0, 0, out);
+    hipDeviceSynchronize();
+    for (unsigned i = 0; i < 64; i++) wrong += out[i] != 3200 + i % 32;
+  }
+  puts(wrong ? "WRONG" : "OK");
+}
+"""
+
+
+def test_each_form_of_string_is_ported_and_gives_right_results(project, tmp_path):
+    calls = (f"cupy.RawKernel({form.replace('NAME', f'k{i}')})" for i, form in enumerate(FORMS))
+    script = "import cupy\nfrom string import Template\n" + "\n".join(calls) + "\n"
+    project.write({"ops.py": script.replace("\n", "\r\n").encode()}).apply("--select", "kernel")
+    assert project.scan("--select", "kernel")["verdict"] == "ready"
+    code = "".join(map(json.loads, project.write(CUPY).python("ops.py").stdout.splitlines()))
+    (tmp_path / "nvidia.cu").write_text(code)
+    run(require_tool("nvcc"), "-ptx", "nvidia.cu", cwd=tmp_path)
+    main = MAIN.replace("KERNELS", ", ".join(f"k{i}" for i in range(len(FORMS))))
+    (tmp_path / "amd.hip").write_text(f"#include <hip/hip_runtime.h>\n{code}{main}")
+    program = hipcc(tmp_path / "main", tmp_path / "amd.hip")
+    assert {each.outcome.stdout for each in at_both_widths(program).values()} == {"OK\n"}
+
+
+def findings(project, files):
+    found = project.write(files).findings("--select", "kernel", "--layout", "auto")
+    return [(f["path"], f["line"], f["category"], f["blocking"]) for f in found]
+
+
+MMA = 'asm("wgmma.fence.sync.aligned;");'
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "torch.utils.cpp_extension.load_inline('m', '', cuda_sources=[CODE])",
+        "torch.cuda._compile_kernel(HEAD + CODE, 'k')",
+        "pycuda.compiler.SourceModule(CODE)",
+        "nvrtc.nvrtcCreateProgram(str.encode(CODE), b'k.cu', 0, [], [])",
+        "cupy.RawModule(code=cache[fill_in(CODE)])",
+    ],
+)
+def test_ptx_with_no_translation_blocks_on_its_own_line(project, call):
+    imports = "import cupy, pycuda, torch; from cuda.bindings import nvrtc"
+    code = f"{imports}\nCODE = '''\n__global__ void k() {{\n  {MMA}\n}}'''\n{call}\n"
+    found = findings(project, {"ops.py": code})
+    assert [each for each in found if each[2] != "works"] == [("ops.py", 4, "manual", True)]
+
+
+def test_an_elementwise_operation_and_a_string_in_another_module_are_checked(project):
+    files = {
+        "code.py": f"CODE = '__global__ void k() {{ {MMA} }}'\n",
+        "ops.py": f"import cupy, code\ncupy.ElementwiseKernel('T x', 'T y', '{MMA} y = x')\n",
+        "writer.py": f"open('k.txt', 'w').write('__global__ void k() {{ {MMA} }}')\n",
+    }
+    assert findings(project, files) == [
+        ("code.py", 1, "manual", True),
+        ("ops.py", 2, "manual", True),
+    ]
+
+
+def test_code_that_cannot_be_read_is_listed_as_not_checked(project):
+    code = "import cupy\ncupy.RawKernel(generator.emit(), 'k')\n"
+    assert findings(project, {"ops.py": code}) == [("ops.py", 2, "manual", False)]
+
+
+def test_a_file_that_python_compiles_gets_no_hip_file(project):
+    kernel = KERNEL.replace("SCALE", "1")
+    project.write({"k.cu": kernel, "ops.py": "import cupy\ncupy.RawKernel(open('k.cu').read())\n"})
+    project.apply("--select", "kernel", "--layout", "auto")
+    assert sorted(file.name for file in project.root.iterdir()) == ["k.cu", "ops.py"]
+    assert "warpSize" not in project.read("k.cu") and "cuda_to_hip.h" not in project.read("k.cu")
