@@ -3,6 +3,7 @@
 import pytest
 
 MANAGED = "void go(int *out) { int *in, *far; cudaMallocManaged(&in, 4); cudaMalloc(&far, 4); "
+ROWS = "const int x = threadIdx.x; const int y = threadIdx.y;"
 SPIN = "while (atomicCAS(lock, 0, 1) != 0);"
 # Each case is a file, with its rule and whether that blocks. None stands for no finding.
 CASES = {
@@ -23,6 +24,9 @@ CASES = {
         ),
     ],
     "warp-lockstep": [
+        (f"__global__ void k(int *lock) {{ {ROWS} if (x == 0 && y == 0) {SPIN} }}", None),
+        (f"__global__ void k(int *lock) {{ {ROWS} int i = y * 8 + x; if (i == 0) {SPIN} }}", None),
+        (f"__global__ void k(int *lock) {{ {ROWS} if (x == 0) {SPIN} }}", True),
         (f"__global__ void k(int *lock) {{ {SPIN} }}", True),
         (f"__global__ void k(int *lock) {{ if (threadIdx.x == 0) {{ {SPIN} }} }}", None),
         (

@@ -20,6 +20,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.constants import with_constants
 from rocm_migrate.hipify.api import (
     CudaSource,
     Token,
@@ -31,9 +32,7 @@ _BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("
 _WHOLE_OPERAND = r"(?:(?<=[(&|])|(?<=[(&|] ))[\w.]+(?:\(\))?"
 _IS_ZERO = rf"{_WHOLE_OPERAND}(?=\s*==\s*0\b)|(?<=!)[\w.]+(?=\s*[)&])"
 _IS_NOT_ZERO = rf"{_WHOLE_OPERAND}(?=\s*(?:!=|>)\s*0\b)"
-_THREAD = re.compile(
-    r"(?![^;]*[%&/]|[^;]*>>).*(?:threadIdx\.x|(?:block|cta|grid)\w*\.thread_rank)", re.DOTALL
-)
+_RANK_IN_BLOCK = r"(?:block|cta|grid)\w*\.thread_rank"
 _MOST_CALLERS = 2
 
 
@@ -84,14 +83,11 @@ def _is_for_one_thread(source: CudaSource, place: Token, depth: int) -> bool:
         *(name for test in tests for name in source.search(_IS_ZERO, test)),
         *(name for test in returns for name in source.search(_IS_NOT_ZERO, test)),
     ]
-    has_rows = "threadIdx.y" in function.body.text and all(
-        n.text != "threadIdx.y" for n in compared
-    )
-    for name in compared:
-        declaration = source.declaration_of(name) if name.text.isidentifier() else None
-        value = declaration.value.text if declaration and declaration.value else name.text
-        if _THREAD.match(value) and (not has_rows or "threadIdx.y" in value):
-            return True
+    values = (with_constants(source, name) for name in compared)
+    fixed = " ".join(value for value in values if not re.search(r"[%&/]|>>", value))
+    axes = {"threadIdx.x", *re.findall(r"threadIdx\.[yz]", function.body.text)}
+    if all(axis in fixed for axis in axes) or re.search(_RANK_IN_BLOCK, fixed):
+        return True
     callers = [use for use in source.find(function.name.text) if not source.is_declaration(use)]
     return bool(depth and callers) and all(
         _is_for_one_thread(source, c, depth - 1) for c in callers
