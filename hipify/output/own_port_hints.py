@@ -14,6 +14,7 @@ _COMPILE_ERRORS = frozenset(
     f"{TRANSLATION} argument-count compiler-guard header-guard merged-overload no-twin-header "
     "openmp-runtime status-case variable-length-array vector-operator version-guard".split()
 )
+_SILENT_WITHOUT_SHIM = ("host-min-max", "vector-layout")
 
 
 def in_own_port(
@@ -28,8 +29,9 @@ def in_own_port(
         return
     if is_about_warps and minds_wave_size(source):
         return
+    is_silent = is_about_warps or rule in _SILENT_WITHOUT_SHIM
     for finding in propose():
-        lacks_a_name = finding.fix and finding.fix.needs and not is_about_warps
+        lacks_a_name = finding.fix and finding.fix.needs and not is_silent
         if finding.category is Category.WORKS or lacks_a_name:
             continue
         if is_unattended(source, finding.span[0]):

@@ -34,7 +34,12 @@ def host_min_max(source: CudaSource) -> Iterator[Finding]:
         return
     for name in source.search(r"(?:::)?\bstd::m(?:in|ax)(?=\()"):
         call = source.cpp.call(source.cpp.before(name.end))
-        if call and _may_be_cut(source, call):
+        # Both arguments of std::min have one type.
+        if (
+            call
+            and _may_be_cut(source, call)
+            and not any(_is_int(source, a) for a in call.arguments)
+        ):
             yield source.mechanical(
                 name,
                 f"PyTorch's hipify swaps {name.text} for HIP's, which on the host silently "
