@@ -61,7 +61,7 @@ def device_type() -> str:
     if forced in ("cpu", "cuda", "mps"):
         return forced
     if forced == "rocm":
-        if not getattr(torch.version, "hip", None):
+        if not _is_rocm_build():
             raise RuntimeError(
                 f"ROCM_COMPAT_DEVICE=rocm, but PyTorch {torch.__version__} is not a ROCm build. "
                 "`rocm-migrate doctor` prints the command that installs one."
@@ -82,6 +82,10 @@ def device_type() -> str:
 device_type._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
+def _is_rocm_build() -> bool:
+    return bool(getattr(getattr(torch, "version", None), "hip", None))
+
+
 def _has_gpu() -> bool:
     asked = (torch.cuda.is_available, *map(os.environ.get, _VISIBLE_DEVICES))
     if asked not in _probes:
@@ -93,7 +97,7 @@ def _has_gpu() -> bool:
         finally:
             if unset:
                 os.environ.pop(_NVML_CHECK, None)
-        if unset and not _probes[asked] and getattr(torch.version, "hip", None):
+        if unset and not _probes[asked] and _is_rocm_build():
             # On ROCm the quick check asks amdsmi, which can miss a GPU that HIP sees.
             _probes[asked] = bool(torch.cuda.is_available())
     return _probes[asked]
@@ -115,7 +119,7 @@ def _why_amd_gpu_is_unused() -> str:
     if not os.path.exists(_KFD):
         return ""
     hidden = [name for name in _VISIBLE_DEVICES if os.environ.get(name) in ("", "-1")]
-    if not getattr(torch.version, "hip", None):
+    if not _is_rocm_build():
         why = f"PyTorch {torch.__version__} is not a ROCm build"
         command = f'pip install --force-reinstall --index-url {_INDEX} "torch[device-all]"'
     elif not os.access(_KFD, os.R_OK | os.W_OK):

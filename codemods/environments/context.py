@@ -27,7 +27,7 @@ from rocm_migrate.facts.wheels import version_key
 from rocm_migrate.languages.dockerfile import Dockerfile
 from rocm_migrate.languages.packaging.dependencies import read_manifest
 from rocm_migrate.languages.packaging.pyproject import locked_versions
-from rocm_migrate.languages.python.modules import files_importing
+from rocm_migrate.languages.python.modules import files_importing, modules_imported_by
 from rocm_migrate.languages.yaml import Node, read_yaml
 
 _PINNED_TORCH = re.compile(r"(?im)(?:^[ \t-]*|::)(?:py)?torch *==? *(\d+\.\d+\.\d+)")
@@ -64,6 +64,14 @@ def project_folder(project: Project, path: str) -> str:
 def imports_tensorrt(project: Project, path: str) -> bool:
     folder = project_folder(project, path)
     return any(paths.is_within(user, folder) for user in project.fact(tensorrt_users))
+
+
+def imports_numba_cuda(project: Project, path: str) -> bool:
+    folder = project_folder(project, path)
+    users = (
+        user for user in project.fact(files_importing, "numba") if paths.is_within(user, folder)
+    )
+    return any("numba.cuda" in modules_imported_by(project, user) for user in users)
 
 
 def has_cuda_sources(project: Project, path: str) -> bool:

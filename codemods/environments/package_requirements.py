@@ -122,6 +122,8 @@ def _port(project: Project, path: str) -> PackagePort:
         return port
 
     porter.add_adapter(is_imported=bool(porter.build) and context.imports_tensorrt(project, path))
+    if context.imports_numba_cuda(project, path):
+        porter.add_numba_hip()
     if context.has_cuda_sources(project, path):
         porter.add_sdk()
     header = "".join(f"--extra-index-url {url}\n" for url in _private_indexes(manifest))

@@ -169,6 +169,8 @@ class _Writer:
         is_whole = is_main or self._porter.build is not None
         is_imported = is_whole and context.imports_tensorrt(project, path)
         self._porter.add_adapter(is_imported=is_imported)
+        if context.imports_numba_cuda(project, path):
+            self._porter.add_numba_hip()
         if context.has_cuda_sources(project, path):
             self._porter.add_sdk()
         texts = [context.text_of(project, each) for each in self._files]

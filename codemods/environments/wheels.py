@@ -241,6 +241,11 @@ class Porter:
             return Outcome(dependency, [dependency.text], message, True, blocks=not row.modules)
         elif row.action == "manual" or (row.version and not dependency.allows(row.version)):
             return Outcome(dependency, (), message, by_hand=True)
+        if row.action == "raise" or (row.installs and not dependency.allows(row.installs)):
+            version = row.installs or f"{row.version} or later"
+            self.unsafe_because = (
+                self.unsafe_because or f"it moves `{dependency.name}` to {version}"
+            )
         self._needs_adapter |= row.action == "adapter"
         if not row.replacement:
             return Outcome(dependency, (), message)
@@ -299,6 +304,14 @@ class Porter:
         if not self._add_migraphx():
             where = load_table("packages")["adapter"]["system_migraphx"]
             self._caveats[f"The TensorRT adapter needs MIGraphX, which {where}."] = None
+
+    def add_numba_hip(self) -> None:
+        """For code that imports `numba.cuda`, which the plain `numba` has too."""
+        row = package_named("numba-cuda")
+        present = {each.name for each in self._dependencies}
+        if row and "numba" in present and present.isdisjoint([*row.names, row.replacement]):
+            self._additions[row.replacement] = None
+            self._caveats[f"`{row.replacement}` needs {row.needs}."] = None
 
     def add_sdk(self) -> None:
         """For a project with CUDA C++. AMD's PyTorch brings ROCm without most of its headers."""

@@ -5,7 +5,7 @@ import re
 
 from rocm_migrate.api import Finding, Fix, Project, PythonSource, dotted_name, paths
 from rocm_migrate.codemods.pytorch.on_rocm import is_rocm_only, is_skipped
-from rocm_migrate.codemods.pytorch.own_support import is_left_to_nvidia
+from rocm_migrate.codemods.pytorch.own_support import LEFT_TO_NVIDIA, is_left_to_nvidia
 from rocm_migrate.facts.packages import package_importing
 from rocm_migrate.languages.python.guards import Condition
 from rocm_migrate.languages.python.modules import imports_of_file, modules_always_imported_by
@@ -63,7 +63,7 @@ def _why_optional(node: ast.AST, source: PythonSource) -> str | None:
     if _is_auxiliary(source):
         return "Only a test, a CI job or the documentation needs it."
     if is_left_to_nvidia(project, source.path):
-        return "The project's own ROCm support does not load this file."
+        return LEFT_TO_NVIDIA
     if source.guards.is_behind(node, _is_an_option, source):
         return "It runs only when an option is set."
     if source.fact(_is_imported_only_by_choice):

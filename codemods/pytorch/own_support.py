@@ -2,15 +2,17 @@
 
 import re
 
-from rocm_migrate.api import Project, is_generated, paths
+from rocm_migrate.api import Category, Finding, Project, is_generated, paths
 from rocm_migrate.languages.python.modules import always_loaded, top_level_packages
 
+LEFT_TO_NVIDIA = "The project's own ROCm support does not load this file."
 _ASKS_FOR_ROCM = re.compile(rb"version\.hip\b|IS_HIP_EXTENSION")
 # Our own fixes test `torch.version.hip` in place, and never give the answer a name.
 _NAMES_THE_ANSWER = re.compile(
     rb"(?im)^[ \t]*(?:def[ \t]+)?(?:\w*_)?(?:hip|rocm)(?:_\w*)?[ \t]*(?:\(.*:|(?::.*)?=(?!=))"
 )
 _BUILDS_FOR_HIP = re.compile(rb"IS_HIP_EXTENSION|WITH_(?:HIP|ROCM)\b|USE_ROCM\b")
+_OWN_CMAKE_SWITCH = re.compile(rb"(?im)^[ \t]*option\(\s*(?!USE_HIP\b)\w*_(?:ROCM|HIP)\s")
 _FEWEST_FILES = 3  # one test for ROCm in a library is often copied from elsewhere
 
 
@@ -26,6 +28,9 @@ def evidence(project: Project) -> str | None:
     setup = paths.join(project.base, "setup.py")
     if project.has(setup) and provides_for_rocm(project.read(setup) or b""):
         return setup
+    cmake = paths.join(project.base, "CMakeLists.txt")
+    if project.has(cmake) and _OWN_CMAKE_SWITCH.search(project.read(cmake) or b""):
+        return cmake
     packages = project.fact(top_level_packages)
     asking, naming = [], []
     for path in project.glob("*.py") if packages else ():
@@ -42,12 +47,22 @@ def has_own_support(project: Project) -> bool:
 
 
 def is_left_to_nvidia(project: Project, path: str) -> bool:
-    """In a package with ROCm support: a file that neither its build nor importing it needs."""
+    """In a library with ROCm support: a file that neither its build nor importing it needs."""
     if not has_own_support(project) or paths.parent(path) == project.base:
         return False
-    return bool(project.fact(top_level_packages)) and path not in project.fact(_core_files)
+    is_library = project.fact(top_level_packages) or str(project.fact(evidence)).endswith(".txt")
+    return bool(is_library) and path not in project.fact(_core_files)
 
 
 def _core_files(project: Project) -> set[str]:
     starts = (paths.join(package, "__init__.py") for package in project.fact(top_level_packages))
     return {path for start in starts for path in always_loaded(project, start)}
+
+
+def as_far_as_supported(finding: Finding, project: Project) -> Finding:
+    """In a file that the project leaves to NVIDIA, nothing blocks, and no fix is safe."""
+    if finding.category is Category.WORKS or not is_left_to_nvidia(project, finding.path):
+        return finding
+    fix = finding.fix and finding.fix._replace(unsafe_because="the file is for NVIDIA")
+    message = f"{finding.message} {LEFT_TO_NVIDIA}"
+    return finding._replace(category=Category.MANUAL, blocking=False, message=message, fix=fix)

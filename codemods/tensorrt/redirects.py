@@ -12,6 +12,7 @@ from rocm_migrate.api import (
     Source,
     imported_by,
 )
+from rocm_migrate.codemods.pytorch.own_support import as_far_as_supported
 from rocm_migrate.codemods.tensorrt.coverage import (
     PACKAGES,
     full_name,
@@ -101,7 +102,8 @@ def redirect(statement: Import, source: PythonSource, package: str) -> Iterator[
     )
     fix = with_version(fix, source) if "tensorrt" in packages else fix
     note = " The import is a feature test, so it still fails without a GPU." * is_optional
-    yield source.mechanical(statement, _MESSAGES[package] + note, fix)
+    finding = source.mechanical(statement, _MESSAGES[package] + note, fix)
+    yield as_far_as_supported(finding, source.project)
 
 
 def _forms(alias: ast.alias, helper: str, source: PythonSource) -> list[str]:

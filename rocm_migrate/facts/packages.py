@@ -22,10 +22,12 @@ class NvidiaPackage:
     replacement: str = ""
     overwrites: Sequence[str] = ()
     version: str = ""
+    installs: str = ""
     index: str = ""
     needs: str = ""
     starts_with: str = ""
     raises: str = ""
+    provides: str = ""
 
 
 def matches_any(name: str, patterns: Iterable[str]) -> bool:

@@ -20,7 +20,7 @@ COUNTS_GPUS = "N=$(nvidia-smi -L | wc -l)\n"
         ("Dockerfile", "FROM nvidia/cuda:12.4.1-devel-ubuntu22.04\nRUN nvcc a.cu\n", False),
         ("requirements.txt", "tensorrt-llm\n", True),
         ("requirements.txt", "torch==1.9.1\n", True),
-        ("requirements.txt", "pynvml\n", False),
+        ("requirements.txt", "gputil\n", False),
         ("requirements-dev.txt", "tensorrt-llm\n", False),
     ],
 )

@@ -25,7 +25,6 @@ def ported(project, text, *arguments):
         ("torch>=2.2,<2.5\ntorchvision\n", ["torch==2.4.1+rocm6.1", "torchvision==0.19.1+rocm6.1"]),
         ("torchvision==0.21.0\n", ["torchvision==0.21.0+rocm6.2.4", "torch==2.6.0+rocm6.2.4"]),
         ("torch~=2.7.0\ntriton==3.3\nnvidia-nccl-cu12\n", ["torch==2.7.1+rocm6.3"]),
-        ("torch==2.8.0\nbitsandbytes==0.41.1\n", ["torch==2.8.0+rocm6.4", "bitsandbytes>=0.49"]),
         (
             "https://download.pytorch.org/whl/cu118/torch-2.0.1%2Bcu118-cp310-cp310-linux_x86_64.whl",
             ["torch==2.0.1+rocm5.4.2"],
@@ -176,3 +175,22 @@ def test_a_twin_follows_the_python_of_the_project(project):
     ported(project, "torch\n")
     project.write({".python-version": "3.8\n"})
     assert ported(project, "torch\n") == ["torch==2.4.1+rocm6.1"]
+
+
+@pytest.mark.parametrize(
+    ("listed", "installed", "flags"),
+    [
+        ("cupy>=5", "cupy-rocm-7-0", []),
+        ("cupy-cuda12x==12.3.0", "cupy-rocm-7-0", ["--unsafe-fixes"]),
+        ("bitsandbytes==0.41.1", "bitsandbytes>=0.49", ["--unsafe-fixes"]),
+        ("numba-cuda[cu12]", "numba-hip", []),
+        ("numba", "numba-hip", []),
+    ],
+)
+def test_the_rocm_build_is_installed_and_another_version_is_unsafe(
+    project, listed, installed, flags
+):
+    project.write({"requirements.txt": f"torch\n{listed}\n", "k.py": "from numba import cuda\n"})
+    assert bool(project.cli("apply", "--dry-run", "--select", "project").stdout) == (not flags)
+    project.apply("--select", "project", *flags)
+    assert installed in project.read(TWIN).splitlines()

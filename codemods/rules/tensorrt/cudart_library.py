@@ -17,6 +17,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.tensorrt import adapter
 from rocm_migrate.codemods.tensorrt.coverage import all_nodes
 
@@ -39,7 +40,7 @@ def cudart_library(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
     is_probe = source.guards.is_caught(call, "OSError")
     if lacking or is_probe or not used:
         advice = "On AMD, load `libamdhip64.so` and call its `hip` functions, or ask PyTorch."
-        yield source.manual(call, f"{message} {advice}", blocking=not is_probe)
+        yield fails_on_amd(call, source, f"{message} {advice}", blocking=not is_probe)
         return
     edit = source.edit(call.func, f"{source.runtime.name}.load_cudart")
     yield source.mechanical(call, message, source.runtime.fix(call, [edit], ["cudart"]))

@@ -50,7 +50,8 @@ def kernel_string(source: PythonSource) -> Iterator[Finding]:
         if any(strings_into(compilation, source)) or is_skipped(call, source):
             continue
         message = "The code that this compiles is put together at run time."
-        if strings or source.project.fact(files_read_at_run_time):
+        files = source.project.fact(files_read_at_run_time)
+        if strings or files:
             yield source.works(call, f"{message} Only its strings and files were checked.")
         else:
             advice = "It was not checked: save it as a .cu file, and scan that."
