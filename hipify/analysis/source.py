@@ -115,6 +115,10 @@ class CudaSource(ProjectFile):
         lines += "\n" * (lines[-1:] not in ("", "\n"))
         if self.layout is Layout.HIP:
             return [self.edit((start, end), lines)]
+        return self.guarded(start, end, lines)
+
+    def guarded(self, start: int, end: int, lines: str) -> list[Edit]:
+        """The same with `#if`, in the file itself whatever its layout."""
         condition = self.layout.condition
         opening = f"#if {condition}\n{lines}#else\n" if lines else f"#if {negated(condition)}\n"
         is_ended = self.cpp.text[end - 1] in "\r\n"

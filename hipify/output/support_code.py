@@ -28,6 +28,9 @@ BLAS_SWITCH = """\
 #ifndef HIPBLAS_V2  // cuBLAS's data and compute types, on ROCm 6
 #define HIPBLAS_V2
 #endif
+#if defined(__cplusplus) && !defined(HIPBLAS_USE_HIP_HALF)  // half, as cuBLAS takes it
+#define HIPBLAS_USE_HIP_HALF
+#endif
 """
 WARP_SWITCH = """\
 #if !defined(HIP_ENABLE_WARP_SYNC_BUILTINS) && !defined(HIP_INCLUDE_HIP_HIP_RUNTIME_H)
@@ -45,7 +48,12 @@ _UNCHECKED_CALLS = """\
 #pragma GCC diagnostic ignored "-Wunused-value"
 """
 RUNTIME_INCLUDE = f"#include <{headers.RUNTIME}>\n"
-_SWITCHES = ("__HIP_PLATFORM_AMD__", "HIPBLAS_V2", "HIP_ENABLE_WARP_SYNC_BUILTINS")
+_SWITCHES = (
+    "__HIP_PLATFORM_AMD__",
+    "HIPBLAS_V2",
+    "HIPBLAS_USE_HIP_HALF",
+    "HIP_ENABLE_WARP_SYNC_BUILTINS",
+)
 
 
 @dataclass(frozen=True)

@@ -109,6 +109,7 @@ _IN_WRITTEN_ORDER = (
     _device("typed_min_max", "umin", "umax", "llmin", "llmax", "ullmin", "ullmax"),
     _device("mixed_min_max"),
     _device("host_math"),
+    _device("math_header"),
     _device("host_min_max"),
     _device("cache_hints", *each("__{}", "ldca ldcg ldcs ldlu ldcv stcg stcs stwb stwt")),
     _device(
@@ -141,7 +142,7 @@ SUPERSEDED = (
     "ba331b257d13f1ed",  # dot_product
     "67c79ff69a5797e6",  # group_reduce
     "d05ceea039327540",  # shuffle
-    "52246e0c023d541b",  # syncwarp
+    "a60e771b95d10e47",  # syncwarp
     "3c606968880a88e7",  # vote
     "21fd90c3fbe8e601",  # warp_reduce
 )

@@ -18,7 +18,7 @@ CUDA_TO_HIP_REDUCTION(max, int, b > a ? b : a)
 CUDA_TO_HIP_REDUCTION(add, unsigned, a + b)
 CUDA_TO_HIP_REDUCTION(min, unsigned, b < a ? b : a)
 CUDA_TO_HIP_REDUCTION(max, unsigned, b > a ? b : a)
-CUDA_TO_HIP_REDUCTION(and, unsigned, a &b)
+CUDA_TO_HIP_REDUCTION(and, unsigned, a & b)
 CUDA_TO_HIP_REDUCTION(or, unsigned, a | b)
 CUDA_TO_HIP_REDUCTION(xor, unsigned, a ^ b)
 #undef CUDA_TO_HIP_REDUCTION

@@ -1,25 +1,46 @@
 """`rocm-migrate verify`."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import click
 
+from rocm_migrate.cli.long_runs import stopped_like_ctrl_c
 from rocm_migrate.cli.options import selection_options, text_or_json_option
-from rocm_migrate.cli.session import analyse_paths, warn_skipped
+from rocm_migrate.cli.session import (
+    analyse_paths,
+    analyse_with_progress,
+    say,
+    show_patch,
+    warn_skipped,
+)
 from rocm_migrate.cli.verification import run_verification, take_request, verification_options
+from rocm_migrate.engine.discovery import discover
+from rocm_migrate.engine.lock import locked
+from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.port import Port
+from rocm_migrate.engine.project import Project
+from rocm_migrate.engine.write import refuse_dirty, write_changes
 from rocm_migrate.errors import MigrateError
-from rocm_migrate.system.wording import visible
-from rocm_migrate.verify import report
+from rocm_migrate.system.wording import counted, visible
+from rocm_migrate.verify import fixing, report
 from rocm_migrate.verify.results import Status
+from rocm_migrate.verify.session import Request
 
 
 @click.command()
 @click.argument("path", default=".")
 @verification_options
+@click.option(
+    "--fix", is_flag=True, help="First apply the port, and repair what hipcc's errors show."
+)
+@click.option("--dry-run", is_flag=True, help="With --fix: print the patch, and change nothing.")
+@click.option("--allow-dirty", is_flag=True, help="With --fix: also edit uncommitted files.")
 @text_or_json_option
 @selection_options
-def verify(path: str, output_format: str, **flags: Any) -> None:
+def verify(
+    path: str, fix: bool, dry_run: bool, allow_dirty: bool, output_format: str, **flags: Any
+) -> None:
     """Prove that the port of PATH compiles, and runs, in a scratch copy and with no GPU.
 
     \b
@@ -29,6 +50,12 @@ def verify(path: str, output_format: str, **flags: Any) -> None:
     Exits with 1 if a check fails, and with 2 if one could not be made.
     """
     request = take_request(flags)
+    if (dry_run or allow_dirty) and not fix:
+        raise click.UsageError(f"{'--dry-run' if dry_run else '--allow-dirty'} needs --fix.")
+    if fix:
+        _fix(discover([path], flags), request, dry_run=dry_run, allow_dirty=allow_dirty)
+    if dry_run:
+        return
     port = Port.of(analyse_paths([path], flags))
     warn_skipped([*port.analysis.skipped, *port.plan.skipped])
     result = run_verification(port, request)
@@ -40,3 +67,23 @@ def verify(path: str, output_format: str, **flags: Any) -> None:
             why = check.error.text.rstrip(".")
             reason = f"{check.path} could not be checked: {why}. {check.advice or ''}"
             raise MigrateError(visible(reason.strip()))
+
+
+def _fix(project: Project, request: Request, *, dry_run: bool, allow_dirty: bool) -> None:
+    with nullcontext() if dry_run else locked(project.root / project.base), stopped_like_ctrl_c():
+        port = Port.of(analyse_with_progress(project))
+        changes, repairs = fixing.fix(port, request)
+        if dry_run:
+            show_patch(render_patch(changes))
+        else:
+            if not allow_dirty:
+                refuse_dirty(project.root, changes)
+            write_changes(project.root, changes)
+    verb = "Would change" if dry_run else "Changed"
+    if not changes:
+        say("hipcc's errors show nothing to repair.")
+        return
+    made = counted(len(repairs), "repair") + (" and the port" if port.plan.changes else "")
+    say(f"{verb} {counted(len(changes), 'file')}: {made}.")
+    for repair in repairs:
+        say(f"  {visible(repair)}")

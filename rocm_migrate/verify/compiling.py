@@ -39,22 +39,15 @@ class Compiler:
 
     def with_hipcc(self, unit: Unit, arch: str | None) -> Check:
         check = Check(Kind.HIPCC, unit.hip, Status.UNCHECKED, arch)
-        if not self.tools.hipcc:
-            return replace(check, error=Error(NO_HIPCC))
-        root, path, flags = self.ported, unit.hip, own_flags(unit)
-        origins = {}
-        if unit.is_extension:
-            if not self.torch or not self.hipified:
-                return replace(check, error=Error(NO_TORCH))
-            if self.hipified.failure:
-                return replace(check, status=Status.FAILED, error=Error(self.hipified.failure))
-            root, path = self.hipified.root, self.hipified.translations.get(path, path)
-            flags = [*self.hipified.flags, *self.torch.flags("HIP", unit.build_text)]
-            origins = {made: origin for origin, made in self.hipified.translations.items()}
-        elif unit.hip == unit.cuda:  # a .hip file has to compile with no flags
-            flags += LIKE_NVCC
-        flags = [*self.for_target(flags, unit, arch), *([] if arch else ["-fsyntax-only"])]
-        outcome = self._compile([self.tools.hipcc, *flags], "-fgpu-rdc", unit, root, path)
+        if reason := self.why_unchecked(unit):
+            has_failed = self.hipified and reason == self.hipified.failure
+            status = Status.FAILED if has_failed else check.status
+            return replace(check, status=status, error=Error(reason))
+        outcome, root, origins = (
+            self.run_hipcc(unit, arch),
+            self.root_of(unit),
+            self.origins_of(unit),
+        )
         if outcome.succeeded:
             return replace(check, status=Status.PASSED)
         error = at_origin(first_error(outcome, root), root, origins)
@@ -62,6 +55,33 @@ class Compiler:
             return replace(check, error=error, advice=_GIVE_FLAGS)
         advice = MORE_TIME if outcome.timed_out_after else None
         return replace(check, status=Status.FAILED, error=error, advice=advice)
+
+    def why_unchecked(self, unit: Unit) -> str | None:
+        if not self.tools.hipcc:
+            return NO_HIPCC
+        if unit.is_extension:
+            return self.hipified.failure if self.torch and self.hipified else NO_TORCH
+        return None
+
+    def root_of(self, unit: Unit) -> Path:
+        """The copy that hipcc reads."""
+        return self.hipified.root if unit.is_extension and self.hipified else self.ported
+
+    def origins_of(self, unit: Unit) -> dict[str, str]:
+        """For each file that PyTorch's hipify made in that copy, the project's own."""
+        translations = self.hipified.translations if unit.is_extension and self.hipified else {}
+        return {made: origin for origin, made in translations.items()}
+
+    def run_hipcc(self, unit: Unit, arch: str | None, *more: str) -> Outcome:
+        path, flags = unit.hip, own_flags(unit)
+        if unit.is_extension and self.torch and self.hipified:
+            path = self.hipified.translations.get(path, path)
+            flags = [*self.hipified.flags, *self.torch.flags("HIP", unit.build_text)]
+        elif unit.hip == unit.cuda:  # a .hip file has to compile with no flags
+            flags += LIKE_NVCC
+        flags = [*self.for_target(flags, unit, arch), *([] if arch else ["-fsyntax-only"]), *more]
+        command = [self.tools.hipcc or "hipcc", *flags]
+        return self._compile(command, "-fgpu-rdc", unit, self.root_of(unit), path)
 
     def for_target(self, flags: Sequence[str], unit: Unit, arch: str | None) -> list[str]:
         """These flags of hipcc, for a GPU or else for the host alone."""

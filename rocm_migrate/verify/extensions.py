@@ -1,11 +1,13 @@
 """Prepares a PyTorch extension as PyTorch does on ROCm: with its hipify, headers and flags."""
 
 import json
+import re
 import sysconfig
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from rocm_migrate.engine.paths import last_part
 from rocm_migrate.hipify.analysis.units import Unit
 from rocm_migrate.hipify.engines import torch_hipify
 from rocm_migrate.system.process import Runner
@@ -83,7 +85,7 @@ def hipify(
     """Translates in `root`, which must be a copy of its own."""
     overlay = None if torch.is_for_rocm else root.with_name("torch-headers")
     sources = [str(root / unit.hip) for unit in units]
-    folders = sorted({folder for unit in units for folder in unit.folders})
+    folders = sorted({folder for unit in units for folder in _include_dirs(unit)})
     request = json.dumps([torch.folder, root, overlay, sources, folders], default=str)
     command = torch_hipify.command(torch.folder / "utils/hipify", _HIPIFY)
     outcome = runner.run(command, limit, stdin=request.encode())
@@ -96,3 +98,14 @@ def hipify(
     }
     borrowed = [overlay, overlay / "aten/src"] if overlay else []
     return Hipified(root, translations, [*HIP_FLAGS, *(f"-isystem{f}" for f in borrowed)])
+
+
+def _include_dirs(unit: Unit) -> list[str]:
+    """PyTorch does not translate the headers in a folder that only a `-I` flag names."""
+    flags = " ".join(re.findall(r"""["']-I[^\n\]]*""", unit.build_text))
+    listed = " ".join(re.findall(r"include_dirs[^\]]*", unit.build_text))
+
+    def names(text: str, folder: str) -> bool:
+        return bool(folder and re.search(rf"(?:\W|-I){re.escape(last_part(folder))}\b", text))
+
+    return [folder for folder in unit.folders if names(listed, folder) or not names(flags, folder)]

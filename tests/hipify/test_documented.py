@@ -53,6 +53,7 @@ def test_hip_files_give_them_with_hip_7(tmp_path_factory):
 def test_a_port_by_the_first_release_is_brought_up_to_date(project, layout):
     project.copy(f"kernels/ported_earlier/{layout}").apply(*KERNELS)
     if layout == "extension":
+        assert "__syncwarp(unsigned)" not in project.read("main.cu")
         hipified = run(*choose("hipify-torch").command, project.root / "main.cu").stdout
         project.write({"main.cu": hipified.encode()})
     flags = ("-DUSE_ROCM", "-DHIP_ENABLE_WARP_SYNC_BUILTINS", "-x", "hip", "main.cu")
@@ -80,3 +81,23 @@ def test_no_macro_of_a_shim_is_a_name_in_rocms_later_headers():
     assert "coalesced_threads" in text
     assert not macros.intersection(re.findall(r"\w+", text))
     assert not macros.intersection(shim.guard for shim in shims)
+
+
+def test_static_symbols_link_as_relocatable_code(project):
+    source = """
+        #include <cstdio>
+        static __constant__ float gains[2];
+        static __device__ float result = 1;
+        __global__ void scale() { result *= gains[1]; }
+        int main() {
+          float values[2] = {2, 3};
+          cudaMemcpyToSymbol(gains, values, sizeof values);
+          scale<<<1, 1>>>();
+          cudaMemcpyFromSymbol(values, result, sizeof result);
+          printf("%g %d", values[0], (int)isfinite(values[0]));
+        }
+    """
+    project.write({"a.cu": source, "Makefile": "a:\n\tnvcc -rdc=true a.cu\n"}).apply(*KERNELS)
+    flags = ("-fgpu-rdc", "-x", "hip", "a.cu")
+    program = hipcc(project.root / "a", *flags, architectures=["gfx942"], cwd=project.root)
+    assert emulate(program, arch="gfx942").outcome.stdout == "3 1"

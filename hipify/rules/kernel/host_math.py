@@ -15,10 +15,11 @@ from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.api import SHIMS, Call, CudaSource, kernel_rule
 
 _SUPPLIED = ("normcdf", "rsqrt", "rcbrt")
+_IN_MATH_H = ("isfinite", "isnan", "isinf", "signbit")
 _MISSING = ("erfinv", "erfcinv", "erfcx", "normcdfinv")
 
 
-@kernel_rule(trigger=(*_SUPPLIED, *_MISSING))
+@kernel_rule(trigger=(*_SUPPLIED, *_MISSING, *_IN_MATH_H))
 def host_math(source: CudaSource) -> Iterator[Finding]:
     def on_host(names: tuple[str, ...]) -> list[Call]:
         calls = source.calls(*names, *(f"{name}f" for name in names))
@@ -28,6 +29,11 @@ def host_math(source: CudaSource) -> Iterator[Finding]:
         yield source.mechanical(
             name, f"HIP has {name.text} only for the device.", Fix(needs=[SHIMS["host_math"]])
         )
+    calls = (call for call in source.calls(*_IN_MATH_H) if _is_on_host(source, call))
+    plain = [call.name for call in calls if source.has_device_code]
+    if plain and "math.h" not in source.graph.headers_reached(source.path):
+        message = f"On the host, HIP has {plain[0].text} only in the namespace std."
+        yield source.mechanical(plain[0], message, Fix(needs=[SHIMS["math_header"]]))
     for name, _, _ in on_host(_MISSING):
         yield source.manual(
             name, f"HIP has {name.text} only for the device. Take it from Boost.Math."

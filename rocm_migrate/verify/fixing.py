@@ -1,0 +1,214 @@
+"""`verify --fix`: compiles, repairs what the errors determine, and repeats until none is left."""
+
+import difflib
+import re
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from rocm_migrate.engine.analysis import analyse
+from rocm_migrate.engine.edits import Edit, apply_edits, outermost
+from rocm_migrate.engine.findings import Concern
+from rocm_migrate.engine.generated import is_generated
+from rocm_migrate.engine.plan import FileChange
+from rocm_migrate.engine.port import Port
+from rocm_migrate.engine.project import Project
+from rocm_migrate.errors import MigrateError
+from rocm_migrate.hipify.analysis.layouts import cuda_name
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.analysis.units import Unit, units
+from rocm_migrate.settings import job_count
+from rocm_migrate.system.process import Runner
+from rocm_migrate.system.text import byte_chars
+from rocm_migrate.verify import diagnostics, extensions
+from rocm_migrate.verify.compiling import Compiler
+from rocm_migrate.verify.diagnosis import line_in
+from rocm_migrate.verify.diagnostics import Diagnostic, Position
+from rocm_migrate.verify.repairs import Place, Repair, repairs_for
+from rocm_migrate.verify.results import Status
+from rocm_migrate.verify.scratch import as_project, copy_project
+from rocm_migrate.verify.session import Request
+from rocm_migrate.verify.tools import NO_HIPCC, Tools
+
+_MOST_ROUNDS = 20
+_PROBE = "rocm_migrate_probe"
+_PROBE_HEADER = f"template <class... T> __attribute__((host, device)) void {_PROBE}(T...) = delete;"
+
+
+class Fixed(NamedTuple):
+    changes: list[FileChange]
+    """The port, if it was not applied yet, and the repairs."""
+    repairs: list[str]
+    """The place and the error of each."""
+
+
+def fix(port: Port, request: Request) -> Fixed:
+    tools = Tools.find()
+    if not tools.hipcc:
+        raise MigrateError(f"--fix reads the compiler's errors. {NO_HIPCC}")
+    with ExitStack() as cleanup:
+        scratch = tempfile.TemporaryDirectory(prefix="rocm-migrate-", ignore_cleanup_errors=True)
+        folder, runner = Path(cleanup.enter_context(scratch)).resolve(), Runner(tools.environment())
+        pool = cleanup.enter_context(ThreadPoolExecutor(job_count(port.project.settings)))
+        cleanup.callback(pool.shutdown, cancel_futures=True)
+        cleanup.callback(runner.close)  # first, so that Ctrl-C ends the compilers
+        root = copy_project(port.project, folder / "ported", port.plan.changes, whole=False)
+        compiler = Compiler(tools, runner, request.limit, request.compile_flags, root, None)
+        fixer = _Fixer(port, compiler, request.architectures[0])
+        # One at a time from here on, since a repair in a header serves all that include it.
+        first_errors = list(pool.map(fixer.errors, fixer.units))
+        for unit, errors in zip(fixer.units, first_errors, strict=True):
+            if errors:
+                fixer.repair(unit, fixer.errors(unit) if fixer.made else errors)
+        return Fixed(fixer.changes(), fixer.made)
+
+
+class _Fixer:
+    def __init__(self, port: Port, compiler: Compiler, arch: str) -> None:
+        self._port, self._compiler, self._arch = port, compiler, arch
+        self._root = compiler.ported
+        self._changed = {change.path: change for change in port.plan.changes}
+        self._tree = self._read_tree()
+        self.made: list[str] = []
+        findings = port.analysis.findings
+        self.units = units(self._tree, {f.path for f in findings if f.concern is Concern.KERNELS})
+        self._hipify()
+
+    def changes(self) -> list[FileChange]:
+        every = (self._changed[path] for path in sorted(self._changed))
+        return [change for change in every if change.before != change.after]
+
+    def errors(self, unit: Unit, *flags: str) -> list[Diagnostic]:
+        arch = None if unit.is_host_code else self._arch
+        if self._compiler.why_unchecked(unit):
+            return []
+        outcome = self._compiler.run_hipcc(unit, arch, *diagnostics.FLAGS, *flags)
+        return diagnostics.errors_in(outcome.output, self._compiler.root_of(unit))
+
+    def repair(self, unit: Unit, errors: list[Diagnostic]) -> None:
+        tried = []
+        for _ in range(_MOST_ROUNDS):
+            locate, types = partial(self._locate, unit), partial(self._argument_types, unit)
+            distinct = {(error.position, error.text): error for error in errors}.values()
+            found = [r for error in distinct for r in repairs_for(error, locate, types)]
+            reasons = sorted(repair.reason for repair in found)
+            if reasons in tried or not self._keep(unit, found):  # the same again: they do not help
+                return
+            tried.append(reasons)
+            self._port_again(unit)
+            errors = self.errors(unit)
+
+    def _keep(self, unit: Unit, repairs: Sequence[Repair]) -> bool:
+        """If nvcc rejects the edits, only HIP gets them."""
+        # The others come in the next round.
+        repairs = [repair for repair in repairs if repair.is_for_hip_alone] or repairs
+        is_for_hip = any(repair.is_for_hip_alone for repair in repairs)
+        sources = {repair.source for repair in repairs}
+        edits: dict[CudaSource, list[Edit]] = defaultdict(list)
+        for repair in repairs:
+            edits[repair.source] += (e for e in repair.edits if e not in edits[repair.source])
+        for arrange in (_for_both, _for_hip_alone)[is_for_hip:]:
+            for source in sources:
+                self._write(source.path, apply_edits(source.data, arrange(source, edits[source])))
+            if arrange is _for_hip_alone or not unit.cuda:
+                break
+            if self._compiler.with_nvcc(unit).status is not Status.FAILED:
+                break
+        for repair in repairs:
+            line = repair.source.line_at(repair.edits[0].start)
+            self.made += {f"{repair.source.path}:{line}: {repair.reason}"} - {*self.made}
+        return bool(repairs)
+
+    def _write(self, path: str, content: bytes, generated_for: Concern | None = None) -> None:
+        (self._root / path).write_bytes(content)
+        first = FileChange(path, self._port.project.read(path), b"", (), generated_for)
+        self._changed[path] = replace(self._changed.get(path, first), after=content, edits=())
+
+    def _port_again(self, unit: Unit) -> None:
+        """A repair is made in the source, so its translation has to be made again."""
+        self._tree = self._read_tree()
+        if unit.hip != unit.cuda:
+            for change in Port.of(analyse(self._tree)).plan.changes:
+                if change.generated_for is Concern.KERNELS:
+                    self._write(change.path, change.after, change.generated_for)
+            self._tree = self._read_tree()
+        self._hipify()
+
+    def _read_tree(self) -> Project:
+        project = self._port.project
+        return as_project(project, self._root, {*project.targets, *self._changed})
+
+    def _hipify(self) -> None:
+        wanted = [unit for unit in self.units if unit.is_extension]
+        if wanted and (torch := extensions.Torch.find()):
+            copy = Path(tempfile.mkdtemp(dir=self._root.parent), "hipified")
+            shutil.copytree(self._root, copy, symlinks=True)
+            compiler = self._compiler
+            hipified = extensions.hipify(torch, copy, wanted, compiler.runner, compiler.limit)
+            self._compiler = replace(compiler, torch=torch, hipified=hipified)
+
+    def _locate(self, unit: Unit, position: Position) -> Place | None:
+        if position.path is None:
+            return None
+        compiled = self._compiler.root_of(unit) / position.path
+        path = self._compiler.origins_of(unit).get(position.path, position.path)
+        if is_generated(self._tree.read(path) or b""):
+            path = cuda_name(path)
+        source = self._tree.source(path, CudaSource)
+        if not source or path not in self._port.project.targets or is_generated(source.data):
+            return None
+        if (self._root / path).resolve() != self._root / path:  # never through a link
+            return None
+        start, end = source.line_span(line_in(self._root / path, compiled, position.line))
+        seen = compiled.read_bytes().splitlines()[position.line - 1 : position.line]
+        column = _column_in(source.code[start:end], b"".join(seen), position.column - 1)
+        return None if column is None else Place(source, start + column)
+
+    def _argument_types(self, unit: Unit, position: Position, name: str) -> list[str] | None:
+        """clang names them when the call goes to a deleted template."""
+        file = self._compiler.root_of(unit) / (position.path or "")
+        content, header = file.read_bytes(), self._root.with_name("probe.h")
+        lines, column = content.splitlines(keepends=True), position.column - 1
+        line = lines[position.line - 1]
+        lines[position.line - 1] = line[:column] + _PROBE.encode() + line[column + len(name) :]
+        header.write_text(_PROBE_HEADER, encoding="ascii")
+        file.write_bytes(b"".join(lines))
+        errors = self.errors(unit, "-include", str(header))
+        file.write_bytes(content)
+        notes = (note.text for error in errors if _PROBE in error.text for note in error.notes)
+        found = {match[1] for note in notes if (match := re.search(r"\[with T = <(.*)>\]", note))}
+        return found.pop().split(", ") if len(found) == 1 else None
+
+
+def _column_in(line: bytes, translated: bytes, column: int) -> int | None:
+    """Where a column of a line's translation is in the line itself, if that part is the same."""
+    matcher = difflib.SequenceMatcher(None, line, translated, autojunk=False)
+    blocks = matcher.get_matching_blocks()[:-1] if matcher.ratio() > 0.6 else []
+    return next((a + column - b for a, b, size in blocks if b <= column <= b + size), None)
+
+
+def _for_both(_: CudaSource, edits: Iterable[Edit]) -> list[Edit]:
+    return list(outermost(edits))
+
+
+def _for_hip_alone(source: CudaSource, edits: Iterable[Edit]) -> list[Edit]:
+    by_line = defaultdict(list)
+    for edit in outermost(edits):
+        by_line[source.cpp.line_start(edit.start)].append(edit)
+    guarded = []
+    for start, alike in by_line.items():
+        end = source.cpp.line_end(max(edit.end for edit in alike))
+        if alike[0].text.startswith(b"#include"):
+            guarded += alike
+            continue
+        moved = [edit._replace(start=edit.start - start, end=edit.end - start) for edit in alike]
+        lines = byte_chars(apply_edits(source.code[start:end], moved))
+        guarded += source.guarded(start, end, lines.rstrip("\r\n") + "\n")
+    return guarded
