@@ -6,6 +6,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
+from rocm_migrate.hipify.analysis import scale_types
 from rocm_migrate.hipify.analysis.project_file import ProjectFile, mentions
 from rocm_migrate.hipify.analysis.ptx_statements import ptx_statements
 from rocm_migrate.hipify.catalog import headers
@@ -107,6 +108,8 @@ def _names(source: ProjectFile) -> Iterator[Obstacle]:
     names = {name for name in cpp.names & lacking if name not in SUPPLIER}
     names = {name for name in names if API_NAME.match(name) or source.has_device_code}
     names |= _NVCC_VALUES & cpp.names
+    if len(scale_types.repeated_scale_types(source)) == len(cpp.find([scale_types.ATTRIBUTE])):
+        names.discard(scale_types.ATTRIBUTE)
     for token in cpp.find({name for name in names if not source.defines(name)}):
         directive = cpp.directive_at(token.start)
         is_call = cpp.after(token.end).text == "("

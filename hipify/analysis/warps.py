@@ -207,6 +207,9 @@ def _has_warp_code_of_its_own(source: CudaSource) -> bool:
 def _is_written_for_waves(source: CudaSource) -> bool:
     if any(map(has_wide_mask, source.calls(*SHUFFLES, *VOTES))):
         return True
+    own = (line for line in source.cpp.includes if line.header.text.startswith("hip/"))
+    if any(source.branches.is_outside_conditions(line.header.start) for line in own):
+        return True  # nvcc does not compile this file at all
     if not any(word in source.code for word in (b"HIP", b"ROCM", b"GFX", b"gfx", b"AMDGCN")):
         return False
     return any(

@@ -70,7 +70,9 @@ class InHipFile(Need):
             elif needs_hip_file(source) and source.fact(_companion).step().writes:
                 # A header that a new file includes, and that was not among those to port.
                 wanted = (p for p in source.fact(proposals, True) if p.is_selected)
-                keys = {_key(p.rule, p.finding) for p in wanted if not p.fix.unsafe_because}
+                safe = [p for p in wanted if not p.fix.unsafe_because]
+                keys = {_key(p.rule, p.finding) for p in safe}
+                Beside.meet([Beside(source.path, Support.of(p.fix.needs)) for p in safe], plan)
             else:
                 continue
             origin = f"{source.name} (engine: {source.project.fact(Translator).engine})"

@@ -98,7 +98,8 @@ __device__ inline void invoke_one(const Group &group, Function &&function,
 }
 template <class Group, class Function, class... Arguments>
 __device__ inline auto invoke_one_broadcast(const Group &group, Function &&function,
-                                            Arguments &&...arguments) {
+                                            Arguments &&...arguments)
+    -> decltype(function(static_cast<Arguments &&>(arguments)...)) {
   decltype(function(static_cast<Arguments &&>(arguments)...)) result{};
   if (group.thread_rank() == 0) result = function(static_cast<Arguments &&>(arguments)...);
   return cuda_to_hip_detail::value_of(group, result, 0);

@@ -138,6 +138,7 @@ inline hipError_t upload_image(void **object, const hipResourceDesc &resource,
   } else {
     return hipErrorNotSupported;
   }
+  if (sampling.sRGB) return hipErrorNotSupported;
   image.sampling = sampling;
   const hipError_t status = hipMalloc(object, sizeof image);
   return status == hipSuccess ? hipMemcpy(*object, &image, sizeof image, hipMemcpyHostToDevice)

@@ -8,6 +8,7 @@ template <class T> struct Channels {
 template <class T, unsigned N> struct Channels<HIP_vector_type<T, N>> {
   using Type = T;
 };
+template <class T> using Channel = typename Channels<T>::Type;
 
 // One channel of a texel, as the type that the fetch returns. Outside the image it is the border.
 template <class T>
@@ -52,10 +53,9 @@ __device__ inline Between locate(const Image &image, int axis, float place, bool
 }
 
 template <class T, class Read> __device__ inline T each_channel(Read read) {
-  using Channel = typename Channels<T>::Type;
   T result;
-  for (int c = 0; c < (int)(sizeof(T) / sizeof(Channel)); c++)
-    ((Channel *)&result)[c] = read(Channel(), c);
+  for (int c = 0; c < (int)(sizeof(T) / sizeof(Channel<T>)); c++)
+    ((Channel<T> *)&result)[c] = read(c);
   return result;
 }
 template <class T, int Axes>
@@ -66,10 +66,9 @@ __device__ inline T sample(hipTextureObject_t texture, float x, float y, float z
   const Between u = locate(image, 0, x, is_linear),
                 v = Axes > 1 ? locate(image, 1, y, is_linear) : Between{};
   const Between w = Axes > 2 ? locate(image, 2, z, is_linear) : Between{{layer, layer}, 0};
-  return each_channel<T>([&](auto zero, int channel) {
-    using Channel = decltype(zero);
+  return each_channel<T>([&](int channel) -> Channel<T> {
     if (!is_linear)
-      return channel_at<Channel>(image, channel, u.texels[0], v.texels[0], w.texels[0]);
+      return channel_at<Channel<T>>(image, channel, u.texels[0], v.texels[0], w.texels[0]);
     float sum = 0;
 #pragma unroll
     for (int corner = 0; corner < 1 << Axes; corner++) {
@@ -77,24 +76,25 @@ __device__ inline T sample(hipTextureObject_t texture, float x, float y, float z
       const float weight = (i ? u.weight : 1 - u.weight) * (j ? v.weight : 1 - v.weight) *
                            (k ? w.weight : 1 - w.weight);
       if (weight != 0)
-        sum += weight * channel_at<Channel>(image, channel, u.texels[i], v.texels[j], w.texels[k]);
+        sum +=
+            weight * channel_at<Channel<T>>(image, channel, u.texels[i], v.texels[j], w.texels[k]);
     }
-    return (Channel)sum;
+    return (Channel<T>)sum;
   });
 }
 template <class T> __device__ inline T fetch(hipTextureObject_t texture, int x) {
   const Image &image = *(const Image *)texture;
-  return each_channel<T>([&](auto zero, int channel) {
-    return x >= 0 && x < image.size[0] ? channel_at<decltype(zero)>(image, channel, x, 0, 0) : zero;
+  return each_channel<T>([&](int channel) -> Channel<T> {
+    return x >= 0 && x < image.size[0] ? channel_at<Channel<T>>(image, channel, x, 0, 0) : 0;
   });
 }
 template <class T>
 __device__ inline T gather(hipTextureObject_t texture, float x, float y, int channel) {
   const Image &image = *(const Image *)texture;
   const Between u = locate(image, 0, x, true), v = locate(image, 1, y, true);
-  return each_channel<T>([&](auto zero, int corner) {
-    return channel_at<decltype(zero)>(image, channel, u.texels[corner == 1 || corner == 2],
-                                      v.texels[corner < 2], 0);
+  return each_channel<T>([&](int corner) -> Channel<T> {
+    return channel_at<Channel<T>>(image, channel, u.texels[corner == 1 || corner == 2],
+                                  v.texels[corner < 2], 0);
   });
 }
 template <class T>

@@ -39,7 +39,7 @@ template <class Use, int M, int N, int K, class T, class Layout = void> struct f
   }
   __device__ static float widened(__half value) { return __half2float(value); }
   __device__ static float widened(__hip_bfloat16 value) { return __bfloat162float(value); }
-  template <class U> __device__ static auto widened(U value) { return +value; }
+  template <class U> __device__ static auto widened(U value) -> decltype(+value) { return +value; }
 };
 
 namespace detail {

@@ -55,6 +55,14 @@ def test_code_for_the_hardwares_width_stays(project, test):
     assert "__shfl_down(v, d)\n" in project.read("lanes.h")
 
 
+def test_a_file_that_is_written_in_hip_stays(project):
+    source = """
+        #include <hip/hip_runtime.h>
+        __device__ int across(int v) { return __shfl_xor(v, warpSize / 2); }
+    """
+    assert port(project, source) == ([], [])
+
+
 def test_a_32_bit_mask_beside_such_code_needs_a_person(project):
     source = """
         #ifdef __HIPCC__

@@ -35,7 +35,10 @@ def compilers():
 
 def test_the_repairs_satisfy_both_compilers(project):
     project.write({"a.cu": STRICT, "base.cuh": BASE}).commit()
-    project.cli("verify", "--fix", "--layout", "single-source", *FLAGS)
+    library = project.root.with_name("library.h")  # makes rsqrt(short) ambiguous
+    library.write_text("#ifdef __HIPCC__\n__attribute__((device)) float rsqrt(float);\n#endif\n")
+    include = ("--compile-flag=-include", f"--compile-flag={library}")
+    project.cli("verify", "--fix", "--layout", "single-source", *include, *FLAGS)
     repaired = project.read("a.cu")
     assert "this->twice(this->twice(x))" in repaired and "rsqrt(static_cast<double>(n))" in repaired
     assert repaired.count("#else") == 1, "only the specialization differs between the compilers"

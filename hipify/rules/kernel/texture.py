@@ -28,6 +28,7 @@ _ACCESS = re.compile(
 _NOT_SUPPLIED = (
     r"\b(?:cuda\w*MipmappedArray|cudaGraphicsSubResourceGetMappedArray|cudaBind(?:Texture|Surface)\w*"
     r"|cu(?:Tex|Surf)(?:Object|Ref)\w+|cuArray(?:3D)?Create|cudaArrayGetInfo|cudaResourceViewDesc"
+    r"|sRGB(?=\s*=\s*(?:1|true))"
     r"|cudaMemcpy(?:2D)?ArrayToArray|cudaMemcpy(?:To|2DFrom|From)ArrayAsync|cudaGet\w+Object\w+Desc"
     r"|tex\w+(?:Lod|Grad)|texCubemapLayered|surf(?:Cubemap|1DLayered)\w*(?:read|write)"
     r"|Tex(?:Obj|Ref)InputIterator|(?:texture|surface)(?=\s*<[^<>;]*>\s*\w+\s*;))\b"
