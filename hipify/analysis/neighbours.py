@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from rocm_migrate.api import Project, is_generated
+from rocm_migrate.hipify.analysis.includes import IncludeGraph, reach
 from rocm_migrate.hipify.analysis.layouts import Layouts
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.languages.cpp.files import SOURCES
@@ -14,9 +15,9 @@ def build_folder(source: CudaSource) -> str:
 
 def files_of_build(project: Project, folder: str, word: bytes) -> list[CudaSource]:
     """Those in a build's folder, and those that they include, which hold this word."""
-    inside = (project.source(path, CudaSource) for path in project.fact(_by_folder)[folder])
-    every = dict.fromkeys(file for source in inside if source for file in source.closure)
-    return [file for file in every if word in file.code]
+    every = reach(project.fact(_by_folder)[folder], project.fact(IncludeGraph).included)
+    files = (project.source(path, CudaSource) for path in every)
+    return [file for file in files if file and word in file.code]
 
 
 def _by_folder(project: Project) -> dict[str, list[str]]:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rocm_migrate.api import (
+    Category,
     Finding,
     Fix,
     Need,
@@ -84,6 +85,20 @@ def proposals(source: CudaSource, translation: bool) -> list[Proposal]:
             wanted = set(map(id, unsilenced(findings, rule, source) if rule in selected else ()))
             found += [Proposal(rule.name, f, f.fix, id(f) in wanted) for f in findings if f.fix]
     return found
+
+
+def names_left_unfixed(source: CudaSource) -> set[str]:
+    """The names at which a selected rule has found a fault that this run does not fix."""
+    selected, unsafe_too = source.project.fact(_selected), source.project.settings.unsafe_fixes
+    rules = (rule for rule in source.fact(triggered) if rule in selected)
+    found = (f for rule in rules if rule.name != TRANSLATION for f in source.fact(proposed, rule))
+    without_fix = [f for f in found if f.category is Category.MANUAL and not f.fix]
+    left_out = [
+        proposal.finding
+        for proposal in source.fact(proposals, False)
+        if not proposal.is_selected or (proposal.fix.unsafe_because and not unsafe_too)
+    ]
+    return {source.text(finding.span) for finding in (*without_fix, *left_out)}
 
 
 def _selected(project: Project) -> frozenset[Rule]:

@@ -42,6 +42,8 @@ class Shim(Need):
     """Too long to read among a project's own lines, so it is a generated header of its own."""
     corrects: tuple[str, ...] = ()
     """The functions that HIP has too, with other results or for fewer types."""
+    takes_over: tuple[str, ...] = ()
+    """The calls to which it gives a meaning that is right only where their fix is made."""
 
     def __post_init__(self) -> None:
         if not (self.name.isidentifier() and self.name.isascii()):

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, Need, Note, Project, is_edited, paths
 from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
-from rocm_migrate.hipify.analysis.proposals import TRANSLATION
+from rocm_migrate.hipify.analysis.neighbours import build_folder, files_of_build
+from rocm_migrate.hipify.analysis.proposals import TRANSLATION, names_left_unfixed
 from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.shim import Shim
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output import hip_files
 from rocm_migrate.hipify.output.linked_files import forwarding_headers
@@ -36,7 +38,9 @@ def deliver(source: CudaSource, rule: str, proposed: Finding) -> Iterator[Findin
 def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterator[Finding]:
     project, support = source.project, Support.of(fix.needs)
     needs: list[Need] = []
-    if source.layout is Layout.TORCH_EXTENSION or any(shim.is_heavy for shim in support.shims):
+    if source.layout is Layout.TORCH_EXTENSION or any(
+        _stays_in_file(source, shim) for shim in support.shims
+    ):
         home = "the file"
         if missing := support.missing_from(project.fact(macros_in, source.path)):
             needs += [InFile(source.path, missing), Beside(source.path, missing)]
@@ -63,6 +67,19 @@ def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iter
         yield finding._replace(fix=fix._replace(needs=[*needs, *others]))
     else:
         yield source.works(finding.span, f"Ported already: {home} has what HIP needs here.")
+
+
+def _stays_in_file(source: CudaSource, shim: Shim) -> bool:
+    if shim.is_heavy or not shim.takes_over:
+        return shim.is_heavy
+    return source.project.fact(_would_capture, build_folder(source), shim)
+
+
+def _would_capture(project: Project, folder: str, shim: Shim) -> bool:
+    """Whether, from the alias header, it would reach a call that is left without its fix."""
+    alike = files_of_build(project, folder, b"")
+    alike = [file for file in alike if not file.cpp.names.isdisjoint(shim.takes_over)]
+    return any(not file.fact(names_left_unfixed).isdisjoint(shim.takes_over) for file in alike)
 
 
 def _is_edited(project: Project, path: str) -> bool:

@@ -29,8 +29,10 @@ def _ptx(name: str, helpers: str) -> Shim:
     return Shim(f"ptx_{name}", supplies=each("hip_ptx::{}", helpers))
 
 
+_REDUCTIONS = each("__reduce_{}_sync", "add min max and or xor")
 _VOTE = Shim(
     "vote",
+    takes_over=each("__{}_sync", "ballot any all"),
     supplies=("__uni_sync", *each("cuda_to_hip::{}", "ballot any all activemask")),
     uses=(PREFERRED,),
 )
@@ -77,10 +79,14 @@ _IN_WRITTEN_ORDER = (
     _device("nanosleep", "__nanosleep"),
     PREFERRED,
     Shim("syncwarp", supplies=("__syncwarp",), uses=(PREFERRED,)),
-    Shim("shuffle", uses=(PREFERRED,)),
+    Shim(
+        "shuffle",
+        uses=(PREFERRED,),
+        takes_over=each("__{}_sync", "shfl shfl_up shfl_down shfl_xor"),
+    ),
     _VOTE,
-    Shim("match", uses=(_VOTE,)),
-    Shim("warp_reduce", supplies=each("__reduce_{}_sync", "add min max and or xor"), uses=(_VOTE,)),
+    Shim("match", uses=(_VOTE,), takes_over=each("__match_{}_sync", "any all")),
+    Shim("warp_reduce", supplies=_REDUCTIONS, uses=(_VOTE,), takes_over=_REDUCTIONS),
     _correction("saturate", "__saturatef"),
     _correction("exact_roots", "__fsqrt_rn", "__frsqrt_rn"),
     _correction("unfused", *each("__{}_rn", "fadd fsub fmul dadd dsub dmul")),

@@ -162,3 +162,12 @@ def test_a_hip_file_takes_the_projects_own_rocm_branch(project):
     code = "#ifndef USE_ROCM\n#include <cudnn.h>\n#endif\n"
     project.write({"a.cu": code + KERNEL}).apply(*KERNELS)
     check_for_amd(project, "a.hip")
+
+
+def test_no_shim_captures_a_call_that_is_left_to_a_person(project):
+    shuffle = "__device__ int next(int x) { return __shfl_down_sync(0xffffffff, x, 1); }\n"
+    wide = "#include <cuda.h>\n#ifdef USE_HIP\n#define WARP_SIZE 64\n#endif\n"
+    project.write({"a.cu": shuffle, "b.cu": wide + shuffle})
+    project.apply(*KERNELS, "--layout", "single-source")
+    check_for_amd(project, "a.cu")
+    assert "64-bit" in check_for_amd(project, "b.cu", check=False).stderr
