@@ -37,7 +37,16 @@ class Gap(NamedTuple):
         if isinstance(self.node, ast.Import | ast.ImportFrom):
             return not source.is_import_guarded(self.node)
         is_missing = self.advice not in (adapter.FORMATS, adapter.LOOP_LIMIT, adapter.ARRAYS)
-        return not (is_missing and source.guards.is_caught(self.node, "AttributeError"))
+        return not (is_missing and is_survived(self.node, source, "AttributeError"))
+
+
+def is_survived(node: ast.AST, source: PythonSource, error: str) -> bool:
+    """Whether the error is caught here, or at each of this file's calls of the function."""
+    if source.guards.is_caught(node, error):
+        return True
+    function = source.syntax.function_of(node)
+    calls = list(source.flow.calls_of(function.name)) if function else []
+    return bool(calls) and all(source.guards.is_caught(call, error) for call in calls)
 
 
 def advice_for(name: str) -> str:

@@ -129,7 +129,8 @@ def test_pytorchs_tensors_and_streams_serve_as_buffers(project):
             stream = torch.cuda.current_stream()
             start.record()
             context = engine.create_execution_context()
-            assert context.execute_async_v2([x.data_ptr(), y.data_ptr()], stream.cuda_stream)
+            handle = torch.cuda.current_stream().cuda_stream
+            assert context.execute_async_v2([x.data_ptr(), y.data_ptr()], handle)
             end.record(stream)
         stream.synchronize()
         print(torch.allclose(y, x.softmax(0)), start.elapsed_time(end) > 0)

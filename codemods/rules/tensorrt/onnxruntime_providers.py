@@ -24,6 +24,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, PythonSource, python_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.tensorrt.coverage import all_nodes
 from rocm_migrate.codemods.tensorrt.needs import provider_packages
 from rocm_migrate.codemods.tensorrt.redirects import has_hook, import_hook
@@ -56,7 +57,7 @@ def onnxruntime_providers(node: ast.expr, source: PythonSource) -> Iterator[Find
     if isinstance(node, ast.List | ast.Tuple):
         yield from _check_list(node, source)
     elif (problem := _problem(node, source)) and not _has_amd_branch(source):
-        yield source.manual(node, problem)
+        yield fails_on_amd(node, source, problem)
 
 
 def _problem(node: ast.expr, source: PythonSource) -> str | None:

@@ -7,7 +7,7 @@ build.py:
 ```
 
 Remove the setting, and the layers run on the GPU. Without `BuilderFlag.GPU_FALLBACK` the build
-fails; with it, the finding does not block.
+fails; with it, or behind an option that is off by default, the finding does not block.
 Setting `DLA_core`, or comparing with `DeviceType.DLA`, is harmless.
 """
 
@@ -15,6 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, dotted_name, python_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.tensorrt import adapter
 
 
@@ -22,4 +23,5 @@ from rocm_migrate.codemods.tensorrt import adapter
 def tensorrt_dla(node: ast.Attribute, source: PythonSource) -> Iterator[Finding]:
     is_dla = f".{dotted_name(node)}".endswith(".DeviceType.DLA")
     if is_dla and not isinstance(source.parent(node), ast.Compare):
-        yield source.manual(node, adapter.DLA + ".", blocking=b"GPU_FALLBACK" not in source.code)
+        falls_back = b"GPU_FALLBACK" in source.code
+        yield fails_on_amd(node, source, adapter.DLA + ".", blocking=not falls_back)

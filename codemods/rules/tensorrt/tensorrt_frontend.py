@@ -16,6 +16,7 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, imported_by, python_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.tensorrt.coverage import full_name
 from rocm_migrate.languages.python.modules import is_own_module
 
@@ -48,11 +49,11 @@ def tensorrt_frontend(
         backend = node.value.value if isinstance(node.value, ast.Constant) else None
         is_compile = source.called(source.parent(node)) == "torch.compile"
         if is_compile and backend in ("tensorrt", "torch_tensorrt"):
-            yield source.manual(node, f"This back end needs NVIDIA's TensorRT: {_TORCH}.")
+            yield fails_on_amd(node, source, f"This back end needs NVIDIA's TensorRT: {_TORCH}.")
         return
     names = [full_name(item) + "." for item in imported_by(node)]
     for package, instead in _INSTEAD.items():
         is_imported = any(name.startswith(package + ".") for name in names)
         if is_imported and not is_own_module(source, package.partition(".")[0]):
             message = f"`{package}` needs NVIDIA's TensorRT: {instead}."
-            yield source.manual(node, message, blocking=not source.is_import_guarded(node))
+            yield fails_on_amd(node, source, message, blocking=not source.is_import_guarded(node))

@@ -10,6 +10,7 @@ serve.py:
 
 Express the operator in standard ONNX operators, or port its kernel to HIP as a MIGraphX custom
 operator. EfficientNMS_TRT, BatchedNMS_TRT and BatchedNMSDynamic_TRT work as they are.
+The finding does not block where the program goes on without its library of plugins.
 """
 
 import ast
@@ -17,8 +18,9 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.tensorrt import adapter
-from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, all_nodes, gaps
+from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, all_nodes, gaps, is_survived
 
 _LOADERS = ("ctypes.CDLL", "ctypes.cdll.LoadLibrary", "ctypes.WinDLL")
 _CREATORS = ("get_plugin_creator", "get_creator")
@@ -35,23 +37,41 @@ def tensorrt_plugin(source: PythonSource) -> Iterator[Finding]:
     if not _USES_TENSORRT.search(source.code):
         return
     advice = adapter.PLUGIN
+    calls = [call for call in all_nodes(source) if isinstance(call, ast.Call) and call.args]
+    skipped: set[ast.AST] = set()  # what comes after a load that fails, in the same `try`
+    for call in calls:
+        if source.called(call) in _LOADERS and (message := _about_library(call.args[0], source)):
+            is_optional = is_survived(call, source, "OSError")
+            if source.guards.is_caught(call, "OSError"):
+                statement = source.syntax.statement_of(call)
+                block = source.syntax.block_of(statement)
+                skipped.update(block[block.index(statement) + 1 :])
+            yield fails_on_amd(call, source, message, blocking=not is_optional)
+
+    def is_reached(node: ast.AST) -> bool:
+        return skipped.isdisjoint(source.syntax.ancestors(node))
+
     for gap in source.fact(gaps):
         if gap.advice == advice:
-            yield source.manual(gap.node, gap.message, blocking=gap.is_blocking(source))
-    for call in all_nodes(source):
-        if not isinstance(call, ast.Call) or not call.args:
-            continue
-        name = _literal(call.args[0], source)
-        if getattr(call.func, "attr", getattr(call.func, "id", "")) in _CREATORS:
-            if name and not adapter.has_plugin(name):
-                yield source.manual(call, f"rocm_compat has no plugin `{name}`: {advice}.")
-        elif source.called(call) in _LOADERS:
-            library = name or source.text(call.args[0])
-            if "nvinfer" in library:
-                cure = "load it only on NVIDIA machines: rocm_compat's plugins need no library"
-                yield source.manual(call, f"`{library}` is part of TensorRT; {cure}.")
-            elif re.search("(?i)plugin|trt|tensorrt|layer", library):
-                yield source.manual(call, f"`{library}` holds TensorRT plugins: {advice}.")
+            blocking = gap.is_blocking(source) and is_reached(gap.node)
+            yield fails_on_amd(gap.node, source, gap.message, blocking=blocking)
+    for call in calls:
+        is_creator = getattr(call.func, "attr", getattr(call.func, "id", "")) in _CREATORS
+        if is_creator and (name := _literal(call.args[0], source)) and not adapter.has_plugin(name):
+            message = f"rocm_compat has no plugin `{name}`: {advice}."
+            yield fails_on_amd(call, source, message, blocking=is_reached(call))
+
+
+def _about_library(path: ast.expr, source: PythonSource) -> str | None:
+    library = _literal(path, source) or source.text(path)
+    if "nvinfer" in library:
+        return (
+            f"`{library}` is part of TensorRT; load it only on NVIDIA machines: "
+            "rocm_compat's plugins need no library."
+        )
+    if re.search("(?i)plugin|trt|tensorrt|layer", library):
+        return f"`{library}` holds TensorRT plugins: {adapter.PLUGIN}."
+    return None
 
 
 def _literal(node: ast.expr, source: PythonSource) -> str | None:

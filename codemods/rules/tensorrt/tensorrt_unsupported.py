@@ -16,6 +16,7 @@ not block where the program catches the error and goes on.
 from collections.abc import Iterator
 
 from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.pytorch.own_support import as_far_as_supported
 from rocm_migrate.codemods.tensorrt import adapter
 from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, gaps
@@ -30,5 +31,5 @@ from rocm_migrate.codemods.tensorrt.coverage import IMPORT_LINE, gaps
 def tensorrt_unsupported(source: PythonSource) -> Iterator[Finding]:
     for gap in source.fact(gaps):
         if gap.advice != adapter.PLUGIN:
-            finding = source.manual(gap.node, gap.message, blocking=gap.is_blocking(source))
+            finding = fails_on_amd(gap.node, source, gap.message, blocking=gap.is_blocking(source))
             yield as_far_as_supported(finding, source.project)

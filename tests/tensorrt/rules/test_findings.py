@@ -63,6 +63,31 @@ def test_a_manual_finding_gives_the_way_forward_before_and_after_apply(
     assert manual(project) == before
 
 
+OPTION = "parser.add_argument('--dla', action='store_true')\n\n"
+LOAD = "import ctypes\ntry:\n    ctypes.CDLL('libplugins.so')\n"
+MAKE = "def make(): r.get_plugin_creator('Mine', '1')\n"
+REGISTER = "def load(): trt.get_plugin_registry().register_creator(c)\n"
+CATCH = "except Exception: pass\n"
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "blocks"),
+    [
+        ("a.py", "kind = trt.DeviceType.DLA", [True]),
+        ("a.py", OPTION + "kind = trt.DeviceType.DLA if args.dla else None", [False]),
+        ("tests/a.py", "import torch_tensorrt", [False]),
+        ("a.py", LOAD + "    " + MAKE + CATCH, [False, False]),
+        ("a.py", LOAD + CATCH + MAKE, [False, True]),
+        ("a.py", LOAD + "except OSError: raise", [True]),
+        ("a.py", REGISTER + "try: load()\n" + CATCH, [False]),
+        ("a.py", REGISTER + "try: load()\n" + CATCH + "load()", [True]),
+    ],
+)
+def test_only_what_stops_the_program_blocks(project, path, code, blocks):
+    found = project.write({path: TRT + code}).findings("--select", "tensorrt")
+    assert [f["blocking"] for f in found if f["category"] == "manual"] == blocks
+
+
 def test_what_the_adapter_covers_is_not_reported(project):
     script = """
         layer = network.add_convolution_nd(x, 1, (1, 1), w)
