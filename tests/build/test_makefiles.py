@@ -4,7 +4,8 @@ import pytest
 
 from tests.support import require_tool, run
 
-HIPCC = "hipcc -DUSE_HIP -fPIC --offload-arch=gfx942"
+LIKE_NVCC = "-fwrapv -Wno-c++11-narrowing -Wno-register -Wno-reserved-user-defined-literal"
+HIPCC = f"hipcc -DUSE_HIP -fPIC --offload-arch=gfx942 {LIKE_NVCC}"
 LINK = "-L/rocm/lib -Wl,-rpath,/rocm/lib"
 HOST = "-DUSE_HIP -D__HIP_PLATFORM_AMD__ -I/rocm/include"
 SOURCES = {"a.cu": "__global__ void k() {}\n", "b.o": ""}

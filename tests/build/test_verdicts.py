@@ -152,3 +152,12 @@ def test_a_module_with_link_time_optimisation_keeps_its_exports(project, on_rocm
     options = "-DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx942 -DCMAKE_BUILD_TYPE=Release"
     built = on_rocm(f"cmake -B b {options} && cmake --build b && nm -D b/libplugin.so")
     assert " T plugin_entry" in built.stdout
+
+
+def test_the_switch_takes_the_rocm_branches_that_the_sources_have(project, on_rocm):
+    header = "#ifndef USE_ROCM\n#include <cuda_runtime.h>\n#error no\n#endif\n"
+    rules = "NVCC = nvcc\nall:\n\t$(NVCC) -E k.cu\n\t$(CXX) $(CXXFLAGS) -E host.cpp\n"
+    sources = dict.fromkeys(["k.cu", "host.cpp"], '#include "gpu.h"\n')
+    project.write({"gpu.h": header, "Makefile": rules, **sources}).apply()
+    lines = on_rocm("make -n USE_HIP=1").stdout.splitlines()
+    assert ["-DUSE_ROCM" in line and "-DUSE_HIP" in line for line in lines] == [True, True]

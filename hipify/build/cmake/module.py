@@ -306,6 +306,7 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
 
     offers = (c for c in tree.commands if c.name == "target_sources" and "INTERFACE" in c.values)
     yield _PORT_TARGET.replace("LIKE_NVCC", " ".join(flags.LIKE_NVCC))
+    yield "  target_compile_definitions(${target} PRIVATE USE_ROCM)\n" * tree.has_rocm_branches
     yield _OFFERED_SOURCES * any(offers)
     by_format = _SOURCE_FORMAT * uses("CUDA_SOURCE_PROPERTY_FORMAT")
     yield _SOURCE_LANGUAGES.replace("SOURCE_FORMAT", by_format, 1)

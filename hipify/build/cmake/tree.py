@@ -6,8 +6,8 @@ from functools import cached_property
 
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
-from rocm_migrate.hipify.build.extensions import are_an_extensions
 from rocm_migrate.hipify.build.sides import shared_commands
+from rocm_migrate.hipify.build.sources import are_an_extensions, have_rocm_branches
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.languages.cpp.files import SOURCES
 
@@ -94,6 +94,10 @@ class Tree:
     @cached_property
     def is_an_extensions(self) -> bool:
         return are_an_extensions(self.project, self._sources)
+
+    @cached_property
+    def has_rocm_branches(self) -> bool:
+        return have_rocm_branches(self.project, self._sources)
 
     @cached_property
     def _sources(self) -> list[str]:

@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
-from rocm_migrate.hipify.build.extensions import are_an_extensions
 from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
+from rocm_migrate.hipify.build.sources import are_an_extensions, have_rocm_branches
 from rocm_migrate.hipify.catalog import flags, headers
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
@@ -227,6 +227,10 @@ class Family:
     @cached_property
     def builds_an_extension(self) -> bool:
         return are_an_extensions(self.project, self.source_headers)
+
+    @cached_property
+    def has_rocm_branches(self) -> bool:
+        return have_rocm_branches(self.project, self.source_headers)
 
     @cached_property
     def host_code_uses_cuda(self) -> bool:

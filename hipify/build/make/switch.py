@@ -38,6 +38,9 @@ _HOW_TO_BUILD = Note(
 def switch_needs(family: Family, text: str = "", lines: Iterable[str] = ()) -> list[Need]:
     """The switch, with these further lines and the variables that `text` uses."""
     wanted = [line for name, line in _DEFINITIONS.items() if name in text]
+    if family.has_rocm_branches:
+        wanted.append(f"{SWITCH_MARK} += -DUSE_ROCM")
+        wanted += ["HIP_CPPFLAGS += -DUSE_ROCM"] * (HOST_FLAGS in text)
     if family.uses_rdc:
         wanted.append(f"{SWITCH_MARK} += -fgpu-rdc")
     if any(map(link_names.needs_roctx, family.source_headers.values())):
@@ -59,7 +62,12 @@ class Switch(Need):
             by_path[need.path].update(need.lines)
         for path, lines in by_path.items():
             if makefile := plan.project.source(path, Makefile):
-                plan.edit(path, _switch_edits(makefile, sorted(lines)))
+                plan.edit(path, _switch_edits(makefile, sorted(lines, key=_order)))
+
+
+def _order(line: str) -> tuple[str, bool, str]:
+    """By the first word, with a variable's `=` before its `+=`."""
+    return line.split()[0], " += " in line, line
 
 
 def _switch_edits(makefile: Makefile, lines: list[str]) -> list[Edit]:

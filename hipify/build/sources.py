@@ -1,0 +1,27 @@
+"""What the sources of a CMake or Make build mean for its switch."""
+
+import re
+from collections.abc import Iterable
+
+from rocm_migrate.api import Project, is_generated
+from rocm_migrate.hipify.analysis.includes import IncludeGraph
+from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
+
+_TESTS_USE_ROCM = re.compile(rb"(?m)^[ \t]*#[ \t]*(?:el)?if.*\bUSE_ROCM\b")
+
+
+def are_an_extensions(project: Project, sources: Iterable[str]) -> bool:
+    """Whether the `.cu` files among these are all left for PyTorch to translate."""
+    layouts = (project.fact(Layouts).of(path) for path in sources if path.endswith(".cu"))
+    return set(layouts) == {Layout.TORCH_EXTENSION}
+
+
+def have_rocm_branches(project: Project, sources: Iterable[str]) -> bool:
+    """Whether they or their headers test USE_ROCM, which the port takes as defined."""
+    graph = project.fact(IncludeGraph)
+    return any(project.fact(_tests_use_rocm, file) for s in sources for file in graph.closure(s))
+
+
+def _tests_use_rocm(project: Project, path: str) -> bool:
+    data = project.read(path) or b""
+    return b"USE_ROCM" in data and not is_generated(data) and bool(_TESTS_USE_ROCM.search(data))
