@@ -1,10 +1,34 @@
-"""The CUDA sources that no build which the port covers would compile."""
+"""The CUDA sources that no build with a switch for HIP would compile."""
 
-from rocm_migrate.api import Project
-from rocm_migrate.hipify.analysis.layouts import Layouts
+from collections.abc import Iterator
+
+from rocm_migrate.api import MAKEFILES, Makefile, Project, paths
+from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
+from rocm_migrate.hipify.build.cmake.tree import parsed, tree_of
+from rocm_migrate.hipify.build.make.family import family_of
+from rocm_migrate.hipify.build.make.port import is_template
 
 
-def unbuilt_sources(project: Project) -> list[str]:
-    """Get it with `project.fact(unbuilt_sources)`."""
+def is_unbuilt(project: Project, path: str) -> bool:
+    """A Makefile that only starts another build system does not count."""
     layouts = project.fact(Layouts)
-    return [path for path in project.glob("*.cu") if not layouts.is_built(path)]
+    if not layouts.is_built(path):
+        return True
+    if layouts.of(path) is Layout.TORCH_EXTENSION:
+        return False
+    folder = layouts.build_folder(path)
+    folders = {folder, *paths.folders_above(folder)}
+    return not any(project.fact(_compiles_cuda, each) for each in folders)
+
+
+def _compiles_cuda(project: Project, folder: str) -> bool:
+    lists = (parsed(project, path) for path in _files_in(project, folder, "CMakeLists.txt"))
+    trees = (tree_of(file) for file in lists if file)
+    makefiles = (project.source(path, Makefile) for path in _files_in(project, folder, *MAKEFILES))
+    return any(tree and tree.uses_cuda for tree in trees) or any(
+        file and not is_template(file) and family_of(file).runs_nvcc for file in makefiles
+    )
+
+
+def _files_in(project: Project, folder: str, *globs: str) -> Iterator[str]:
+    return (path for path in project.glob(*globs) if paths.parent(path) == folder)

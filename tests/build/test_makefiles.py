@@ -15,6 +15,10 @@ CASES = {
         "app: a.cu\n\t@nvcc -arch=sm_80 -O3 $< -o $@ -lcublas && echo nvcc -G done\n",
         f"{HIPCC} -O3 a.cu -o app {LINK} -lhipblas && echo nvcc -G done",
     ),
+    "C with a C++ standard": (
+        "NVCC = nvcc\napp: c.o\n%.o: %.c\n\t$(NVCC) -std=c++17 -c $<\nc.c:\n",
+        f"{HIPCC} -std=c++17 -c c.c -std=gnu17",
+    ),
     "inline recipe": ("app: a.cu ; nvcc -G $<\n", f"{HIPCC} -g -O0 a.cu"),
     "found by which": (
         "NVCC := $(shell which nvcc || echo nvcc)\nifeq ($(NVCC),)\n$(error none)\nendif\n"

@@ -161,3 +161,18 @@ def test_the_switch_takes_the_rocm_branches_that_the_sources_have(project, on_ro
     project.write({"gpu.h": header, "Makefile": rules, **sources}).apply()
     lines = on_rocm("make -n USE_HIP=1").stdout.splitlines()
     assert ["-DUSE_ROCM" in line and "-DUSE_HIP" in line for line in lines] == [True, True]
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"meson.build": "executable('p', 'k.cu')\n", "Makefile": "cuda:\n\tninja\n"}, [True]),
+        ({"Makefile": "app: k.cu\n\tclang++ --cuda-gpu-arch=sm_80 $<\n"}, [True]),
+        ({"Makefile": "include c.mk\napp: k.cu\n\t$(CC) $<\n", "c.mk": "CC = nvcc\n"}, []),
+        ({"Makefile": "format:\n\tclang-format -i k.cu\n"}, []),
+        ({"build": "#!/bin/sh\nnvcc k.cu\n"}, [True]),
+        ({"ci/check.sh": "nvcc k.cu\n"}, []),
+    ],
+)
+def test_only_a_build_that_runs_nvcc_has_the_switch(project, files, expected):
+    assert blocking(project, files, "unported-build") == expected

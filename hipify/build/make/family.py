@@ -195,10 +195,10 @@ class Family:
         return self.expand(word.replace("$<", first))
 
     def reading(self, for_nvcc: bool) -> flags.Reading:
-        return flags.Reading(for_nvcc, self._needs_cpp17, self.expand, self._runs_nvcc)
+        return flags.Reading(for_nvcc, self._needs_cpp17, self.expand, self.runs_nvcc)
 
     @cached_property
-    def _runs_nvcc(self) -> bool:
+    def runs_nvcc(self) -> bool:
         return bool(self.compilers) or any(
             command.is_nvcc for statement in self.statements for command in self.commands(statement)
         )

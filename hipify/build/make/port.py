@@ -187,6 +187,10 @@ class Port:
         if command.is_nvcc or is_linker:
             taken = flags.covered(swaps)
             swaps += (s for s in self._objects(statement, command) if s.start not in taken)
+        last, context = len(command.words) - 1, (family, statement, command)
+        needs_standard = steps.gives_c_a_cpp_standard(*context) and steps.compiles_only_c(*context)
+        if needs_standard and last not in flags.covered(swaps):
+            swaps.append(Swap(last, last + 1, (command.texts[last], steps.C_STANDARD)))
         return swaps
 
     def _objects(self, statement: Statement, command: Command) -> Iterator[Swap]:

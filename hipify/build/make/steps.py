@@ -6,6 +6,8 @@ from rocm_migrate.hipify.build.make.family import SOURCE_FILE, Command, Family
 from rocm_migrate.hipify.catalog.flags import Swap
 from rocm_migrate.languages.make import Statement
 
+C_STANDARD = "-std=gnu17"
+
 
 def whole_replacement(family: Family, statement: Statement, command: Command) -> Swap | None:
     """The command that stands for an nvcc run which only packs objects."""
@@ -39,3 +41,15 @@ def links_device_code(family: Family, statement: Statement, command: Command) ->
         return False
     inputs = family.inputs(statement, " ".join(command.texts)).split()
     return "-c" not in inputs and any(w.startswith(("-lcudart", "-lamdhip")) for w in inputs)
+
+
+def gives_c_a_cpp_standard(family: Family, statement: Statement, command: Command) -> bool:
+    """nvcc ignores that, and hipcc refuses it."""
+    inputs = family.inputs(statement, " ".join(command.texts))
+    has_c = command.is_nvcc and re.search(r"[\w%]\.c(?:\s|$)", inputs)
+    return bool(has_c) and "-std=c++" in inputs and C_STANDARD not in command.texts
+
+
+def compiles_only_c(family: Family, statement: Statement, command: Command) -> bool:
+    inputs = family.inputs(statement, " ".join(command.texts))
+    return set(re.findall(SOURCE_FILE, inputs)) == {".c"} and "-x" not in inputs.split()

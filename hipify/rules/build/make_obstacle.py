@@ -96,8 +96,7 @@ def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
             yield from filter(None, map(link_names.obstacle, words))
     for command in family.commands(statement):
         yield from (message for _, message in flags.obstacles(command.texts, command.is_nvcc))
-        inputs = family.inputs(statement, " ".join(command.texts))
-        if command.is_nvcc and "-std=c++" in inputs and re.search(r"\w\.c(?:\s|$)", inputs):
+        if steps.gives_c_a_cpp_standard(family, statement, command):
             yield "hipcc refuses a C++ standard for a .c file. Compile that file on its own."
         if steps.links_device_code(family, statement, command):
             yield (

@@ -8,36 +8,42 @@ main.cu:
   __global__ void fill(int *values) { *values = 1; }
 ```
 
-That is Meson, Bazel, autotools, Visual Studio, SCons, Waf, xmake, Premake, qmake, Cargo, or a
-script that runs nvcc. It blocks, unless CMake, Make or PyTorch builds the same sources.
+That is Meson, Bazel, autotools, Visual Studio, SCons, Waf, xmake, Premake, qmake, Cargo, a
+script that runs nvcc, or a Makefile that compiles CUDA with another compiler. It blocks, unless
+CMake, Make with nvcc, or PyTorch builds the same sources.
 """
 
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, TextFile, file_rule, matches_globs, paths
+from rocm_migrate.api import Finding, Span, TextFile, file_rule, matches_globs, paths
 from rocm_migrate.hipify.analysis.own_port import own_port
-from rocm_migrate.hipify.build.unported import unbuilt_sources
+from rocm_migrate.hipify.build.unported import is_unbuilt
+from rocm_migrate.languages.shell import commands, program
 from rocm_migrate.system.wording import first_of
 
-_WITH_HIPCC = "compiles the .hip files with hipcc"
+_WITH_HIPCC = "compiles them with hipcc"
+_SCRIPT, _MAKE = "script", "Makefile"
 _SYSTEMS = {
-    ("meson.build",): ("Meson", f"a custom_target() that {_WITH_HIPCC}"),
-    ("BUILD", "BUILD.bazel", "BUCK"): ("Bazel", f"a rule that {_WITH_HIPCC}"),
-    ("configure.ac", "configure.in"): ("autotools", f"a rule that {_WITH_HIPCC}"),
-    ("*.vcxproj",): ("Visual Studio", "a configuration that uses the HIP SDK's extension"),
-    ("SConstruct", "SConscript"): ("SCons", f"a builder that {_WITH_HIPCC}"),
-    ("wscript",): ("Waf", f"a task that {_WITH_HIPCC}"),
-    ("xmake.lua",): ("xmake", f"a rule that {_WITH_HIPCC}"),
-    ("premake?.lua",): ("Premake", f"a rule that {_WITH_HIPCC}"),
-    ("*.pro", "*.pri"): ("qmake", f"an extra compiler that {_WITH_HIPCC}"),
-    ("build.rs",): ("Cargo", f"a feature that {_WITH_HIPCC}"),
-    ("*.sh", "*.bash", "*.bat", "*.cmd", "*.ps1"): ("script", f"a branch that {_WITH_HIPCC}"),
+    ("meson.build",): ("Meson build", f"a custom_target() that {_WITH_HIPCC}"),
+    ("BUILD", "BUILD.bazel"): ("Bazel build", f"a rule that {_WITH_HIPCC}"),
+    ("configure.ac", "configure.in"): ("autotools build", f"an option that {_WITH_HIPCC}"),
+    ("*.vcxproj",): ("Visual Studio project", "a configuration that uses the HIP SDK"),
+    ("SConstruct", "SConscript"): ("SCons build", f"a builder that {_WITH_HIPCC}"),
+    ("wscript",): ("Waf build", f"a task that {_WITH_HIPCC}"),
+    ("xmake.lua",): ("xmake build", f"a rule that {_WITH_HIPCC}"),
+    ("premake?.lua",): ("Premake build", f"a rule that {_WITH_HIPCC}"),
+    ("*.pro", "*.pri"): ("qmake build", f"an extra compiler that {_WITH_HIPCC}"),
+    ("build.rs",): ("Cargo build", f"a feature that {_WITH_HIPCC}"),
+    ("Makefile", "GNUmakefile"): (_MAKE, f"a branch that {_WITH_HIPCC}"),
+    ("*.sh", "*.bash", "*.bat", "*.cmd", "*.ps1"): (_SCRIPT, f"a branch that {_WITH_HIPCC}"),
 }
+_COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//|-- |dnl |rem ).*")
 _COMPILES_CUDA = re.compile(
     r"""(?i)\.cu\b|\bnvcc\b|["']cuda["']|cuda_(?:library|binary)|<CudaCompile\b|\.cuda\(true"""
 )
-_SOURCE = re.compile(r"[\w.+-]*\.cu\b")
+_SOURCE = re.compile(r"(?<![\w.+-])[\w.+-]*\.cu\b")
+_IN_CI = re.compile(r"(?i)(?:^|/)\.?(?:ci|github|gitlab|circleci|buildkite|jenkins)/")
 
 
 @file_rule(
@@ -46,36 +52,45 @@ _SOURCE = re.compile(r"[\w.+-]*\.cu\b")
     trigger=(".cu", "nvcc", "NVCC", "cuda", "CudaCompile"),
 )
 def unported_build(file: TextFile) -> Iterator[Finding]:
-    from rocm_migrate.languages.shell import commands, program
-
-    names = (names for globs, names in _SYSTEMS.items() if matches_globs(file.path, globs))
-    system, addition = next(names, _SYSTEMS[next(reversed(_SYSTEMS))])
-    text = re.sub(r"(?m)^[ \t]*(?:#|//|--|dnl |rem ).*", lambda c: " " * len(c[0]), file.string)
-    if system == "script":
-        runs = (c for c in commands(text) if any(_names_nvcc(program(word)) for word in c[:3]))
-        compiles = [c for c in runs if any(_SOURCE.search(word.text) for word in c)]
-        text = " ".join(word.text for command in compiles for word in command)
-        span = compiles[0][0].span if compiles else None
-    else:
-        found = _COMPILES_CUDA.search(text)
-        span = found.span() if found else None
-    if span is None or own_port(file.project, file.path):
+    system, addition = _system_of(file)
+    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), file.string)
+    span, named = _in_script(text) if system == _SCRIPT else _in_build(text, system)
+    if span is None or _IN_CI.search(file.path) or own_port(file.project, file.path):
         return
-    named = set(_SOURCE.findall(text))
     takes_all = ".cu" in named or not named  # a glob, or a list in another file
     unbuilt = [
         path
-        for path in file.project.fact(unbuilt_sources)
+        for path in file.project.glob("*.cu")
         if paths.last_part(path) in named or (takes_all and paths.is_within(path, file.folder))
+        if is_unbuilt(file.project, path)
     ]
-    what = "This script" if system == "script" else f"This {system} build"
     if unbuilt:
-        message = f"{what} compiles {first_of(unbuilt)} with nvcc, and no build can use hipcc."
-        yield file.manual(file.place(span), f"{message} Add {addition}.")
-    elif system != "script":
-        message = f"{what} stays on nvcc. For AMD GPUs, use the project's other build."
+        message = f"This {system} compiles CUDA sources ({first_of(unbuilt)}), and no build has a"
+        yield file.manual(file.place(span), f"{message} switch for HIP. Add {addition}.")
+    elif system not in (_SCRIPT, _MAKE):
+        message = f"This {system} stays on nvcc. For AMD GPUs, use the project's other build."
         yield file.manual(file.place(span), message, blocking=False)
 
 
-def _names_nvcc(program: str) -> bool:
-    return program.strip("$({})%") == "nvcc"
+def _system_of(file: TextFile) -> tuple[str, str]:
+    path = "any.sh" if re.match(r"#!.*sh\b", file.string) else file.path
+    return next(names for globs, names in _SYSTEMS.items() if matches_globs(path, globs))
+
+
+def _in_script(text: str) -> tuple[Span | None, set[str]]:
+    """The first run of nvcc on a source, and the sources of all."""
+    span, named = None, set()
+    for command in commands(text):
+        if any(program(word).strip("$({})%") == "nvcc" for word in command[:3]):
+            named.update(name for word in command for name in _SOURCE.findall(word.text))
+            span = span or (command[0].span if named else None)
+    return span, named
+
+
+def _in_build(text: str, system: str) -> tuple[Span | None, set[str]]:
+    """The Make rules report a Makefile that runs nvcc, and a recipe may only format the sources."""
+    if system == _MAKE:
+        found = None if "nvcc" in text.lower() else re.search(r"(?m)^[^\t\n]*?(\.cu)\b", text)
+    else:
+        found = _COMPILES_CUDA.search(text)
+    return found.span(found.lastindex or 0) if found else None, set(_SOURCE.findall(text))
