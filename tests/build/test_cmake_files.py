@@ -154,7 +154,7 @@ def test_reports_what_has_no_twin_before_and_after_the_port(project, line, advic
         (f"{HEAD}find_package(Torch)\n", (), ["manual"]),
         (HEAD, ("--layout", "hip"), ["manual"]),
         ("find_package(CUDA)\n", (), ["manual"]),
-        (f"{HEAD}if(AMD)\nenable_language(HIP)\nendif()\n", (), ["works"]),
+        (f"{HEAD}if(AMD)\nenable_language(HIP)\nendif()\n", (), []),
         ("project(cuda_notes CXX)\nadd_compile_options(-G0 -arch x86_64)\n", (), []),
     ],
 )
