@@ -3,12 +3,11 @@
 import ast
 import re
 
-from rocm_migrate.api import Imported, Project, PythonSource, Trigger, dotted_name
+from rocm_migrate.api import Imported, Project, PythonSource, Trigger, dotted_name, paths
 from rocm_migrate.codemods.pytorch.cuda_calls import fails_without_gpu
 from rocm_migrate.codemods.pytorch.gpu_guards import Guard, guard_of
 from rocm_migrate.languages.python.modules import (
     always_loaded,
-    files_importing,
     importers,
     module_name,
     modules_always_imported_by,
@@ -20,7 +19,6 @@ _GPU_ONLY = re.compile(
     r"(triton|flash_attn|flash_attn_interface|flashinfer|cupy|"
     r"cutlass|tilelang|deep_gemm|tinycudann|numba\.(?:cuda|hip))(?:\.|$)"
 )
-_PACKAGES = "triton flash_attn flashinfer cupy cutlass tilelang deep_gemm tinycudann numba".split()
 _GPU_TESTS = re.compile(r"(?:^|/)(?:gpu|cuda)_tests?/|(?:^|/)test_(?:gpu|cuda)(?:_\w+)?\.py$")
 _SIGNS = Trigger.of(["nccl", "FullyShardedDataParallel", "device_ids"])
 
@@ -62,12 +60,11 @@ def why_needless(node: ast.AST, source: PythonSource) -> str | None:
 def _serves_only_gpu_code(source: PythonSource) -> bool:
     """Of a loose module. What is in a package may have users outside the project."""
     project = source.project
-    if b"__main__" in source.code or not project.fact(_files_needing_gpu):
+    is_in_package = project.has(paths.join(source.folder, "__init__.py"))
+    if is_in_package or b"__main__" in source.code or project.fact(top_level_packages):
         return False
     users = project.fact(importers).get(module_name(source.path), ())
-    if not users or project.fact(top_level_packages):
-        return False
-    return all(_package_loaded_by(project, user) for user in users)
+    return bool(users) and all(_package_loaded_by(project, user) for user in users)
 
 
 def _package_in(module: str) -> str | None:
@@ -116,18 +113,20 @@ def _loaded_package(source: PythonSource) -> str | None:
 
 
 def _package_loaded_by(project: Project, path: str) -> str | None:
-    users = project.fact(_files_needing_gpu)
-    loaded = always_loaded(project, path) if users else ()
-    return next((users[file] for file in loaded if file in users), None)
+    clear = project.fact(_files_that_load_none)
+    loaded = []
+    for file in always_loaded(project, path, skipping=clear):
+        loaded.append(file)
+        for module in sorted(modules_always_imported_by(project, file)):
+            if package := _package_in(module):
+                return package
+    clear.update(loaded)
+    return None
 
 
-def _files_needing_gpu(project: Project) -> dict[str, str]:
-    return {
-        path: package
-        for path in files_importing(project, *_PACKAGES)
-        for module in sorted(modules_always_imported_by(project, path))
-        if (package := _package_in(module))
-    }
+def _files_that_load_none(project: Project) -> set[str]:
+    """Filled as they are found, so that no file is followed twice."""
+    return set()
 
 
 def _spans_gpus(call: ast.Call, source: PythonSource) -> bool:

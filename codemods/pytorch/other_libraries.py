@@ -30,10 +30,8 @@ def packages_in(table: str) -> tuple[str, ...]:
 
 def handovers(source: PythonSource) -> list[Handover]:
     """Ask through `source.fact`."""
-    if not source.imports_module(*packages_in("device")):
-        return []
     found = []
-    for call in source.nodes(ast.Call, Trigger.of(packages_in("device"))):
+    for call in source.nodes(ast.Call, Trigger.of(packages_in("device"), r"\bimport\b")):
         name = source.called(call) or ""
         for row in load_table("libraries")["device"]:
             value = _argument(call, row) if matches_any(name, row["names"]) else None

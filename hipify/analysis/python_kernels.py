@@ -43,6 +43,7 @@ _CALLS = {
     "nvrtcCreateProgram": _Takes(Compiler.ADAPTER, (0, "src")),
 }
 CALL_WORDS = tuple(_CALLS)
+PACKAGE_WORDS = ("cuda", "cupy", "load_inline")  # a file with such a call has one of these
 CODE_WORDS = ("__global__", "__device__")
 _PYCUDA_CALLS = {"ElementwiseKernel": (1, "operation"), "ReductionKernel": (3, "map_expr")}
 _OWNERS = re.compile(r"(?:^|\.)(?:torch|cupy|pycuda|nvrtc)\.")
@@ -153,7 +154,8 @@ def _likely_compiler(source: PythonSource) -> Compiler | None:
 def _compiling_files(project: Project) -> dict[str, Compiler]:
     files = {}
     for path in project.glob("*.py"):
-        if _NAMES_A_CALL.search(project.read(path, keep=False) or b""):
+        data = project.read(path, keep=False) or b""
+        if any(word.encode() in data for word in PACKAGE_WORDS) and _NAMES_A_CALL.search(data):
             source = project.source(path, PythonSource)
             with suppress(UnreadableSource):
                 if source and (found := source.fact(compilations)):

@@ -17,12 +17,13 @@ def python_rule(
     narrow: str | None = None,
     files: tuple[str, ...] = PYTHON_FILES,
     concern: Concern | None = None,
+    only_with: Words = (),
 ) -> Callable[[Callable[[Any, PythonSource], Iterable[Finding]]], Rule]:
     """Make a rule that is called for each node of these kinds near its trigger.
 
     A file is parsed only if it holds a `trigger` word, on a line that the regular expression
     `narrow` matches. The rule sees the statements on those lines, and those that use a name
-    which one of them imports.
+    which one of them imports. With `only_with`, other files are not even searched for the trigger.
     """
 
     def declare(check: Callable[[Any, PythonSource], Iterable[Finding]]) -> Rule:
@@ -36,7 +37,7 @@ def python_rule(
             name=name_of(check),
             module=check.__module__,
             files=files,
-            trigger=wanted,
+            trigger=Trigger.of(only_with) if only_with else wanted,
             model=PythonSource,
             check=check_file,
             own_concern=concern,

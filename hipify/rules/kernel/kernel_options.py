@@ -25,7 +25,7 @@ from rocm_migrate.api import PYTHON_FILES, Category, Finding, Fix, PythonSource,
 from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.pytorch.hip_test import on_rocm
 from rocm_migrate.codemods.pytorch.on_rocm import is_skipped, origins_on_rocm
-from rocm_migrate.hipify.analysis.python_kernels import CALL_WORDS, argument, compilations
+from rocm_migrate.hipify.analysis.python_kernels import PACKAGE_WORDS, argument, compilations
 from rocm_migrate.hipify.build.extension.lists import ported
 from rocm_migrate.hipify.catalog import flags
 from rocm_migrate.languages.python.constants import number_of
@@ -33,7 +33,7 @@ from rocm_migrate.languages.python.constants import number_of
 _SHARED_MEMORY = 64 * 1024
 
 
-@file_rule(PYTHON_FILES, model=PythonSource, trigger=CALL_WORDS)
+@file_rule(PYTHON_FILES, model=PythonSource, trigger=PACKAGE_WORDS)
 def kernel_options(source: PythonSource) -> Iterator[Finding]:
     seen: set[ast.AST] = set()
     for call, _, _, options in source.fact(compilations):
@@ -49,6 +49,11 @@ def kernel_options(source: PythonSource) -> Iterator[Finding]:
             if isinstance(value, ast.Constant) and str(value.value)[:1].isdigit():
                 message = "This names an NVIDIA GPU, and hiprtc would be asked to compile for it."
                 yield fails_on_amd(value, source, message, Fix(on_rocm(source, value, "None")))
+    if source.fact(compilations):
+        yield from _large_requests(source)
+
+
+def _large_requests(source: PythonSource) -> Iterator[Finding]:
     for call in source.flow.calls_of("set_shared_memory_config"):
         size = number_of(call.args[0], source) if call.args else None
         if size and size > _SHARED_MEMORY and not is_skipped(call, source):

@@ -22,8 +22,8 @@ from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
 from rocm_migrate.codemods.pytorch.blocking import as_far_as_it_runs
 from rocm_migrate.codemods.pytorch.on_rocm import is_rocm_only, is_skipped
 from rocm_migrate.hipify.analysis.python_kernels import (
-    CALL_WORDS,
     CODE_WORDS,
+    PACKAGE_WORDS,
     compilations,
     files_read_at_run_time,
     kernel_strings,
@@ -32,7 +32,7 @@ from rocm_migrate.hipify.analysis.python_kernels import (
 from rocm_migrate.hipify.output.run_time_code import findings_in
 
 
-@file_rule(PYTHON_FILES, model=PythonSource, trigger=(*CALL_WORDS, *CODE_WORDS))
+@file_rule(PYTHON_FILES, model=PythonSource, trigger=(*PACKAGE_WORDS, *CODE_WORDS))
 def kernel_string(source: PythonSource) -> Iterator[Finding]:
     strings = source.fact(kernel_strings)
     for number, (literal, compiler) in enumerate(strings):

@@ -6,7 +6,7 @@ Imports are read from the files' text, since parsing a whole project would be to
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 
 from rocm_migrate.engine.extent import PACKAGING
@@ -94,10 +94,10 @@ def files_importing(project: Project, *packages: str, through: str = "") -> list
     ]
 
 
-def always_loaded(project: Project, path: str) -> Iterator[str]:
+def always_loaded(project: Project, path: str, skipping: Container[str] = ()) -> Iterator[str]:
     """The file, and the project's files that it imports at its top level, at any remove."""
     queue, seen = [path], {path}
-    for file in queue:
+    for file in (each for each in queue if each not in skipping):
         yield file
         new = [other for other in project.fact(_files_imported_by, file) if other not in seen]
         seen.update(new)

@@ -92,9 +92,11 @@ class PythonCode(Source):
 
     def nodes(self, kinds: Any, trigger: Trigger) -> Iterator[Any]:
         """The nodes in each statement that holds the trigger, or a name that such a one imports."""
+        lines = [self.line_at(offset) for offset in trigger.hits(self.code)]
+        if trigger.words and not lines:
+            return  # with no need to parse the file
         statements = self.syntax.statements
         if trigger.words:
-            lines = [self.line_at(offset) for offset in trigger.hits(self.code)]
             touched = self.syntax.statements_on(lines)
             imports = [s for s in touched if isinstance(s, ast.Import | ast.ImportFrom)]
             aliases = {item.name for statement in imports for item in imported_by(statement)}
