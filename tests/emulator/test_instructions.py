@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.emulation import ARCHITECTURES, emulate, hipcc
+from tests.emulation import ARCHITECTURES, at_both_widths, emulate, hipcc
 from tests.support import FIXTURES
 
 SOURCE = FIXTURES / "emulator/instructions/main.hip"
@@ -19,3 +19,9 @@ def test_the_device_agrees_with_the_host(tmp_path, level):
         assert [line for line in lines if not line.startswith("ok ")] == [], arch
         assert run.reason == "", arch
         assert {line.split()[1].rstrip(":") for line in lines} == FAMILIES
+
+
+def test_the_code_of_rocthrust_hipcub_and_rocprim(tmp_path):
+    program = hipcc(tmp_path / "main", "-O2", FIXTURES / "emulator/libraries.hip")
+    for arch, run in at_both_widths(program).items():
+        assert run.outcome.stdout.split() == ["block", "scan"], arch

@@ -81,6 +81,7 @@ def test_what_it_cannot_judge_is_unchecked(run, case, words):
         ("wait_for_clock", 1),
         ("long_quiet_loop", 1),
         ("grid_sync", 10 + 11 + 12 + 13),
+        ("short_atomic", 128),
         ("device_malloc", 3 * 96),
         ("unwritten_shared", 0xCDCDCDCD),
     ],
@@ -94,3 +95,13 @@ def test_printf_formats_as_c_does_and_keeps_the_order_of_blocks(run):
     text = "a string that is longer than one packet of seven words can hold"
     lines = [f"{block}| 1.50|-256|  7|{2**40}|0xff|z|{text}|%" for block in range(4)]
     assert run("print").outcome.stdout.splitlines() == [*lines, "0"]
+
+
+def test_compressed_code_with_preloaded_arguments_for_related_gpus(tmp_path):
+    flags = ["-O2", "--offload-compress", "-mllvm", "-amdgpu-kernarg-preload-count=4"]
+    targets = ["gfx90a:xnack-", "gfx1101"]
+    program = hipcc(tmp_path / "main", *flags, SOURCE, architectures=targets)
+    for arch in targets:
+        assert emulate(program, "device_malloc", arch=arch).outcome.stdout == f"{3 * 96:x}\n"
+        assert "offset 1024 of its stack" in emulate(program, "stack_past_end", arch=arch).reason
+    assert "for gfx942, only for gfx1101, gfx90a" in emulate(program, "print", arch="gfx942").reason

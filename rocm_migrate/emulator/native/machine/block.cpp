@@ -44,12 +44,12 @@ void Block::start(Grid& grid, const Dispatch& dispatch, Core& core, u64 index) {
   grid_ = &grid;
   index_ = index;
   search_ = {};
-  shared_.assign(grid.shared_bytes(), std::byte{kPoison});
+  shared_.assign(grid.shared_bytes() + kWordPadding, std::byte{kPoison});
   while (storage_.size() < grid.block_waves()) storage_.emplace_back(new Wave);
   waves_ = std::span(storage_).first(grid.block_waves());
   for (u32 wave = 0; wave < waves_.size(); ++wave) {
     waves_[wave]->core = &core;
-    waves_[wave]->shared = shared_;
+    waves_[wave]->shared = std::span(shared_).first(grid.shared_bytes());
     dispatch.start_wave(*waves_[wave], index, wave);
   }
 }
@@ -110,7 +110,7 @@ u64 Block::fingerprint() const {
     // A function that is called through a pointer may use more than the kernel declares.
     const bool calls = !wave->return_addresses.empty();
     add(wave->v, (calls ? kFirstAccumulator : rows) * sizeof(Row));
-    if (grid_->kernel.code->target().wave_size == 64)
+    if (family_of(grid_->kernel.code->target()) == Family::kCdna)
       add(wave->v + kFirstAccumulator, rows * sizeof(Row));
     for (u32 lane = 0; lane < wave->lanes; ++lane)
       add(wave->stack.of_lane(lane), wave->stack.used());

@@ -143,6 +143,11 @@ std::optional<Allocation> CodeObject::find_variable(std::string_view name) const
 const Instruction& CodeObject::decode_at(u64 address) const {
   const u64 offset = address - text_start_;
   if (offset >= text_size_) {
+    if (find_memory(pointer_to(address))) {
+      throw Trouble{Stop::kUnchecked,
+                    "calls an address outside its own code object, which the emulator cannot "
+                    "follow. If the function is in another source file, build with -fgpu-rdc"};
+    }
     throw Trouble{Stop::kFault,
                   format("called address %#lx, which is not GPU code. A function pointer may be "
                          "null, never set, or taken on the host",

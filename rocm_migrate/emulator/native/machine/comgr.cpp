@@ -28,9 +28,8 @@ struct Owned {
 };
 
 struct Data : Owned<amd_comgr_data_t, amd_comgr_release_data> {
-  Data() = default;
-  Data(amd_comgr_data_kind_t kind, Bytes bytes) {
-    check(amd_comgr_create_data(kind, &handle));
+  explicit Data(Bytes bytes) {
+    check(amd_comgr_create_data(AMD_COMGR_DATA_KIND_EXECUTABLE, &handle));
     check(amd_comgr_set_data(handle, bytes.size(), reinterpret_cast<const char*>(bytes.data())));
   }
 };
@@ -90,7 +89,7 @@ amd_comgr_disassembly_info_t create_disassembler(const std::string& processor) {
 }  // namespace
 
 std::string isa_of(Bytes elf) {
-  const Data data(AMD_COMGR_DATA_KIND_EXECUTABLE, elf);
+  const Data data(elf);
   size_t size = 0;
   check(amd_comgr_get_data_isa_name(data.handle, &size, nullptr));
   std::string name(size, '\0');
@@ -99,7 +98,7 @@ std::string isa_of(Bytes elf) {
 }
 
 std::vector<KernelMetadata> kernels_of(Bytes elf) {
-  const Data data(AMD_COMGR_DATA_KIND_EXECUTABLE, elf);
+  const Data data(elf);
   const Node root(data);
   const Node list(root, "amdhsa.kernels");
   std::vector<KernelMetadata> kernels(list.size());
@@ -120,32 +119,8 @@ std::vector<KernelMetadata> kernels_of(Bytes elf) {
   return kernels;
 }
 
-std::vector<std::byte> unbundle(Bytes bundle, const std::string& entry) {
-  const Data data(AMD_COMGR_DATA_KIND_OBJ_BUNDLE, bundle);
-  check(amd_comgr_set_data_name(data.handle, "bundle.o"));
-  Owned<amd_comgr_data_set_t, amd_comgr_destroy_data_set> input, output;
-  check(amd_comgr_create_data_set(&input.handle));
-  check(amd_comgr_create_data_set(&output.handle));
-  check(amd_comgr_data_set_add(input.handle, data.handle));
-  Owned<amd_comgr_action_info_t, amd_comgr_destroy_action_info> action;
-  check(amd_comgr_create_action_info(&action.handle));
-  const char* entries[] = {entry.c_str()};
-  check(amd_comgr_action_info_set_bundle_entry_ids(action.handle, entries, 1));
-  Data result;
-  size_t size = 0;
-  if (amd_comgr_do_action(AMD_COMGR_ACTION_UNBUNDLE, action.handle, input.handle, output.handle) ||
-      amd_comgr_action_data_get_data(output.handle, AMD_COMGR_DATA_KIND_EXECUTABLE, 0,
-                                     &result.handle) ||
-      amd_comgr_get_data(result.handle, &size, nullptr) || size == 0) {
-    return {};
-  }
-  std::vector<std::byte> elf(size);
-  check(amd_comgr_get_data(result.handle, &size, reinterpret_cast<char*>(elf.data())));
-  return elf;
-}
-
 std::vector<std::string> source_lines(Bytes elf, u64 address) {
-  const Data data(AMD_COMGR_DATA_KIND_EXECUTABLE, elf);
+  const Data data(elf);
   Owned<amd_comgr_symbolizer_info_t, amd_comgr_destroy_symbolizer_info> symbolizer;
   const auto print = [](const char* text, void* to) { *static_cast<std::string*>(to) = text; };
   std::string text;

@@ -26,9 +26,6 @@ struct KernelMetadata {
 std::string isa_of(Bytes elf);
 std::vector<KernelMetadata> kernels_of(Bytes elf);
 
-// Unpacks one entry of a compressed bundle. The result is empty if there is no such entry.
-std::vector<std::byte> unbundle(Bytes bundle, const std::string& entry);
-
 // "file:line" for the code at an ELF address, then for each call that it was inlined into.
 std::vector<std::string> source_lines(Bytes elf, u64 address);
 

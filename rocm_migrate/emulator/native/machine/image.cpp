@@ -1,5 +1,7 @@
 #include "image.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 
 #include "comgr.h"
@@ -11,6 +13,7 @@ constexpr std::string_view kBundleMagic = "__CLANG_OFFLOAD_BUNDLE__";
 constexpr std::string_view kCompressedMagic = "CCOB";
 constexpr std::string_view kTriple = "amdgcn-amd-amdhsa-";
 constexpr u16 kAmdGpuMachine = 224;
+constexpr u64 kLargestImage = u64{1} << 32;
 
 bool starts_with(const Reader& image, std::string_view magic) {
   return image.size >= magic.size() &&
@@ -73,22 +76,27 @@ std::vector<std::byte> from_bundle(const Target& target, const Reader& bundle) {
   throw_no_code(target, others);
 }
 
+// comgr can unpack a bundle too, but its cache on disk may answer with another program's code.
 std::vector<std::byte> from_compressed_bundle(const Target& target, const Reader& bundle) {
-  const u16 version = bundle.read<u16>(4);
-  if (version != 2 && version != 3) {
-    throw Stop(Stop::kUnchecked, format("The emulator cannot read version %u of compressed GPU "
-                                        "code. Build without --offload-compress.",
-                                        version));
+  constexpr u16 kZstd = 1;
+  const u16 version = bundle.read<u16>(4), method = bundle.read<u16>(6);
+  static void* const zstd = dlopen("libzstd.so.1", RTLD_NOW);
+  if ((version != 2 && version != 3) || method != kZstd || !zstd) {
+    throw Stop(Stop::kUnchecked,
+               "The emulator cannot unpack this program's compressed GPU code. Install libzstd, or "
+               "build without --offload-compress.");
   }
-  const auto bytes = bundle.slice(0, version == 2 ? bundle.read<u32>(8) : bundle.read<u64>(8));
-  // An entry that leaves a feature out matches either setting of it.
-  const bool has_features = family_of(target) == Family::kCdna;
-  for (const char* features : {"", ":sramecc+:xnack-", ":sramecc+:xnack+"}) {
-    const auto elf = comgr::unbundle(bytes, "hipv4-amdgcn-amd-amdhsa--" + target.name + features);
-    if (!elf.empty()) return from_elf(target, {elf.data(), elf.size()});
-    if (!has_features) break;
-  }
-  throw_no_code(target, "");
+  // After the method come the packed size with this header, the unpacked size, and a hash.
+  const u64 header_size = version == 2 ? 24 : 32;
+  const u64 packed_size = version == 2 ? bundle.read<u32>(8) : bundle.read<u64>(8);
+  const u64 size = version == 2 ? bundle.read<u32>(12) : bundle.read<u64>(16);
+  if (size > kLargestImage) throw_damaged();
+  const auto packed = bundle.slice(header_size, packed_size - header_size);
+  const std::unique_ptr<std::byte[]> unpacked(new std::byte[size]);
+  using Decompress = size_t (*)(void*, size_t, const void*, size_t);
+  const auto decompress = reinterpret_cast<Decompress>(dlsym(zstd, "ZSTD_decompress"));
+  if (decompress(unpacked.get(), size, packed.data(), packed.size()) != size) throw_damaged();
+  return from_bundle(target, {unpacked.get(), size});
 }
 
 }  // namespace
@@ -100,7 +108,6 @@ void throw_damaged() {
 
 std::vector<std::byte> code_object_in(const Target& target, const void* image,
                                       std::optional<size_t> size) {
-  constexpr u64 kLargestImage = u64{1} << 32;
   const Reader reader{static_cast<const std::byte*>(image), size.value_or(kLargestImage)};
   if (starts_with(reader, kBundleMagic)) return from_bundle(target, reader);
   if (starts_with(reader, kCompressedMagic)) return from_compressed_bundle(target, reader);

@@ -67,6 +67,12 @@ std::string describe_global(u64 address) {
       lane};
 }
 
+// The compiler turns an atomic on a byte or a half into a read and an update of the aligned word
+// that holds it. So only the first byte of such a word has to be in bounds.
+u32 checked_bytes(const Access& access, u64 address) {
+  return access.bytes == 4 && access.use != Use::kWrite && address % 4 == 0 ? 1 : access.bytes;
+}
+
 // Each instruction remembers the allocation that it used last.
 Window& window_of(Wave& wave) {
   auto& windows = wave.core->windows;
@@ -83,14 +89,15 @@ void move_window(Wave& wave, Window& window, u64 address) {
 
 u64 resolve_global(Wave& wave, const Access& access, int lane, u64 address) {
   Window& window = window_of(wave);
-  if (window.holds(address, access.bytes)) return address;
+  const u32 bytes = checked_bytes(access, address);
+  if (window.holds(address, bytes)) return address;
   move_window(wave, window, address);
-  if (!window.holds(address, access.bytes)) throw_fault(access, lane, describe_global(address));
+  if (!window.holds(address, bytes)) throw_fault(access, lane, describe_global(address));
   return address;
 }
 
 u64 resolve_shared(Wave& wave, const Access& access, int lane, u32 offset) {
-  if (u64{offset} + access.bytes > wave.shared.size()) {
+  if (u64{offset} + checked_bytes(access, offset) > wave.shared.size()) {
     throw_fault(
         access, lane,
         format("at offset %d of shared memory, which is out of bounds: the block has %zu bytes",
@@ -148,7 +155,7 @@ std::optional<Allocation> find_memory(const void* address) {
 }
 
 DeviceBuffer::DeviceBuffer(size_t size, const char* kind, size_t alignment)
-    : allocation_(std::calloc(size + alignment, 1)), size_(size) {
+    : allocation_(std::calloc(size + alignment + kWordPadding, 1)), size_(size) {
   if (!allocation_) throw std::bad_alloc();
   data_ = pointer_to((address_of(allocation_) + alignment) / alignment * alignment);
   register_memory(data_, size, kind);

@@ -5,6 +5,9 @@
 
 namespace machine {
 
+// An access may reach this far beyond the end of memory whose size is not a whole number of words.
+inline constexpr u32 kWordPadding = 3;
+
 // Zeroed memory of the machine's own, which kernels may use for as long as this lives.
 class DeviceBuffer {
  public:

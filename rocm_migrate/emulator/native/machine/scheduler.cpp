@@ -142,15 +142,20 @@ class Scheduler::Worker {
     }
     std::erase(blocks_, nullptr);
     if (core_.made_progress) {
+      quiet_rounds_ = 0;
       core_.made_progress = false;
       ++scheduler_.epoch_;
       return true;
     }
-    if (stuck || sleeping || (looping && ++quiet_rounds_ >= kQuietRoundsBeforeNextBlock)) {
-      if (take_block()) return true;
-      if (stuck) check_for_deadlock(epoch);
-      if (stuck || sleeping) std::this_thread::yield();
+    if (stuck) {
+      // Doubling the blocks keeps the time to find a deadlock in proportion to their number.
+      const size_t before = blocks_.size();
+      while (blocks_.size() < 2 * before && take_block()) continue;
+      if (blocks_.size() == before) check_for_deadlock(epoch);
+    } else if (sleeping || (looping && ++quiet_rounds_ >= kQuietRoundsBeforeNextBlock)) {
+      take_block();
     }
+    if (stuck || sleeping) std::this_thread::yield();
     return true;
   }
 
@@ -170,7 +175,7 @@ class Scheduler::Worker {
   }
 
   void check_for_deadlock(u64 epoch) {
-    // Go round the loop some more with no remembered allocations, to learn which ones it reads.
+    // Run the loop some more with no remembered allocations, to learn which ones it reads.
     constexpr u32 kRoundsToWatch = 4;
     if (watched_epoch_ != epoch) {
       watched_epoch_ = epoch;

@@ -24,6 +24,7 @@ Action atomic_action(const Addressing& addressing, Registers registers, Update<B
                                : wave.v[index][lane] | u64{wave.v[index + 1][lane]} << 32;
     };
     Addresses addresses;
+    bool changed = false;
     const u64 inside = addressing.locate(wave, addresses);
     for (const u32 lane : LanesIn{wave.exec()}) {
       Bits old = 0;
@@ -44,17 +45,22 @@ Action atomic_action(const Addressing& addressing, Registers registers, Update<B
             updated = update(old, data, other);
           } while (!__atomic_compare_exchange_n(memory, &old, updated, true, __ATOMIC_SEQ_CST,
                                                 __ATOMIC_RELAXED));
+          changed |= updated != old;
           wave.core->made_progress |= updated != old;
         } else {
           old = read_as<Bits>(memory);
           const Bits updated = update(old, data, other);
           std::memcpy(memory, &updated, sizeof updated);
+          changed |= updated != old;
         }
       }
       if (!registers.result) continue;
       wave.v[*registers.result][lane] = old;
       if (sizeof(Bits) == 8) wave.v[*registers.result + 1][lane] = u64{old} >> 32;
     }
+    // A loop of atomics that change nothing is probably waiting, so it gets a shorter turn.
+    if (!changed)
+      wave.branches_left = std::max(wave.branches_left - Wave::kBranchesPerTurn / 16, 0);
   };
 }
 

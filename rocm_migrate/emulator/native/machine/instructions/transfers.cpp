@@ -7,11 +7,11 @@ namespace {
 
 // Moves up to 16 bytes in one piece, because programs count on that for flags and their values.
 template <u32 kWords>
-struct Words {
+struct Chunk {
   typedef u32 Whole __attribute__((vector_size(kWords == 2 ? 8 : 16), aligned(1)));
 
-  static Words read(u64 address) {
-    Words words;
+  static Chunk read(u64 address) {
+    Chunk words;
     if constexpr (kWords == 2 || kWords == 4) {
       const Whole whole = *reinterpret_cast<const volatile Whole*>(address);
       std::memcpy(&words, &whole, sizeof words);
@@ -19,6 +19,14 @@ struct Words {
       std::memcpy(&words, pointer_to(address), sizeof words);
     }
     return words;
+  }
+
+  void write(u64 address) const {
+    if constexpr (kWords == 2 || kWords == 4) {
+      *reinterpret_cast<volatile Whole*>(address) = read_as<Whole>(this);
+    } else {
+      std::memcpy(pointer_to(address), this, sizeof *this);
+    }
   }
 
   u32 values[kWords];
@@ -38,7 +46,7 @@ using Move = void (*)(Wave& wave, Row* rows, const Addresses& addresses, u64 lan
 template <u32 kWords>
 void load_words(Wave& wave, Row* rows, const Addresses& addresses, u64 lanes) {
   for_lanes(wave, lanes, [&](size_t lane) {
-    const auto words = Words<kWords>::read(addresses[lane]);
+    const auto words = Chunk<kWords>::read(addresses[lane]);
     for (u32 word = 0; word < kWords; ++word) rows[word][lane] = words.values[word];
   });
   for (const u32 lane : LanesIn{wave.exec() & ~lanes}) {
@@ -61,27 +69,30 @@ void load_part(Wave& wave, Row* rows, const Addresses& addresses, u64 lanes) {
 }
 
 template <class T>
-void write(Wave& wave, u64 address, const T& value) {
+void note_change(Wave& wave, u64 address, const T& value) {
   if (!wave.core->made_progress && is_global(wave, address) &&
       std::memcmp(pointer_to(address), &value, sizeof value)) {
     wave.core->made_progress = true;
   }
-  std::memcpy(pointer_to(address), &value, sizeof value);
 }
 
 template <u32 kWords>
 void store_words(Wave& wave, Row* rows, const Addresses& addresses, u64 lanes) {
   for (const u32 lane : LanesIn{lanes}) {
-    Words<kWords> words;
+    Chunk<kWords> words;
     for (u32 word = 0; word < kWords; ++word) words.values[word] = rows[word][lane];
-    write(wave, addresses[lane], words);
+    note_change(wave, addresses[lane], words);
+    words.write(addresses[lane]);
   }
 }
 
 template <class T, Part kPart>
 void store_part(Wave& wave, Row* rows, const Addresses& addresses, u64 lanes) {
-  for (const u32 lane : LanesIn{lanes})
-    write(wave, addresses[lane], T(rows[0][lane] >> (kPart == kHigh ? 16 : 0)));
+  for (const u32 lane : LanesIn{lanes}) {
+    const T value = rows[0][lane] >> (kPart == kHigh ? 16 : 0);
+    note_change(wave, addresses[lane], value);
+    std::memcpy(pointer_to(addresses[lane]), &value, sizeof value);
+  }
 }
 
 struct Transfer {
