@@ -45,7 +45,8 @@ class FileImports(Need):
             edits = plan.edits_of(path) if names else []
             unused = {name.name for name in names if _is_unused(name, edits)}
             source = plan.project.source(path, PythonCode) if unused else None
-            removals = _removals(source, unused) if source else []
+            unused = {name for name in unused if source and not _is_passed_on(source, name)}
+            removals = _removals(source, unused) if source and unused else []
             if source and helper:
                 helper, removals = _merged(source, helper, removals)
             plan.edit(path, [helper] if helper else [])
@@ -65,7 +66,7 @@ def replaceable_names(source: PythonCode) -> tuple[_Name, ...]:
         uses = [node for node in source.names.mentions(name) if isinstance(node, ast.Name)]
         is_quoted = re.search(rb"""["']%b["'.]""" % re.escape(name.encode()), source.code)
         is_device = name == "cuda"  # in quotes, that is neither an annotation nor in `__all__`
-        if uses and (is_device or not is_quoted) and not _is_passed_on(source, name):
+        if uses and (is_device or not is_quoted):
             names.append(_Name(name, tuple(source.span(use)[0] for use in uses)))
     return tuple(names)
 

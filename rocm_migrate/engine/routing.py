@@ -26,14 +26,17 @@ class RuleSet:
         self._words_by_part: dict[bytes, list[bytes]] = defaultdict(list)
         for word in words:
             self._words_by_part[next(part for part in words if part in word)].append(word)
-        self._spanning = {word for word in words if words_in(word) != {word}}
+        self._longest_run = {
+            word: max(sorted(words_in(word)), key=len, default=b"") for word in words
+        }
 
     def triggered_by(self, code: bytes) -> list[Rule]:
         is_many = len(self._words_by_part) > _SEARCHES_WORTH_A_VOCABULARY
         vocabulary = b" ".join(words_in(code)) if is_many else code
 
         def holds(word: bytes) -> bool:
-            return word in (code if word in self._spanning else vocabulary)
+            run = self._longest_run[word] if is_many else word
+            return run in vocabulary and (run == word or word in code)
 
         families = (words for part, words in self._words_by_part.items() if holds(part))
         present = {word for words in families for word in words if holds(word)}
