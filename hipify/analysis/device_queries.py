@@ -8,6 +8,8 @@ from rocm_migrate.languages.cpp.tokens import LONGEST_CALL, Call, Code, Token
 
 PROPERTY_TYPES = ("cudaDeviceProp", "getCurrentDeviceProperties", "getDeviceProperties")
 _PRINTS = re.compile(r"printf\w*\s*\(|\bc(?:out|err|log)\s*<<")
+_WRITES = re.compile(r"\s*(?:(?:[-+*/%|&^]|<<|>>)?=[^=]|\(|\+\+|--)")
+_TAKES_ADDRESS = re.compile(r"(?:[(,=]\s*&|\+\+|--)[\s(]*$")
 _OPENING = {")": "(", "]": "["}
 
 
@@ -15,15 +17,13 @@ def property_reads(source: CudaSource, *fields: str) -> Iterator[Token]:
     """Each whole expression that reads such a field, as `props[i].major` does, but not to print."""
     cpp = source.cpp
     for field in source.live(cpp.find(fields)):
-        is_written = re.match(r"\s*(?:=[^=]|\()", cpp.masked[field.end : field.end + 20])
-        if cpp.before(field.start).text in (".", "->") and not is_written:
-            whole = cpp.token(expression_start(cpp, field), field.end)
-            start = max(0, whole.start - 400)
-            statement = re.split(r"[;{}]", cpp.masked[start : whole.start])[-1]
-            if not _PRINTS.search(statement) and not source.branches.is_written_for_hip(
-                field.start
-            ):
-                yield whole
+        if cpp.before(field.start).text not in (".", "->") or _WRITES.match(cpp.masked, field.end):
+            continue
+        whole = cpp.token(expression_start(cpp, field), field.end)
+        statement = re.split(r"[;{}]", cpp.masked[max(0, whole.start - 400) : whole.start])[-1]
+        is_value = not _TAKES_ADDRESS.search(statement) and not _PRINTS.search(statement)
+        if is_value and not source.branches.is_written_for_hip(field.start):
+            yield whole
 
 
 def is_of_properties(source: CudaSource, read: Token) -> bool:

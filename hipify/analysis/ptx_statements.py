@@ -10,8 +10,8 @@ from rocm_migrate.languages.cpp.ptx import PtxError
 from rocm_migrate.languages.cpp.tokens import Token
 
 _IS_PTX = re.compile(
-    r"\.(?:b?[bfsu](?:8|16|32|64)(?:x2)?|sync|global|shared|async|pred|aligned|cta|gl|gpu|sys|L2)\b"
-    r"|%(?:lane|warp|sm|clock|globaltimer)|\b(?:trap|exit|brkpt) *;|griddepcontrol"
+    r"\.(?:b?[bfsu](?:8|16|32|64)(?:x2)?|sync|global|shared|async|pred|aligned|cta|gl|gpu|sys)\b"
+    r"|%(?:lane|warp|sm|clock|globaltimer)|\b(?:trap|exit|brkpt) *;|griddepcontrol|prefetchu?\.L"
 )
 
 

@@ -106,7 +106,7 @@ def builtin_warp_sizes(source: CudaSource) -> list[Token]:
         return []
     files = source.included_where(_declared_outside_functions)
     outer = [place for file in files for place in file.fact(_declared_outside_functions)]
-    if any(is_constant for _, is_constant in outer):
+    if any(is_other_constant for _, is_other_constant in outer):
         return []
     found, hidden_until = [], 0
     for use in source.find("warpSize"):
@@ -114,12 +114,11 @@ def builtin_warp_sizes(source: CudaSource) -> list[Token]:
         if _declares(source, use):
             hidden_until = max(hidden_until, source.fact(_Scopes).end_of(use))
         elif use.start >= hidden_until and source.has_device_code:
-            is_method = bool(outer and function and not function.is_kernel)
-            is_method = is_method and bool(function and source.cpp.is_member(function.name))
-            is_host = function and not function.is_device_code and outer
-            found += (
-                [] if is_method or is_host or source.branches.is_only_for_hip(use.start) else [use]
+            is_its_own = function and (
+                source.cpp.is_member(function.name) or not function.is_device_code
             )
+            if not (outer and is_its_own) and not source.branches.is_only_for_hip(use.start):
+                found.append(use)
     return found
 
 
@@ -139,7 +138,7 @@ def _declares(source: CudaSource, name: Token) -> bool:
         return False
     earlier = cpp.masked[max(0, name.start - 200) : name.start]
     in_list = re.search(
-        r"[;{}]\s*(?:const\s+)?(?:int|unsigned|size_t|u?int\d+_t)\b[^;(){}]*,\s*$", earlier
+        r"[;{}]\s*(?:const\s+)?(?:int|unsigned|size_t|u?int\d+_t)\b[^;(){}<]*,\s*$", earlier
     )
     by_reference = re.search(r"\b(?:int|unsigned|size_t|u?int\d+_t|auto)\s*[&*]\s*$", earlier)
     is_typed = re.search(r"\b(?!return|else|case)[A-Za-z_]\w*\s+$", earlier)
@@ -147,11 +146,15 @@ def _declares(source: CudaSource, name: Token) -> bool:
 
 
 def _declared_outside_functions(source: CudaSource) -> list[tuple[Token, bool]]:
-    """Each such `warpSize` that is no parameter, and whether it is a constant."""
-    cpp = source.cpp
-    names = (use for use in source.find("warpSize") if _declares(source, use))
-    outer = (n for n in names if not source.function_at(n.start) and cpp.after(n.end).text in "=;{")
-    return [(n, "const" in cpp.masked[cpp.line_start(n.start) : n.start]) for n in outer]
+    """Each such `warpSize` that is no parameter, and whether it is a constant other than 32."""
+    cpp, found = source.cpp, []
+    for name in source.find("warpSize"):
+        if _declares(source, name) and not source.function_at(name.start):
+            rest = re.split(r"[;{]", cpp.masked[name.end : name.end + 400])[0]
+            if rest.count(")") <= rest.count("(") and ">" not in rest.partition("=")[0]:
+                is_constant = "const" in cpp.masked[cpp.line_start(name.start) : name.start]
+                found.append((name, is_constant and not re.fullmatch(r"\s*=\s*32[uU]?\s*", rest)))
+    return found
 
 
 class _Scopes:
@@ -164,7 +167,8 @@ class _Scopes:
         cpp, function = self._source.cpp, self._source.function_at(declared.start)
         if function and declared.start < function.body.start:
             return function.end
-        if not function and cpp.after(declared.end).text in ",)>":
+        outer = self._source.fact(_declared_outside_functions)
+        if not function and all(declared != name for name, _ in outer):
             return declared.end  # a parameter of a function that is only declared
         depth = 0
         first = bisect_right(self._braces, declared.start, key=lambda brace: brace.start)

@@ -86,7 +86,8 @@ class Registers:
             return _reinterpreted(f"({CPP_TYPES[f'b{bits_of(kind)}']}){register.text}", "", kind)
         if register.is_ours and CPP_TYPES[kind] == CPP_TYPES[register.type]:
             return register.text
-        if bits_of(kind) > bits_of(register.type) and not register.is_ours:
+        may_be_pointer = register.type == "b64" and bits_of(kind) < 64
+        if not register.is_ours and (may_be_pointer or bits_of(kind) > bits_of(register.type)):
             return f"({CPP_TYPES[kind]})({CPP_TYPES[register.type]}){register.text}"
         return f"({CPP_TYPES[kind]}){register.text}"
 

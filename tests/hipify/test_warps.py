@@ -19,19 +19,25 @@ def port(project, source, **others):
 
 def test_the_projects_own_variables_of_that_name_stay(project):
     source = """
-        struct Plan { int warpSize; __device__ int half() { return warpSize / 2; } };
+        struct Plan { int warpSize, n; __device__ int half() { return warpSize / 2; } };
         __device__ int given(int warpSize) { return warpSize; }
         __global__ void kernel(int *out, Plan plan) {
           { const int n = 1, warpSize = 8; out[0] = warpSize; }
           out[1] = plan.warpSize;
+          int tiles = Tiles<int, warpSize>::count;
           out[2] = warpSize;
         }
         void host(Plan &plan, const cudaDeviceProp *devices) {
           printf("%d", devices[0].warpSize);
+          read(&devices[0].warpSize);
           plan.warpSize = devices[first()].warpSize;
         }
     """
-    changed = ["out[2] = warpSize;", "plan.warpSize = devices[first()].warpSize;"]
+    changed = [
+        "int tiles = Tiles<int, warpSize>::count;",
+        "out[2] = warpSize;",
+        "plan.warpSize = devices[first()].warpSize;",
+    ]
     assert port(project, source) == (changed, [])
     assert "plan.warpSize = 32;" in project.read("a.cu")
 

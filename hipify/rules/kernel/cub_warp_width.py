@@ -15,7 +15,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.warps import follows_hardware
-from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
+from rocm_migrate.hipify.api import CudaSource, Layout, Token, kernel_rule
 from rocm_migrate.hipify.output.selector import for_hip
 
 # The template arguments between the required ones and the width.
@@ -59,7 +59,7 @@ def cub_warp_width(source: CudaSource) -> Iterator[Finding]:
             count, end = arguments
             required, defaults = _DEFAULTS[name.text]
             if required <= count <= required + len(defaults):
-                space = "hip" * (source.layout.value == "hip")
+                space = "hip" * (source.layout is Layout.HIP)
                 added = "".join(f", {space}{text}" for text in defaults[count - required :])
                 yield source.mechanical(name, message, Fix([source.insert(end, f"{added}, 32")]))
     for name in (

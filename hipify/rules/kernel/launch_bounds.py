@@ -21,16 +21,13 @@ from rocm_migrate.hipify.output.selector import for_hip
 @kernel_rule(trigger="__launch_bounds__")
 def launch_bounds(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls("__launch_bounds__"):
-        if len(call.arguments) != 2 or (
-            source.is_declaration(call.name) and source.has_macro(call.name.text)
-        ):
+        if len(call.arguments) != 2 or source.has_macro(call.name.text):
             continue
         threads, blocks = (" ".join(argument.text.split()) for argument in call.arguments)
-        if (
-            blocks in ("0", "1")
-            or SELECTOR in blocks
-            or source.branches.is_written_for_hip(call.close)
-        ):
+        # A comma between template arguments would split the selector's arguments.
+        if blocks in ("0", "1") or SELECTOR in blocks or "," in threads + blocks:
+            continue
+        if source.branches.is_written_for_hip(call.close):
             continue
         if threads.isdecimal() and blocks.isdecimal():
             waves = str(-(-int(threads) * int(blocks) // 256))

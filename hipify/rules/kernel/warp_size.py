@@ -16,8 +16,9 @@ that is only printed stays. So does code that is already written for the hardwar
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix
+from rocm_migrate.api import Finding, Fix, Project
 from rocm_migrate.hipify.analysis import device_queries, warps
+from rocm_migrate.hipify.analysis.neighbours import build_folder, files_of_build
 from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 from rocm_migrate.hipify.output.selector import for_hip
 
@@ -34,8 +35,18 @@ def warp_size(source: CudaSource) -> Iterator[Finding]:
     whole_wave = source.calls(*warps.TORCH_WHOLE_WAVE) if source.is_read_by_torch else ()
     calls = [call.name for call in whole_wave if not source.defines(call.name.text)]
     calls += source.search(r"\bcuda_utils\s*::\s*WarpReduce\w*") if source.is_read_by_torch else ()
-    if not (sizes or queries or calls) or warps.follows_hardware(source):
+    answered = {call.arguments[1] for call in queries}
+    others = [name for name in source.find(*_ATTRIBUTES) if name not in answered]
+    others = [name for name in others if not source.cpp.directive_at(name.start)]
+    if not (sizes or queries or calls or others) or warps.follows_hardware(source):
         return
+    if not source.has_device_code and source.project.fact(
+        _has_kernels_for_waves, build_folder(source)
+    ):
+        return
+    for name in others:
+        if not source.branches.is_written_for_hip(name.start):
+            yield source.manual(name, f"{_MESSAGE} Under HIP, use 32 in place of this attribute.")
     for size in sizes:
         yield source.mechanical(size, _MESSAGE, Fix([source.edit(size, "32")]))
     for call in queries:
@@ -48,6 +59,11 @@ def warp_size(source: CudaSource) -> Iterator[Finding]:
             f"PyTorch's {name.text} spans 64 lanes on some AMD GPUs, while other code here works "
             "in warps of 32. Use CUDA's own vote or shuffles, which the port keeps to 32 lanes.",
         )
+
+
+def _has_kernels_for_waves(project: Project, folder: str) -> bool:
+    """Then the host has to launch them with the hardware's width too."""
+    return any(map(warps.follows_hardware, files_of_build(project, folder, b"__global__")))
 
 
 def _on_host(source: CudaSource) -> Iterator[Token]:
