@@ -5,12 +5,16 @@ kernel.cu:
   __global__ void sample(cudaTextureObject_t image, float *out) {
 !   *out = tex2D<float>(image, 0.5f, 0.5f);
   }
+  void create(cudaTextureObject_t *image, cudaResourceDesc *what, cudaTextureDesc *how) {
+!   cudaCreateTextureObject(image, what, how, nullptr);
+  }
 ```
 
 On these GPUs, shims keep the arrays in plain memory, and do the addressing and filtering in
 software as CUDA documents them. Radeon cards keep their texture hardware. Mipmaps, texture
-references, the driver API and arrays from a graphics API are not supplied: a build that has one of
-them gets a finding on the first read in each function.
+references, the driver API, arrays from a graphics API and textures that are created outside the
+project are not supplied: a build that has one of them gets a finding on the first read in each
+function.
 """
 
 import re
@@ -19,6 +23,7 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding, Fix, Project
 from rocm_migrate.hipify.analysis.neighbours import build_folder, files_of_build
 from rocm_migrate.hipify.api import SHIMS, CudaSource, Layout, kernel_rule
+from rocm_migrate.languages.cpp.files import SOURCES
 from rocm_migrate.languages.cpp.tokens import Code
 
 _ACCESS = re.compile(
@@ -62,7 +67,10 @@ def texture(source: CudaSource) -> Iterator[Finding]:
     settings = [n for name in _SETTINGS for n in source.find(name)[:1] if not is_own(n.start)]
     if not (reads or uses or settings):
         return
-    if lacking := source.project.fact(_lacking, build_folder(source)):
+    lacking = source.project.fact(_lacking, build_folder(source))
+    if not lacking and not source.project.fact(_creates_objects):
+        lacking = "textures that are created outside the project"
+    if lacking:
         for name in source.first_in_each_function(reads):
             yield source.manual(
                 name,
@@ -86,6 +94,11 @@ def texture(source: CudaSource) -> Iterator[Finding]:
         if name.text in _ON_RADEON:
             is_clamp = name.text == "cudaBoundaryModeClamp"
             yield source.manual(name, _ON_RADEON[name.text], blocking=is_clamp)
+
+
+def _creates_objects(project: Project) -> bool:
+    texts = (project.read(path) or b"" for path in project.glob(*SOURCES))
+    return any(re.search(rb"cudaCreate(?:Texture|Surface)Object", text) for text in texts)
 
 
 def _replaced(_: Project) -> dict[str, str]:
