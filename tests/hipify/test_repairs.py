@@ -63,7 +63,7 @@ def test_unsafe_fixes_compile(project):
         }
     """
     project.write({"a.cu": source}).apply(*KERNELS)
-    assert "__any(flags[0])" in project.read("a.hip")
+    assert "_COMPUTE_32F" not in project.read("a.hip")
     project.apply(*KERNELS, "--unsafe-fixes")
     assert "asm" not in project.read("a.hip")
     check_for_amd(project, "a.hip")

@@ -100,6 +100,7 @@ def test_an_ignored_fix_stays_out_of_an_included_header(project, comment, flags)
     project.write({"a.cu": '#include "w.cuh"\n', "w.cuh": f"{SHUFFLE}{comment}\n"})
     project.apply("a.cu", *BUILTIN, *flags)
     assert SHUFFLE in project.read("w.hip.cuh")
+    assert "CUDA_TO_HIP_SHUFFLE" not in project.read("w.hip.cuh")
 
 
 def test_a_fix_that_was_ignored_can_be_made_later_and_then_stays(project):
