@@ -36,6 +36,13 @@ _VOTE = Shim(
     supplies=("__uni_sync", *each("cuda_to_hip::{}", "ballot any all activemask")),
     uses=(PREFERRED,),
 )
+_CONVERSIONS = _ptx("conversions", "clamp to_integer ftz to_tf32 low high pack")
+_FROM_BFLOAT16 = tuple(
+    name
+    for way in "ndzu"
+    for name in each(f"__bfloat162{{}}_r{way}", "int uint short ushort ll ull")
+    if name != "__bfloat162int_rz"
+)
 _ROUNDED = "fadd fsub fmul fdiv fsqrt frcp fmaf dadd dsub dmul ddiv dsqrt drcp fma"
 _PACKED = (
     "mins minu maxs maxu absdiffs absdiffu addss addus subss subus cmplts cmpltu cmples cmpleu "
@@ -106,7 +113,7 @@ _IN_WRITTEN_ORDER = (
     ),
     _ptx("bits", "shl shr bfe bfi prmt lop3"),
     _ptx("integers", "mul_hi add_cc sub_cc dp4a"),
-    _ptx("conversions", "clamp to_integer ftz to_tf32 low high pack"),
+    _CONVERSIONS,
     _ptx("memory", "load store copy"),
     _ptx("atomics", "atomic_cas atomic_inc atomic_dec"),
     _ptx("shuffle", "shfl"),
@@ -128,6 +135,8 @@ _IN_WRITTEN_ORDER = (
         "__bfloat162int_rz",
         "make_bfloat162",
     ),
+    Shim("bfloat16_integers", supplies=_FROM_BFLOAT16, uses=(_CONVERSIONS,)),
+    _device("half_tanh", *each("{}", "htanh h2tanh htanh_approx h2tanh_approx")),
     _device("bfloat16_load"),
     _device("double_to_half", "__double2half"),
     _device("surface_modes"),
