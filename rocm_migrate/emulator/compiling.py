@@ -16,6 +16,7 @@ from rocm_migrate.system.process import run
 from rocm_migrate.system.wording import shortened
 
 OnProgress = Callable[[int, int], object]
+Unit = tuple[Path, ...]  # the sources of one object file
 
 NATIVE = Path(__file__).with_name("native")
 REDIRECTOR = "redirector.so"
@@ -52,14 +53,20 @@ def _processor_flags() -> list[str]:
 
 
 class Build:
-    """Each object is cached by itself, so a change to one source compiles only that one."""
+    """Each object is cached by itself, so a change to one source compiles only its object."""
 
     def __init__(self, rocm: Rocm) -> None:
         self._rocm = rocm
         self._identity = rocm.identity
+        # The runtime's files are mostly the same headers, so they compile much faster as one.
+        alone = [*NATIVE.glob("loading/*.cpp"), *NATIVE.glob("machine/**/*.cpp")]
+        units = [
+            *((source,) for source in sorted(alone)),
+            tuple(sorted(NATIVE.glob("runtime/*.cpp"))),
+        ]
         self._keys = {
-            source: key_of(self._identity, self._flags(source), _with_headers(source))
-            for source in sorted(NATIVE.rglob("*.cpp"))
+            unit: key_of(self._identity, self._flags(unit), *map(_with_headers, unit))
+            for unit in reversed(units)
         }
         self._stop = threading.Event()
 
@@ -72,10 +79,10 @@ class Build:
 
     def warnings(self) -> str:
         """All that the compiler had to say about the sources."""
-        return "".join((self._compiled(source) / "log").read_text("utf-8") for source in self._keys)
+        return "".join((self._compiled(unit) / "log").read_text("utf-8") for unit in self._keys)
 
-    def _flags(self, source: Path) -> list[str]:
-        part = source.relative_to(NATIVE).parts[0]
+    def _flags(self, unit: Unit) -> list[str]:
+        part = unit[0].relative_to(NATIVE).parts[0]
         flags = [*_FLAGS, *_FLAGS_BY_PART[part], *self._rocm.include_flags]
         if part == "machine":
             is_gcc = Path(self._rocm.compiler[-1]).name == "g++"
@@ -83,12 +90,12 @@ class Build:
         return flags
 
     def _make(self, folder: Path, on_progress: OnProgress) -> None:
-        missing = [source for source, key in self._keys.items() if not is_cached(key)]
+        missing = [unit for unit, key in self._keys.items() if not is_cached(key)]
         if missing:
             on_progress(0, len(missing))
         with ThreadPoolExecutor(core_count()) as pool:
             try:
-                futures = [pool.submit(self._compiled, source) for source in missing]
+                futures = [pool.submit(self._compiled, unit) for unit in missing]
                 for done, future in enumerate(as_completed(futures), 1):
                     future.result()
                     on_progress(done, len(missing))
@@ -99,27 +106,30 @@ class Build:
         self._link(folder)
         remove_unused()
 
-    def _compiled(self, source: Path) -> Path:
+    def _compiled(self, unit: Unit) -> Path:
         def compile_into(folder: Path) -> None:
-            log = self._run([*self._flags(source), "-c", str(source), "-o", "object.o"], folder)
+            *others, last = map(str, unit)
+            sources = [*(word for other in others for word in ("-include", other)), last]
+            log = self._run([*self._flags(unit), "-c", *sources, "-o", "object.o"], folder)
             (folder / "log").write_text(log, "utf-8")
 
-        return cached(self._keys[source], compile_into)
+        return cached(self._keys[unit], compile_into)
 
-    def _objects(self, *patterns: str) -> list[str]:
-        sources = (source for pattern in patterns for source in sorted(NATIVE.glob(pattern)))
-        return [str(self._compiled(source) / "object.o") for source in sources]
+    def _objects(self, *starts: str) -> list[str]:
+        """Those whose source's path in native/ begins with one of these."""
+        units = (u for u in self._keys if u[0].relative_to(NATIVE).as_posix().startswith(starts))
+        return [str(self._compiled(unit) / "object.o") for unit in units]
 
     def _link(self, folder: Path) -> None:
         rocm = self._rocm
         lean = ["-shared", "-Wl,--as-needed"]  # no C++ library, since every process loads it
-        self._run([*lean, *self._objects("loading/*.cpp"), "-o", REDIRECTOR], folder)
+        self._run([*lean, *self._objects("loading/"), "-o", REDIRECTOR], folder)
         (folder / LIBRARIES).mkdir()
         journal = self._objects("loading/journal.cpp")
         for name in libraries_to_replace(rocm):
             self._link_in_place_of(name, journal, folder / LIBRARIES)
         hiprtc = ["-Wl,--no-as-needed", "-lhiprtc"] if rocm.versions_of("hiprtc") else []
-        objects = self._objects("runtime/*.cpp", "machine/**/*.cpp")
+        objects = self._objects("runtime/", "machine/")
         # Its threads and handles outlive a dlclose.
         options = ["-pthread", "-Wl,-z,nodelete", *rocm.link_flags, "-lamd_comgr", "-ldl", *hiprtc]
         self._link_in_place_of(_RUNTIME, [*objects, *journal, *options], folder / LIBRARIES)

@@ -215,6 +215,11 @@ EXPORTED hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t x,
   });
 }
 
+// Libraries that were built against older headers, such as MIGraphX, call it by its C++ name.
+EXPORTED decltype(hipExtModuleLaunchKernel)
+    _Z24hipExtModuleLaunchKernelP18ihipModuleSymbol_tjjjjjjmP12ihipStream_tPPvS4_P11ihipEvent_tS6_j
+    __attribute__((alias("hipExtModuleLaunchKernel")));
+
 #if HIP_VERSION_MAJOR >= 7
 hipError_t hipLaunchKernelExC(const hipLaunchConfig_t* config, const void* kernel,
                               void** arguments) {
