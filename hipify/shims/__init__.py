@@ -152,6 +152,7 @@ SUPPLIER = {name: shim for shim in SHIMS.values() for name in (*shim.supplies, *
 HELPER = r"\b(?:cuda_to_hip|hip_ptx)::\w+"
 """How code names the shims' own functions."""
 SUPERSEDED = (
+    "6f35ea125144b056",  # atomic_update
     "2c72dec225eb3d34",  # bfloat16_conversions
     "d115c9ede544ce03",  # cache_hints
     "ba331b257d13f1ed",  # dot_product

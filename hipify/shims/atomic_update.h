@@ -3,6 +3,8 @@ template <class T, class Update>
 __device__ inline T cuda_to_hip_atomic_update(T *address, Update update) {
   const size_t offset = (size_t)address & 3;
   unsigned *word = (unsigned *)((char *)address - offset);
+  // Without these barriers, the compiler assumes that the word misses a variable of 16 bits.
+  asm volatile("" : : "v"(address) : "memory");
   unsigned seen = *word, expected;
   T old;
   do {
@@ -12,5 +14,6 @@ __device__ inline T cuda_to_hip_atomic_update(T *address, Update update) {
     __builtin_memcpy((char *)&wanted + offset, (const void *)&updated, sizeof(T));
     seen = atomicCAS(word, expected, wanted);
   } while (seen != expected);
+  asm volatile("" : : "v"(address) : "memory");
   return old;
 }
