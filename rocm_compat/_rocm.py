@@ -23,6 +23,7 @@ HIP_FILES = (
     "amdhip64_7.dll",
     "amdhip64_6.dll",
 )
+HIPRTC_FILES = ("libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so")
 MIGRAPHX_FILES = ("libmigraphx_c.so.3", "libmigraphx_c.so")
 _ROOT_VARIABLES = ("MIGRAPHX_PATH", "ROCM_PATH", "HIP_PATH")
 _FOLDERS = ("lib", "core/lib", "extras-*/lib", "bin")
@@ -38,6 +39,11 @@ def load_hip(signatures: Signatures) -> ctypes.CDLL:
     return _load(
         HIP_FILES, signatures, [*_in_package("torch", "lib", HIP_FILES), *_in_sdk("amdhip64")]
     )
+
+
+def load_hiprtc(signatures: Signatures) -> ctypes.CDLL:
+    from_pip = [*_in_package("torch", "lib", HIPRTC_FILES), *_in_sdk("hiprtc")]
+    return _load(HIPRTC_FILES, signatures, from_pip)
 
 
 def load_migraphx(signatures: Signatures) -> ctypes.CDLL:

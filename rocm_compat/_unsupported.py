@@ -8,11 +8,11 @@ PLUGIN = (
 )
 DLA = "DLA is NVIDIA hardware; remove the setting, and the layers run on the GPU"
 PARSED_LAYER = "a parsed layer shows no settings or weights; read them from the ONNX model"
-_KERNEL = (
-    "it compiles or launches CUDA kernels; port them to HIP and load them with hip-python's "
-    "hiprtc (AMD's hip-python-interop offers it under cuda-python's names) or as a PyTorch "
-    "extension, or use CuPy's ROCm build"
+BINARY_CODE = (
+    "an AMD GPU cannot load PTX or a cubin; compile the kernel's source at run time, with "
+    "SourceModule or nvrtc"
 )
+_TEXTURES = "MI300 has no texture units; pass the kernel a plain array"
 ARRAYS = "use PyTorch or CuPy's ROCm build for arrays on the GPU"
 _EXPORT = "export this part of the model to ONNX, and read it with OnnxParser"
 _SHAPE_INPUT = "shape tensors cannot be inputs; give the size as the dynamic shape of an input"
@@ -25,9 +25,9 @@ _NAMES = {
     "IPluginV3OneBuild IPluginV3OneRuntime register_creator load_library plugin "
     "IPluginV3OneBuildV2 IPluginResource DimsExprs IDimensionExpr DimensionOperation "
     "PluginTensorDesc DynamicPluginTensorDesc acquire_plugin_resource release_plugin_resource",
-    _KERNEL: "compiler SourceModule elementwise reduction scan module_from_buffer "
-    "module_from_file In Out InOut nvrtc cuModuleLoadData cuModuleGetFunction cuLaunchKernel",
-    ARRAYS: "gpuarray cumath curandom",
+    BINARY_CODE: "module_from_buffer module_from_file cuModuleLoad cuModuleLoadDataEx",
+    _TEXTURES: "get_texref get_surfref",
+    ARRAYS: "gpuarray cumath curandom scan",
     _EXPORT: "add_if_conditional add_rnn_v2 add_ragged_softmax add_reverse_sequence "
     "add_attention add_attention_v2 add_rotary_embedding add_kv_cache_update add_moe "
     "add_dynamic_quantize CaffeParser UffParser",

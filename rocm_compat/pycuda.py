@@ -1,4 +1,4 @@
-"""PyCUDA on an NVIDIA machine. Anywhere else, its buffers and streams on HIP or the host."""
+"""PyCUDA on an NVIDIA machine. Anywhere else, the same calls on HIP or the host."""
 
 from typing import TYPE_CHECKING
 

@@ -8,6 +8,7 @@ from types import ModuleType
 from rocm_migrate.rocm_compat._unsupported import (
     ADVICE,
     ARRAYS,
+    BINARY_CODE,
     DEFAULT_ADVICE,
     DLA,
     FORMATS,
@@ -15,7 +16,16 @@ from rocm_migrate.rocm_compat._unsupported import (
     PLUGIN,
 )
 
-__all__ = ["ADVICE", "ARRAYS", "DEFAULT_ADVICE", "DLA", "FORMATS", "LOOP_LIMIT", "PLUGIN"]
+__all__ = [
+    "ADVICE",
+    "ARRAYS",
+    "BINARY_CODE",
+    "DEFAULT_ADVICE",
+    "DLA",
+    "FORMATS",
+    "LOOP_LIMIT",
+    "PLUGIN",
+]
 
 
 def stand_in(package: str) -> ModuleType:

@@ -128,17 +128,14 @@ def _limits(node: ast.AST, source: PythonSource) -> Iterator[Gap]:
         limit = node.args[0] if node.args else None
         if not _comes_from(limit, "add_constant", source):
             yield Gap(node, "add_trip_limit", adapter.LOOP_LIMIT)
-    elif isinstance(node, ast.Import | ast.ImportFrom):
-        names = [original_name(full_name(item)) for item in imported_by(node)]
-        is_inference = any(name.startswith("tensorrt") for name in _imported_names(source))
-        if not is_inference and any(name.startswith("pycuda.gpuarray") for name in names):
-            yield Gap(node, "arithmetic on pycuda.gpuarray", adapter.ARRAYS)
-    elif isinstance(node, ast.BinOp | ast.UnaryOp | ast.AugAssign | ast.Subscript):
-        operands = (_class_of(child, source) for child in ast.iter_child_nodes(node))
-        is_test = isinstance(getattr(node, "op", None), ast.Not)
-        may_be = b"gpuarray" in source.code and not is_test
-        if may_be and any(kind and kind.__name__ == "GPUArray" for kind in operands):
-            yield Gap(node, "arithmetic on pycuda.gpuarray", adapter.ARRAYS)
+    elif isinstance(node, ast.Call) and (dotted_name(node.func) or "").endswith("cuModuleLoadData"):
+        if not any("nvrtc" in name for name in _imported_names(source)):
+            yield Gap(node, "cuModuleLoadData of code from elsewhere", adapter.BINARY_CODE)
+    elif isinstance(node, ast.Subscript) and b"gpuarray" in source.code:
+        is_strided = isinstance(node.slice, ast.Tuple) or getattr(node.slice, "step", None)
+        kind = _class_of(node.value, source) if is_strided else None
+        if kind and kind.__name__ == "GPUArray":
+            yield Gap(node, "views of a GPUArray that are not contiguous", adapter.ARRAYS)
 
 
 def _is_only_compared(node: ast.expr, source: PythonSource) -> bool:

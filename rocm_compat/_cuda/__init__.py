@@ -1,4 +1,4 @@
-"""The part of cuda-python that TensorRT programs use: memory, copies, streams and events."""
+"""The part of cuda-python that most programs use: memory, copies, streams, events and kernels."""
 
 from typing import Any
 

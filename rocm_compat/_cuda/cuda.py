@@ -7,9 +7,10 @@ from typing import Any
 
 from .._device import Place, current
 from .._unsupported import refuse
-from . import calls, cudart
+from . import calls, cudart, modules
 
-CUcontext = CUdevice = CUdeviceptr = CUevent = CUstream = calls.Handle
+CUcontext = CUdevice = CUdeviceptr = CUevent = CUfunction = CUmodule = CUstream = calls.Handle
+CUdevice_attribute = modules.CUdevice_attribute
 
 
 class CUresult(enum.IntEnum):
@@ -18,7 +19,9 @@ class CUresult(enum.IntEnum):
     CUDA_ERROR_OUT_OF_MEMORY = 2
     CUDA_ERROR_NO_DEVICE = 100
     CUDA_ERROR_INVALID_DEVICE = 101
+    CUDA_ERROR_INVALID_IMAGE = 200
     CUDA_ERROR_INVALID_HANDLE = 400
+    CUDA_ERROR_NOT_FOUND = 500
     CUDA_ERROR_NOT_READY = 600
     CUDA_ERROR_UNKNOWN = 999
 
@@ -59,6 +62,13 @@ cuMemsetD8 = _like(cudart.cudaMemset)
 cuMemsetD8Async = _like(cudart.cudaMemsetAsync)
 cuStreamQuery = _like(cudart.cudaStreamQuery)
 cuStreamWaitEvent = _like(cudart.cudaStreamWaitEvent)
+
+cuDeviceGetAttribute = _status_and_value(modules.cuDeviceGetAttribute)
+cuLaunchKernel = _status(modules.cuLaunchKernel)
+cuModuleGetFunction = _status_and_value(modules.cuModuleGetFunction)
+cuModuleGetGlobal = calls.returns(CUresult, 2)(modules.cuModuleGetGlobal)
+cuModuleLoadData = _status_and_value(modules.cuModuleLoadData)
+cuModuleUnload = _status(modules.cuModuleUnload)
 
 
 @_status_and_value

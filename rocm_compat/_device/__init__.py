@@ -48,7 +48,8 @@ def has_amd_driver() -> bool:
     if _gpu_is_off():
         return False
     has_node = sys.platform == "win32" or any(map(os.path.exists, ("/dev/kfd", "/dev/dxg")))
-    return has_node and HipDevice.library() is not None
+    is_emulated = "ROCM_MIGRATE_EMULATOR_ARCH" in os.environ
+    return (has_node or is_emulated) and HipDevice.library() is not None
 
 
 def _gpu_is_off() -> bool:

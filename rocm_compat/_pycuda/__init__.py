@@ -1,11 +1,21 @@
-"""The part of PyCUDA that TensorRT programs use: memory, copies, streams and events."""
+"""The common part of PyCUDA: memory, copies, streams, events, kernels and arrays."""
 
 from typing import Any
 
 from .._unsupported import refuse
-from . import driver, gpuarray, tools
+from . import compiler, cumath, driver, elementwise, gpuarray, reduction, tools
 
-__all__ = ["VERSION", "VERSION_TEXT", "driver", "gpuarray", "tools"]
+__all__ = [
+    "VERSION",
+    "VERSION_TEXT",
+    "compiler",
+    "cumath",
+    "driver",
+    "elementwise",
+    "gpuarray",
+    "reduction",
+    "tools",
+]
 
 VERSION = (2024, 1)
 VERSION_TEXT = "2024.1"

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 import ctypes
+import functools
 import numbers
 import threading
 import weakref
 from typing import Any, Callable
 
 from .._device import DeviceError, Place, buffer_span, current
+from .._kernels import ATTRIBUTES, CompileError, gpu
 from .._packages import Array, np
 from .._unsupported import refuse
+from .functions import Function, In, InOut, Out, function_attribute
 
 Error = LogicError = LaunchError = MemoryError = RuntimeError = DeviceError
 
@@ -33,6 +36,11 @@ class host_alloc_flags:
 
 class mem_attach_flags:
     GLOBAL, HOST = 1, 2
+
+
+device_attribute: Any = type(
+    "device_attribute", (), {name: row[0] for name, row in ATTRIBUTES.items()}
+)
 
 
 def init(flags: int = 0) -> None:
@@ -66,6 +74,12 @@ class Device(_Partial):
         finally:
             Context.pop()
 
+    def get_attribute(self, attribute: int) -> int:
+        return gpu().attribute(attribute, self._number)
+
+    def get_attributes(self) -> dict[int, int]:
+        return {row[0]: self.get_attribute(row[0]) for row in ATTRIBUTES.values()}
+
     def retain_primary_context(self) -> Context:
         return Context(self)
 
@@ -73,6 +87,13 @@ class Device(_Partial):
         context = Context(self)
         context.push()
         return context
+
+
+for _name, _row in ATTRIBUTES.items():
+    for _spelling in (_name, _name.lower()):
+        setattr(
+            Device, _spelling, property(functools.partial(Device.get_attribute, attribute=_row[0]))
+        )
 
 
 class _ContextStack(threading.local):
@@ -198,7 +219,7 @@ def _array_in(place: Place, shape: Any, dtype: Any, order: str) -> Array:
     shape = (shape,) if isinstance(shape, numbers.Integral) else tuple(shape)
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     address = current().allocate(size, place)
-    members = {"get_device_pointer": lambda self: address}
+    members = {"get_device_pointer": lambda self: address, "place": place}
     memory: Any = type("HostAllocation", (ctypes.c_char * size,), members)
     memory = memory.from_address(address)
     _release_with(memory, current().free, address, place)
@@ -301,7 +322,8 @@ def from_device(devptr: Any, shape: Any, dtype: Any, order: str = "C") -> Array:
 __all__ = [
     name
     for name, value in list(globals().items())
-    if value is DeviceError or (getattr(value, "__module__", "") == __name__ and name[0] != "_")
+    if value in (DeviceError, CompileError, Function, In, InOut, Out, function_attribute)
+    or (getattr(value, "__module__", "") == __name__ and name[0] != "_")
 ]
 
 

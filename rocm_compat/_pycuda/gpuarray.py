@@ -1,22 +1,40 @@
-"""`pycuda.gpuarray`, as a buffer with a shape. Arithmetic on it would need CUDA kernels."""
+"""`pycuda.gpuarray`: contiguous arrays of real numbers. Arithmetic on them needs a GPU."""
 
 from __future__ import annotations
 
+import builtins
 import math
 import numbers
-from typing import Any
+from typing import Any, cast
 
 from .._packages import Array, np
 from .._unsupported import ARRAYS, refuse
 from . import driver
+from .elementwise import ElementwiseKernel, c_type
 
-__all__ = ["GPUArray", "empty", "empty_like", "to_gpu", "to_gpu_async", "zeros", "zeros_like"]
+__all__ = (
+    "GPUArray arange dot empty empty_like if_positive max maximum min minimum ones_like sum to_gpu "
+    "to_gpu_async zeros zeros_like"
+).split()
+
+
+def _operator(template: str) -> Any:
+    def apply(self: GPUArray, other: Any) -> Any:
+        is_known = isinstance(other, GPUArray) or np.isscalar(other)
+        return mapped(template, self, other) if is_known else NotImplemented
+
+    return apply
+
+
+def _in_place(template: str) -> Any:
+    return lambda self, other: mapped(template, self, other, out=self)
 
 
 class GPUArray:
     shape: tuple[int, ...] = ()
     dtype: Any = None
     gpudata: Any = None
+    base: Any = None  # of a view: the array that owns the memory
     size = property(lambda self: math.prod(self.shape))
     ndim = property(lambda self: len(self.shape))
     nbytes = property(lambda self: self.size * self.dtype.itemsize)
@@ -33,6 +51,78 @@ class GPUArray:
 
     def __len__(self) -> int:
         return self.shape[0] if self.shape else 1
+
+    __add__ = __radd__ = _operator("{0} + {1}")
+    __mul__ = __rmul__ = _operator("{0} * {1}")
+    __sub__, __rsub__ = _operator("{0} - {1}"), _operator("{1} - {0}")
+    __truediv__, __rtruediv__ = _operator("{0} / {1}"), _operator("{1} / {0}")
+    __pow__, __rpow__ = _operator("pow({0}, {1})"), _operator("pow({1}, {0})")
+    __lt__, __le__, __gt__ = _operator("{0} < {1}"), _operator("{0} <= {1}"), _operator("{0} > {1}")
+    __ge__, __eq__, __ne__ = (
+        _operator("{0} >= {1}"),
+        _operator("{0} == {1}"),
+        _operator("{0} != {1}"),
+    )
+    __iadd__, __isub__ = _in_place("{0} + {1}"), _in_place("{0} - {1}")
+    __imul__, __itruediv__ = _in_place("{0} * {1}"), _in_place("{0} / {1}")
+    __hash__ = object.__hash__
+    __array_priority__ = 100  # so that a scalar of NumPy on the left leaves the work to us
+
+    def __neg__(self) -> GPUArray:
+        return mapped("-{0}", self)
+
+    def __abs__(self) -> GPUArray:
+        return mapped("{0} < 0 ? -{0} : {0}", self)
+
+    def __str__(self) -> str:
+        return str(self.get())
+
+    def __bool__(self) -> bool:
+        return bool(self.get()) if self.size == 1 else bool(len(self))
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        data = (self.ptr, False)
+        return {"shape": self.shape, "typestr": self.dtype.str, "data": data, "version": 3}
+
+    def __getitem__(self, index: Any) -> GPUArray:
+        """A row, or a range of rows."""
+        is_simple = isinstance(index, (numbers.Integral, slice)) and self.shape
+        if not is_simple or getattr(index, "step", None) not in (None, 1):
+            refuse("pycuda.gpuarray", "views that are not contiguous", ARRAYS)
+        rows = range(self.shape[0])[index]
+        start, count = (rows.start, [len(rows)]) if isinstance(rows, range) else (rows, [])
+        row_bytes = math.prod(self.shape[1:]) * self.dtype.itemsize
+        return self._view((*count, *self.shape[1:]), start * row_bytes)
+
+    def __setitem__(self, index: Any, value: Any) -> None:
+        target = self[index]
+        if isinstance(value, np.ndarray):
+            target.set(value)
+        else:
+            mapped("{0}", value, out=target)
+
+    def _view(self, shape: Any, offset: int = 0) -> GPUArray:
+        view = GPUArray(shape, self.dtype, gpudata=self.ptr + offset)
+        view.base = self
+        return view
+
+    def reshape(self, *shape: Any) -> GPUArray:
+        return self._view(np.broadcast_to(0, self.size).reshape(*shape).shape)
+
+    def ravel(self) -> GPUArray:
+        return self.reshape(-1)
+
+    def fill(self, value: Any, stream: driver.Stream | None = None) -> GPUArray:
+        return mapped("{0}", self.dtype.type(value), out=self, stream=stream)
+
+    def astype(self, dtype: Any, stream: driver.Stream | None = None) -> GPUArray:
+        return mapped("{0}", self, out=empty(self.shape, dtype), stream=stream)
+
+    def copy(self) -> GPUArray:
+        result = empty_like(self)
+        driver.memcpy_dtod(result.ptr, self.ptr, self.nbytes)
+        return result
 
     def set(self, ary: Array) -> None:
         driver.memcpy_htod(self.ptr, np.ascontiguousarray(self._matching(ary)))
@@ -91,6 +181,78 @@ def to_gpu_async(
     result = GPUArray(ary.shape, ary.dtype, allocator)
     result.set_async(ary, stream)
     return result
+
+
+def ones_like(other_ary: Any) -> GPUArray:
+    return to_gpu(np.ones(other_ary.shape, other_ary.dtype))
+
+
+def arange(*arguments: Any, **keywords: Any) -> GPUArray:
+    return to_gpu(np.arange(*arguments, **keywords))
+
+
+def mapped(template: str, *operands: Any, out: Any = None, stream: Any = None) -> GPUArray:
+    """Computes a C expression of arrays of one shape, and of scalars, in their common type."""
+    arrays = [each for each in (*operands, out) if isinstance(each, GPUArray)]
+    shape = builtins.max((array.shape for array in arrays), key=len)
+    if any(array.shape not in (shape, ()) for array in arrays):
+        raise ValueError(f"the shapes {[array.shape for array in arrays]} do not match")
+    dtype = np.result_type(
+        *(np.empty(1, each.dtype) if isinstance(each, GPUArray) else each for each in operands)
+    )
+    out = empty(shape, dtype) if out is None else out
+    common, parameters, values = c_type(dtype), [f"{c_type(out.dtype)} *out"], []
+    for index, each in enumerate(operands):
+        if isinstance(each, GPUArray):
+            parameters.append(f"const {c_type(each.dtype)} *in{index}")
+            values.append(f"({common})in{index}[{'i' if each.shape else 0}]")
+        else:
+            parameters.append(f"{common} in{index}")
+            values.append(f"in{index}")
+    kernel = ElementwiseKernel(", ".join(parameters), f"out[i] = {template.format(*values)}")
+    kernel(out, *operands, stream=stream)
+    return cast(GPUArray, out)
+
+
+def maximum(a: Any, b: Any, out: Any = None, stream: Any = None) -> GPUArray:
+    return mapped("{0} > {1} || {1} != {1} ? {0} : {1}", a, b, out=out, stream=stream)
+
+
+def minimum(a: Any, b: Any, out: Any = None, stream: Any = None) -> GPUArray:
+    return mapped("{0} < {1} || {1} != {1} ? {0} : {1}", a, b, out=out, stream=stream)
+
+
+def if_positive(criterion: Any, then_: Any, else_: Any, out: Any = None) -> GPUArray:
+    out = empty_like(then_) if out is None else out
+    return mapped("{0} > 0 ? {1} : {2}", criterion, then_, else_, out=out)
+
+
+def _reduced(dtype: Any, neutral: str, reduce: str, stream: Any, *arrays: Any) -> GPUArray:
+    """Of the products of the arrays' elements."""
+    from .reduction import ReductionKernel
+
+    parameters = ", ".join(f"const {c_type(a.dtype)} *in{i}" for i, a in enumerate(arrays))
+    product = " * ".join(f"(out_type)in{index}[i]" for index in range(len(arrays)))
+    kernel = ReductionKernel(dtype, neutral, reduce, product, parameters)
+    return cast(GPUArray, kernel(*arrays, stream=stream))
+
+
+def sum(a: Any, dtype: Any = None, stream: Any = None) -> GPUArray:
+    return _reduced(dtype or a.dtype, "0", "a + b", stream, a)
+
+
+def dot(a: Any, b: Any, dtype: Any = None, stream: Any = None) -> GPUArray:
+    return _reduced(dtype or np.result_type(a.dtype, b.dtype), "0", "a + b", stream, a, b)
+
+
+def max(a: Any, stream: Any = None) -> GPUArray:
+    lowest = "-INFINITY" if a.dtype.kind == "f" else f"(out_type){np.iinfo(a.dtype).min}ull"
+    return _reduced(a.dtype, lowest, "a > b || b != b ? a : b", stream, a)
+
+
+def min(a: Any, stream: Any = None) -> GPUArray:
+    highest = "INFINITY" if a.dtype.kind == "f" else f"{np.iinfo(a.dtype).max}ull"
+    return _reduced(a.dtype, highest, "a < b || b != b ? a : b", stream, a)
 
 
 def __getattr__(name: str) -> Any:

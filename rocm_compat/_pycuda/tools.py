@@ -5,6 +5,7 @@ from typing import Any
 
 from .._unsupported import refuse
 from .driver import Context, Device
+from .elementwise import compiled
 
 
 def make_default_context() -> Context:
@@ -12,7 +13,7 @@ def make_default_context() -> Context:
 
 
 def clear_context_caches() -> None:
-    """PyCUDA caches compiled kernels, and there are none here."""
+    compiled.cache_clear()
 
 
 def __getattr__(name: str) -> Any:

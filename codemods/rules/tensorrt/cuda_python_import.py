@@ -7,7 +7,8 @@ serve.py:
 ```
 
 On an NVIDIA machine that is still cuda-python. Anywhere else its memory, copies, streams and
-events are on the HIP runtime, or on the host. The rest is left to `tensorrt-unsupported`.
+events are on the HIP runtime, or on the host. On an AMD GPU, NVRTC and its kernels run too. The
+rest is left to `tensorrt-unsupported`.
 """
 
 import ast

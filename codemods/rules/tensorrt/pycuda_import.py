@@ -7,7 +7,8 @@ serve.py:
 ```
 
 On an NVIDIA machine that is still PyCUDA. Anywhere else its memory, copies, streams and events
-are on the HIP runtime, or on the host. Kernels and arrays are left to `tensorrt-unsupported`.
+are on the HIP runtime, or on the host. On an AMD GPU, its kernels and arrays run too. The rest is
+left to `tensorrt-unsupported`.
 """
 
 import ast

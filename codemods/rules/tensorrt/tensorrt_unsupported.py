@@ -3,7 +3,7 @@
 ```diff
 build.py:
   import tensorrt as trt
-! from pycuda.compiler import SourceModule
+! from pycuda.driver import module_from_file
 ! branch = network.add_if_conditional()
 ```
 
