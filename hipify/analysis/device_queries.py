@@ -33,7 +33,9 @@ def is_of_properties(source: CudaSource, read: Token) -> bool:
 
 
 def _has_properties(source: CudaSource, name: str) -> bool:
-    return name in source.fact(_property_names)
+    names = source.cpp.names
+    is_near = name in names and not names.isdisjoint(PROPERTY_TYPES)
+    return is_near and name in source.fact(_property_names)
 
 
 def _property_names(source: CudaSource) -> frozenset[str]:

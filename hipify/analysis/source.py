@@ -61,13 +61,12 @@ class CudaSource(ProjectFile):
         known = self.project.fact(Translator).equivalents
         names = {name for name in known.keys() & self.cpp.names if not self.has_macro(name)}
         names = {name for name in names if name in table().equivalents or not self.defines(name)}
-        uses = self.live(self.cpp.find({name for name in names if not self._has_own_type(name)}))
+        names.difference_update(
+            *(file.fact(_own_types) for file in self.included_where(_own_types))
+        )
+        uses = self.live(self.cpp.find(names))
         lines = map(self.cpp.directive_at, (use.start for use in uses))
         return [u for u, at in zip(uses, lines, strict=True) if not at or at.keyword != "include"]
-
-    def _has_own_type(self, name: str) -> bool:
-        """Such a type cannot stand beside NVIDIA's of that name, as an overload can."""
-        return self.includes_any(_defines_type, name)
 
     def obstacles(self, kind: ObstacleKind) -> list[Obstacle]:
         """What the HIP build may read and cannot compile."""
@@ -140,10 +139,7 @@ def _holds(source: CudaSource, types: tuple[str, ...]) -> bool:
     return any(not source.defines(name.text) for name in source.find(*types))
 
 
-def _defines_type(source: CudaSource, name: str) -> bool:
-    declared = source.fact(declarations_of, name) if name in source.cpp.names else ()
-    return any(
-        source.cpp.before(use.start).text in ("struct", "class")
-        and source.branches.is_unconditional(use.start)
-        for use in declared
-    )
+def _own_types(source: CudaSource) -> set[str]:
+    """Those with the name of one of CUDA's. Unlike an overload, none can stand beside NVIDIA's."""
+    openings = source.cpp.search(r"(?:struct|class)\s+(?:cu|CU|nv|__nv)\w+(?=\s*\{)")
+    return {o.text.split()[1] for o in openings if source.branches.is_unconditional(o.start)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 
 from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.rules import Rule
@@ -32,7 +33,7 @@ class RuleSet:
 
     def triggered_by(self, code: bytes) -> list[Rule]:
         is_many = len(self._words_by_part) > _SEARCHES_WORTH_A_VOCABULARY
-        vocabulary = b" ".join(words_in(code)) if is_many else code
+        vocabulary = _vocabulary(code) if is_many else code
 
         def holds(word: bytes) -> bool:
             run = self._longest_run[word] if is_many else word
@@ -45,11 +46,17 @@ class RuleSet:
         return [rule for rule in self._rules if _fires(rule, code, present)]
 
 
+@lru_cache(maxsize=16)  # a rule may ask which others a file triggers
+def _vocabulary(code: bytes) -> bytes:
+    return b" ".join(words_in(code))
+
+
 def _fires(rule: Rule, code: bytes, present: set[bytes]) -> bool:
     trigger = rule.trigger
-    words = [word for word in trigger.words if word in present]
-    found = trigger.hits(code, words) if words and trigger.narrow else iter(words)
-    return not trigger.words or next(found, None) is not None
+    if present.isdisjoint(trigger.words):
+        return not trigger.words
+    words = (word for word in trigger.words if word in present)
+    return not trigger.narrow or next(trigger.hits(code, words), None) is not None
 
 
 Route = dict[type[Source], RuleSet]

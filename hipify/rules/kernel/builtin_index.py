@@ -20,6 +20,8 @@ from rocm_migrate.hipify.api import CudaSource, kernel_rule
 @kernel_rule(trigger="uint3")
 def builtin_index(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
+    if "uint3" not in cpp.names:
+        return
     for index in source.find("threadIdx", "blockIdx", "blockDim", "gridDim"):
         sign, follower = cpp.before(index.start), cpp.after(index.end)
         is_whole_value = sign.text in ("=", "(", "{") and follower.text in (";", ",", ")", "}")

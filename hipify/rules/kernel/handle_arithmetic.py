@@ -27,8 +27,9 @@ def handle_arithmetic(source: CudaSource) -> Iterator[Finding]:
     mentions = source.find(*(name for name in handles if not source.defines(name)))
     kinds: dict[Token, str] = {}
     for function in dict.fromkeys(filter(None, (source.function_at(m.start) for m in mentions))):
+        local = source.tree.locals(function)
         for use in source.search(_OPERAND, function.body):
-            if cpp.before(use.start).text == ")" or cpp.is_member(use):
+            if use.text not in local or cpp.before(use.start).text == ")" or cpp.is_member(use):
                 continue
             declaration = source.declaration_of(use)
             if declaration and declaration.is_a(*handles):

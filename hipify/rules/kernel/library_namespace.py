@@ -20,6 +20,8 @@ from rocm_migrate.hipify.catalog.names import table
 
 @kernel_rule(trigger=("cub", "thrust"))
 def library_namespace(source: CudaSource) -> Iterator[Finding]:
+    if source.cpp.names.isdisjoint(("cub", "thrust")):
+        return
     cpp, layout = source.cpp, source.layout
     by_torch = layout is Layout.TORCH_EXTENSION and source.is_read_by_torch
     cub = [

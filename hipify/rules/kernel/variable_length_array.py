@@ -18,8 +18,8 @@ from rocm_migrate.hipify.api import CudaSource, Function, Token, kernel_rule
 def variable_length_array(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda or not source.is_read_by_hipcc:
         return
-    for length in source.search(r"(?<=\[)[A-Za-z_]\w*(?=\]\s*=\s*\{)"):
-        name = source.cpp.before(length.start - 1)
+    for brackets in source.search(r"\[[A-Za-z_]\w*\]\s*=\s*\{"):
+        name, length = source.cpp.before(brackets.start), source.cpp.after(brackets.start + 1)
         function = source.function_at(name.start)
         array = source.declaration_of(name) if function else None
         if function and array and array.name == name and _varies(source, function, length):

@@ -19,6 +19,7 @@ _NOT_CODE = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
+_INCLUDE = re.compile(r"#[ \t]*(include)\b[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
 _HEADER_NAME = re.compile(r'<([^>\r\n]+)>|"([^"\r\n]+)"')
 _MACRO = re.compile(r"(\w+)(?:\(([^)]*)\))?", re.ASCII)
 _BRACKET_OR_COMMA = re.compile(r"[][(){},<]")
@@ -205,9 +206,12 @@ class Code:
 
     @cached_property
     def directives(self) -> list[Directive]:
+        return self._directives(_DIRECTIVE)
+
+    def _directives(self, pattern: re.Pattern[str]) -> list[Directive]:
         return [
             Directive(line[1], self.token(*line.span(2)), start, line.end())
-            for line in _DIRECTIVE.finditer(self.masked)
+            for line in pattern.finditer(self.masked)
             if not self.masked[(start := self.line_start(line.start())) : line.start()].strip(" \t")
         ]
 
@@ -223,10 +227,8 @@ class Code:
     def includes(self) -> list[Include]:
         return [
             Include(Token(name[name.lastindex], *name.span(name.lastindex)), bool(name[2]), line)
-            for line in self.directives
-            if line.keyword == "include"
-            and (name := _HEADER_NAME.match(self.text, line.argument.start))
-            and name.lastindex
+            for line in self._directives(_INCLUDE)
+            if (name := _HEADER_NAME.match(self.text, line.argument.start)) and name.lastindex
         ]
 
     @cached_property
