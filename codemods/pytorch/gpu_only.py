@@ -20,6 +20,7 @@ _GPU_ONLY = re.compile(
     r"cutlass|tilelang|deep_gemm|tinycudann|numba\.(?:cuda|hip))(?:\.|$)"
 )
 _GPU_TESTS = re.compile(r"(?:^|/)(?:gpu|cuda)_tests?/|(?:^|/)test_(?:gpu|cuda)(?:_\w+)?\.py$")
+_COMPILES = Trigger.of(["cuda_sources", "_compile_kernel"])
 _SIGNS = Trigger.of(["nccl", "FullyShardedDataParallel", "device_ids"])
 
 
@@ -50,11 +51,23 @@ def why_needless(node: ast.AST, source: PythonSource) -> str | None:
         return "this code always starts NCCL, FSDP or DDP, so it needs GPUs all the same"
     if package := source.fact(_loaded_package):
         return f"this file loads code that uses `{package}`, so it needs a GPU all the same"
+    if source.fact(_compiles_kernels):
+        return "this file compiles CUDA kernels, so it needs a GPU all the same"
     if _GPU_TESTS.search(source.path):
         return "these are tests of the GPU, and the CPU would hide that there is none"
     if source.fact(_serves_only_gpu_code):
         return "only code that needs a GPU imports this file"
     return None
+
+
+def _compiles_kernels(source: PythonSource) -> bool:
+    calls = source.nodes(ast.Call, _COMPILES)
+    return any(
+        source.called(call) == "torch.cuda._compile_kernel"
+        or any(keyword.arg == "cuda_sources" for keyword in call.keywords)
+        for call in calls
+        if not source.guards.is_caught(call) and guard_of(call, source) is Guard.NONE
+    )
 
 
 def _serves_only_gpu_code(source: PythonSource) -> bool:

@@ -12,6 +12,7 @@ _AMD_WORD = re.compile(r"(?i)(?<![a-z])(?:rocm(?!_compat|[-_]migrate)|hip|amd|ra
 _NEGATED_WORD = re.compile(r"(?i)(?<![a-z])(?:not?|non|without)(?![a-z])")
 CUDA_HOME = "torch.utils.cpp_extension.CUDA_HOME"
 CUDA_VERSION = "torch.version.cuda"
+_OTHER_ACCELERATORS = ("hpu", "mlu", "mps", "musa", "npu", "xla", "xpu")
 _COUNTS_NVIDIA_GPUS = ("getCudaEnabledDeviceCount", "get_cuda_device_count", "get_num_gpus")
 _RELATIONS: dict[type[ast.cmpop], Callable[[int, int], bool]] = {
     ast.Eq: operator.eq,
@@ -131,7 +132,7 @@ class _Truths:
     def __init__(self, source: PythonSource, stays_unset: StaysUnset, on_rocm: bool) -> None:
         self._source = source
         self._on_rocm = on_rocm  # or else on NVIDIA
-        self._absent = False if on_rocm else None  # of what only NVIDIA has
+        self._absent = False if on_rocm else None  # of what ROCm does not have
         self._stays_unset = stays_unset
         self._known: dict[tuple[ast.expr, int], bool | None] = {}
 
@@ -178,6 +179,8 @@ class _Truths:
         if type(bound) is int and isinstance(test.left, ast.Call | ast.Name):
             relation = _RELATIONS.get(type(test.ops[0]))
             return relation(0, bound) if relation and self.of(test.left, depth) is False else None
+        if bound in _OTHER_ACCELERATORS and isinstance(test.ops[0], ast.Eq):
+            return self._absent
         for side in (test.left, test.comparators[0]):
             vendor = self._by_name(_word_of(side)) if isinstance(side, ast.Constant) else None
             if vendor is not None:

@@ -20,8 +20,9 @@ def is_shown(node: ast.expr, source: PythonSource) -> bool:
         if isinstance(above, ast.Call) and _SHOWS.search(dotted_name(above.func) or ""):
             return True
         if isinstance(above, ast.stmt):
-            is_stored = isinstance(above, ast.Assign) and isinstance(
-                above.targets[0], ast.Subscript
+            item = above.targets[0] if isinstance(above, ast.Assign) else None
+            is_stored = (
+                isinstance(item, ast.Subscript) and source.qualified(item.value) != "os.environ"
             )
             return isinstance(above, ast.Raise) or (is_stored and source.parent(node) is above)
         if isinstance(above, ast.Dict):

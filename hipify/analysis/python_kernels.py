@@ -151,9 +151,20 @@ def _likely_compiler(source: PythonSource) -> Compiler | None:
     return None
 
 
+def has_code_elsewhere(source: PythonSource) -> bool:
+    """Whether the file names a CUDA file of the project, or a file with kernels imports it."""
+    project = source.project
+    names = {name.decode() for name in _FILE_NAME.findall(source.code)}
+    if not names.isdisjoint(map(paths.last_part, project.glob("*.cu", "*.cuh"))):
+        return True
+    users = project.fact(importers).get(module_name(source.path), ())
+    has_kernels = any(b"__global__" in (project.read(user) or b"") for user in users)
+    return has_kernels or bool(project.fact(files_read_at_run_time))
+
+
 def _compiling_files(project: Project) -> dict[str, Compiler]:
     files = {}
-    for path in project.glob("*.py"):
+    for path in project.glob("*.py", "*.ipynb"):
         data = project.read(path, keep=False) or b""
         if any(word.encode() in data for word in PACKAGE_WORDS) and _NAMES_A_CALL.search(data):
             source = project.source(path, PythonSource)

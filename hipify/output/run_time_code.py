@@ -57,7 +57,8 @@ class RunTimeCode(CudaSource):
     def top(self) -> int | None:
         """Where definitions can go; None in a piece that may be part of a function."""
         masked = self.cpp.masked
-        is_whole = self.functions and masked.count("{") == masked.count("}")
+        is_whole = any(function.is_device_code for function in self.functions)
+        is_whole = is_whole and masked.count("{") == masked.count("}")
         return include_site(self).after_includes(len(self.code)) if is_whole else None
 
 
@@ -87,7 +88,7 @@ def code_and_host(
 def findings_in(source: Source, number: int | None, compiler: Compiler) -> Iterator[Finding]:
     code, host = code_and_host(source, number, compiler)
     passed_over = [*_NOT_FOR_RUN_TIME, *(_DONE_BY_ADAPTER * (compiler is Compiler.ADAPTER))]
-    passed_over += [] if compiler is Compiler.EXTENSION else [TRANSLATION]
+    passed_over += [] if compiler is Compiler.EXTENSION else [TRANSLATION, "host-"]
     for rule in triggered(code):
         is_ignored = rule.name in source.project.settings.ignore
         if not is_ignored and not rule.name.startswith(tuple(passed_over)):

@@ -11,6 +11,7 @@ GUARDS = {
     "if not NO_HIP:\n    PLACE": True,
     "if not WITHOUT_ROCM:\n    PLACE": True,
     "if torch.version.hip:\n    raise OSError\nPLACE": True,
+    "if os.environ['TARGET'] == 'xpu':\n    PLACE": False,
     "if NO_HIP:\n    PLACE": False,
     "amd = torch.version.hip is not None\nif not amd:\n    PLACE": False,
     "if getattr(torch.version, 'hip', None) is None:\n    PLACE": False,

@@ -25,7 +25,7 @@ from rocm_migrate.hipify.analysis.python_kernels import (
     CODE_WORDS,
     PACKAGE_WORDS,
     compilations,
-    files_read_at_run_time,
+    has_code_elsewhere,
     kernel_strings,
     strings_into,
 )
@@ -50,8 +50,7 @@ def kernel_string(source: PythonSource) -> Iterator[Finding]:
         if any(strings_into(compilation, source)) or is_skipped(call, source):
             continue
         message = "The code that this compiles is put together at run time."
-        files = source.project.fact(files_read_at_run_time)
-        if strings or files:
+        if strings or has_code_elsewhere(source):
             yield source.works(call, f"{message} Only its strings and files were checked.")
         else:
             advice = "It was not checked: save it as a .cu file, and scan that."
