@@ -127,6 +127,13 @@ u64 resolve_lane(Wave& wave, const Access& access, int lane, u64 address) {
   return resolve_global(wave, access, lane, address);
 }
 
+// A loop usually steps evenly through memory. The host's processor cannot see that, because all of
+// a kernel's loads are one instruction to it.
+void prefetch_next(Window& window, u64 address) {
+  __builtin_prefetch(pointer_to(address + (address - window.last_address)));
+  window.last_address = address;
+}
+
 // Checks a whole wave at once, without branches.
 bool all_inside(const Window& window, u32 bytes, const Addresses& addresses, u32 lanes) {
   const u64 first = window.start, last = window.start + window.size - bytes;
@@ -176,6 +183,7 @@ void resolve(Wave& wave, const Access& access, u64 lanes, Addresses& addresses) 
       }
     } else if (access.space != Space::kPrivate &&
                all_inside(window_of(wave), access.bytes, addresses, wave.lanes)) {
+      prefetch_next(window_of(wave), addresses[0]);
       return;
     }
   }

@@ -71,6 +71,7 @@ struct Window {
     return address - start < size && address - start + bytes <= size;
   }
   u64 start = 0, size = 0;
+  u64 last_address = 0;  // Of the first lane.
 };
 
 // What the waves on one host thread share.
