@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Edit, PythonSource
 from rocm_migrate.languages.python import ranks
+from rocm_migrate.languages.python.syntax import first_line
 
 _TAKE_ANY_EXPRESSION = (ast.Call, ast.Dict, ast.List, ast.Tuple, ast.Set, ast.Lambda)
 
@@ -30,9 +31,17 @@ def hip_test(source: PythonSource, use: ast.AST) -> HipTest:
     imports = [item for item in imports if is_in_reach(item.statement)]
     if bound := next((item.name for item in imports if item.target == "torch"), None):
         return HipTest(f"{bound}.version.hip", [])
-    places = [_first_of_run(source, item.statement) for item in imports] + statements
+    tops = [each for each in syntax.imports if source.parent(each) is source.tree]
+    others = [s for s in tops if s.lineno < line and getattr(s, "module", "") != "__future__"]
+    places = [
+        *(_first_of_run(source, item.statement) for item in imports),
+        *others[:1],
+        *statements,
+    ]
     place = next((s for s in places if starts_line(source, s)), statements[-1])
     start = source.span(place)[0]
+    if first_line(place) < place.lineno:  # above its decorators
+        start = source.line_span(first_line(place))[0] + len(source.indent_at(start))
     edit = source.insert(start, f"import torch\n{source.indent_at(start)}", ranks.LINE_ABOVE)
     return HipTest("torch.version.hip", [edit])
 

@@ -9,6 +9,7 @@ from rocm_migrate.api import PythonSource, dotted_name
 from rocm_migrate.languages.python.guards import Condition
 
 _AMD_WORD = re.compile(r"(?i)(?<![a-z])(?:rocm(?!_compat|[-_]migrate)|hip|amd|radeon)(?![a-z]|64)")
+_AMD_FAMILY = re.compile(r"(?i)(?<![a-z])(?:[cr]dna|gfx\d)")
 _NEGATED_WORD = re.compile(r"(?i)(?<![a-z])(?:not?|non|without)(?![a-z])")
 CUDA_HOME = "torch.utils.cpp_extension.CUDA_HOME"
 CUDA_VERSION = "torch.version.cuda"
@@ -112,7 +113,8 @@ def _asks_of_amd(condition: Condition, source: PythonSource) -> bool:
 
 def _has_amd_word(source: PythonSource, part: ast.AST) -> bool:
     prose = {each.value for each in ast.walk(part) if isinstance(each, ast.Expr)}
-    return any(_AMD_WORD.search(_word_of(each)) for each in ast.walk(part) if each not in prose)
+    words = (_word_of(each) for each in ast.walk(part) if each not in prose)
+    return any(_AMD_WORD.search(word) or _AMD_FAMILY.search(word) for word in words)
 
 
 def _word_of(node: ast.AST) -> str:

@@ -3,6 +3,7 @@
 Most of it is imported on first use, to keep start-up quick. It needs only the standard library.
 """
 
+from collections.abc import Mapping
 from types import ModuleType
 
 from rocm_migrate.rocm_compat._unsupported import (
@@ -60,3 +61,10 @@ def trtexec_refusal(flag: str) -> str | None:
     if flag in trtexec.FLAGS:
         return None
     return trtexec.REFUSED.get(flag, "remove it, then run rocm-migrate again")
+
+
+def kernel_headers() -> Mapping[str, str]:
+    """The headers that kernels may include where the adapter compiles them."""
+    from rocm_migrate.rocm_compat._kernels import headers
+
+    return headers.HEADERS

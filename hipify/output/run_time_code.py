@@ -23,6 +23,7 @@ from rocm_migrate.api import (
     Source,
     Span,
 )
+from rocm_migrate.codemods.tensorrt import adapter
 from rocm_migrate.hipify.analysis.include_site import include_site
 from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.proposals import TRANSLATION, proposed, triggered
@@ -93,14 +94,15 @@ def findings_in(source: Source, number: int | None, compiler: Compiler) -> Itera
         is_ignored = rule.name in source.project.settings.ignore
         if not is_ignored and not rule.name.startswith(tuple(passed_over)):
             yield from (_delivered(each, code, host) for each in code.fact(proposed, rule))
-    if compiler is Compiler.HIPRTC:
+    if compiler is not Compiler.EXTENSION:
         yield from _cuda_headers(code, host)
 
 
 def _cuda_headers(code: RunTimeCode, host: Host) -> Iterator[Finding]:
     """Whether hiprtc finds ROCm's headers depends on its caller, so there is no fix."""
+    supplied = adapter.kernel_headers() if code.compiler is Compiler.ADAPTER else ()
     for run in include_site(code).runs:
-        for header in (include.header for include in run):
+        for header in (include.header for include in run if include.header.text not in supplied):
             yield host.source.manual(
                 host.span((header.start, header.end)),
                 f"ROCm has no {header.text}, and nothing translates this code. Under "

@@ -184,7 +184,9 @@ def in_order(shims: Iterable[Shim]) -> list[Shim]:
 
 IN_ADAPTER = in_order(
     SHIMS[name]
-    for name in "trap nanosleep syncwarp shuffle vote match warp_reduce saturate first_set "
-    "typed_min_max mixed_min_max block_atomics".split()
+    for name in (
+        "trap nanosleep syncwarp shuffle vote match warp_reduce saturate first_set "
+        "typed_min_max mixed_min_max block_atomics "
+    ).split()
 )
 """Those that rocm_compat puts before the kernels that it compiles."""

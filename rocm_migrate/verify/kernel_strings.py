@@ -17,17 +17,19 @@ from rocm_migrate.hipify.analysis.python_kernels import (
 )
 from rocm_migrate.hipify.analysis.units import Unit
 
-_HIP_RUNTIME = "#ifdef __HIPCC__\n#include <hip/hip_runtime.h>\n#endif\n"
 _PRELUDES = {
     Compiler.EXTENSION: "#include <torch/types.h>\n#include <cuda.h>\n#include <cuda_runtime.h>\n",
-    Compiler.HIPRTC: _HIP_RUNTIME,
+    Compiler.HIPRTC: "#ifdef __HIPCC__\n#include <hip/hip_runtime.h>\n#endif\n",
 }
+_FILLED_IN = "Python fills in a part of this code, so only running it can check it."
+_BY_ADAPTER = "rocm_compat compiles this code with its own headers. Check it with --emulate --run."
 
 
 class Extracted(NamedTuple):
     path: str
     text: bytes
-    unit: Unit | None  # None if Python fills in a part of it
+    unit: Unit | None
+    why_unchecked: str = ""
 
 
 def extracted(project: Project, paths: Iterable[str]) -> Iterator[Extracted]:
@@ -56,15 +58,13 @@ def _programs(source: PythonSource) -> Iterator[tuple[list[KernelString], bool]]
 def _as_file(python: str, strings: list[KernelString], is_whole: bool) -> Extracted:
     compiler = strings[0].compiler
     path = f"{python}.line{strings[0].literal.node.lineno}.cu"
-    text = _prelude(compiler, strings).encode()
+    text = _PRELUDES.get(compiler, "").encode()
     for literal, _ in strings:
         line = literal.source.line_at(literal.span((0, 0))[0])
         text += f'\n#line {line} "{python}"\n'.encode() + literal.text
     if not is_whole or any(each.literal.is_template for each in strings):
-        return Extracted(path, text, None)
+        return Extracted(path, text, None, _FILLED_IN)
+    if compiler is Compiler.ADAPTER:
+        return Extracted(path, text, None, _BY_ADAPTER)
     is_extension = compiler is Compiler.EXTENSION
     return Extracted(path, text, Unit(path, path, False, is_extension, (parent(python),), ""))
-
-
-def _prelude(compiler: Compiler, strings: list[KernelString]) -> str:
-    return _PRELUDES.get(compiler, _HIP_RUNTIME)

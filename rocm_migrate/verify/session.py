@@ -113,8 +113,8 @@ class _Session:
         self._add_strings(self.ported)
 
     def _add_strings(self, root: Path) -> None:
-        for path, text, _ in self._strings:
-            (root / path).write_bytes(text)
+        for each in self._strings:
+            (root / each.path).write_bytes(each.text)
 
     def _copy(self, name: str, *, ported: bool = True, whole: bool = False) -> Path:
         changes = self._port.plan.changes if ported else ()
@@ -127,9 +127,10 @@ class _Session:
         findings = self._port.analysis.findings
         uses_cuda = {finding.path for finding in findings if finding.concern is Concern.KERNELS}
         found = [*units(self._tree, uses_cuda), *(each.unit for each in self._strings if each.unit)]
-        for path in (each.path for each in self._strings if not each.unit):
-            error = Error("Python fills in a part of this code, so only running it can check it.")
-            yield partial(Check, Kind.HIPCC, path, Status.UNCHECKED, error=error)
+        for each in self._strings:
+            if not each.unit:
+                error = Error(each.why_unchecked)
+                yield partial(Check, Kind.HIPCC, each.path, Status.UNCHECKED, error=error)
         compiler = self._compiler([unit for unit in found if unit.is_extension])
         for unit in found:
             for arch in [None] if unit.is_host_code else self._request.architectures:

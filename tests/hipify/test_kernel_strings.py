@@ -103,3 +103,10 @@ def test_a_file_that_python_compiles_gets_no_hip_file(project):
     project.apply("--select", "kernel", "--layout", "auto")
     assert sorted(file.name for file in project.root.iterdir()) == ["k.cu", "ops.py"]
     assert "warpSize" not in project.read("k.cu") and "cuda_to_hip.h" not in project.read("k.cu")
+
+
+def test_pycuda_code_is_blocked_only_by_headers_that_the_adapter_lacks(project):
+    body = "__global__ void k(int *x) { *x = __shfl_sync(~0u, warpSize, 0); }"
+    text = f"#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n{body}"
+    code = f"import pycuda.compiler as c\nc.SourceModule('''{text}''')"
+    assert findings(project, {"ops.py": code}) == [("ops.py", 3, "manual", True)]
