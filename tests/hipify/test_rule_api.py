@@ -86,10 +86,10 @@ def test_the_alias_header_keeps_the_shim_of_a_pack_that_is_gone(project, pack):
     flags = (*BUILTIN, "--layout", "single-source")
     pack()
     project.write({"a.cu": KERNEL}).apply(*flags)
-    before = project.read("cuda_to_hip.h").splitlines()[2:]
+    before = project.read("cuda_to_hip.h").partition("#pragma once")[2].splitlines()
     pack(False)
     project.write({"b.cu": "cudaEvent_t event;\n"}).apply(*flags)
-    after = project.read("cuda_to_hip.h").splitlines()[2:]
+    after = project.read("cuda_to_hip.h").partition("#pragma once")[2].splitlines()
     assert [line for line in after if "cudaEvent_t" not in line] == before
 
 
