@@ -79,7 +79,8 @@ def _system_of(file: TextFile) -> tuple[str, str]:
 
 def _in_script(text: str) -> tuple[Span | None, set[str]]:
     """The first run of nvcc on a source, and the sources of all."""
-    span, named = None, set()
+    span = None
+    named: set[str] = set()
     for command in commands(text):
         if any(program(word).strip("$({})%") == "nvcc" for word in command[:3]):
             named.update(name for word in command for name in _SOURCE.findall(word.text))
