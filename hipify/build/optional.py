@@ -25,6 +25,7 @@ GPU_SWITCH = re.compile(
 )
 _LOOKS_LIKE_AN_OPTION = re.compile(r"(?:^|_)(?:USE|WITH|ENABLE|BUILD)_")
 _FILE_OR_DEFINITION = re.compile(r"(?<![\w+.-])(?:-D\w+|(?:[\w+.-]+|\*)\.(?:cu|c|cc|cpp|cxx|o)\b)")
+_CMAKE_DEFINE = re.compile(rb"#[ \t]*cmakedefine[ \t]+(\w+)")
 _FALSE_IN_CMAKE = ("", "0", "OFF", "NO", "FALSE", "N")
 _TRUE_IN_CMAKE = ("1", "ON", "YES", "TRUE", "Y")
 
@@ -42,11 +43,13 @@ def is_optional_in_make(statement: Statement, family: Family) -> bool:
 
 def is_optional_source(project: Project, path: str) -> bool:
     """Whether the build files bring in this source file, and only for an optional feature."""
-    stem, suffix = posixpath.splitext(paths.last_part(path))
-    words = (stem + suffix, f"{stem}.o", f"*{suffix}")
-    uses = [use for word in words for use in project.fact(_uses).get(word, ())]
-    above = [use for use in uses if paths.is_within(path, use.folder)]
-    return bool(above) and all(use.is_optional for use in above)
+    uses = _uses_of(project, path)
+    return bool(uses) and all(use.is_optional for use in uses)
+
+
+def is_in_a_build(project: Project, path: str) -> bool:
+    """Whether a build file names this source file, or has a pattern that may match it."""
+    return bool(_uses_of(project, path))
 
 
 def is_optional_macro(project: Project, name: str) -> bool:
@@ -60,10 +63,19 @@ class _Use(NamedTuple):
     is_optional: bool
 
 
+def _uses_of(project: Project, path: str) -> list[_Use]:
+    stem, suffix = posixpath.splitext(paths.last_part(path))
+    words = (stem + suffix, f"{stem}.o", f"*{suffix}")
+    uses = (use for word in words for use in project.fact(_uses).get(word, ()))
+    return [use for use in uses if paths.is_within(path, use.folder)]
+
+
 def _uses(project: Project) -> dict[str, set[_Use]]:
     """By the name of a source file, a pattern such as `*.cu`, or a definition such as `-DA`."""
     uses = defaultdict(set)
-    for folder, text, is_optional in chain(_cmake_texts(project), _make_texts(project)):
+    for folder, text, is_optional in chain(
+        _cmake_texts(project), _configured(project), _make_texts(project)
+    ):
         for word in _FILE_OR_DEFINITION.findall(text):
             uses[word].add(_Use(folder, is_optional))
     return uses
@@ -73,12 +85,25 @@ def _cmake_texts(project: Project) -> Iterator[tuple[str, str, bool]]:
     for file in filter(None, (parsed(project, path) for path in project.glob(*CMAKE_FILES))):
         tree = tree_of(file)
         for command in shared_commands(file):
-            text = command.text
-            if command.name.endswith("compile_definitions"):
-                text = " ".join(f"-D{value.removeprefix('-D')}" for value in command.values)
-            is_local = file.name.lower() == "cmakelists.txt" and not re.search(r"\.\.|\$", text)
             is_optional = tree is not None and is_optional_in_cmake(file, command, tree)
-            yield file.folder * is_local, text, is_optional
+            for text in command.values:
+                if command.name.endswith("compile_definitions"):
+                    text = f"-D{text.removeprefix('-D')}"
+                is_local = file.name.lower() == "cmakelists.txt" and not re.search(r"\.\.|\$", text)
+                yield file.folder * is_local, text, is_optional
+
+
+def _configured(project: Project) -> Iterator[tuple[str, str, bool]]:
+    """The macros that `configure_file` defines if a variable of the same name is true."""
+    for path in project.glob("*.in", "*.cmake"):
+        names = _CMAKE_DEFINE.findall(project.read(path) or b"")
+        folders = paths.folders_above(path) if names else ()
+        above = (parsed(project, paths.join(folder, "CMakeLists.txt")) for folder in folders)
+        file = next(filter(None, above), None)
+        tree = tree_of(file) if file else None
+        for name in map(bytes.decode, names):
+            is_off = tree is not None and project.fact(_CMakeDefaults, tree).holds(name) is False
+            yield "", f"-D{name}", is_off
 
 
 def _make_texts(project: Project) -> Iterator[tuple[str, str, bool]]:

@@ -9,7 +9,12 @@ from rocm_migrate.hipify.analysis.includes import reach
 from rocm_migrate.hipify.analysis.layouts import BUILD_FILES
 from rocm_migrate.hipify.analysis.own_port import OTHER_BUILDS
 from rocm_migrate.hipify.analysis.source import CudaSource
-from rocm_migrate.hipify.build.optional import GPU_SWITCH, is_optional_macro, is_optional_source
+from rocm_migrate.hipify.build.optional import (
+    GPU_SWITCH,
+    is_in_a_build,
+    is_optional_macro,
+    is_optional_source,
+)
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.system.text import words_in
 
@@ -42,7 +47,9 @@ def _is_needed(source: CudaSource) -> bool:
     if not source.graph.upward.has_any(source.path, "units", is_translation_unit):
         return True
     units = filter(is_translation_unit, reach([source.path], needing))
-    return any(not is_optional_source(source.project, unit) for unit in units)
+    # A source that others include is compiled on its own only if a build says so.
+    built = (u for u in units if not source.graph.includers(u) or is_in_a_build(source.project, u))
+    return any(not is_optional_source(source.project, unit) for unit in built)
 
 
 def _needed_includes(source: CudaSource) -> set[str | None]:

@@ -176,3 +176,23 @@ def test_the_switch_takes_the_rocm_branches_that_the_sources_have(project, on_ro
 )
 def test_only_a_build_that_runs_nvcc_has_the_switch(project, files, expected):
     assert blocking(project, files, "unported-build") == expected
+
+
+@pytest.mark.parametrize(("default", "expected"), [("OFF", [False]), ("ON", [True])])
+def test_a_macro_from_a_configured_header(project, default, expected):
+    files = {
+        "CMakeLists.txt": f'{CMAKE}option(FAST "" {default})\nconfigure_file(c.h.in c.h)\n',
+        "c.h.in": "#cmakedefine FAST\n",
+        "k.cu": f'#include "c.h"\n#ifdef FAST\n#include <cudnn.h>\n#endif\n{KERNEL}',
+    }
+    assert blocking(project, files, "no-twin-header") == expected
+
+
+@pytest.mark.parametrize(("sources", "expected"), [("k.cu", [False]), ("*.cu", [True])])
+def test_a_source_that_is_included_only_for_a_feature(project, sources, expected):
+    files = {
+        "Makefile": f"ifdef FAST\nF = -DFAST\nendif\napp: {sources}\n\tnvcc $(F) $^\n",
+        "k.cu": f'#ifdef FAST\n#include "fast.cu"\n#endif\n{KERNEL}',
+        "fast.cu": "#include <cudnn.h>\n",
+    }
+    assert blocking(project, files, "no-twin-header") == expected
