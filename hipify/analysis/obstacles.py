@@ -43,7 +43,7 @@ _LIBCUDACXX_MISSING = frozenset(
 _BARRIER_METHODS_MISSING = ("arrive_and_drop", "wait_parity", "try_wait_parity")
 _WMMA_MISSING = ("experimental", "bmma_sync")
 GROUP_FUNCTIONS_MISSING = frozenset(
-    "cluster_group this_cluster block_tile_memory reduce_update_async reduce_store_async "
+    "cluster_group this_cluster reduce_update_async reduce_store_async "
     "inclusive_scan_update exclusive_scan_update".split()
 )
 GROUP_METHODS_MISSING = frozenset(
@@ -189,15 +189,16 @@ def _groups(source: ProjectFile) -> Iterator[Obstacle]:
         if cpp.before(token.start).text == "." and cpp.after(token.end).text == "(":
             yield Obstacle(ObstacleKind.GROUP, token, "use size(), sync() or the built-in indices")
     for tile in cpp.search(r"\b(?:tiled_partition|thread_block_tile)\s*<\s*\d+"):
-        if int(tile.text.partition("<")[2]) > 32:
+        is_supplied = "partition" in tile.text and "block_tile_memory" in cpp.names
+        if int(tile.text.partition("<")[2]) > 32 and not is_supplied:
             name = tile._replace(text="".join(tile.text.split()) + ">")
             yield Obstacle(
                 ObstacleKind.GROUP, name, "a tile cannot span waves, so use shared memory"
             )
-    yield from _vector_shuffles(source)
 
 
-def _vector_shuffles(source: ProjectFile) -> Iterator[Obstacle]:
+def vector_shuffles(source: ProjectFile) -> Iterator[Token]:
+    """The name in each call that shuffles a vector in a group."""
     cpp = source.cpp
     shuffles = [name for name in cpp.find(_GROUP_SHUFFLES) if cpp.is_member(name)]
     vectors = set()  # each with its function; the members of structs have none
@@ -208,5 +209,4 @@ def _vector_shuffles(source: ProjectFile) -> Iterator[Obstacle]:
         owner, _, name = call.arguments[0].text.rpartition(".") if call.arguments else ("", "", "")
         function = source.function_at(call.close)
         if (name, None if owner else function) in vectors and (owner, function) not in vectors:
-            shuffle = call.name._replace(text=f"{call.name.text}() of a vector")
-            yield Obstacle(ObstacleKind.GROUP, shuffle, "shuffle each component by itself")
+            yield call.name

@@ -186,6 +186,7 @@ WMMA = Library(
     shims=(Shim("wmma", is_heavy=True, is_separate=True),),
     advice="Rewrite this WMMA code on rocWMMA (<rocwmma/rocwmma.hpp>), or as a plain loop",
 )
+_GROUP_REDUCE = Shim("group_reduce", uses=(PREFERRED,), is_separate=True)
 _TEXTURE_OBJECTS = Shim("texture_objects", readers=Readers.CXX, is_separate=True)
 OPENCV = Library(
     "OpenCV's CUDA modules",
@@ -211,7 +212,9 @@ LIBRARIES = (
                 cooperative_groups/memcpy_async.h"""
         },
         shims=(
-            Shim("group_reduce", uses=(PREFERRED,), is_separate=True),
+            _GROUP_REDUCE,
+            Shim("wide_tiles", uses=(_GROUP_REDUCE,), is_separate=True),
+            Shim("group_words", supplies=("cuda_to_hip::by_words",)),
             Shim("group_copy", uses=(_PLAIN_COPY,)),
         ),
         missing_headers=r"cooperative_groups/\w+\.h",

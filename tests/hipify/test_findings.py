@@ -82,7 +82,7 @@ SOURCES = {
           auto tile = cg::tiled_partition<32>(cg::this_thread_block());
           float4 whole = in[0];
           whole.x = tile.shfl_xor(whole.x, 1);
-          whole = tile.shfl_xor(whole, 1);  // cooperative-group
+          whole = tile.shfl_xor(whole, 1);
           cg::labeled_partition(tile, 1);
           cg::this_cluster();  // cooperative-group
           cg::tiled_partition<128>(cg::this_thread_block());  // cooperative-group

@@ -9,23 +9,28 @@ kernel.cu:
   }
 ```
 
-Shims supply `reduce`, the scans, `labeled_partition`, `invoke_one`, and `memcpy_async` as a plain
-copy. They also keep `coalesced_threads` within a warp of 32 lanes. Clusters and tiles of more than
-32 threads need a person.
+Shims supply `reduce`, the scans, `labeled_partition`, `invoke_one`, shuffles of vectors, and
+`memcpy_async` as a plain copy. They also keep `coalesced_threads` within a warp of 32 lanes. A tile
+of more than 32 threads has `sync` and `reduce`, if its block has a `block_tile_memory`. Clusters
+need a person.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.analysis.obstacles import ObstacleKind, group_names
+from rocm_migrate.hipify.analysis.device_queries import expression_start
+from rocm_migrate.hipify.analysis.obstacles import ObstacleKind, group_names, vector_shuffles
 from rocm_migrate.hipify.analysis.project_file import mentions
 from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
+from rocm_migrate.hipify.catalog.shim import SELECTOR
+from rocm_migrate.hipify.output.selector import for_hip
 
 _SUPPLIED = {
     "group_reduce": frozenset(
         "reduce plus less greater bit_and bit_or bit_xor inclusive_scan exclusive_scan "
         "labeled_partition invoke_one invoke_one_broadcast coalesced_threads".split()
     ),
+    "wide_tiles": frozenset(["block_tile_memory"]),
     "group_copy": frozenset(("memcpy_async", "wait", "wait_prior")),
 }
 
@@ -43,6 +48,15 @@ def cooperative_group(source: CudaSource) -> Iterator[Finding]:
                 message = "HIP's coalesced_threads spans 64 lanes on some AMD GPUs."
             yield source.mechanical(name, message, Fix(needs=[SHIMS[shim]]))
     cpp = source.cpp
+    for name in source.live(vector_shuffles(source)) if source.sees("cooperative_groups") else ():
+        dot = cpp.before(name.start)
+        group = cpp.token(expression_start(cpp, name), dot.start)
+        message = f"HIP's cooperative groups have no {name.text}() of a vector."
+        if dot.text != ".":
+            yield source.manual(name, f"{message} Shuffle each component by itself.")
+        elif SELECTOR not in group.text:
+            fix = for_hip(source, group, f"cuda_to_hip::by_words({group.text})")
+            yield source.mechanical(name, message, fix)
     if source.sees("cooperative_groups") and not _has_own_method(source):
         for call in filter(None, map(cpp.call, source.live(cpp.find(["num_threads"])))):
             name = call.name
