@@ -11,7 +11,7 @@ from ..graph import Graph, GraphError, Model, Value, export, load
 from ..graph.builder import SIZED_BY_DATA, TAKES_PADDING, attributes_of, subgraphs
 from ..graph.folding import windows_of
 from ..graph.model import opset_of
-from ..graph.value import BOOL, FLOAT, FLOATS
+from ..graph.value import BFLOAT16, BOOL, FLOAT, FLOATS
 
 Repair = Callable[[Graph, Any, Any, Value], Any]  # gives the new results, or None to keep them
 
@@ -106,6 +106,13 @@ def _log_softmax(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value
 
 def _mish(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
     return g.op("Mul", inputs[0], g.op("Tanh", g.op("Softplus", inputs[0])))
+
+
+def _pow(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
+    """MIGraphX's parser refuses BF16."""
+    if all(each.dtype != BFLOAT16 for each in inputs):
+        return None
+    return g.cast(g.op("Pow", *(g.cast(each, FLOAT) for each in inputs)), result.dtype)
 
 
 def _softplus(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
@@ -294,6 +301,7 @@ _REPAIRS: dict[str, Repair] = {
     "MaxPool": functools.partial(_pool, "MaxPool"),
     "Mish": _mish,
     "Pad": _pad,
+    "Pow": _pow,
     "ReduceLogSumExp": _log_sum_exp,
     "Resize": _resize,
     "ScatterND": _scatter_nd,
