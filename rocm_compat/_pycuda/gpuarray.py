@@ -11,6 +11,7 @@ from .._packages import Array, np
 from .._unsupported import ARRAYS, refuse
 from . import driver
 from .elementwise import ElementwiseKernel, c_type
+from .reduction import ReductionKernel
 
 __all__ = (
     "GPUArray arange dot empty empty_like if_positive max maximum min minimum ones_like sum to_gpu "
@@ -229,8 +230,6 @@ def if_positive(criterion: Any, then_: Any, else_: Any, out: Any = None) -> GPUA
 
 def _reduced(dtype: Any, neutral: str, reduce: str, stream: Any, *arrays: Any) -> GPUArray:
     """Of the products of the arrays' elements."""
-    from .reduction import ReductionKernel
-
     parameters = ", ".join(f"const {c_type(a.dtype)} *in{i}" for i, a in enumerate(arrays))
     product = " * ".join(f"(out_type)in{index}[i]" for index in range(len(arrays)))
     kernel = ReductionKernel(dtype, neutral, reduce, product, parameters)

@@ -7,7 +7,6 @@ from typing import Any, Sequence
 from .._device import current
 from .._packages import np
 from .._unsupported import refuse
-from . import gpuarray
 from .elementwise import BLOCK, addresses, c_type, compiled
 
 __all__ = ["ReductionKernel"]
@@ -53,13 +52,14 @@ class ReductionKernel:
         self._first = (map_expr or self._second[0], arguments or self._second[1])
 
     def __call__(self, *arguments: Any, stream: Any = None, allocator: Any = None) -> Any:
-        size = next(argument.size for argument in arguments if hasattr(argument, "gpudata"))
+        first = next(argument for argument in arguments if hasattr(argument, "gpudata"))
+        size, new_array = first.size, type(first)
         blocks = max(min(-(-size // BLOCK), BLOCK), 1)
-        parts = gpuarray.empty(blocks if blocks > 1 else (), self.dtype_out, allocator)
+        parts = new_array(blocks if blocks > 1 else (), self.dtype_out, allocator)
         self._run(*self._first, parts, arguments, size, stream)
         if blocks == 1:
             return parts
-        result = gpuarray.empty((), self.dtype_out, allocator)
+        result = new_array((), self.dtype_out, allocator)
         self._run(*self._second, result, [parts], blocks, stream)
         return result
 
