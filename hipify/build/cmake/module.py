@@ -91,6 +91,7 @@ function(NAME files)
   set(${files} ${arg_UNPARSED_ARGUMENTS} PARENT_SCOPE)
 endfunction()
 """,
+    "cuda_find_library_local_first": "macro(NAME)\nendmacro()\n",
     "find_cuda_helper_libs": "macro(NAME)\nendmacro()\n",
     "cuda_build_clean_target": "macro(NAME)\nendmacro()\n",
 }
@@ -194,6 +195,14 @@ endfunction()
 # Runs once every target has been defined.
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL hip_port_targets)
 """
+
+
+def lacks_stand_in(tree: Tree, command: str) -> bool:
+    """Whether this is a command of FindCUDA that the HIP build would not know."""
+    is_made = command in _FIND_CUDA or re.fullmatch(
+        r"cuda_add_(?:executable|library|(?:cublas|cufft)_to_target)", command
+    )
+    return command.startswith("cuda_") and not is_made and command not in tree.functions
 
 
 def module_of(tree: Tree) -> Companion:

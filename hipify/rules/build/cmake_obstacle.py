@@ -20,8 +20,9 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding, Span, file_rule
 from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.cmake import version
+from rocm_migrate.hipify.build.cmake.module import lacks_stand_in
 from rocm_migrate.hipify.build.cmake.switch import ported_tree
-from rocm_migrate.hipify.build.cmake.tree import TRIGGER, asks_for_cuda, tree_of
+from rocm_migrate.hipify.build.cmake.tree import TRIGGER, Tree, asks_for_cuda, tree_of
 from rocm_migrate.hipify.build.optional import is_optional_in_cmake
 from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
 from rocm_migrate.hipify.catalog import headers, link_names
@@ -49,7 +50,7 @@ def cmake_obstacle(file: CMakeFile) -> Iterator[Finding]:
     for command in file.commands:
         if side_of(command) in (Side.BOTH, Side.HIP):
             found = list(_libraries(command))
-            if message := _obstacle(file, command):
+            if message := _obstacle(file, command) or _unknown_command(tree, command):
                 found.append((command.span, message))
             for place, message in found:
                 blocking = _stops(file, command) and not is_optional_in_cmake(file, command, tree)
@@ -140,6 +141,12 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
     if re.search(_ASKS_FOR_LANGUAGE, command.text) and "USE_HIP" not in command.values:
         return "The HIP build does not enable the CUDA language. Test for USE_HIP too."
     return None
+
+
+def _unknown_command(tree: Tree, command: Command) -> str | None:
+    if not lacks_stand_in(tree, command.name):
+        return None
+    return f"The HIP build has no stand-in for FindCUDA's {command.name}. Skip it under USE_HIP."
 
 
 def _package_advice(package: str) -> str | None:

@@ -35,7 +35,7 @@ _NO_VERSION = (
 )
 
 
-@file_rule(MAKEFILES, model=Makefile, trigger=TRIGGER)
+@file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "nvc++", "nvfortran"))
 def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
     family = family_of(makefile)
     shared = [statement for statement in makefile.statements if side_of(statement) is Side.BOTH]
@@ -108,6 +108,11 @@ def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
         yield (
             "This tests for the CUDA toolkit, which a ROCm machine lacks. Make USE_HIP=1 take "
             "the branch that builds for the GPU."
+        )
+    if re.search(r"(?<![\w.-])(?:nvc\+\+|nvfortran)(?![\w.+-])", text):
+        yield (
+            "This compiler is from NVIDIA's HPC SDK, and builds for no AMD GPU. For OpenMP "
+            "offloading, use ROCm's amdclang++ or amdflang with --offload-arch."
         )
     if re.search(r"pkg-config[^`)]* cu(?:da|blas)", text):
         yield "pkg-config has no CUDA on a ROCm machine. Under USE_HIP, name ROCm's libraries."
