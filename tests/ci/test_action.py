@@ -140,7 +140,7 @@ def test_the_inputs_decide_what_fails(project, runner, files, inputs, status, ve
     ("inputs", "words"),
     [
         ({"mode": "apply"}, "must be check or pr"),
-        ({"fail_on": "all"}, "must be manual, mechanical or never"),
+        ({"fail_on": "all"}, "must be blocking, manual, mechanical or never"),
         ({"path": "missing", "fail_on": "never"}, "missing"),
         ({"args": "--nonsense", "fail_on": "never"}, "--nonsense"),
     ],
