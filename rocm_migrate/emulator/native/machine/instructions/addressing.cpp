@@ -33,8 +33,13 @@ u64 Addressing::locate(Wave& wave, Addresses& addresses) const {
   const u64 base = scalar_.read(wave) + offset_;
   const Row* rows = &wave.v[vector_];
   if (vector_rows_ == 2) {
-    FOR_EACH_LANE(lane, wave.lanes)
-    addresses[lane] = base + (rows[0][lane] | u64{rows[1][lane]} << 32);
+    // Interleaving the words is quicker than widening and joining them.
+    u32* words = reinterpret_cast<u32*>(addresses);
+    FOR_EACH_LANE(lane, wave.lanes) {
+      words[2 * lane] = rows[0][lane];
+      words[2 * lane + 1] = rows[1][lane];
+    }
+    if (base) FOR_EACH_LANE(lane, wave.lanes) addresses[lane] += base;
   } else if (vector_rows_ == 0) {
     FOR_EACH_LANE(lane, wave.lanes) addresses[lane] = base;
   } else if (access_.space == Space::kGlobal) {

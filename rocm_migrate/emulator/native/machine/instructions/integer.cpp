@@ -131,6 +131,18 @@ void define_extremes(char letter) {
   add_widths("maxmin", per_lane([](T a, T b, T c) { return min(max(a, b), c); }));
 }
 
+// Most indexing needs this 64-bit shift, and it is quicker on the two rows than on joined values.
+void shift_rows_left(const Row* counts, const Row* a, const Row*, Row* result, Row*, u32 lanes) {
+  FOR_EACH_LANE(lane, lanes) {
+    const u32 count = counts[0][lane] % 32;
+    const bool whole_word = counts[0][lane] & 32;
+    const u32 low = a[0][lane] << count;
+    const u32 high = a[1][lane] << count | a[0][lane] >> 1 >> (count ^ 31);
+    result[0][lane] = whole_word ? 0 : low;
+    result[1][lane] = whole_word ? low : high;
+  }
+}
+
 void define_logic_and_shifts() {
   const auto add_widths = [](const char* stem, const Operation& operation) {
     add(format("%s_b32", stem), operation);
@@ -149,7 +161,7 @@ void define_logic_and_shifts() {
   add("v_lshlrev_b32", [](u32 count, u32 a) { return a << count % 32; });
   add("v_lshrrev_b32", [](u32 count, u32 a) { return a >> count % 32; });
   add("v_ashrrev_i32", [](u32 count, i32 a) { return a >> count % 32; });
-  add("v_lshlrev_b64", [](u32 count, u64 a) { return a << count % 64; });
+  add("v_lshlrev_b64", Operation{shift_rows_left, Type::kU64, false, 2, {Type::kU32, Type::kU64}});
   add("v_lshrrev_b64", [](u32 count, u64 a) { return a >> count % 64; });
   add("v_ashrrev_i64", [](u32 count, i64 a) { return a >> count % 64; });
   add_16_bit("v_lshlrev_b16", "v_pk_lshlrev_b16",

@@ -33,7 +33,7 @@ u64 pack_bits(const Row& bits, u32 lanes) {
   if (source.kind == VectorSource::kConstant) return source.constant;
   const u64 value = source.scalar.read(wave);
   if (source.kind == VectorSource::kMask) {
-    FOR_EACH_LANE(lane, lanes) spare[0][lane] = (u32(value >> half) & kLaneBits[lane]) != 0;
+    FOR_EACH_LANE(lane, lanes) spare[0][lane] = std::min(u32(value >> half) & kLaneBits[lane], 1u);
     return spare;
   }
   FOR_EACH_LANE(lane, lanes) spare[0][lane] = value;
