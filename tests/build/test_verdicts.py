@@ -200,3 +200,9 @@ def test_a_source_that_is_included_only_for_a_feature(project, sources, expected
         "fast.cu": "#include <cudnn.h>\n",
     }
     assert blocking(project, files, "no-twin-header") == expected
+
+
+@pytest.mark.parametrize("text", ["dependency('cudnn')\n", "executable('p', 'generated.cu')\n"])
+def test_another_build_whose_cuda_sources_are_not_found_is_listed(project, text):
+    report = project.write({"meson.build": text}).scan()
+    assert [entry["path"] for entry in report["skipped"]] == ["meson.build"]

@@ -16,7 +16,15 @@ CMake, Make with nvcc, or PyTorch builds the same sources.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Span, TextFile, file_rule, matches_globs, paths
+from rocm_migrate.api import (
+    Finding,
+    Span,
+    TextFile,
+    UnreadableSource,
+    file_rule,
+    matches_globs,
+    paths,
+)
 from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.unported import is_unbuilt
 from rocm_migrate.languages.shell import commands, program
@@ -42,6 +50,8 @@ _COMMENT = re.compile(r"(?m)^[ \t]*(?:#|//|-- |dnl |rem ).*")
 _COMPILES_CUDA = re.compile(
     r"""(?i)\.cu\b|\bnvcc\b|["']cuda["']|cuda_(?:library|binary)|<CudaCompile\b|\.cuda\(true"""
 )
+_LIBRARIES = ("cuda", "cudnn", "cublas", "tensorrt")
+_NAMES_CUDA = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(_LIBRARIES)})")
 _SOURCE = re.compile(r"(?<![\w.+-])[\w.+-]*\.cu\b")
 _IN_CI = re.compile(r"(?i)(?:^|/)\.?(?:ci|github|gitlab|circleci|buildkite|jenkins)/")
 
@@ -49,25 +59,29 @@ _IN_CI = re.compile(r"(?i)(?:^|/)\.?(?:ci|github|gitlab|circleci|buildkite|jenki
 @file_rule(
     [glob for globs in _SYSTEMS for glob in globs],
     model=TextFile,
-    trigger=(".cu", "nvcc", "NVCC", "cuda", "CudaCompile"),
+    trigger=(".cu", "nvcc", "NVCC", "CUDA", "Cuda", *_LIBRARIES),
 )
 def unported_build(file: TextFile) -> Iterator[Finding]:
     system, addition = _system_of(file)
     text = _COMMENT.sub(lambda comment: " " * len(comment[0]), file.string)
     span, named = _in_script(text) if system == _SCRIPT else _in_build(text, system)
-    if span is None or _IN_CI.search(file.path) or own_port(file.project, file.path):
+    is_plain = system in (_SCRIPT, _MAKE)  # other rules read these too
+    is_about_cuda = span is not None or (not is_plain and _NAMES_CUDA.search(text))
+    if not is_about_cuda or _IN_CI.search(file.path) or own_port(file.project, file.path):
         return
     takes_all = ".cu" in named or not named  # a glob, or a list in another file
-    unbuilt = [
+    sources = [
         path
         for path in file.project.glob("*.cu")
         if paths.last_part(path) in named or (takes_all and paths.is_within(path, file.folder))
-        if is_unbuilt(file.project, path)
     ]
+    if span is None or not (sources or is_plain):
+        raise UnreadableSource(f"this {system} uses CUDA in a way that no rule reads")
+    unbuilt = [path for path in sources if is_unbuilt(file.project, path)]
     if unbuilt:
         message = f"This {system} compiles CUDA sources ({first_of(unbuilt)}), and no build has a"
         yield file.manual(file.place(span), f"{message} switch for HIP. Add {addition}.")
-    elif system not in (_SCRIPT, _MAKE):
+    elif not is_plain:
         message = f"This {system} stays on nvcc. For AMD GPUs, use the project's other build."
         yield file.manual(file.place(span), message, blocking=False)
 
