@@ -72,12 +72,24 @@ def importers(project: Project) -> dict[str, list[str]]:
 def imports_of_file(source: PythonCode) -> Iterator[tuple[PythonCode, Imported]]:
     """The imports in other files that may mean this one, going by its last name."""
     project, module = source.project, module_name(source.path)
-    for path in project.fact(importers).get(module, ()):
+    for path in _importers_nearest_first(project, module, source.path):
         other = project.source(path, type(source)) if path != source.path else None
         with suppress(UnreadableSource):
             for item in other.names.imports if other else ():
                 if other and module in max(item.target, item.module, key=len).split("."):
                     yield other, item
+
+
+def _importers_nearest_first(project: Project, module: str, path: str) -> Iterator[str]:
+    """A caller that finds its answer near the file spares a search of the whole project."""
+    files, word = project.fact(python_files_by_folder), module.encode(errors="replace")
+    seen = set()
+    for other in (other for folder in folders_above(path) for other in files.get(folder, ())):
+        if word in (project.read(other, keep=False) or b""):
+            seen.add(other)
+            if any(module in name.split(".") for name in modules_imported_by(project, other)):
+                yield other
+    yield from (other for other in project.fact(importers).get(module, ()) if other not in seen)
 
 
 def files_importing(project: Project, *packages: str, through: str = "") -> list[str]:
