@@ -18,7 +18,8 @@ EXPORT template <class T> __global__ void __launch_bounds__(64) run(const Job jo
   auto i = threadIdx.x;
 #endif
   use(b /*outer*/, tile /*tile*/, i /*auto*/, out /*out*/, total /*global*/, job.sums /*member*/);
-  use(unknown /*unknown*/);
+  uint3 block(blockIdx);
+  use(unknown /*unknown*/, block /*direct*/);
 }
 """
 
@@ -31,6 +32,7 @@ def declared(mark):
 def test_a_name_means_its_innermost_declaration():
     assert declared("inner").type == "int"
     assert (declared("outer").type, declared("outer").value.text) == ("unsigned", "2")
+    assert declared("direct").type == "uint3"
     assert declared("unknown") is None
 
 

@@ -134,7 +134,9 @@ class Tree:
         for declarator in declarators:
             value, pointers, lengths = declarator.child_by_field_name("value"), 0, []
             while declarator and declarator.type.endswith("_declarator"):
-                if declarator.type == "function_declarator":
+                # In a body, `uint3 block(blockIdx);` is a variable, though it reads as a function.
+                is_local = scope.type != "translation_unit" and node.type == "declaration"
+                if declarator.type == "function_declarator" and not is_local:
                     break
                 pointers += declarator.type == "pointer_declarator"
                 if declarator.type == "array_declarator":
