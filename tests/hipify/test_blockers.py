@@ -25,7 +25,10 @@ CASES = {
     ],
     "warp-lockstep": [
         (f"__global__ void k(int *lock) {{ {ROWS} if (x == 0 && y == 0) {SPIN} }}", None),
-        (f"__global__ void k(int *lock) {{ {ROWS} int i = y * 8 + x; if (i == 0) {SPIN} }}", None),
+        (
+            f"__global__ void k(int *lock) {{ {ROWS} int i = y*(8/2) + x; if (i == 0) {SPIN} }}",
+            None,
+        ),
         (f"__global__ void k(int *lock) {{ {ROWS} if (x == 0) {SPIN} }}", True),
         (f"__global__ void k(int *lock) {{ {SPIN} }}", True),
         (f"__global__ void k(int *lock) {{ if (threadIdx.x == 0) {{ {SPIN} }} }}", None),

@@ -83,7 +83,7 @@ def _is_for_one_thread(source: CudaSource, place: Token, depth: int) -> bool:
         *(name for test in tests for name in source.search(_IS_ZERO, test)),
         *(name for test in returns for name in source.search(_IS_NOT_ZERO, test)),
     ]
-    values = (with_constants(source, name) for name in compared)
+    values = (_without_constants(with_constants(source, name)) for name in compared)
     fixed = " ".join(value for value in values if not re.search(r"[%&/]|>>", value))
     axes = {"threadIdx.x", *re.findall(r"threadIdx\.[yz]", function.body.text)}
     if all(axis in fixed for axis in axes) or re.search(_RANK_IN_BLOCK, fixed):
@@ -92,3 +92,8 @@ def _is_for_one_thread(source: CudaSource, place: Token, depth: int) -> bool:
     return bool(depth and callers) and all(
         _is_for_one_thread(source, c, depth - 1) for c in callers
     )
+
+
+def _without_constants(value: str) -> str:
+    """A division among constants, as in a row's width, does not give two threads one index."""
+    return re.sub(r"\([\d\s*/+-]+\)", "1", value)
