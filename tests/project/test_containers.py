@@ -227,9 +227,10 @@ def test_the_twin_gives_the_command_that_builds_it(project):
 def test_a_twin_that_dockerignore_hides_is_a_finding(project):
     steps = "COPY . .\nRUN pip install -r requirements.txt"
     twin_of(project, CUDA + steps, {"requirements.txt": "torch", ".dockerignore": "*\n!req*ts.txt"})
-    assert project.scan()["verdict"] == "blocked"
+    (finding,) = (f for f in project.findings() if f["category"] == "manual")
+    assert "`.dockerignore` lets" in finding["message"] and not finding["blocking"]
     project.write({".dockerignore": "*\n!requirements*.txt"})
-    assert project.scan()["verdict"] == "ready"
+    assert {finding["category"] for finding in project.findings()} == {"works"}
 
 
 def test_the_twin_follows_the_files_that_it_installs(project):
