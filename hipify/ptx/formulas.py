@@ -58,6 +58,7 @@ neg.INT                              U U          0 - {a}
 abs.INT                              U T          {a} < 0 ? 0 - ({U}){a} : {a}
 min.INT                              T T T        {a} < {b} ? {a} : {b}
 max.INT                              T T T        {a} > {b} ? {a} : {b}
+vabsdiff4.u32.u32.(?P<T>u32).add     T T T T      hip_ptx::sad4({a}, {b}, {c})
 dp4a.(?P<T>[su]32).(?P<S>[su]32)     u32 T S u32  hip_ptx::dp4a({a}, {b}, {c})
 
 (?P<sign>and|or|xor).BITS            T T T        {a} {sign} {b}

@@ -112,7 +112,7 @@ _IN_WRITTEN_ORDER = (
         *each("__is{}", "Shared Local Global"),
     ),
     _ptx("bits", "shl shr bfe bfi prmt lop3"),
-    _ptx("integers", "mul_hi add_cc sub_cc dp4a"),
+    _ptx("integers", "mul_hi add_cc sub_cc dp4a sad4"),
     _CONVERSIONS,
     _ptx("memory", "load store copy"),
     _ptx("atomics", "atomic_cas atomic_inc atomic_dec"),

@@ -17,4 +17,8 @@ template <class A, class B> __device__ inline unsigned dp4a(A a, B b, unsigned s
     sum += ((A)((unsigned)a << bit) >> 24) * ((B)((unsigned)b << bit) >> 24);
   return sum;
 }
+__device__ inline unsigned sad4(unsigned a, unsigned b, unsigned sum) {
+  for (int bit = 0; bit < 32; bit += 8) sum = __sad(a >> bit & 255, b >> bit & 255, sum);
+  return sum;
+}
 }  // namespace hip_ptx
