@@ -3,7 +3,6 @@
 import pytest
 
 from rocm_migrate.testing.sandbox import read_tree
-from tests.support import require_tool
 
 FLAGS = ("--hipify", "builtin", "--arch", "gfx1100")
 STRICT = """
@@ -28,9 +27,8 @@ BASE = """
 
 
 @pytest.fixture(autouse=True)
-def compilers():
-    require_tool("hipcc")
-    require_tool("nvcc")
+def both_compilers(compilers):
+    compilers("hipcc", "nvcc")
 
 
 def test_the_repairs_satisfy_both_compilers(project):
