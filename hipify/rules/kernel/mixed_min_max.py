@@ -7,7 +7,13 @@ kernel.cu:
   }
 ```
 
-That does not compile where an integer is needed. The fix adds CUDA's overloads.
+```diff
+kernel.cu:
+! __device__ unsigned at_most_two(int count) { return min(count, 2u); }
+```
+
+That does not compile where an integer is needed. Elsewhere it silently gives another result for a
+negative number, which CUDA converts to unsigned. The fix adds CUDA's overloads.
 """
 
 from collections.abc import Iterator
@@ -17,6 +23,7 @@ from rocm_migrate.hipify.api import SHIMS, CudaSource, Token, kernel_rule
 
 _INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _UNSIGNED = ("unsigned", "unsigned int", "uint", "uint32_t", "std::uint32_t")
+_UNSIGNED_LITERAL = r"\b\d\w*[uU]\b"
 
 
 @kernel_rule(trigger=("min", "max"))
@@ -25,9 +32,7 @@ def mixed_min_max(source: CudaSource) -> Iterator[Finding]:
     if "__device__" not in cpp.names and "__global__" not in cpp.names:
         return
     for call in source.calls("min", "max"):
-        before, after = cpp.before(call.name.start).text, cpp.after(call.close + 1).text
-        needs_integer = before in ("[", "+", "-", "%", "&") or after in ("]", "%", "&", ">", "<")
-        if not needs_integer or source.defines(call.name.text):
+        if source.defines(call.name.text):
             continue
         if len({_is_unsigned(source, argument) for argument in call.arguments}) == 2:
             message = f"HIP's {call.name.text} of a signed and an unsigned integer is a double."
@@ -40,4 +45,7 @@ def _is_unsigned(source: CudaSource, expression: Token) -> bool:
     declarations = list(filter(None, map(source.declaration_of, names)))
     deduced = " ".join(d.value.text for d in declarations if d.type == "auto" and d.value)
     is_index = any(index in f"{expression.text} {deduced}" for index in _INDICES)
-    return is_index or any(declaration.is_a(*_UNSIGNED) for declaration in declarations)
+    has_literal = any(source.cpp.search(_UNSIGNED_LITERAL, expression.start, expression.end))
+    return (
+        is_index or has_literal or any(declaration.is_a(*_UNSIGNED) for declaration in declarations)
+    )
