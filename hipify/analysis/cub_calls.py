@@ -17,12 +17,4 @@ def device_wide_calls(source: CudaSource, algorithm: str) -> Iterator[Call]:
 def sorts_double_buffer(source: CudaSource, sort: Call) -> bool:
     keys = sort.arguments[2]
     declaration = source.declaration_of(keys)
-    if declaration:
-        return "DoubleBuffer" in declaration.type
-    return "DoubleBuffer" in keys.text or keys.text in source.fact(_constructed_buffers)
-
-
-def _constructed_buffers(source: CudaSource) -> set[str]:
-    """tree-sitter takes `DoubleBuffer<int> keys(a, b);` to declare a function."""
-    constructions = source.search(r"\bDoubleBuffer\s*<[^;(){}]*>\s*\w+")
-    return {source.cpp.before(construction.end).text for construction in constructions}
+    return "DoubleBuffer" in (declaration.type if declaration else keys.text)
