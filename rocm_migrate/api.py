@@ -4,7 +4,13 @@ from rocm_migrate.embedding.embedding import HelperCopy, helper_need, helper_sou
 from rocm_migrate.embedding.rules import PYTHON_FILES, python_rule
 from rocm_migrate.embedding.source import PythonSource
 from rocm_migrate.engine import paths
-from rocm_migrate.engine.companions import Companion, GeneratedFile, Step, Twin, twin_state
+from rocm_migrate.engine.companions import (
+    Companion,
+    FileState,
+    GeneratedFile,
+    Step,
+    file_state,
+)
 from rocm_migrate.engine.edits import Edit, Span, apply_edits, outermost
 from rocm_migrate.engine.findings import Category, Concern, Finding, Fix, Need, Requirement, Safety
 from rocm_migrate.engine.generated import is_edited, is_generated, stamp
@@ -33,6 +39,10 @@ from rocm_migrate.languages.text import TextFile
 from rocm_migrate.settings import Settings
 from rocm_migrate.system.text import parse_toml
 
+# Rule packs that were written for the first release use these names.
+Twin = FileState
+twin_state = file_state
+
 __all__ = [
     "CMAKE_FILES",
     "MAKEFILES",
@@ -44,6 +54,7 @@ __all__ = [
     "Concern",
     "Edit",
     "FileHead",
+    "FileState",
     "Finding",
     "Fix",
     "GeneratedFile",
@@ -76,6 +87,7 @@ __all__ = [
     "blaming",
     "dotted_name",
     "file_rule",
+    "file_state",
     "helper_need",
     "helper_sources",
     "imported_by",

@@ -2,7 +2,7 @@
 
 
 class MigrateError(Exception):
-    """The job cannot be done. The message names the cause and the cure; the exit code is 2."""
+    """The job cannot be done. The message names the cause and the fix. The exit code is 2."""
 
 
 class UnreadableSource(Exception):

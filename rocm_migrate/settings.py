@@ -1,4 +1,4 @@
-"""Settings from `rocm-migrate.toml` or `[tool.rocm-migrate]`, with the flags on top."""
+"""Settings from `rocm-migrate.toml` or `[tool.rocm-migrate]`. Flags override them."""
 
 import os
 import re
@@ -37,7 +37,7 @@ class Settings:
 
 
 def job_count(settings: Settings) -> int:
-    """As set, else one for each core."""
+    """The `jobs` setting, or by default one job for each core."""
     return settings.jobs or core_count()
 
 
@@ -59,12 +59,12 @@ def load_settings(folder: Path, root: Path, flags: Mapping[str, Any]) -> Setting
 
 
 def _nearest(folder: Path, root: Path) -> tuple[Path | None, dict[str, Any]]:
-    for place in (folder, *folder.parents):
-        for file in (place / "rocm-migrate.toml", place / "pyproject.toml"):
+    for each in (folder, *folder.parents):
+        for file in (each / "rocm-migrate.toml", each / "pyproject.toml"):
             table = _read_table(file) if file.is_file() else None
             if table is not None:
                 return file, _checked(table, file)
-        if place == root:
+        if each == root:
             break
     return None, {}
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from rocm_migrate.api import (
     Concern,
+    FileState,
     Fix,
     HelperCopy,
     Need,
@@ -15,12 +16,11 @@ from rocm_migrate.api import (
     Project,
     Requirement,
     Source,
-    Twin,
     UnreadableSource,
+    file_state,
     matches_globs,
     paths,
     stamp,
-    twin_state,
 )
 from rocm_migrate.codemods.environments import context
 from rocm_migrate.codemods.environments.files import MANIFESTS, REQUIREMENTS
@@ -103,7 +103,10 @@ class _Version(Need):
         newest = {n.home: n.version for n in sorted(needs, key=lambda n: version_key(n.version))}
         for home, version in sorted(newest.items()):
             path, text = f"{home}/_project.py", _VERSION_FILE.format(version=version).encode()
-            if twin_state(plan.project, path, text) not in (Twin.CURRENT, Twin.EDITED):
+            if file_state(plan.project, path, text) not in (
+                FileState.CURRENT,
+                FileState.EDITED,
+            ):
                 content = stamp(text, origin="the project's requirements and code", source=text)
                 plan.create(path, content, Concern.HELPER)
 

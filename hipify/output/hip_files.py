@@ -12,12 +12,12 @@ from rocm_migrate.api import (
     Companion,
     Concern,
     Edit,
+    FileState,
     Finding,
     Fix,
     Need,
     Planner,
     Step,
-    Twin,
     apply_edits,
     outermost,
     stamp,
@@ -134,7 +134,7 @@ def _companion(source: CudaSource) -> Companion:
 def _made(source: CudaSource) -> set[str]:
     """The fixes that a current `.hip` file has."""
     companion = source.fact(_companion)
-    if companion.state is not Twin.CURRENT:
+    if companion.state is not FileState.CURRENT:
         return set()
     present = Code(companion.content)
     left_out = " ".join(re.findall(re.escape(_LEFT_OUT) + r"([^\r\n]*)", present.text)).split()

@@ -11,7 +11,7 @@ from pathlib import Path
 from rocm_migrate import rocm_compat
 from rocm_migrate.embedding.packaging_lists import ship_helper
 from rocm_migrate.embedding.placement import HELPER, home_for
-from rocm_migrate.engine.companions import Twin, twin_state
+from rocm_migrate.engine.companions import FileState, file_state
 from rocm_migrate.engine.findings import Concern, Need, Requirement
 from rocm_migrate.engine.generated import is_generated, stamp
 from rocm_migrate.engine.paths import is_within, join, parent, relative
@@ -113,6 +113,9 @@ def _has_copy(project: Project, folder: str) -> bool:
 
 
 def _write(plan: Planner, path: str, source: bytes) -> None:
-    if twin_state(plan.project, path, source) not in (Twin.CURRENT, Twin.EDITED):
+    if file_state(plan.project, path, source) not in (
+        FileState.CURRENT,
+        FileState.EDITED,
+    ):
         content = stamp(source, origin=f"its {HELPER}", source=source, path=path)
         plan.create(path, content, Concern.HELPER)

@@ -1,1 +1,1 @@
-"""Discovery, rules, the plan and its outputs. It knows no rule pack."""
+"""Finds files, runs rules, and turns their fixes into a plan. It depends on no rule pack."""

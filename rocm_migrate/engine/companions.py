@@ -1,6 +1,6 @@
 """The life cycle of a generated file, such as the `.hip` file or the Dockerfile for ROCm.
 
-It is added, made again when its source changes, and left alone once a person has edited it.
+The file is regenerated when its source changes, unless a person has edited it.
 """
 
 from __future__ import annotations
@@ -16,25 +16,25 @@ from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
 
 
-class Twin(Enum):
+class FileState(Enum):
     """The state of a generated file's path."""
 
     MISSING = "missing"
     CURRENT = "current"  # made from this source; a person may have edited it since
-    STALE = "stale"  # made from another source and untouched, so it can be made again
+    STALE = "stale"  # the source has changed and nobody edited it, so it can be regenerated
     EDITED = "edited"  # stale, and a person has edited it
-    FOREIGN = "foreign"  # something that was not generated is there
+    FOREIGN = "foreign"  # a file that was not generated has this path
 
 
 class Step(Enum):
     """How a change gets into a generated file."""
 
-    DONE = "done"  # it is there
+    DONE = "done"  # the file already contains the change
     ADD = "add"
     UPDATE = "update"
     BY_HAND = "by-hand"  # the file is current and lacks the change, but a person has edited it
     OUTDATED = "outdated"  # its source has changed, but a person has edited it
-    IN_THE_WAY = "in-the-way"  # something that was not generated has its path
+    IN_THE_WAY = "in-the-way"  # a file that was not generated has this path
 
     @property
     def writes(self) -> bool:
@@ -43,7 +43,7 @@ class Step(Enum):
 
 @dataclass(frozen=True)
 class Companion:
-    """The generated file at `path`, whether or not it exists. `source` is all it depends on."""
+    """The generated file at `path`, whether or not it exists. It depends only on `source`."""
 
     project: Project
     path: str
@@ -51,7 +51,7 @@ class Companion:
 
     @property
     def content(self) -> bytes:
-        """What is there now."""
+        """The file's bytes on disk, which are empty if it does not exist."""
         return self.project.read(self.path) or b""
 
     @cached_property
@@ -59,16 +59,16 @@ class Companion:
         return is_edited(self.content)
 
     @cached_property
-    def state(self) -> Twin:
+    def state(self) -> FileState:
         if not is_generated(self.content):
-            return Twin.FOREIGN if self.project.is_taken(self.path) else Twin.MISSING
+            return FileState.FOREIGN if self.project.is_taken(self.path) else FileState.MISSING
         if is_made_from(self.content, self.source):
-            return Twin.CURRENT
-        return Twin.EDITED if self._is_edited else Twin.STALE
+            return FileState.CURRENT
+        return FileState.EDITED if self._is_edited else FileState.STALE
 
     def step(self, *, has_change: bool = True) -> Step:
-        """What a change takes. Pass `has_change=False` if even a current file lacks it."""
-        if self.state is not Twin.CURRENT:
+        """How to deliver a change. Pass `has_change=False` if even a current file lacks it."""
+        if self.state is not FileState.CURRENT:
             return _STEPS[self.state]
         if has_change:
             return Step.DONE
@@ -76,20 +76,20 @@ class Companion:
 
 
 _STEPS = {
-    Twin.MISSING: Step.ADD,
-    Twin.STALE: Step.UPDATE,
-    Twin.EDITED: Step.OUTDATED,
-    Twin.FOREIGN: Step.IN_THE_WAY,
+    FileState.MISSING: Step.ADD,
+    FileState.STALE: Step.UPDATE,
+    FileState.EDITED: Step.OUTDATED,
+    FileState.FOREIGN: Step.IN_THE_WAY,
 }
 
 
-def twin_state(project: Project, path: str, source: bytes) -> Twin:
+def file_state(project: Project, path: str, source: bytes) -> FileState:
     return Companion(project, path, source).state
 
 
 @dataclass(frozen=True)
 class GeneratedFile(Need):
-    """A stamped file to add, or to make again."""
+    """A stamped file to add or to regenerate."""
 
     path: str
     content: bytes

@@ -1,4 +1,4 @@
-"""Edits are values on a file's original bytes, so they can be sorted, merged and checked."""
+"""An edit is a value that refers to the original bytes, so edits can be sorted and merged."""
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,7 @@ Span = tuple[int, int]
 class Edit(NamedTuple):
     """Replace the bytes from `start` to `end` with `text`.
 
-    Equal edits count once. Insertions at one place go in order of `rank`, then of arrival.
+    Equal edits count once. Insertions at one offset are ordered by `rank`, then as they were added.
     """
 
     start: int
@@ -43,7 +43,7 @@ def apply_edits(data: AnyStr, edits: Iterable[Edit]) -> AnyStr:
 
 
 class EditSet:
-    """The accepted edits of one file. Of two that overlap, the one that was offered first stays.
+    """The accepted edits of one file. If two overlap, the one that was added first is kept.
 
     An insertion at the start or end of a replaced span does not overlap it.
     """
@@ -53,7 +53,7 @@ class EditSet:
         self._spans: list[Span] = []
 
     def add(self, edits: Iterable[Edit]) -> bool:
-        """Take all of the edits, or none if one overlaps an edit that is already here."""
+        """Add all of the edits, or none if one overlaps an edit that is already here."""
         new = [edit for edit in dict.fromkeys(edits) if edit not in self._edits]
         for count, edit in enumerate(new):
             span = edit.start, edit.end
@@ -72,7 +72,7 @@ class EditSet:
 
 
 def outermost(edits: Iterable[Edit]) -> list[Edit]:
-    """Offer the edits from the top, the wider first, so that one inside another is left out."""
+    """The edits that do not overlap. The one that starts first, or else the wider one, is kept."""
     taken = EditSet()
     for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
         taken.add([edit])

@@ -10,11 +10,11 @@ _SOURCE_FOLDERS = ("src", "lib", "python")
 
 
 def project_folder(folder: Path, root: Path) -> Path:
-    """Where the helper must be within reach, and whose packaging may have to change."""
+    """The folder of the whole project: its code imports the helper, and its packaging ships it."""
     own = folder
     while own != root and (own / "__init__.py").is_file():
         own = own.parent
-    for above in (place for place in folder.parents if place.is_relative_to(root)):
+    for above in (parent for parent in folder.parents if parent.is_relative_to(root)):
         if _has_packaging(own):
             break
         if _ships(above, folder) or _imports(above, folder):

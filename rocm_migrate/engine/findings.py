@@ -1,4 +1,4 @@
-"""What a rule says about a place, and what it would do about it."""
+"""Findings and their fixes: what a rule reports about a location, and how it would change it."""
 
 from __future__ import annotations
 
@@ -33,20 +33,20 @@ class Concern(Enum):
 
 
 class Need:
-    """Something that fixes share and the plan meets once: an import, a helper, a new file.
+    """Something that several fixes need and the plan adds once, such as an import or a new file.
 
     A subclass is a frozen dataclass at module level, as needs are hashed and pickled.
     """
 
     @classmethod
     def meet(cls, needs: Sequence[Any], plan: Any) -> None:
-        """Meet the distinct needs of this class that the accepted fixes have, with a `Planner`."""
+        """Add what `needs` ask for to `plan`, a `Planner`. It is called once for each subclass."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True)
 class Requirement(Need):
-    """A package that the migrated project has to install. The summary names it."""
+    """A package that the ported project has to install. The summary names it."""
 
     package: str
     reason: str = ""
@@ -83,7 +83,7 @@ class Finding(NamedTuple):
     model: type[Any] | None = None  # a subclass of `Source`
     # Whether it stops the project on an AMD GPU even after `apply`. Only a manual finding can.
     blocking: bool = True
-    own_port: bool = False  # the place shows that the project supports ROCm by itself
+    own_port: bool = False  # this code shows that the project supports ROCm by itself
     span: Span = (0, 0)  # in the source's `code`
 
 

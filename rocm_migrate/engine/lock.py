@@ -13,7 +13,7 @@ _held: list[int] = []  # the descriptors that carry this process's lock
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Hold the right to change this folder. The system frees it however the process ends.
+    """Lock this folder for writing. The operating system unlocks it however the process ends.
 
     A second run fails at once instead of waiting, since the first may be waiting for a person.
     """
@@ -47,11 +47,11 @@ else:
     import fcntl
 
     def _acquire(folder: Path) -> None:
-        """Shared locks on the folders above let runs on sibling folders go ahead together."""
-        for place in (*reversed(folder.parents), folder):
+        """Shared locks on the folders above allow parallel runs on sibling folders."""
+        for each in (*reversed(folder.parents), folder):
             try:
-                _held.append(os.open(place, os.O_RDONLY))
-                kind = fcntl.LOCK_EX if place == folder else fcntl.LOCK_SH
+                _held.append(os.open(each, os.O_RDONLY))
+                kind = fcntl.LOCK_EX if each == folder else fcntl.LOCK_SH
                 fcntl.flock(_held[-1], kind | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise

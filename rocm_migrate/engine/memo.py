@@ -1,4 +1,4 @@
-"""Answers that are worked out once and kept with what they are about."""
+"""Caches a computed result on the project or file that it describes."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar, cast
@@ -7,12 +7,12 @@ Answer = TypeVar("Answer")
 
 
 class Memo:
-    """The base of a project and of a file. Keep a fact about one file on that file."""
+    """The base class of `Project` and `Source`. Cache a fact about one file on its `Source`."""
 
     _facts: dict[Hashable, Any]
 
     def fact(self, compute: Callable[..., Answer], *arguments: object) -> Answer:
-        """`compute(self, *arguments)`, worked out once in each process."""
+        """`compute(self, *arguments)`, computed once in each process."""
         key = (compute, *arguments)
         if key not in self._facts:
             self._facts[key] = compute(self, *arguments)

@@ -1,4 +1,4 @@
-"""File changes as a patch for `git apply`. All of it is bytes, and lines break at LF alone."""
+"""File changes as a patch for `git apply`. It works on bytes, and only LF ends a line."""
 
 import difflib
 import io
@@ -17,7 +17,7 @@ _ESCAPES = {9: b"\\t", 10: b"\\n", 13: b"\\r", 34: b'\\"', 92: b"\\\\"}
 
 
 class _Block(NamedTuple):
-    """The old lines from `start` to `end` give way to `lines`."""
+    """The old lines from `start` to `end` are replaced with `lines`."""
 
     start: int
     end: int
@@ -42,11 +42,11 @@ def statistics(patch: bytes) -> PatchStatistics:
         "diff --git a/x b/x\n" if line.startswith(b"diff --git ") else line.decode("latin-1")
         for line in _lines(patch)
     )
-    files = PatchSet(_anonymous(rows), metadata_only=True)
+    files = PatchSet(_without_names(rows), metadata_only=True)
     return PatchStatistics(len(files), files.added, files.removed)
 
 
-def _anonymous(rows: Iterable[str]) -> Iterator[str]:
+def _without_names(rows: Iterable[str]) -> Iterator[str]:
     in_header = False
     for row in rows:
         in_header = row.startswith("diff --git ") or (in_header and not row.startswith("@@"))

@@ -29,7 +29,7 @@ def is_within(path: str, folder: str) -> bool:
 
 
 def folders_above(path: str, top: str = "") -> Iterator[str]:
-    """The folders that hold `path`, nearest first, as far as `top`."""
+    """The folders that contain `path`, nearest first, as far as `top`."""
     while path and path != top:
         path = parent(path)
         yield path
@@ -47,7 +47,7 @@ def _glob_pattern(globs: tuple[str, ...]) -> tuple[re.Pattern[str], re.Pattern[s
 
 
 def matches_globs(path: str, globs: Sequence[str]) -> bool:
-    """In any letter case: the file's name, or the path's end for a glob that holds a slash."""
+    """Matches the file's name, or the path's end if the glob has a slash. Case is ignored."""
     names, paths = _glob_pattern(tuple(globs))
     path = path.lower()
     return bool(names.match(path.rpartition("/")[2]) or paths.match(f"/{path}"))

@@ -1,4 +1,4 @@
-"""From accepted findings to the one set of file changes that every output is made from."""
+"""Turns accepted findings into the one set of file changes from which every output is made."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ class _Refused(Exception):
 
 
 class Planner:
-    """What a `Need` is met with."""
+    """Collects the edits and new files of a plan. `Need.meet` adds to it."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
@@ -79,7 +79,7 @@ class Planner:
         for folder in folders_above(path):
             place = root / folder
             if folder and os.path.lexists(place) and (place.is_symlink() or not place.is_dir()):
-                raise _Refused(path, f"cannot be added, as {folder} is not a plain folder")
+                raise _Refused(path, f"cannot be added, as {folder} is a file or a symbolic link")
         before = self.project.read(path)
         if before != content and self.project.is_taken(path) and (not before or is_edited(before)):
             raise _Refused(path, "is in the way of a generated file; move it, and run again")
@@ -91,7 +91,7 @@ class Planner:
             before = self.project.read(path) or b""
             edits = self.edits_of(path)
             changes.append(FileChange(path, before, apply_edits(before, edits), edits))
-        # The helper goes last, so that a reviewer meets the project's own code first.
+        # The helper goes last, so that a reviewer sees the project's own code first.
         changes.sort(key=lambda change: (change.generated_for is Concern.HELPER, change.path))
         return [change for change in changes if change.before != change.after]
 
@@ -124,7 +124,7 @@ def build_plan(project: Project, accepted: Sequence[Finding]) -> Plan:
 
 
 def _without_cause(project: Project, findings: Sequence[Finding], path: str) -> list[Finding]:
-    """Leave out the fixes in that file, or failing that, those of each file that needs it."""
+    """Drop the fixes in `path`. If it has none, drop those of each file that needs `path`."""
     kept = [finding for finding in findings if finding.path != path]
     if len(kept) < len(findings):
         return kept

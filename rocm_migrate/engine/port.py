@@ -1,4 +1,4 @@
-"""A plan with what it leaves undone: the facts that every account of a port gives."""
+"""A plan and the work that remains after it, as summaries and pull requests report them."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ class Port:
 
     @cached_property
     def left(self) -> list[Finding]:
-        """The findings that the port does not settle, each on its line in the ported file."""
+        """The findings that the port does not fix, with their line numbers in the ported files."""
         left = [finding for finding in self._unfixed if finding.category is not Category.WORKS]
         paths = {finding.path for finding in left}
         shifts = {c.path: _LineShift(c) for c in self.plan.changes if c.path in paths}

@@ -1,4 +1,4 @@
-"""Finds the rules of every installed pack, and picks among them."""
+"""Finds the rules of every installed pack, and selects among them."""
 
 import difflib
 import importlib
@@ -60,7 +60,7 @@ def rules_named(name: str) -> list[Rule]:
 
 
 def select_rules(select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
-    """A rule that is selected by its own name wins over its ignored group."""
+    """A rule that is selected by its own name runs even if its group is ignored."""
     selected = {rule for name in select for rule in rules_named(name)}
     ignored = {
         rule
@@ -72,5 +72,5 @@ def select_rules(select: Sequence[str], ignore: Sequence[str]) -> list[Rule]:
 
 
 def selected_rules(project: Project) -> list[Rule]:
-    """The rules that `--select`, `--ignore` and the settings leave."""
+    """The rules that are enabled by `--select`, `--ignore` and the settings."""
     return select_rules(project.settings.select, project.settings.ignore)

@@ -1,4 +1,4 @@
-"""What a rule is: a pure function from a source model to findings, and where to run it."""
+"""A rule: a pure function from a source model to findings, and the files that it runs on."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Trigger:
         return re.compile(self.narrow.encode()) if self.narrow else None
 
     def hits(self, code: bytes, words: Iterable[bytes] | None = None) -> Iterator[int]:
-        """Where the words stand, once a line for each; `words` leaves out those known absent."""
+        """The offset of each word's first match in a line. `words` limits the words searched."""
         ending = b"\n" if b"\n" in code else b"\r"
         for word in self.words if words is None else words:
             at = code.find(word)
@@ -78,11 +78,11 @@ class Rule:
     own_concern: Concern | None = None
     sees_generated: bool = False
     prepared: tuple[Callable[[Project], object], ...] = ()
-    """Facts that run a program. The engine works each out once, before any rule and any worker."""
+    """Facts that run a program. The engine computes each once, before rules and workers start."""
 
     @property
     def group(self) -> str:
-        """The name of the package that holds the rule's file."""
+        """The name of the package that contains the rule's file."""
         return self.module.rsplit(".", 2)[-2] if "." in self.module else self.module
 
     @property
@@ -155,7 +155,7 @@ def file_rule(
     concern: Concern | None = None,
     sees_generated: bool = False,
 ) -> Callable[[Callable[[Any], Iterable[Finding]]], Rule]:
-    """Make a rule that is called once for each file that matches `files` and holds `trigger`."""
+    """Make a rule that is called for each file that matches `files` and contains `trigger`."""
 
     def declare(check: Callable[[Any], Iterable[Finding]]) -> Rule:
         return Rule(

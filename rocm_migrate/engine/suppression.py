@@ -14,7 +14,7 @@ _REST_OF_JSON_LINE = re.compile(rb"^(?:[^\\]|\\[^n])*")
 
 
 def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Iterable[Finding]:
-    """A comment counts on a finding's first or last line, or where its fix starts."""
+    """Drops each finding with such a comment on its first or last line, or where its fix starts."""
     if b"rocm-migrate:" not in source.code:
         return findings
     data = source.code if source.encoding.startswith("utf-16") else source.data
@@ -24,7 +24,7 @@ def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Itera
         if line >= len(starts):
             return False
         text = data[starts[line - 1] : starts[line]]
-        if finding.cell:  # one line of JSON may hold many of code
+        if finding.cell:  # one line of JSON may contain many lines of code
             rest = text.decode(errors="replace")[
                 finding.column - 1 if line == finding.line else 0 :
             ]

@@ -1,4 +1,4 @@
-"""Writes a plan into the project: all of it or none, and never half a file."""
+"""Writes a plan into the project. Either every file is written completely, or none changes."""
 
 import os
 import shutil
@@ -44,7 +44,7 @@ def write_changes(root: Path, changes: Sequence[FileChange]) -> None:
     try:
         with (
             locked(root),
-            _signals_held() as interrupted,
+            _signals_deferred() as interrupted,
             ExitStack() as cleanup,
             ExitStack() as undo,
         ):
@@ -72,7 +72,7 @@ def write_changes(root: Path, changes: Sequence[FileChange]) -> None:
 
 
 @contextmanager
-def _signals_held() -> Iterator["_Interruption"]:
+def _signals_deferred() -> Iterator["_Interruption"]:
     """Ctrl-C and SIGTERM take effect between steps, where everything can still be undone."""
     interruption = _Interruption()
     on_main_thread = threading.current_thread() is threading.main_thread()
@@ -97,7 +97,7 @@ class _Interruption:
 def _check_unchanged(root: Path, change: FileChange) -> None:
     target = root / change.path
     if any((root / part).is_symlink() for part in (change.path, *folders_above(change.path))[:-1]):
-        raise MigrateError(f"{change.path} lies behind a symbolic link. Nothing was changed.")
+        raise MigrateError(f"{change.path} is behind a symbolic link. Nothing was changed.")
     if (target.read_bytes() if target.exists() else None) != change.before:
         raise MigrateError(
             f"{change.path} changed while rocm-migrate ran. Nothing was changed; run again."
@@ -111,7 +111,7 @@ def _check_unchanged(root: Path, change: FileChange) -> None:
 
 
 def _stage(root: Path, change: FileChange, cleanup: ExitStack) -> tuple[Path, Path | None]:
-    """The new bytes and the old, in a folder on the target's own file system."""
+    """Write the new file and a backup of the old one to a folder on the target's file system."""
     target = root / change.path
     staging = next(p for p in target.parents if p.is_dir()) / f"{_STAGING}{os.getpid()}"
     if not staging.is_dir():
@@ -129,7 +129,7 @@ def _stage(root: Path, change: FileChange, cleanup: ExitStack) -> tuple[Path, Pa
         return new, None
     status = target.stat()
     if hasattr(os, "chown"):
-        with suppress(OSError):  # only root may give a file away
+        with suppress(OSError):  # only root may change a file's owner
             os.chown(new, status.st_uid, status.st_gid)
     new.chmod(stat.S_IMODE(status.st_mode))
     backup = new.with_suffix(".old")

@@ -1,1 +1,1 @@
-"""What the tool asks of the machine: processes, git and installed programs."""
+"""Access to the operating system: processes, files, git and installed programs."""

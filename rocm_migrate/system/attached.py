@@ -1,4 +1,4 @@
-"""Running a program that keeps our input and output. POSIX only."""
+"""Runs a program on this process's own stdin, stdout and stderr. POSIX only."""
 
 import os
 import signal

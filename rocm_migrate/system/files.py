@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def replace_files(files: Mapping[Path, bytes]) -> None:
-    """Write every file beside its place, then rename each. An OSError names the file."""
+    """Write each file under a temporary name, then rename them all. An OSError names the file."""
     with ExitStack() as cleanup:
         drafts = {
             file: file.with_name(f".rocm-migrate-{os.getpid()}-{n}.part")

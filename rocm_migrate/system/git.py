@@ -1,4 +1,4 @@
-"""Runs git with no hooks, no housekeeping and no questions."""
+"""Runs git without hooks, automatic maintenance or prompts."""
 
 import os
 import re
@@ -19,20 +19,20 @@ _QUESTION_SECONDS = 120
 _QUIET = {"GIT_TERMINAL_PROMPT": "0", "GCM_INTERACTIVE": "never", "LANGUAGE": "en"}
 _SETTINGS = (
     ("core.hooksPath", os.devnull),
-    ("core.fsmonitor", "false"),  # a repository can name one, and nothing of it may run
+    ("core.fsmonitor", "false"),  # a repository could use it to run its own program
     ("core.longpaths", "true"),
     ("gc.auto", "0"),
     ("maintenance.auto", "false"),
     ("fetch.writeCommitGraph", "false"),
     ("i18n.commitEncoding", "UTF-8"),
     ("log.showSignature", "false"),
-    ("http.lowSpeedLimit", "1"),  # with the next, gives up on a server that has gone silent
+    ("http.lowSpeedLimit", "1"),  # these two give up on a server that stops sending
     ("http.lowSpeedTime", "120"),
 )
 
 
 def without_credentials(text: str) -> str:
-    """With no user name or password in its URLs."""
+    """The text without the user names and passwords in its URLs."""
     return _CREDENTIALS.sub("", text)
 
 
@@ -40,10 +40,10 @@ class GitFailure(MigrateError):
     def __init__(self, command: str, output: str) -> None:
         lines = (" ".join(line.split()) for line in without_credentials(output).splitlines())
         noise = ("hint:", "To ", "Done", "error: failed to push")
-        told = (
+        useful = (
             line for line in lines if line.removeprefix("remote:") and not line.startswith(noise)
         )
-        self.output = visible(" ".join(told))
+        self.output = visible(" ".join(useful))
         super().__init__(f"`git {command}` failed: {shortened(self.output, 600)}")
 
 
@@ -59,7 +59,7 @@ class Git:
         )
 
     def using_secret(self, settings: Sequence[Setting]) -> "Git":
-        """For settings that may hold a password, since other users can read a command line."""
+        """For settings that may contain a password, since other users can read a command line."""
         count = os.environ.get("GIT_CONFIG_COUNT", "")
         first = int(count) if count.isdecimal() else 0
         variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
@@ -94,7 +94,7 @@ class Git:
         return outcome.data.decode("utf-8", "surrogateescape").removesuffix("\n")
 
     def answer(self, *arguments: str) -> str | None:
-        """For a question that git answers with "no" by failing."""
+        """The output, or None if git fails, which is how some commands answer "no"."""
         try:
             return self.run(*arguments)
         except GitFailure:
@@ -102,7 +102,7 @@ class Git:
 
 
 def repository_root(folder: Path) -> Path | None:
-    return next((place for place in (folder, *folder.parents) if (place / ".git").exists()), None)
+    return next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
 
 
 def ask(folder: Path, *arguments: str, given: bytes = b"") -> list[str] | None:
@@ -115,7 +115,7 @@ def ask(folder: Path, *arguments: str, given: bytes = b"") -> list[str] | None:
 
 
 def ignored(root: Path, paths: Sequence[str]) -> list[str]:
-    """Those of these new files that `git add` would pass over."""
+    """Those of these new files that `git add` would ignore."""
     if not paths or not (root / ".git").exists():
         return []
     given = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)

@@ -1,4 +1,4 @@
-"""Running programs that may hang, crash or print without end, as they do on a bad driver."""
+"""Runs programs that may hang, crash or print without end, as they do on a bad driver."""
 
 import math
 import os
@@ -39,7 +39,7 @@ class Outcome:
 
     @property
     def ending(self) -> str:
-        """How it went wrong, to follow the name of the program in a sentence."""
+        """How the program failed, as words that follow its name in a sentence."""
         if self.timed_out_after is not None:
             return f"hung (timed out after {self.timed_out_after:.3g} s)"
         if self.status is None:
@@ -54,10 +54,10 @@ class Outcome:
 
     @property
     def complaint(self) -> str:
-        """The ending, with the line of output that most likely says why."""
+        """`ending`, followed by the line of output that most likely gives the cause."""
         lines = [line.strip() for line in self.output[-20_000:].splitlines() if line.strip()]
-        telling = [line for line in lines if re.search(r"(?i)error|fail|unable|not ", line)]
-        return f"{self.ending}: {(telling or lines)[-1][:300]}" if lines else self.ending
+        errors = [line for line in lines if re.search(r"(?i)error|fail|unable|not ", line)]
+        return f"{self.ending}: {(errors or lines)[-1][:300]}" if lines else self.ending
 
 
 def log_text(data: bytes) -> str:
@@ -81,7 +81,7 @@ def run(
 ) -> Outcome:
     """Run a program, and stop it with its children if it does not end in time.
 
-    That is when stdout is silent for `limit` seconds, after `steps` limits, or when `stop` is set.
+    It is stopped after `limit` seconds without output, after `steps * limit` seconds, or by `stop`.
     The middle of a long output is dropped, unless `whole` asks for all of stdout. With `terminal`,
     the program can ask the user for a passphrase, but its children cannot be stopped.
     """
@@ -106,7 +106,7 @@ def run(
         threading.Thread(target=_feed, args=(process.stdin, stdin), daemon=True).start()
         stdout, stderr = _Reader(process.stdout, whole), _Reader(process.stderr, False)
         while status is None and not (stop and stop.is_set()):
-            if time.monotonic() > min(stdout.last_heard + seconds, end):
+            if time.monotonic() > min(stdout.last_output + seconds, end):
                 break
             if stdout.is_alive():
                 stdout.join(_POLL_SECONDS)
@@ -153,20 +153,20 @@ class Runner:
 
 
 class _Reader(threading.Thread):
-    """Drains a pipe. A stray grandchild may keep it open, so nothing waits for its end."""
+    """Drains a pipe. A child of the program may keep it open, so nothing waits for its end."""
 
     def __init__(self, pipe: IO[bytes], whole: bool) -> None:
         super().__init__(daemon=True)
         self._pipe = pipe
         self._whole = whole
         self._data = bytearray()
-        self.last_heard = time.monotonic()
+        self.last_output = time.monotonic()
         self.start()
 
     def run(self) -> None:
         with self._pipe:
             while chunk := self._pipe.read(1 << 16):
-                self.last_heard = time.monotonic()
+                self.last_output = time.monotonic()
                 self._data += chunk
                 if not self._whole:
                     del self._data[_OUTPUT_LIMIT // 2 : -_OUTPUT_LIMIT // 2]
@@ -184,7 +184,7 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
 
 
 def _kill(process: "subprocess.Popen[bytes]", terminal: bool) -> None:
-    """Stop it and its children. One stuck in the driver cannot die, so wait only briefly."""
+    """Stop it and its children. The wait is short, as a process stuck in a driver cannot exit."""
     with suppress(OSError, subprocess.TimeoutExpired):
         if sys.platform == "win32":
             taskkill = ["taskkill", "/F", "/T", "/PID", str(process.pid)]

@@ -1,4 +1,4 @@
-"""From bytes to text. Only this module knows byte order marks."""
+"""Decodes bytes to text. Only this module handles byte order marks."""
 
 import codecs
 import json
@@ -18,12 +18,12 @@ def decode(data: bytes, errors: str = "replace") -> str:
 
 
 def byte_chars(data: bytes) -> str:
-    """One character for each byte, so that offsets carry over. An edit gives any byte back."""
+    """One character for each byte, so that offsets stay the same. `Edit.of` reverses it."""
     return data.decode("ascii", "surrogateescape")
 
 
 class Utf8Offsets:
-    """From an offset in a text to the offset in its bytes, however long the text is."""
+    """Converts an offset in a text to the offset in its UTF-8 bytes, in constant time."""
 
     def __init__(self, text: str) -> None:
         self._text = text

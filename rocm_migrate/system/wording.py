@@ -1,4 +1,4 @@
-"""Users' text made fit to show, and the wording of numbers."""
+"""Makes users' text safe to display, and formats counts and lists for messages."""
 
 import os
 import re
@@ -6,12 +6,12 @@ import shlex
 import subprocess
 from collections.abc import Sequence
 
-# Controls, the marks that reorder or break a line, and the bytes of a name that did not decode.
+# Control characters, the marks that reorder or break a line, and bytes that did not decode.
 _UNSHOWABLE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def visible(text: str) -> str:
-    """One line that can be encoded, and that shows every character which would act unseen."""
+    """The text as one line, with control characters and undecodable bytes shown as escapes."""
     return _UNSHOWABLE.sub(_escaped, text)
 
 
@@ -37,5 +37,5 @@ def first_of(names: Sequence[str]) -> str:
 
 
 def quoted(word: str | os.PathLike[str]) -> str:
-    """For the user's shell."""
+    """The word, quoted for the user's shell."""
     return subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(os.fspath(word))

@@ -63,7 +63,7 @@ def test_a_needed_fix_that_apply_cannot_make_blocks(project):
     assert project.cli("apply", "--dry-run").stdout == ""
     report = project.scan()
     assert report["verdict"] == "blocked"
-    assert "rocm_compat is not a plain folder" in report["findings"][0]["message"]
+    assert "rocm_compat is a file or a symbolic link" in report["findings"][0]["message"]
 
 
 def notebook(size):

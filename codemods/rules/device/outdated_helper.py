@@ -15,14 +15,14 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import (
     Concern,
+    FileState,
     Finding,
     Fix,
     HelperCopy,
     Source,
-    Twin,
     file_rule,
+    file_state,
     helper_sources,
-    twin_state,
 )
 
 _FOLDER = "rocm_compat/"
@@ -32,11 +32,11 @@ _FOLDER = "rocm_compat/"
 def outdated_helper(source: Source) -> Iterator[Finding]:
     above, _, file = source.path.rpartition(_FOLDER)
     current = helper_sources().get(file)
-    state = current is not None and twin_state(source.project, source.path, current)
+    state = current is not None and file_state(source.project, source.path, current)
     message = "This file of rocm_compat comes from another release of rocm-migrate"
-    if state is Twin.STALE:
+    if state is FileState.STALE:
         copy = HelperCopy(above + _FOLDER.rstrip("/"), frozenset())
         yield source.works(source.line_span(1), f"{message}.", Fix(needs=[copy]))
-    elif state is Twin.EDITED:
+    elif state is FileState.EDITED:
         cure = "Keep the edit elsewhere, put the generated file back, and run again."
         yield source.manual(source.line_span(1), f"{message}, and has been edited. {cure}")
