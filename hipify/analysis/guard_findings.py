@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.analysis.branches import Resolution, Subject
+from rocm_migrate.hipify.analysis.compiler_macros import Subject
+from rocm_migrate.hipify.analysis.guard_solver import Resolution
 from rocm_migrate.hipify.analysis.source import CudaSource
 
 

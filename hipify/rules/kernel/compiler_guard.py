@@ -14,7 +14,7 @@ Defining `__CUDACC__` for hipcc would not do: rocThrust then picks its CUDA back
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.analysis.branches import Subject
+from rocm_migrate.hipify.analysis.compiler_macros import Subject
 from rocm_migrate.hipify.analysis.guard_findings import guard_findings
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 

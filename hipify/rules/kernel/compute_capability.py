@@ -20,7 +20,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, Project
 from rocm_migrate.hipify.analysis import device_queries
-from rocm_migrate.hipify.analysis.branches import CAPABILITIES
+from rocm_migrate.hipify.analysis.compiler_macros import CAPABILITIES
 from rocm_migrate.hipify.analysis.neighbours import build_folder, files_of_build
 from rocm_migrate.hipify.api import CudaSource, Function, Token, kernel_rule
 from rocm_migrate.hipify.output.selector import for_hip

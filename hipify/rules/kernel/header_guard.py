@@ -15,7 +15,7 @@ The guard of a library that the project never includes is left alone.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.analysis.branches import Subject
+from rocm_migrate.hipify.analysis.compiler_macros import Subject
 from rocm_migrate.hipify.analysis.guard_findings import guard_findings
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog import headers

@@ -14,7 +14,7 @@ The fix makes HIP take the branch for the newest CUDA release whose code it can 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.analysis.branches import Subject
+from rocm_migrate.hipify.analysis.compiler_macros import Subject
 from rocm_migrate.hipify.analysis.guard_findings import guard_findings
 from rocm_migrate.hipify.api import (
     CudaSource,

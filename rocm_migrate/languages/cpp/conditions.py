@@ -42,6 +42,18 @@ class Group:
     def start(self) -> int:
         return self.branches[0].directive.start
 
+    def taken(self, macros: Macros) -> list[bool | None]:
+        """For each branch, whether it is the one that is compiled; None if that is not known."""
+        states: list[bool | None] = []
+        is_open = False  # whether an earlier branch may have been taken
+        for branch in self.branches:
+            is_true = evaluate(branch.condition, macros)
+            states.append(None if is_true and is_open else is_true)
+            is_open = is_open or is_true is None
+            if is_true:
+                break
+        return states + [False] * (len(self.branches) - len(states))
+
 
 def groups(code: Code) -> list[Group]:
     """A file's conditional groups, each before the ones inside it."""
@@ -67,6 +79,10 @@ def evaluate(condition: str, macros: Macros) -> bool | None:
     except (ValueError, IndexError, ZeroDivisionError, RecursionError):
         return None
     return None if value is None else bool(value)
+
+
+def words_of(condition: str) -> list[str]:
+    return re.findall(r"\w+", condition)
 
 
 def negated(alternatives: str) -> str:
