@@ -31,7 +31,7 @@ from rocm_migrate.system.git import Git, repository_root, uncommitted
 from rocm_migrate.system.wording import visible
 from rocm_migrate.verify import report
 from rocm_migrate.verify.markdown import as_list_items
-from rocm_migrate.verify.session import Request as Checks
+from rocm_migrate.verify.request import Request as Checks
 
 _DRY_RUN_PATIENCE = 20  # seconds, before the checkout's own copy of the base has to do
 _WOULD_STOP = "warning: a real run would stop here:"

@@ -10,8 +10,8 @@ from rocm_migrate.cli.options import Command, timeout_option
 
 if TYPE_CHECKING:
     from rocm_migrate.engine.port import Port
+    from rocm_migrate.verify.request import Request
     from rocm_migrate.verify.results import Verification
-    from rocm_migrate.verify.session import Request
 
 _ONE_OF_EACH_WAVE_WIDTH = ("gfx942", "gfx1100")
 
@@ -65,6 +65,9 @@ def verification_options(command: Command) -> Command:
             callback=_patterns,
             help="A line of the command's output must match; may be repeated.",
         ),
+        click.option(
+            "--no-cache", is_flag=True, help="Compile every file, even if it has not changed."
+        ),
         timeout_option(900, "How long one compilation, build step or command may take."),
     ]
     for option in reversed(options):
@@ -74,9 +77,9 @@ def verification_options(command: Command) -> Command:
 
 def take_request(flags: MutableMapping[str, Any]) -> "Request":
     """Removes the flags of `verification_options`."""
-    from rocm_migrate.verify.session import Request
+    from rocm_migrate.verify.request import Request
 
-    names = "arch timeout compile_flag build build_option run expect emulate".split()
+    names = "arch timeout compile_flag build build_option run expect emulate no_cache".split()
     request = Request(*map(flags.pop, names))
     if request.build_options and not (request.build or request.emulate):
         raise click.UsageError("--build-option needs --build.")

@@ -24,8 +24,8 @@ from rocm_migrate.engine.write import refuse_dirty, write_changes
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.system.wording import counted, visible
 from rocm_migrate.verify import fixing, report
+from rocm_migrate.verify.request import Request
 from rocm_migrate.verify.results import Status
-from rocm_migrate.verify.session import Request
 
 
 @click.command()
@@ -72,7 +72,7 @@ def verify(
 def _fix(project: Project, request: Request, *, dry_run: bool, allow_dirty: bool) -> None:
     with nullcontext() if dry_run else locked(project.root / project.base), stopped_like_ctrl_c():
         port = Port.of(analyse_with_progress(project))
-        changes, repairs = fixing.fix(port, request)
+        changes, repairs, left = fixing.fix(port, request)
         if dry_run:
             show_patch(render_patch(changes))
         else:
@@ -80,10 +80,11 @@ def _fix(project: Project, request: Request, *, dry_run: bool, allow_dirty: bool
                 refuse_dirty(project.root, changes)
             write_changes(project.root, changes)
     verb = "Would change" if dry_run else "Changed"
-    if not changes:
-        say("hipcc's errors show nothing to repair.")
-        return
     made = counted(len(repairs), "repair") + (" and the port" if port.plan.changes else "")
-    say(f"{verb} {counted(len(changes), 'file')}: {made}.")
+    say(f"{verb} {counted(len(changes), 'file')}: {made}." if changes else "Nothing was repaired.")
     for repair in repairs:
         say(f"  {visible(repair)}")
+    if left:
+        say("--fix has no repair for these errors:")
+    for error in left:
+        say(f"  {visible(error)}")

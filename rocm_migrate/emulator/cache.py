@@ -1,13 +1,14 @@
 """Files that are made once, under a key, however many processes ask for them at a time."""
 
 import hashlib
-import os
 import shutil
 import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+
+from rocm_migrate.system.files import cache_home
 
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -17,9 +18,7 @@ def key_of(*parts: object) -> str:
 
 
 def cache_folder() -> Path:
-    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-    tools = os.environ.get("ROCM_MIGRATE_TOOLS") or Path(home, "rocm-migrate")
-    return Path(tools, "emulator").absolute()
+    return cache_home() / "emulator"
 
 
 def is_cached(key: str) -> bool:

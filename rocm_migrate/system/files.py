@@ -1,10 +1,16 @@
-"""Replaces output files so that a failure leaves the earlier ones whole."""
+"""The files that the tool itself writes: its outputs, and its cache."""
 
 import os
 import shutil
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
+
+
+def cache_home() -> Path:
+    """The folder for everything that is kept between runs."""
+    home = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("ROCM_MIGRATE_TOOLS") or Path(home, "rocm-migrate")).absolute()
 
 
 def replace_files(files: Mapping[Path, bytes]) -> None:

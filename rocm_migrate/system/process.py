@@ -146,9 +146,11 @@ class Runner:
         steps: int = 1,
         stdin: bytes = b"",
         cwd: os.PathLike[str] | None = None,
+        whole: bool = False,
     ) -> Outcome:
+        env, stop = self._env, self._closed
         return run(
-            command, limit, steps=steps, stdin=stdin, cwd=cwd, env=self._env, stop=self._closed
+            command, limit, steps=steps, stdin=stdin, cwd=cwd, env=env, whole=whole, stop=stop
         )
 
 

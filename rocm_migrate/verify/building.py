@@ -4,16 +4,17 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from rocm_migrate.engine.paths import folders_above, is_within, last_part, parent
-from rocm_migrate.system.process import Outcome, Runner
+from rocm_migrate.system.process import Outcome
 from rocm_migrate.verify.diagnosis import MORE_TIME, first_error, lacks_something
 from rocm_migrate.verify.results import Check, Error, Kind, Status
-from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools
+from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC
+from rocm_migrate.verify.workspace import Workspace
 
 NO_BUILD = (
     "No CMakeLists.txt or Makefile has a USE_HIP switch. Build a PyTorch extension with "
@@ -57,23 +58,20 @@ def find_builds(files: Collection[str], read: Callable[[str], bytes]) -> list[Bu
 
 @dataclass(frozen=True)
 class Builder:
-    tools: Tools
-    runner: Runner
-    limit: float
+    workspace: Workspace
     jobs: int
-    architectures: Sequence[str]
-    options: Sequence[str]
 
     def for_hip(self, build: Build, root: Path) -> Check:
-        check = Check(Kind.HIP_BUILD, build.path, Status.UNCHECKED, ",".join(self.architectures))
-        if not self.tools.hipcc:
+        architectures = self.workspace.request.architectures
+        check = Check(Kind.HIP_BUILD, build.path, Status.UNCHECKED, ",".join(architectures))
+        if not self.workspace.tools.hipcc:
             return replace(check, error=Error(NO_HIPCC))
         if build.is_cmake:
-            switch = ["-DUSE_HIP=ON", f"-DCMAKE_HIP_ARCHITECTURES={';'.join(self.architectures)}"]
+            switch = ["-DUSE_HIP=ON", f"-DCMAKE_HIP_ARCHITECTURES={';'.join(architectures)}"]
         else:
-            switch = ["USE_HIP=1", f"HIP_ARCH={' '.join(self.architectures)}"]
+            switch = ["USE_HIP=1", f"HIP_ARCH={' '.join(architectures)}"]
         started = time.time()
-        check = self._build(check, build, root, switch, self.tools.rocm_prefix)
+        check = self._build(check, build, root, switch, self.workspace.tools.rocm_prefix)
         if check.status is Status.PASSED and not _has_new_gpu_code(root, started):
             error = Error("The build ran, and compiled no GPU code.")
             advice = "Pass the option or target that turns it on, as in --build-option GPU=1."
@@ -85,7 +83,7 @@ class Builder:
     ) -> Check:
         """Each copy of the project is made only if it is needed."""
         check = Check(Kind.CUDA_BUILD, build.path, Status.UNCHECKED)
-        if not self.tools.nvcc:
+        if not self.workspace.tools.nvcc:
             return replace(check, error=Error(NO_NVCC))
         after = self._build(check, build, ported(), [], [])
         has_error = after.status is Status.FAILED and after.advice != MORE_TIME
@@ -102,7 +100,7 @@ class Builder:
             return replace(check, error=Error(f"{program} was not found. Put it on PATH."))
         folder = root / parent(build.path)
         run = self._cmake if build.is_cmake else self._make
-        outcome = run([*prefix, program], [*switch, *self.options], folder)
+        outcome = run([*prefix, program], [*switch, *self.workspace.request.build_options], folder)
         if outcome.succeeded:
             return replace(check, status=Status.PASSED)
         error = first_error(outcome, root, folder)
@@ -117,19 +115,22 @@ class Builder:
         # CMake 4 refuses an old project unless it is given a policy version.
         lenient = ["-Wno-dev", "--no-warn-unused-cli", "-DCMAKE_POLICY_VERSION_MINIMUM=3.5"]
         configure = [*cmake, "-S", ".", "-B", target, *lenient, *options]
-        outcome = self.runner.run(configure, self.limit, cwd=folder)
+        outcome = self._run(configure, folder)
         if not outcome.succeeded:
             return outcome
         build = [*cmake, "--build", target, "--parallel", str(self.jobs)]
-        return self.runner.run(build, self.limit, cwd=folder)
+        return self._run(build, folder)
 
     def _make(self, make: list[str], options: list[str], folder: Path) -> Outcome:
         # Objects that came along in the copy must not count as built.
         command = [*make, "--always-make", "--print-directory", *options]
-        outcome = self.runner.run([*command, f"-j{self.jobs}"], self.limit, cwd=folder)
+        outcome = self._run([*command, f"-j{self.jobs}"], folder)
         if outcome.status and self.jobs > 1 and re.search(_MAY_BE_A_RACE, outcome.output):
-            return self.runner.run([*command, "-j1"], self.limit, cwd=folder)
+            return self._run([*command, "-j1"], folder)
         return outcome
+
+    def _run(self, command: list[str], folder: Path) -> Outcome:
+        return self.workspace.runner.run(command, self.workspace.request.limit, cwd=folder)
 
 
 def _fresh_build_folder(folder: Path) -> str:

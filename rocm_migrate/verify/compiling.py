@@ -1,6 +1,7 @@
 """Compiles one source with hipcc or nvcc."""
 
 import re
+import shutil
 import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,11 +9,14 @@ from pathlib import Path
 
 from rocm_migrate.hipify.analysis.units import Unit
 from rocm_migrate.hipify.catalog.flags import LIKE_NVCC
-from rocm_migrate.system.process import Outcome, Runner
+from rocm_migrate.verify import diagnostics
+from rocm_migrate.verify.cache import HIPCC, NVCC, Compiled, Driver
 from rocm_migrate.verify.diagnosis import MORE_TIME, at_origin, first_error, lacks_something
-from rocm_migrate.verify.extensions import NO_TORCH, Hipified, Torch
+from rocm_migrate.verify.extensions import NO_TORCH, Hipified, Torch, hipify
 from rocm_migrate.verify.results import Check, Error, Kind, Status
+from rocm_migrate.verify.scratch import copy_tree
 from rocm_migrate.verify.tools import NO_HIPCC, NO_NVCC, Tools
+from rocm_migrate.verify.workspace import Workspace
 
 _NEEDS_RDC = r"undefined (?:hidden |protected )?symbol|Unresolved extern|separate compilation mode"
 _MOST_ATTEMPTS = 5
@@ -28,14 +32,27 @@ _GIVE_FLAGS = (
 
 @dataclass(frozen=True)
 class Compiler:
-    tools: Tools
-    runner: Runner
-    limit: float
-    extra_flags: Sequence[str]
+    workspace: Workspace
     ported: Path
     original: Path | None  # None if the port has been applied already
     torch: Torch | None = None
     hipified: Hipified | None = None
+
+    @property
+    def tools(self) -> Tools:
+        return self.workspace.tools
+
+    def with_extensions(self, units: Sequence[Unit]) -> "Compiler":
+        """Translates the PyTorch extensions among these units, as they are now."""
+        extensions = [unit for unit in units if unit.is_extension]
+        torch = Torch.find() if extensions else None
+        if not torch or not self.tools.hipcc:
+            return replace(self, torch=torch)
+        workspace, copy = self.workspace, self.ported.with_name("hipified")
+        shutil.rmtree(copy, ignore_errors=True)
+        copy_tree(self.ported, copy)
+        hipified = hipify(torch, copy, extensions, workspace.runner, workspace.request.limit)
+        return replace(self, torch=torch, hipified=hipified)
 
     def with_hipcc(self, unit: Unit, arch: str | None) -> Check:
         check = Check(Kind.HIPCC, unit.hip, Status.UNCHECKED, arch)
@@ -43,14 +60,11 @@ class Compiler:
             has_failed = self.hipified and reason == self.hipified.failure
             status = Status.FAILED if has_failed else check.status
             return replace(check, status=status, error=Error(reason))
-        outcome, root, origins = (
-            self.run_hipcc(unit, arch),
-            self.root_of(unit),
-            self.origins_of(unit),
-        )
+        outcome, is_reused = self.run_hipcc(unit, arch)
+        check, root = replace(check, is_reused=is_reused), self.root_of(unit)
         if outcome.succeeded:
             return replace(check, status=Status.PASSED)
-        error = at_origin(first_error(outcome, root), root, origins)
+        error = at_origin(first_error(outcome, root), root, self.origins_of(unit))
         if lacks_something(error, nvidias_too=False):
             return replace(check, error=error, advice=_GIVE_FLAGS)
         advice = MORE_TIME if outcome.timed_out_after else None
@@ -72,7 +86,7 @@ class Compiler:
         translations = self.hipified.translations if unit.is_extension and self.hipified else {}
         return {made: origin for origin, made in translations.items()}
 
-    def run_hipcc(self, unit: Unit, arch: str | None, *more: str) -> Outcome:
+    def run_hipcc(self, unit: Unit, arch: str | None, *more: str) -> Compiled:
         path, flags = unit.hip, own_flags(unit)
         if unit.is_extension and self.torch and self.hipified:
             path = self.hipified.translations.get(path, path)
@@ -80,8 +94,8 @@ class Compiler:
         elif unit.hip == unit.cuda:  # a .hip file has to compile with no flags
             flags += LIKE_NVCC
         flags = [*self.for_target(flags, unit, arch), *([] if arch else ["-fsyntax-only"]), *more]
-        command = [self.tools.hipcc or "hipcc", *flags]
-        return self._compile(command, "-fgpu-rdc", unit, self.root_of(unit), path)
+        command = [self.tools.hipcc or "hipcc", *diagnostics.FLAGS, *flags]
+        return self._compile(HIPCC, command, unit, self.root_of(unit), path)
 
     def for_target(self, flags: Sequence[str], unit: Unit, arch: str | None) -> list[str]:
         """These flags of hipcc, for a GPU or else for the host alone."""
@@ -93,7 +107,8 @@ class Compiler:
         return [*kept, *self.tools.rocm_includes, "-D__HIP_PLATFORM_AMD__", "-x", language]
 
     def search_flags(self, unit: Unit) -> list[str]:
-        return [*(f"-I{folder or '.'}" for folder in unit.folders), *self.extra_flags]
+        folders = (f"-I{folder or '.'}" for folder in unit.folders)
+        return [*folders, *self.workspace.request.compile_flags]
 
     def with_nvcc(self, unit: Unit) -> Check:
         check = Check(Kind.NVCC, unit.cuda or unit.hip, Status.UNCHECKED)
@@ -107,7 +122,8 @@ class Compiler:
         elif not check.path.endswith(".c"):
             command.append(f"-std={unit.standard}")
         command += [] if unit.is_host_code else ["-x", "cu"]
-        outcome = self._compile(command, "-rdc=true", unit, self.ported, check.path)
+        outcome, is_reused = self._compile(NVCC, command, unit, self.ported, check.path)
+        check = replace(check, is_reused=is_reused)
         if outcome.succeeded:
             return replace(check, status=Status.PASSED)
         error = first_error(outcome, self.ported)
@@ -116,8 +132,8 @@ class Compiler:
         if outcome.timed_out_after:
             return replace(check, status=Status.FAILED, error=error, advice=MORE_TIME)
         if self.original:
-            before = self._compile(command, "-rdc=true", unit, self.original, check.path)
-            if not before.succeeded:
+            before = self._compile(NVCC, command, unit, self.original, check.path)
+            if not before.outcome.succeeded:
                 advice = (
                     "nvcc fails on this file before the port too. It may need flags from its "
                     "build: pass them with --compile-flag, or use --build."
@@ -126,13 +142,17 @@ class Compiler:
         doubt = None if self.original else _NO_ORIGINAL
         return replace(check, status=Status.FAILED, error=error, advice=doubt)
 
-    def _compile(self, command: list[str], rdc: str, unit: Unit, root: Path, path: str) -> Outcome:
-        """Relocatable code would skip the GPU's back end, so it comes in only when it is needed."""
+    def _compile(
+        self, driver: Driver, command: list[str], unit: Unit, root: Path, path: str
+    ) -> Compiled:
+        """Relocatable code skips the GPU's back end, so it is used only when an error needs it."""
+        rdc = "-fgpu-rdc" if driver is HIPCC else "-rdc=true"
         output = self.ported.with_name(f"{uuid.uuid4().hex}.o")
         flags = self.search_flags(unit)
         for _ in range(_MOST_ATTEMPTS):
-            files = ["-c", f"./{path}", "-o", str(output)]
-            outcome = self.runner.run([*command, *flags, *files], self.limit, cwd=root)
+            whole = [*command, *flags, "-c", f"./{path}"]
+            compiled = self.workspace.cache.compile(driver, whole, root, str(output))
+            outcome = compiled.outcome
             output.unlink(missing_ok=True)
             if outcome.succeeded or outcome.status is None:
                 break
@@ -141,7 +161,7 @@ class Compiler:
             if not more:
                 break
             flags += more
-        return outcome
+        return compiled
 
 
 def own_flags(unit: Unit) -> list[str]:

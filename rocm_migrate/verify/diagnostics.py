@@ -7,13 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-FLAGS = (
-    "-fsyntax-only",
-    "-w",
-    "-ferror-limit=0",
-    "-fdiagnostics-parseable-fixits",
-)
-_MESSAGE = re.compile(r"(.+?):(\d+):(\d+): (?:fatal )?(error|note): (.*)")
+# Every compilation gets these, so that `verify` can reuse the results of `--fix`.
+FLAGS = ("-ferror-limit=0", "-fdiagnostics-parseable-fixits")
+_MESSAGE = re.compile(r"(.+?):(\d+):(\d+): (?:fatal )?(error|warning|note): (.*)")
 _FIX_IT = re.compile(r'fix-it:"(.+?)":\{(\d+):(\d+)-(\d+):(\d+)\}:"(.*)"')
 
 
@@ -46,12 +42,17 @@ def errors_in(output: str, root: Path) -> list[Diagnostic]:
         return Position(inside, int(line), int(column))
 
     errors: list[Diagnostic] = []
+    latest: Diagnostic | None = None  # the error or warning that the next notes belong to
     for line in output.splitlines():
-        if (match := _FIX_IT.fullmatch(line)) and errors:
+        if (match := _FIX_IT.fullmatch(line)) and latest:
             start, end = position(*match.group(1, 2, 3)), position(*match.group(1, 4, 5))
             text = codecs.decode(match[6], "unicode_escape")
-            [errors[-1], *errors[-1].notes][-1].suggestions.append(Suggestion(start, end, text))
-        elif (match := _MESSAGE.fullmatch(line)) and (errors or match[4] == "error"):
+            [latest, *latest.notes][-1].suggestions.append(Suggestion(start, end, text))
+        elif match := _MESSAGE.fullmatch(line):
             diagnostic = Diagnostic(position(*match.group(1, 2, 3)), match[5])
-            (errors if match[4] == "error" else errors[-1].notes).append(diagnostic)
+            if match[4] != "note":
+                latest = diagnostic
+                errors += [diagnostic] if match[4] == "error" else []
+            elif latest:
+                latest.notes.append(diagnostic)
     return errors

@@ -26,7 +26,7 @@ _HALF_SWITCHES = ("NO_HALF_OPERATORS__", "NO_HALF_CONVERSIONS__")
 _HIPIFY = """
 import json, os, shutil
 torch, root, overlay, sources, folders = json.load(sys.stdin)
-if overlay:
+if overlay and not os.path.exists(overlay):
     parts = {"c10/cuda": "c10/cuda", "ATen/cuda": "aten/src/ATen/cuda",
              "ATen/native/cuda": "aten/src/ATen/native/cuda", "THC": "aten/src/THC"}
     for installed, in_source in parts.items():

@@ -2,15 +2,10 @@
 
 import difflib
 import re
-import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from rocm_migrate.engine.analysis import analyse
@@ -25,17 +20,17 @@ from rocm_migrate.hipify.analysis.layouts import cuda_name
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.analysis.units import Unit, units
 from rocm_migrate.settings import job_count
-from rocm_migrate.system.process import Runner
 from rocm_migrate.system.text import byte_chars
-from rocm_migrate.verify import diagnostics, extensions
+from rocm_migrate.verify import diagnostics
 from rocm_migrate.verify.compiling import Compiler
-from rocm_migrate.verify.diagnosis import line_in
+from rocm_migrate.verify.diagnosis import at_origin, line_in
 from rocm_migrate.verify.diagnostics import Diagnostic, Position
 from rocm_migrate.verify.repairs import Place, Repair, repairs_for
-from rocm_migrate.verify.results import Status
+from rocm_migrate.verify.request import Request
+from rocm_migrate.verify.results import Error, Status
 from rocm_migrate.verify.scratch import as_project, copy_project
-from rocm_migrate.verify.session import Request
-from rocm_migrate.verify.tools import NO_HIPCC, Tools
+from rocm_migrate.verify.tools import NO_HIPCC
+from rocm_migrate.verify.workspace import open_workspace
 
 _MOST_ROUNDS = 20
 _PROBE = "rocm_migrate_probe"
@@ -46,33 +41,32 @@ class Fixed(NamedTuple):
     changes: list[FileChange]
     """The port, if it was not applied yet, and the repairs."""
     repairs: list[str]
-    """The place and the error of each."""
+    """The location and the error of each."""
+    left: list[str]
+    """For each source that still does not compile, its first error."""
 
 
 def fix(port: Port, request: Request) -> Fixed:
-    tools = Tools.find()
-    if not tools.hipcc:
-        raise MigrateError(f"--fix reads the compiler's errors. {NO_HIPCC}")
-    with ExitStack() as cleanup:
-        scratch = tempfile.TemporaryDirectory(prefix="rocm-migrate-", ignore_cleanup_errors=True)
-        folder, runner = Path(cleanup.enter_context(scratch)).resolve(), Runner(tools.environment())
-        pool = cleanup.enter_context(ThreadPoolExecutor(job_count(port.project.settings)))
-        cleanup.callback(pool.shutdown, cancel_futures=True)
-        cleanup.callback(runner.close)  # first, so that Ctrl-C ends the compilers
-        root = copy_project(port.project, folder / "ported", port.plan.changes, whole=False)
-        compiler = Compiler(tools, runner, request.limit, request.compile_flags, root, None)
-        fixer = _Fixer(port, compiler, request.architectures[0])
-        # One at a time from here on, since a repair in a header serves all that include it.
-        first_errors = list(pool.map(fixer.errors, fixer.units))
+    with open_workspace(request, job_count(port.project.settings)) as workspace:
+        if not workspace.tools.hipcc:
+            raise MigrateError(f"--fix reads the compiler's errors. {NO_HIPCC}")
+        root = workspace.scratch / "ported"
+        copy_project(port.project, root, port.plan.changes, whole=False)
+        fixer = _Fixer(port, Compiler(workspace, root, None))
+        first_errors = list(workspace.pool.map(fixer.errors, fixer.units))
+        left: dict[str, None] = {}
+        # Repairs are made one source at a time, since one in a header serves all that include it.
         for unit, errors in zip(fixer.units, first_errors, strict=True):
-            if errors:
-                fixer.repair(unit, fixer.errors(unit) if fixer.made else errors)
-        return Fixed(fixer.changes(), fixer.made)
+            if errors and (
+                rest := fixer.repair(unit, fixer.errors(unit) if fixer.made else errors)
+            ):
+                left[fixer.why_left(unit, rest[0])] = None
+        return Fixed(fixer.changes(), fixer.made, [*left])
 
 
 class _Fixer:
-    def __init__(self, port: Port, compiler: Compiler, arch: str) -> None:
-        self._port, self._compiler, self._arch = port, compiler, arch
+    def __init__(self, port: Port, compiler: Compiler) -> None:
+        self._port, self._compiler = port, compiler
         self._root = compiler.ported
         self._changed = {change.path: change for change in port.plan.changes}
         self._tree = self._read_tree()
@@ -86,26 +80,44 @@ class _Fixer:
         return [change for change in every if change.before != change.after]
 
     def errors(self, unit: Unit, *flags: str) -> list[Diagnostic]:
-        arch = None if unit.is_host_code else self._arch
-        if self._compiler.why_unchecked(unit):
+        """Those of the first GPU that has any."""
+        compiler = self._compiler
+        if compiler.why_unchecked(unit):
             return []
-        outcome = self._compiler.run_hipcc(unit, arch, *diagnostics.FLAGS, *flags)
-        return diagnostics.errors_in(outcome.output, self._compiler.root_of(unit))
+        for arch in [None] if unit.is_host_code else compiler.workspace.request.architectures:
+            outcome = compiler.run_hipcc(unit, arch, *flags).outcome
+            if errors := diagnostics.errors_in(outcome.output, compiler.root_of(unit)):
+                return errors
+        return []
 
-    def repair(self, unit: Unit, errors: list[Diagnostic]) -> None:
+    def repair(self, unit: Unit, errors: list[Diagnostic]) -> list[Diagnostic]:
+        """Returns the errors that are left."""
         tried = []
         for _ in range(_MOST_ROUNDS):
             locate, types = partial(self._locate, unit), partial(self._argument_types, unit)
             distinct = {(error.position, error.text): error for error in errors}.values()
             found = [r for error in distinct for r in repairs_for(error, locate, types)]
             reasons = sorted(repair.reason for repair in found)
-            if reasons in tried or not self._keep(unit, found):  # the same again: they do not help
-                return
+            if not found or reasons in tried:  # repairs that come up again do not help
+                break
+            self._keep(unit, found)
             tried.append(reasons)
             self._port_again(unit)
             errors = self.errors(unit)
+        return errors
 
-    def _keep(self, unit: Unit, repairs: Sequence[Repair]) -> bool:
+    def why_left(self, unit: Unit, error: Diagnostic) -> str:
+        path, line, _ = error.position
+        origins = self._compiler.origins_of(unit)
+        located = at_origin(Error(error.text, path, line), self._compiler.root_of(unit), origins)
+        if not located.path:
+            return f"{unit.hip}: {error.text}"
+        text = f"{located.path}:{located.line}: {error.text}"
+        if located.path in {*self._port.project.targets, *self._changed}:
+            return text
+        return f"{text} (not edited: the file is outside PATH, excluded, or in a submodule)"
+
+    def _keep(self, unit: Unit, repairs: Sequence[Repair]) -> None:
         """If nvcc rejects the edits, only HIP gets them."""
         # The others come in the next round.
         repairs = [repair for repair in repairs if repair.is_for_hip_alone] or repairs
@@ -124,7 +136,6 @@ class _Fixer:
         for repair in repairs:
             line = repair.source.line_at(repair.edits[0].start)
             self.made += {f"{repair.source.path}:{line}: {repair.reason}"} - {*self.made}
-        return bool(repairs)
 
     def _write(self, path: str, content: bytes, generated_for: Concern | None = None) -> None:
         (self._root / path).write_bytes(content)
@@ -146,13 +157,7 @@ class _Fixer:
         return as_project(project, self._root, {*project.targets, *self._changed})
 
     def _hipify(self) -> None:
-        wanted = [unit for unit in self.units if unit.is_extension]
-        if wanted and (torch := extensions.Torch.find()):
-            copy = Path(tempfile.mkdtemp(dir=self._root.parent), "hipified")
-            shutil.copytree(self._root, copy, symlinks=True)
-            compiler = self._compiler
-            hipified = extensions.hipify(torch, copy, wanted, compiler.runner, compiler.limit)
-            self._compiler = replace(compiler, torch=torch, hipified=hipified)
+        self._compiler = self._compiler.with_extensions(self.units)
 
     def _locate(self, unit: Unit, position: Position) -> Place | None:
         if position.path is None:

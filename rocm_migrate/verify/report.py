@@ -23,6 +23,7 @@ def as_json(result: Verification) -> str:
         "verdict": result.verdict,
         "summary": {
             **{status.value: result.counts[status] for status in Status},
+            "reused": result.reused,
             "files_patched": result.files_patched,
             "manual_findings": result.manual_findings,
         },
@@ -47,6 +48,7 @@ def _entry(check: Check) -> dict[str, Any]:
         "rule": check.rule,
         "advice": check.advice,
         "output": check.output or None,
+        "reused": check.is_reused,
     }
 
 
@@ -143,6 +145,11 @@ def _table(result: Verification) -> Iterator[str]:
 
 def _closing(result: Verification) -> Iterator[str]:
     yield from result.notes
+    if result.reused:
+        yield (
+            f"Reused {counted(result.reused, 'result')} of earlier compilations with the same "
+            "compiler, flags and files. Use --no-cache to compile everything again."
+        )
     if result.files_patched:
         yield (
             f"The port changes {counted(result.files_patched, 'file')}, and was applied to a copy "

@@ -48,6 +48,7 @@ class Check:
     rule: str | None = None
     advice: str | None = None
     output: str = ""  # the end of it, for a build or a test command
+    is_reused: bool = False  # the result of an earlier, identical compilation
 
 
 class Disagreement(NamedTuple):
@@ -79,6 +80,10 @@ class Verification:
     @property
     def counts(self) -> Counter[Status]:
         return Counter(check.status for check in self.checks)
+
+    @property
+    def reused(self) -> int:
+        return sum(check.is_reused for check in self.checks)
 
     @property
     def verdict(self) -> str:

@@ -46,6 +46,14 @@ def copy_project(
     return target
 
 
+def copy_tree(root: Path, target: Path) -> None:
+    """Copies a folder as it is, except that its links lead into the copy."""
+    shutil.copytree(root, target, symlinks=True, ignore=shutil.ignore_patterns(*_HISTORY))
+    for link in [file for file in target.rglob("*") if file.is_symlink()]:
+        link.unlink()
+        _copy_link(root, target, link.relative_to(target).as_posix())
+
+
 def as_project(project: Project, copy: Path, targets: Iterable[str]) -> Project:
     """A copy as the rules would see it. A compiler also finds the files that git ignores."""
     files = (Path(folder, name) for folder, _, names in os.walk(copy) for name in names)

@@ -1,11 +1,8 @@
 """One run of `verify`: what to check, in which copy, and in which order."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -14,36 +11,23 @@ from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.port import Port
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.hipify.analysis.shared_structs import sharings
-from rocm_migrate.hipify.analysis.units import Unit, units
+from rocm_migrate.hipify.analysis.units import units
 from rocm_migrate.settings import job_count
-from rocm_migrate.system.process import Runner
 from rocm_migrate.verify import extensions
 from rocm_migrate.verify.building import NO_BUILD, Builder, find_builds
 from rocm_migrate.verify.compiling import Compiler
 from rocm_migrate.verify.diagnosis import Adviser
 from rocm_migrate.verify.kernel_strings import extracted
 from rocm_migrate.verify.python import check_python
+from rocm_migrate.verify.request import Request
 from rocm_migrate.verify.results import Check, Error, Kind, Status, Verification
 from rocm_migrate.verify.running import EmulatedTrial, Trial
 from rocm_migrate.verify.scratch import as_project, copy_project
 from rocm_migrate.verify.struct_layouts import compare_layouts
-from rocm_migrate.verify.tools import Tools
+from rocm_migrate.verify.workspace import Workspace, open_workspace
 
 Step = Callable[[], Check]
 OnProgress = Callable[[int, int], object]
-
-
-@dataclass(frozen=True)
-class Request:
-    architectures: Sequence[str]
-    limit: float
-    compile_flags: Sequence[str] = ()
-    build: bool = False
-    build_options: Sequence[str] = ()
-    command: str | None = None
-    expected: Sequence[str] = ()  # patterns, each of which a line of the command's output matches
-    emulate: bool = False
-    withheld: Sequence[str] = ()  # variables of our environment that the project must not see
 
 
 def verify_port(
@@ -53,17 +37,13 @@ def verify_port(
     emulator: Emulator | MigrateError | None = None,
 ) -> Verification:
     """A request to emulate comes with the emulator, or with the reason why there is none."""
-    with ExitStack() as cleanup:
-        scratch = tempfile.TemporaryDirectory(prefix="rocm-migrate-", ignore_cleanup_errors=True)
-        session = _Session(port, request, Path(cleanup.enter_context(scratch)).resolve())
-        pool = cleanup.enter_context(ThreadPoolExecutor(session.jobs))
-        cleanup.callback(pool.shutdown, cancel_futures=True)
-        cleanup.callback(session.runner.close)  # first, so that Ctrl-C ends the compilers
+    with open_workspace(request, job_count(port.project.settings)) as workspace:
+        session = _Session(port, workspace)
         checks = [check_python(session.ported, path) for path in session.python_files]
         together, in_turn = list(session.compilations()), list(session.executions(emulator))
         total = len(together) + len(in_turn)
         on_progress(0, total)
-        futures = [pool.submit(step) for step in together]
+        futures = [workspace.pool.submit(step) for step in together]
         for done, step in enumerate([*(future.result for future in futures), *in_turn], 1):
             checks.append(_excused(step(), checks))
             on_progress(done, total)
@@ -72,7 +52,7 @@ def verify_port(
         checks = [adviser.advised(check) if _concerns_rocm(check) else check for check in checks]
     manual = sum(finding.category is Category.MANUAL for finding in port.left)
     patched = len(port.plan.changes)
-    checks, tools = [*checks, *comparisons], session.tools._asdict()
+    checks, tools = [*checks, *comparisons], workspace.tools._asdict()
     return Verification(
         checks, request.architectures, tools, patched, manual, session.notes, emulation
     )
@@ -95,30 +75,23 @@ def _concerns_rocm(check: Check) -> bool:
 
 
 class _Session:
-    def __init__(self, port: Port, request: Request, scratch: Path) -> None:
-        self._port, self._request, self._scratch = port, request, scratch
-        self.tools = Tools.find()
-        variables = self.tools.environment().items()
-        self._env = {name: value for name, value in variables if name not in request.withheld}
-        self.runner = Runner(self._env)
+    def __init__(self, port: Port, workspace: Workspace) -> None:
+        self._port, self._workspace, self._request = port, workspace, workspace.request
         self.emulated: EmulatedTrial | None = None
         self.notes: list[str] = []
-        self.jobs = job_count(port.project.settings)
         self.ported = self._copy("ported")
         self._targets = {*port.project.targets, *(change.path for change in port.plan.changes)}
         self._tree = as_project(port.project, self.ported, self._targets)
         self.python_files = sorted(path for path in self._targets if path.endswith((".py", ".pyw")))
         with_kernels = {f.path for f in port.analysis.findings if f.rule == "kernel-string"}
         self._strings = list(extracted(self._tree, sorted(with_kernels)))
-        self._add_strings(self.ported)
-
-    def _add_strings(self, root: Path) -> None:
         for each in self._strings:
-            (root / each.path).write_bytes(each.text)
+            (self.ported / each.path).write_bytes(each.text)
 
     def _copy(self, name: str, *, ported: bool = True, whole: bool = False) -> Path:
         changes = self._port.plan.changes if ported else ()
-        return copy_project(self._port.project, self._scratch / name, changes, whole=whole)
+        target = self._workspace.scratch / name
+        return copy_project(self._port.project, target, changes, whole=whole)
 
     def _read(self, path: str) -> bytes:
         return self._tree.read(path) or b""
@@ -131,7 +104,10 @@ class _Session:
             if not each.unit:
                 error = Error(each.why_unchecked)
                 yield partial(Check, Kind.HIPCC, each.path, Status.UNCHECKED, error=error)
-        compiler = self._compiler([unit for unit in found if unit.is_extension])
+        original = self._port.project.root if self._port.plan.changes else None
+        compiler = Compiler(self._workspace, self.ported, original).with_extensions(found)
+        if compiler.torch and compiler.hipified and not compiler.torch.is_for_rocm:
+            self.notes.append(extensions.BORROWED_HEADERS)
         for unit in found:
             for arch in [None] if unit.is_host_code else self._request.architectures:
                 yield partial(compiler.with_hipcc, unit, arch)
@@ -140,33 +116,11 @@ class _Session:
         for sharing in sharings(self._tree, found):
             yield partial(compare_layouts, compiler, sharing, self._request.architectures[0])
 
-    def _compiler(self, extension_units: Sequence[Unit]) -> Compiler:
-        request = self._request
-        original = self._port.project.root if self._port.plan.changes else None
-        compiler = Compiler(
-            self.tools, self.runner, request.limit, request.compile_flags, self.ported, original
-        )
-        torch = extensions.Torch.find() if extension_units else None
-        if not torch or not self.tools.hipcc:
-            return replace(compiler, torch=torch)
-        self.notes += [] if torch.is_for_rocm else [extensions.BORROWED_HEADERS]
-        root = self._copy("hipified")
-        self._add_strings(root)
-        hipified = extensions.hipify(torch, root, extension_units, self.runner, request.limit)
-        return replace(compiler, torch=torch, hipified=hipified)
-
     def executions(self, emulator: Emulator | MigrateError | None) -> Iterator[Step]:
         request, project = self._request, self._port.project
         if not request.build and request.command is None:
             return
-        builder = Builder(
-            self.tools,
-            self.runner,
-            request.limit,
-            self.jobs,
-            request.architectures,
-            request.build_options,
-        )
+        builder = Builder(self._workspace, job_count(project.settings))
         for_hip = self._copy("hip", whole=True)
         for_cuda = cache(lambda: self._copy("cuda", whole=True))
 
@@ -193,8 +147,8 @@ class _Session:
         folder = for_hip / project.base
         trial = Trial(request.command, request.expected, request.limit, for_hip, folder)
         if not emulator:
-            yield partial(trial.run, self.runner)
+            yield partial(trial.run, self._workspace.runner)
             return
-        self.emulated = EmulatedTrial(trial, emulator, self._env)
+        self.emulated = EmulatedTrial(trial, emulator, self._workspace.env)
         for arch in request.architectures:
             yield partial(self.emulated.run, arch)

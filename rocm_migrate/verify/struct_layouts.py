@@ -1,11 +1,12 @@
 """Compares the size and alignment of the structs that C files and kernels share."""
 
+import hashlib
 import re
-import uuid
 from dataclasses import replace
 
-from rocm_migrate.hipify.analysis.shared_structs import Sharing, Struct
+from rocm_migrate.hipify.analysis.shared_structs import Sharing
 from rocm_migrate.hipify.analysis.units import Unit
+from rocm_migrate.verify.cache import HIPCC, Compiled
 from rocm_migrate.verify.compiling import Compiler, own_flags
 from rocm_migrate.verify.diagnosis import first_error
 from rocm_migrate.verify.results import Check, Error, Kind, Status
@@ -19,13 +20,22 @@ _ADVICE = (
 
 def compare_layouts(compiler: Compiler, sharing: Sharing, arch: str) -> Check:
     check = Check(Kind.LAYOUT, sharing.c.hip, Status.UNCHECKED)
-    in_c = _measure(compiler, sharing.c, sharing.structs, None)
-    if isinstance(in_c, Error):
-        return replace(check, error=in_c)
-    for_gpu = _measure(compiler, sharing.gpu, sharing.structs, arch)
-    if isinstance(for_gpu, Error):
-        return replace(check, error=for_gpu)
-    for struct, c, gpu in zip(sharing.structs, in_c, for_gpu, strict=True):
+    if not compiler.tools.hipcc:
+        return replace(check, error=Error(NO_HIPCC))
+    sides = [
+        _probe(compiler, sharing, sharing.c, None),
+        _probe(compiler, sharing, sharing.gpu, arch),
+    ]
+    check = replace(check, is_reused=all(side.is_reused for side in sides))
+    layouts = []
+    for outcome, _ in sides:
+        numbers = dict(re.findall(r"@layout_(\w+) = [^\[\n]*\[(\d+) x i8\]", outcome.stdout))
+        if len(numbers) != 2 * len(sharing.structs):
+            return replace(check, error=first_error(outcome, compiler.ported))
+        layouts.append(
+            [(numbers[f"size_{n}"], numbers[f"align_{n}"]) for n in range(len(sharing.structs))]
+        )
+    for struct, c, gpu in zip(sharing.structs, *layouts, strict=True):
         if c != gpu:
             text = (
                 f"{struct.type} has size {c[0]} and alignment {c[1]} in {sharing.c.hip}, but "
@@ -36,33 +46,18 @@ def compare_layouts(compiler: Compiler, sharing: Sharing, arch: str) -> Check:
     return replace(check, status=Status.PASSED)
 
 
-def _measure(
-    compiler: Compiler, unit: Unit, structs: list[Struct], arch: str | None
-) -> list[tuple[int, int]] | Error:
-    """Nothing is run: the numbers are the lengths of two arrays in the compiler's output."""
-    if not compiler.tools.hipcc:
-        return Error(NO_HIPCC)
-    probe = compiler.ported.with_name(f"{uuid.uuid4().hex}.probe")
+def _probe(compiler: Compiler, sharing: Sharing, unit: Unit, arch: str | None) -> Compiled:
+    """Nothing is run: a size and an alignment are the lengths of two arrays in the LLVM code."""
+    name = hashlib.sha256(ascii((sharing.c.hip, sharing.gpu.hip, arch)).encode()).hexdigest()
+    probe = compiler.ported.with_name(f"{name}.probe")
     arrays = (
         f"char layout_size_{n}[sizeof({s.type})], layout_align_{n}[__alignof__({s.type})];\n"
-        for n, s in enumerate(structs)
+        for n, s in enumerate(sharing.structs)
     )
     probe.write_bytes(
         b'#include "%s"\n%s' % (bytes(compiler.ported / unit.hip), "".join(arrays).encode())
     )
     flags = compiler.for_target(own_flags(unit), unit, arch) + ["--cuda-host-only"] * bool(arch)
-    command = [
-        compiler.tools.hipcc,
-        *flags,
-        *compiler.search_flags(unit),
-        "-O0",
-        "-S",
-        "-emit-llvm",
-    ]
-    outcome = compiler.runner.run(
-        [*command, "-o", "-", str(probe)], compiler.limit, cwd=compiler.ported
-    )
-    numbers = dict(re.findall(r"@layout_(\w+) = [^\[\n]*\[(\d+) x i8\]", outcome.stdout))
-    if len(numbers) != 2 * len(structs):
-        return first_error(outcome, compiler.ported)
-    return [(int(numbers[f"size_{n}"]), int(numbers[f"align_{n}"])) for n in range(len(structs))]
+    flags += [*compiler.search_flags(unit), "-O0", "-S", "-emit-llvm"]
+    command = [compiler.tools.hipcc or "hipcc", *flags, str(probe)]
+    return compiler.workspace.cache.compile(HIPCC, command, compiler.ported, "-")

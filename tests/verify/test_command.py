@@ -88,7 +88,7 @@ def test_a_compiler_that_hangs_is_stopped_with_its_children(project, compilers, 
 def test_compilations_run_side_by_side(project, compilers, verify, tmp_path):
     """Each waits for the other to have started."""
     started = tmp_path / "started"
-    waits = f"echo >> {started}; until [ $(wc -l < {started}) = 2 ]; do sleep 0.05; done"
+    waits = f"echo >> {started}; until [ $(wc -l < {started}) -ge 2 ]; do sleep 0.05; done"
     compilers(hipcc=script(tmp_path / "bin", "hipcc", waits))
     project.write(KERNEL)
     assert verify("--jobs", "2", "--timeout", "60")["summary"]["passed"] == 2
