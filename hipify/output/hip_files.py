@@ -78,7 +78,7 @@ class InHipFile(Need):
             origin = f"{source.name} (engine: {source.project.fact(Translator).engine})"
             path, body = hip_name(source.path), _translate(source, keys)
             made = stamp(body, origin=origin, source=_origin(source), comment="//", path=path)
-            plan.create(path, made, Concern.KERNELS)
+            plan.create(path, made, Concern.KERNELS, translated_from=source.path)
 
 
 def deliver(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterator[Finding]:

@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
-from rocm_migrate.cli.options import selection_options
-from rocm_migrate.cli.session import analyse_with_progress, say, show_patch
+from rocm_migrate.cli.options import full_option, selection_options
+from rocm_migrate.cli.patch_output import show_patch
+from rocm_migrate.cli.session import analyse_with_progress, say
 from rocm_migrate.cli.summary import say_summary
 from rocm_migrate.engine.analysis import Analysis
 from rocm_migrate.engine.discovery import discover
@@ -26,6 +27,7 @@ from rocm_migrate.system.wording import counted, first_of, quoted
 @click.command()
 @click.argument("paths", nargs=-1, metavar="[PATH]...")
 @click.option("--dry-run", is_flag=True, help="Print the patch, and change nothing.")
+@full_option
 @click.option("--check", is_flag=True, help="Change nothing, and exit 1 if there are changes.")
 @click.option(
     "--patch-dir",
@@ -38,6 +40,7 @@ from rocm_migrate.system.wording import counted, first_of, quoted
 def apply(
     paths: tuple[str, ...],
     dry_run: bool,
+    full: bool,
     check: bool,
     patch_dir: str | None,
     interactive: bool,
@@ -49,6 +52,8 @@ def apply(
         raise click.UsageError("--patch-dir needs the name of a folder.")
     if patch_dir and (dry_run or check):
         raise click.UsageError("--patch-dir writes files, and --dry-run and --check write none.")
+    if full and not dry_run:
+        raise click.UsageError("--full needs --dry-run.")
     if interactive and check:
         raise click.UsageError("--check asks nothing, so it cannot go with --interactive.")
     in_place = not (dry_run or check or patch_dir)
@@ -72,7 +77,7 @@ def apply(
         say_summary(port, "Changed")
     else:
         if dry_run:
-            show_patch(port.patch)
+            show_patch(project, changes, full=full)
         for change in changes if check else ():
             say(f"would {'add' if change.before is None else 'change'} {change.path}")
         say_summary(port, "Would change")
@@ -138,6 +143,9 @@ def _not_committed(port: Port) -> list[str]:
 
 
 def _say_how_to_apply(root: Path) -> None:
+    if sys.stdout.isatty():
+        say("Nothing was written. Leave out --dry-run to apply, or add `> FILE` to save.")
+        return
     saved = _file_behind_stdout()
     say(f"Nothing was written. The patch's paths start at {root}. To apply it,")
     say(

@@ -62,6 +62,11 @@ def timeout_option(default: int, text: str) -> Callable[[Command], Command]:
     )
 
 
+full_option = click.option(
+    "--full",
+    is_flag=True,
+    help="With --dry-run on a terminal, also show the contents of generated support files.",
+)
 text_or_json_option = click.option(
     "--format",
     "output_format",

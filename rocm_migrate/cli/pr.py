@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
-from rocm_migrate.cli.options import selection_options
+from rocm_migrate.cli.options import full_option, selection_options
 from rocm_migrate.cli.verification import take_request, verification_options
 
 
 @click.command()
 @click.argument("path", default=".")
 @click.option("--dry-run", is_flag=True, help="Print the description and commits; send nothing.")
+@full_option
 @click.option("--draft", is_flag=True, help="Open it as a draft.")
 @click.option("--base", metavar="BRANCH", help="Port this branch. [the remote's default]")
 @click.option("--branch", metavar="BRANCH", help="Push to this branch. [rocm-migrate/BASE]")
@@ -35,6 +36,8 @@ def pr(**flags: Any) -> None:
     from rocm_migrate.cli.pr_run import Request, run
 
     request = Request(**{name: flags.pop(name) for name in Request._fields})
+    if request.full and not request.dry_run:
+        raise click.UsageError("--full needs --dry-run.")
     checks = take_request(flags)
     if not checks.emulate and (checks.build or checks.command or checks.compile_flags):
         raise click.UsageError("pr verifies the port only with --emulate --run COMMAND.")

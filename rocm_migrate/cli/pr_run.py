@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import click
 
-from rocm_migrate.cli.session import analyse_paths, say, show_patch
+from rocm_migrate.cli.patch_output import Part, show_patch
+from rocm_migrate.cli.session import analyse_paths, say
 from rocm_migrate.cli.summary import say_summary
 from rocm_migrate.cli.verification import run_verification
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.site import KINDS, Site, locate
 from rocm_migrate.review.description import title
-from rocm_migrate.review.mail import render_mail
+from rocm_migrate.review.mail import mail_head
 from rocm_migrate.review.proposal import (
     Base,
     Proposal,
@@ -40,6 +41,7 @@ _WOULD_STOP = "warning: a real run would stop here:"
 class Request(NamedTuple):
     path: str
     dry_run: bool
+    full: bool
     draft: bool
     base: str | None
     branch: str | None
@@ -117,10 +119,11 @@ def _preview(git: Git, request: Request, propose: Callable[[Base], Proposal]) ->
         f"From: {_branch_of(push_remote, request.branch or proposal.usual_branch)}",
         f"Into: {_branch_of(remote, base.name)}",
     )
-    click.echo("\n".join(map(visible, heading)).encode() + b"\n")
-    click.echo(_body(proposal, site, push_remote).encode() + b"\n")
+    body = _body(proposal, site, push_remote)
+    parts: list[Part] = ["\n".join([*map(visible, heading), "", body, "\n"])]
     for number, step in enumerate(proposal.steps, 1):
-        show_patch(render_mail(step, number, len(proposal.steps)))
+        parts += [mail_head(step, number, len(proposal.steps)), step.changes]
+    show_patch(proposal.port.project, *parts, full=request.full)
     say("Nothing was pushed or opened. Run this again without --dry-run to do that.")
 
 

@@ -1,4 +1,4 @@
-"""The steps that commands share on the terminal: analyse with progress, warn, show a patch."""
+"""The steps that commands share on the terminal: analysis with a progress bar, and messages."""
 
 import os
 import sys
@@ -12,7 +12,6 @@ from rocm_migrate.engine.analysis import Analysis, analyse
 from rocm_migrate.engine.discovery import discover
 from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.engine.project import Project
-from rocm_migrate.reports.hunks import DIFF_COLOURS
 from rocm_migrate.system.wording import visible
 
 
@@ -54,21 +53,3 @@ def warn_skipped(skipped: Iterable[Skipped]) -> None:
     for entry in skipped:
         if not entry.routine:
             say(f"warning: {entry.path}: {entry.reason}")
-
-
-def show_patch(patch: bytes) -> None:
-    """The exact bytes, or a coloured diff on a terminal."""
-    if not use_colour(sys.stdout):
-        sys.stdout.flush()
-        click.echo(patch, nl=False)
-        return
-
-    from rich.console import Console
-    from rich.text import Text
-
-    text = Text()
-    for line in patch.decode("utf-8", "surrogateescape").split("\n")[:-1]:
-        is_header = line.startswith(("diff --git ", "--- ", "+++ ", "new file mode"))
-        style = "bold" if is_header else DIFF_COLOURS.get(line[:1], "")
-        text.append(visible(line.removesuffix("\r")) + "\n", style)
-    Console(soft_wrap=True).print(text, end="")

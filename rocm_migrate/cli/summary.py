@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from rocm_migrate.cli.session import say, warn_skipped
+from rocm_migrate.engine.attributes import is_marking
 from rocm_migrate.engine.findings import Category, Concern
 from rocm_migrate.engine.patch import statistics
 from rocm_migrate.engine.plan import fixable
@@ -86,6 +87,8 @@ def _by_concern(port: Port) -> Iterator[str]:
             parts[-1] += " (rocm_compat, which the ported code imports)"
         if parts:
             yield f"  {WORDING[concern].label:14}{', '.join(parts)}"
+    if any(map(is_marking, port.plan.changes)):
+        yield f"  {'review':14}.gitattributes collapses generated code in pull requests"
 
 
 def _left(port: Port) -> Iterator[str]:

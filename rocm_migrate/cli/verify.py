@@ -6,18 +6,17 @@ from typing import Any
 import click
 
 from rocm_migrate.cli.long_runs import stopped_like_ctrl_c
-from rocm_migrate.cli.options import selection_options, text_or_json_option
+from rocm_migrate.cli.options import full_option, selection_options, text_or_json_option
+from rocm_migrate.cli.patch_output import show_patch
 from rocm_migrate.cli.session import (
     analyse_paths,
     analyse_with_progress,
     say,
-    show_patch,
     warn_skipped,
 )
 from rocm_migrate.cli.verification import run_verification, take_request, verification_options
 from rocm_migrate.engine.discovery import discover
 from rocm_migrate.engine.lock import locked
-from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.port import Port
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.write import refuse_dirty, write_changes
@@ -35,11 +34,18 @@ from rocm_migrate.verify.results import Status
     "--fix", is_flag=True, help="First apply the port, and repair what hipcc's errors show."
 )
 @click.option("--dry-run", is_flag=True, help="With --fix: print the patch, and change nothing.")
+@full_option
 @click.option("--allow-dirty", is_flag=True, help="With --fix: also edit uncommitted files.")
 @text_or_json_option
 @selection_options
 def verify(
-    path: str, fix: bool, dry_run: bool, allow_dirty: bool, output_format: str, **flags: Any
+    path: str,
+    fix: bool,
+    dry_run: bool,
+    full: bool,
+    allow_dirty: bool,
+    output_format: str,
+    **flags: Any,
 ) -> None:
     """Prove that the port of PATH compiles, and runs, in a scratch copy and with no GPU.
 
@@ -52,8 +58,10 @@ def verify(
     request = take_request(flags)
     if (dry_run or allow_dirty) and not fix:
         raise click.UsageError(f"{'--dry-run' if dry_run else '--allow-dirty'} needs --fix.")
+    if full and not dry_run:
+        raise click.UsageError("--full needs --dry-run.")
     if fix:
-        _fix(discover([path], flags), request, dry_run=dry_run, allow_dirty=allow_dirty)
+        _fix(discover([path], flags), request, dry_run=dry_run, full=full, allow_dirty=allow_dirty)
     if dry_run:
         return
     port = Port.of(analyse_paths([path], flags))
@@ -69,16 +77,18 @@ def verify(
             raise MigrateError(visible(reason.strip()))
 
 
-def _fix(project: Project, request: Request, *, dry_run: bool, allow_dirty: bool) -> None:
+def _fix(
+    project: Project, request: Request, *, dry_run: bool, full: bool, allow_dirty: bool
+) -> None:
     with nullcontext() if dry_run else locked(project.root / project.base), stopped_like_ctrl_c():
         port = Port.of(analyse_with_progress(project))
         changes, repairs, left = fixing.fix(port, request)
-        if dry_run:
-            show_patch(render_patch(changes))
-        else:
+        if not dry_run:
             if not allow_dirty:
                 refuse_dirty(project.root, changes)
             write_changes(project.root, changes)
+    if dry_run:
+        show_patch(project, changes, full=full)
     verb = "Would change" if dry_run else "Changed"
     made = counted(len(repairs), "repair") + (" and the port" if port.plan.changes else "")
     say(f"{verb} {counted(len(changes), 'file')}: {made}." if changes else "Nothing was repaired.")

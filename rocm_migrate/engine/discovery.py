@@ -236,10 +236,10 @@ class _Listing:
                     .decode("utf-8", "surrogateescape")
                     .splitlines()
                 )
-                yield folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines))
+                yield folder, GitIgnoreSpec.from_lines(filter(is_pattern, lines))
 
 
-def _is_pattern(line: str) -> bool:
+def is_pattern(line: str) -> bool:
     """Git skips a line that is not a valid pattern."""
     from pathspec import GitIgnoreSpec
 

@@ -32,6 +32,12 @@ class FileChange:
     after: bytes
     edits: Sequence[Edit] = ()  # sorted; they tell the diff where to look
     generated_for: Concern | None = None  # None for an edit to the user's own file
+    translated_from: str | None = None  # the source of a generated file that is a translation
+
+    @property
+    def is_generated_code(self) -> bool:
+        """False for a generated requirements file or Dockerfile, which a maintainer has to read."""
+        return self.generated_for in (Concern.HELPER, Concern.KERNELS, Concern.BUILD)
 
 
 @dataclass(frozen=True)
@@ -70,7 +76,9 @@ class Planner:
     def edits_of(self, path: str) -> list[Edit]:
         return list(self._edits.get(path, ()))
 
-    def create(self, path: str, content: bytes, concern: Concern) -> None:
+    def create(
+        self, path: str, content: bytes, concern: Concern, *, translated_from: str | None = None
+    ) -> None:
         """Add a generated file, or replace one that nobody has edited."""
         root = self.project.root
         outside = path != posixpath.normpath(path) or path.startswith(("/", "../"))
@@ -83,7 +91,8 @@ class Planner:
         before = self.project.read(path)
         if before != content and self.project.is_taken(path) and (not before or is_edited(before)):
             raise _Refused(path, "is in the way of a generated file; move it, and run again")
-        self._created.setdefault(path, FileChange(path, before, content, generated_for=concern))
+        change = FileChange(path, before, content, (), concern, translated_from)
+        self._created.setdefault(path, change)
 
     def changes(self) -> list[FileChange]:
         changes = list(self._created.values())

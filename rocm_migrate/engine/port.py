@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from rocm_migrate.engine.analysis import Analysis
+from rocm_migrate.engine.attributes import with_attributes
 from rocm_migrate.engine.findings import Category, Finding
 from rocm_migrate.engine.notes import notes_of
 from rocm_migrate.engine.patch import render_patch
@@ -24,7 +25,8 @@ class Port:
         """The port with these fixes, or with all that the settings accept."""
         if accepted is None:
             accepted = fixable(analysis.findings, analysis.project.settings)
-        return cls(analysis, build_plan(analysis.project, accepted))
+        plan = build_plan(analysis.project, accepted)
+        return cls(analysis, replace(plan, changes=with_attributes(analysis.project, plan.changes)))
 
     @property
     def project(self) -> Project:

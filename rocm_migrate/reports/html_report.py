@@ -15,7 +15,8 @@ from markupsafe import Markup
 
 from rocm_migrate import __version__
 from rocm_migrate.engine.findings import Concern, Finding
-from rocm_migrate.engine.plan import FileChange, build_plan, fixable
+from rocm_migrate.engine.plan import FileChange, fixable
+from rocm_migrate.engine.port import Port
 from rocm_migrate.engine.rules import EXAMPLE
 from rocm_migrate.reports.folding import fold, fold_skipped, grouped, rules_by_name
 from rocm_migrate.reports.hunks import hunk_lines
@@ -96,7 +97,7 @@ class _Project:
         self.has_few_blockers = report.count(Section.BLOCKERS) <= _FEW_BLOCKERS
         self.skipped = fold_skipped(report.analysis.skipped)
         accepted = fixable(findings, project.settings)
-        self.plan = build_plan(project, accepted)
+        self.plan = Port.of(report.analysis, accepted).plan
         self.diffs = {change.path: _diff(change) for change in self.plan.changes}
         self.edited = [self.diffs[c.path] for c in self.plan.changes if c.before is not None]
         self.created = [self.diffs[c.path] for c in self.plan.changes if c.before is None]
@@ -104,7 +105,9 @@ class _Project:
         self.helper = [change for change in added if change.generated_for is Concern.HELPER]
         bolder = fixable(findings, replace(project.settings, unsafe_fixes=True))
         self.unsafe_fixes = len(bolder) - len(accepted)
-        self._unsafe_changes = build_plan(project, bolder).changes if self.unsafe_fixes else ()
+        self._unsafe_changes = (
+            Port.of(report.analysis, bolder).plan.changes if self.unsafe_fixes else ()
+        )
 
     def count_down_to(self, last: Section) -> int:
         """The findings of this section, and of those that are worse."""

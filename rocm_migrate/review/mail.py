@@ -14,14 +14,18 @@ _WIDEST_NAME = 54
 
 
 def render_mail(step: Step, number: int, total: int) -> bytes:
-    head = (
+    return mail_head(step, number, total).encode() + step.patch
+
+
+def mail_head(step: Step, number: int, total: int) -> str:
+    """All of the mail before its patch."""
+    return (
         f"{MAIL_START}Subject: [PATCH {number}/{total}] {step.subject}\n"
         "MIME-Version: 1.0\n"
         "Content-Type: text/plain; charset=UTF-8\n"
         "Content-Transfer-Encoding: 8bit\n"
         f"\n{step.body}---\n{''.join(_diffstat(step.changes))}\n"
     )
-    return head.encode() + step.patch
 
 
 def _diffstat(changes: Sequence[FileChange]) -> Iterator[str]:

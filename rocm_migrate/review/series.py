@@ -4,10 +4,11 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rocm_migrate.embedding.placement import HELPER
+from rocm_migrate.engine.attributes import is_marking, with_attributes
 from rocm_migrate.engine.findings import Concern, Finding, Requirement
 from rocm_migrate.engine.notes import notes_of
 from rocm_migrate.engine.patch import render_patch
@@ -88,6 +89,8 @@ class Step:
 
 
 def _kind(change: FileChange) -> str:
+    if is_marking(change):
+        return "marks the generated files"
     if change.generated_for is None:
         return "edited to match"
     if change.before is not None:
@@ -124,6 +127,7 @@ def build_series(port: Port) -> list[Step]:
         is_last = len(accepted) == len(port.plan.fixed)
         plan = port.plan if is_last else build_plan(port.project, accepted)
         reached = {**done, **{c.path: c for c in plan.changes if c.path in final}, **helper}
+        reached = {c.path: c for c in with_attributes(port.project, reached.values())}
         needed = [need for need in plan.requirements if need.package not in named]
         named.update(need.package for need in needed)
         if changes := list(_difference(done, reached)):
@@ -139,7 +143,7 @@ def _difference(
         if path not in done:
             yield change
         elif done[path].after != change.after:
-            yield FileChange(path, done[path].after, change.after, (), change.generated_for)
+            yield replace(change, before=done[path].after, edits=())
 
 
 def _items(texts: Iterable[str]) -> list[str]:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple
 
 from rocm_migrate.engine.analysis import analyse
+from rocm_migrate.engine.attributes import with_attributes
 from rocm_migrate.engine.edits import Edit, apply_edits, outermost
 from rocm_migrate.engine.findings import Concern
 from rocm_migrate.engine.generated import is_generated
@@ -77,7 +78,7 @@ class _Fixer:
 
     def changes(self) -> list[FileChange]:
         every = (self._changed[path] for path in sorted(self._changed))
-        return [change for change in every if change.before != change.after]
+        return with_attributes(self._port.project, (c for c in every if c.before != c.after))
 
     def errors(self, unit: Unit, *flags: str) -> list[Diagnostic]:
         """Those of the first GPU that has any."""

@@ -129,7 +129,7 @@ main()
     assert project.read("b.py") == CODE and (project.root / "rocm_compat/selector.py").exists()
     project.cli("apply")
     assert project.read("a.py") == project.read("b.py") != CODE
-    assert sorted(os.listdir(project.root)) == ["a.py", "b.py", "rocm_compat"]
+    assert sorted(os.listdir(project.root)) == [".gitattributes", "a.py", "b.py", "rocm_compat"]
 
 
 def test_an_edit_made_meanwhile_is_kept(project, monkeypatch):

@@ -11,7 +11,7 @@ EXTENSION = "from torch.utils.cpp_extension import CUDAExtension\nCUDAExtension(
 
 
 def files(project):
-    return sorted(p.relative_to(project.root).as_posix() for p in project.root.rglob("*.*"))
+    return sorted(p.relative_to(project.root).as_posix() for p in project.root.rglob("?*.*"))
 
 
 def test_each_part_of_a_project_gets_the_layout_of_its_build(project):

@@ -123,6 +123,12 @@ def test_opens_then_updates_a_pull_request(project, gitea, monkeypatch):
     assert page.count('type="checkbox"') == 1 and not re.search("<input[^>]* checked", page)
     assert "<img src=x onerror=alert(1)>.cpp:1" in unescape(page)
 
+    gitea.api("PATCH", "repos/owner/model", private=False)  # a token does not open web pages
+    boxes = re.findall(r'<div class="diff-file-box[^>]*>', gitea.get(f"{url}/files"))
+    is_folded = {re.search('new-filename="(.*?)"', b)[1]: 'folded="true"' in b for b in boxes}
+    assert is_folded["rocm_compat/__init__.py"] and not is_folded["train.py"]
+    gitea.api("PATCH", "repos/owner/model", private=True)
+
     # A newer pull request puts ours on the second page.
     gitea.api("POST", "orgs", username="team")
     gitea.api("POST", "repos/owner/model/forks", organization="team")

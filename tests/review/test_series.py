@@ -25,10 +25,10 @@ def series(project, folder, *flags):
     before = read_tree(project.root)
     project.cli("apply", "--patch-dir", folder, *flags)
     assert read_tree(project.root) == before
-    twin = Sandbox(project.root.with_name("applied"))
-    shutil.copytree(project.root, twin.root, dirs_exist_ok=True)
-    twin.cli("apply", *flags)
-    return sorted(folder.glob("*.patch")), twin
+    applied = Sandbox(project.root.with_name("applied"))
+    shutil.copytree(project.root, applied.root, dirs_exist_ok=True)
+    applied.cli("apply", *flags)
+    return sorted(folder.glob("*.patch")), applied
 
 
 def test_every_concern_has_its_words():
@@ -42,7 +42,9 @@ def test_one_patch_a_concern_and_the_project_works_after_each(project, folder):
         project.git("am", "--keep-cr", patch)
         assert project.git("log", "-1", "--format=%s").stdout.strip() == WORDING[concern].subject
         changed = project.git("show", "--name-only", "--format=").stdout.split()
-        assert {"rocm_compat/" in path for path in changed} == {concern is Concern.HELPER}
+        code = set(changed) - {".gitattributes"}
+        assert {"rocm_compat/" in path for path in code} == {concern is Concern.HELPER}
+        assert ".gitattributes" in changed or concern is not Concern.HELPER
         assert project.python("train.py", check=False).stderr == "ran\n"
         if concern is Concern.KERNELS:
             run(require_tool("nvcc"), "-c", project.root / "kernels/fill.cu", "-o", folder / "fill")
