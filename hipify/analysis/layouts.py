@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from enum import Enum
 from functools import cached_property
 from typing import NamedTuple
@@ -96,8 +97,8 @@ class Layouts:
         """The alias header of a single-source file. The files of one build share one."""
         build = self._build_of(path)
         root = build.folder if build else self._project.base
-        above = {other.folder for other in self._builds if other.layout is Layout.SINGLE_SOURCE}
-        root = min([root, *above.intersection(paths.folders_above(root))], key=len)
+        above = (b.folder for b in self._builds_above(root) if b.layout is Layout.SINGLE_SOURCE)
+        root = min([root, *above], key=len)
         if not paths.is_within(path, root):
             root = posixpath.commonpath([root, path])
         if root not in self._alias_headers:
@@ -106,9 +107,10 @@ class Layouts:
 
     def _place_alias_header(self, root: str) -> str:
         project = self._project
-        sources = [path for path in project.glob(*SOURCES) if paths.is_within(path, root)]
-        for path in sorted(project.glob(ALIAS_HEADER, _SPARE_ALIAS_HEADER), key=len):
-            if paths.is_within(path, root) and _holds_aliases(project.read(path) or b""):
+        sources = paths.within(project.glob(*SOURCES), root)
+        existing = paths.within(project.glob(ALIAS_HEADER, _SPARE_ALIAS_HEADER), root)
+        for path in sorted(existing, key=len):
+            if _holds_aliases(project.read(path) or b""):
                 return path
         folder = posixpath.commonpath([posixpath.dirname(path) for path in sources] or [root])
         path = posixpath.join(folder, ALIAS_HEADER)
@@ -140,18 +142,42 @@ class Layouts:
         folder, name = posixpath.split(path)
         encoded = name.encode("utf-8", "surrogateescape")
         folder_name = posixpath.basename(folder).encode("utf-8", "surrogateescape")
-        above = [build for build in self._builds if paths.is_within(path, build.folder)]
+        above = self._builds_above(path)
         naming = [build for build in above if encoded in build.named]
         # Many extensions keep a CMake file for editors, while setup.py is the build that is used.
         if naming:
             return min(naming, key=lambda build: build.layout is not Layout.TORCH_EXTENSION)
-        extensions = [b for b in above + self._builds if b.layout is Layout.TORCH_EXTENSION]
+        extensions = [b for b in above if b.layout is Layout.TORCH_EXTENSION] or self._extensions
         if extensions and self._graph.reaches_header(path, *TORCH_FOLDERS):
             return extensions[0]
         for build in above:
             if build.layout is Layout.SINGLE_SOURCE or _FINDS_SOURCES.search(build.text):
                 return build
-        return next((b for b in self._builds if encoded in b.named and folder_name in b.text), None)
+        return next((b for b in self._by_source.get(encoded, ()) if folder_name in b.text), None)
+
+    def _builds_above(self, path: str) -> list[_Build]:
+        """The builds in the folders above a path, nearest first."""
+        by_folder = self._by_folder
+        return [b for folder in paths.folders_above(path) for b in by_folder.get(folder, ())]
+
+    @cached_property
+    def _by_folder(self) -> dict[str, list[_Build]]:
+        by_folder = defaultdict(list)
+        for build in self._builds:
+            by_folder[build.folder].append(build)
+        return by_folder
+
+    @cached_property
+    def _by_source(self) -> dict[bytes, list[_Build]]:
+        by_source = defaultdict(list)
+        for build in self._builds:
+            for name in build.named:
+                by_source[name].append(build)
+        return by_source
+
+    @cached_property
+    def _extensions(self) -> list[_Build]:
+        return [build for build in self._builds if build.layout is Layout.TORCH_EXTENSION]
 
     @cached_property
     def _builds(self) -> list[_Build]:

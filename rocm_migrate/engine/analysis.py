@@ -6,6 +6,7 @@ import gc
 import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,7 @@ from rocm_migrate.settings import job_count
 
 _FILES_PER_WORKER = 500  # below this, starting a process costs more than it saves
 _FILES_PER_TASK = 64
+_OBJECTS_PER_COLLECTION = 20_000
 _worker: list[Inspector] = []
 
 
@@ -63,6 +65,24 @@ def verdict_of(findings: Sequence[Finding]) -> str:
     return "ready-after-apply" if needs_patch else "ready"
 
 
+@contextmanager
+def _collecting_by_file() -> Iterator[None]:
+    """The garbage collector would walk every syntax tree and every kept fact many times.
+
+    Instead, `_inspect` collects once after each file, and only among that file's new objects.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
+        if was_enabled:
+            gc.enable()
+
+
+@_collecting_by_file()
 def analyse(project: Project, on_file: Callable[[], object] = lambda: None) -> Analysis:
     findings: list[Finding] = []
     skipped = list(project.skipped)
@@ -113,18 +133,16 @@ def _inspector(project: Project) -> Inspector:
 
 
 def _inspect(inspector: Inspector, path: str) -> FileResult:
-    # The collector would walk a syntax tree many times while it is being built.
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        return inspector.inspect(path)
-    finally:
-        if was_enabled:
-            gc.enable()
+    result = inspector.inspect(path)
+    if gc.get_count()[0] > _OBJECTS_PER_COLLECTION:
+        gc.collect(0)
+        gc.freeze()
+    return result
 
 
 def _start_worker(project: Project) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    gc.disable()
     _worker.append(_inspector(project))
 
 

@@ -1,9 +1,10 @@
 """Caches a computed result on the project or file that it describes."""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 Answer = TypeVar("Answer")
+_UNKNOWN: Any = object()
 
 
 class Memo:
@@ -14,6 +15,7 @@ class Memo:
     def fact(self, compute: Callable[..., Answer], *arguments: object) -> Answer:
         """`compute(self, *arguments)`, computed once in each process."""
         key = (compute, *arguments)
-        if key not in self._facts:
-            self._facts[key] = compute(self, *arguments)
-        return cast(Answer, self._facts[key])
+        answer: Answer = self._facts.get(key, _UNKNOWN)
+        if answer is _UNKNOWN:
+            answer = self._facts[key] = compute(self, *arguments)
+        return answer

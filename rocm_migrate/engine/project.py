@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Protocol, TypeVar, cast
 
 from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.engine.memo import Memo
-from rocm_migrate.engine.paths import matches_globs
+from rocm_migrate.engine.paths import glob_test
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
 
@@ -77,7 +77,7 @@ class Project(Memo):
         return {target: links for target, links in found.items() if self.has(target)}
 
     def glob(self, *globs: str) -> list[str]:
-        """The files that match, in the way that a rule's `files` do."""
+        """The files that match, sorted. The globs work as a rule's `files` do."""
         return self.fact(_matching_files, globs)
 
     def read(self, path: str, *, keep: bool = True) -> bytes | None:
@@ -113,7 +113,7 @@ class Project(Memo):
 
     def load(self, path: str, limit: int = LARGEST_SOURCE, head: int | None = None) -> bytes:
         """Read from disk. Raises UnreadableSource."""
-        full = os.path.join(self.root, path)
+        full = f"{self.root}/{path}"
         try:
             status = os.lstat(full)
             if not stat.S_ISREG(status.st_mode):
@@ -128,8 +128,8 @@ class Project(Memo):
             raise UnreadableSource(f"cannot be read: {error.strerror}") from error
 
 
-def _matching_files(project: Project, globs: Sequence[str]) -> list[str]:
-    return [path for path in project.files if matches_globs(path, globs)]
+def _matching_files(project: Project, globs: tuple[str, ...]) -> list[str]:
+    return sorted(filter(glob_test(globs), project.files))
 
 
 def _open_source(project: Project, path: str, model: type[_Model]) -> _Model | None:

@@ -49,11 +49,13 @@ class Statement(NamedTuple):
 class Makefile(BuildFile):
     """Its `statements`, in the order written. Nothing is evaluated."""
 
+    is_shared = True
+
     @classmethod
     def check_rewrite(cls, before: bytes, after: bytes) -> None:
         """Any text parses, so look for a kind of mistake that was not there before."""
         old, new = (_Parser(byte_chars(data), text_start(data)) for data in (before, after))
-        if mistakes := new.mistakes() - old.mistakes():
+        if (mistakes := new.mistakes()) and (mistakes := mistakes - old.mistakes()):
             raise UnreadableSource(min(mistakes))
 
     @cached_property

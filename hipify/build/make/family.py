@@ -214,15 +214,12 @@ class Family:
         folders = {posixpath.dirname(entry) for entry in self._orders}
         text = " ".join(statement.body.text for statement in self.statements)
         named = set(re.findall(r"([\w+-]+)\.(?:o|cu|c|cc|cpp|cxx)\b", text))
-        return {
-            path: graph.headers_reached(path)
-            for path in self.project.glob(*SOURCES)
-            if is_translation_unit(path)
-            and (
-                any(paths.is_within(path, folder) for folder in folders)
-                or (".." in text and posixpath.splitext(paths.last_part(path))[0] in named)
-            )
-        }
+        sources = self.project.glob(*SOURCES)
+        found = {path for folder in folders for path in paths.within(sources, folder)}
+        if ".." in text:
+            by_stem = self.project.fact(_sources_by_stem)
+            found.update(path for stem in named for path in by_stem.get(stem, ()))
+        return {p: graph.headers_reached(p) for p in sorted(found) if is_translation_unit(p)}
 
     @cached_property
     def builds_an_extension(self) -> bool:
@@ -278,6 +275,13 @@ class Family:
                 adds_folders = statement.kind is Kind.ASSIGNMENT and all(is_folder)
                 only_folders[branch.start] = only_folders.get(branch.start, True) and adds_folders
         return {start for start, is_so in only_folders.items() if is_so}
+
+
+def _sources_by_stem(project: Project) -> dict[str, list[str]]:
+    by_stem = defaultdict(list)
+    for path in project.glob(*SOURCES):
+        by_stem[posixpath.splitext(paths.last_part(path))[0]].append(path)
+    return by_stem
 
 
 def _probes_toolkit(test: str) -> bool:
