@@ -6,6 +6,7 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
+from rocm_migrate.api import Project
 from rocm_migrate.hipify.analysis import scale_types
 from rocm_migrate.hipify.analysis.project_file import ProjectFile, mentions
 from rocm_migrate.hipify.analysis.ptx_statements import ptx_statements
@@ -14,6 +15,7 @@ from rocm_migrate.hipify.catalog.libraries import (
     LIBCUDACXX,
     MISSING_NAMESPACES,
     WMMA,
+    Library,
     with_missing_name,
 )
 from rocm_migrate.hipify.catalog.names import API_NAME, VECTOR_TYPE, table
@@ -131,9 +133,23 @@ def _is_macro_in_use(source: ProjectFile, line: Directive) -> bool:
     return not is_translation_unit(source.path) or len(list(islice(uses, 2))) > 1
 
 
+class _LibraryNames:
+    """Most names recur in many files, so each is matched against the catalogue only once."""
+
+    def __init__(self, _: Project) -> None:
+        self._seen: set[str] = set()
+        self._libraries: dict[str, Library] = {}
+
+    def among(self, names: frozenset[str]) -> dict[str, Library]:
+        new = set(filter(str.isidentifier, names - self._seen))
+        self._seen |= new
+        self._libraries.update((name, row) for name in new if (row := with_missing_name(name)))
+        return {name: self._libraries[name] for name in names.intersection(self._libraries)}
+
+
 def _libraries(source: ProjectFile) -> Iterator[Obstacle]:
     cpp = source.cpp
-    libraries = {name: row for name in cpp.names if (row := with_missing_name(name))}
+    libraries = source.project.fact(_LibraryNames).among(cpp.names)
     for token in cpp.find({name for name in libraries if not source.defines(name)}):
         if not cpp.is_member(token):
             yield Obstacle(ObstacleKind.LIBRARY, token, libraries[token.text].advice)

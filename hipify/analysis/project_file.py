@@ -100,6 +100,9 @@ class ProjectFile(CppSource):
     def defines_namespace(self, name: str) -> bool:
         return self.includes_any(_opens_namespace, name)
 
+    def may_have_type(self, name: str, types: tuple[str, ...]) -> bool:
+        return self.includes_any(CppSource.may_have_type, name, types)
+
     def _globals_named(self, name: str) -> list[Declaration]:
         files = self.included_where(mentions, name)
         return [declaration for file in files for declaration in file.tree.globals.get(name, ())]

@@ -6,7 +6,6 @@ put together from the fixes of all of them.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -56,10 +55,11 @@ class Proposal(NamedTuple):
 def proposed(source: CudaSource, rule: KernelRule) -> list[Finding]:
     """Get it with `source.fact(proposed, rule)`."""
     with blaming(rule):
-        findings = rule.propose(source)
-        if rule.name != TRANSLATION:
-            findings = (finding for finding in findings if not _edits_rocm_code(source, finding))
-        return [_with_inferred_needs(source, finding) for finding in findings]
+        return [
+            _with_inferred_needs(source, finding)
+            for finding in rule.propose(source)
+            if rule.name == TRANSLATION or not _edits_rocm_code(source, finding)
+        ]
 
 
 def _edits_rocm_code(source: CudaSource, finding: Finding) -> bool:
@@ -80,8 +80,13 @@ def proposals(source: CudaSource, translation: bool) -> list[Proposal]:
         is_asked = rule in selected or source.layout is Layout.HIP
         if not is_asked or (rule.name == TRANSLATION and not translation):
             continue
-        with suppress(*() if rule in selected else [UnreadableSource]):
+        try:
             findings = source.fact(proposed, rule)
+        except UnreadableSource:
+            if rule in selected:
+                raise
+            continue
+        if findings:
             wanted = set(map(id, unsilenced(findings, rule, source) if rule in selected else ()))
             found += [Proposal(rule.name, f, f.fix, id(f) in wanted) for f in findings if f.fix]
     return found

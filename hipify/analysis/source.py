@@ -4,6 +4,7 @@ import re
 import textwrap
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from rocm_migrate.api import Edit, Place
 from rocm_migrate.hipify.analysis.branches import Branches
@@ -33,7 +34,8 @@ class CudaSource(ProjectFile):
         return self.find_all(names)
 
     def find_all(self, names: Collection[str]) -> list[Token]:
-        return self.live(token for token in self.cpp.find(names) if not self.cpp.is_member(token))
+        found = self.cpp.find(names)
+        return found and self.live(token for token in found if not self.cpp.is_member(token))
 
     def search(self, pattern: str, within: Token | None = None) -> list[Token]:
         start, end = (within.start, within.end) if within else (0, None)
@@ -56,10 +58,10 @@ class CudaSource(ProjectFile):
     @cached_property
     def api_uses(self) -> list[Token]:
         """The CUDA names that HIP has, less those that the project makes macros of itself."""
-        if not has_api_name(self.cpp.names):
+        known = self.cpp.names & self.project.fact(Translator).known_names
+        if not known or not has_api_name(chain(known, self.cpp.names)):
             return []
-        known = self.project.fact(Translator).equivalents
-        names = {name for name in known.keys() & self.cpp.names if not self.has_macro(name)}
+        names = {name for name in known if not self.has_macro(name)}
         names = {name for name in names if name in table().equivalents or not self.defines(name)}
         names.difference_update(
             *(file.fact(_own_types) for file in self.included_where(_own_types))

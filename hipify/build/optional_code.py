@@ -76,7 +76,7 @@ def _is_unset(project: Project, macro: str) -> bool:
 
 
 def _defined(project: Project) -> set[bytes]:
-    definition = re.compile(rb"(?m)^[ \t]*#[ \t]*define[ \t]+(\w+)")
+    definition = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
     files = (CudaSource.code_of(project.read(path) or b"") for path in project.glob(*SOURCES))
     return {name for code in files for name in definition.findall(code)}
 

@@ -31,4 +31,5 @@ def _compiles_cuda(project: Project, folder: str) -> bool:
 
 
 def _files_in(project: Project, folder: str, *globs: str) -> Iterator[str]:
-    return (path for path in project.glob(*globs) if paths.parent(path) == folder)
+    below = paths.within(project.glob(*globs), folder)
+    return (path for path in below if paths.parent(path) == folder)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from rocm_migrate.api import Note
@@ -183,9 +184,14 @@ def obstacles(words: Sequence[str], for_nvcc: bool) -> Iterator[tuple[int, str]]
     for index, word in enumerate(words):
         if word.startswith("-l") and (message := link_names.obstacle(word[2:])):
             yield index, message
-        for pattern, advice in _NO_EQUIVALENT.items() if for_nvcc else ():
-            if re.fullmatch(f"--?(?:{pattern})", word):
-                yield index, f"hipcc has no {word}. {advice}."
+        for advice in _advice_on(word) if for_nvcc and word.startswith("-") else ():
+            yield index, f"hipcc has no {word}. {advice}."
+
+
+@lru_cache(maxsize=1024)
+def _advice_on(flag: str) -> list[str]:
+    rows = _NO_EQUIVALENT.items()
+    return [advice for pattern, advice in rows if re.fullmatch(f"--?(?:{pattern})", flag)]
 
 
 def notes(changes: Sequence[Swap]) -> list[Note]:
@@ -203,6 +209,8 @@ def _option(words: Sequence[str], at: int, reading: Reading) -> Swap | None:
     word = _unquoted(words[at])
     if word.startswith("arch=compute_"):  # its -gencode came in another statement
         return Swap(at, at + 1, (), "gencode")
+    if not word.startswith("-"):
+        return None
     if reading.for_nvcc and re.fullmatch(r"-[DIL][\w=./+-]+(?:,[\w=./+-]+)+|-l\w+(?:,\w+)+", word):
         items = [word[:2] + item for item in word[2:].split(",")]  # nvcc splits these at commas
         return Swap(at, at + 1, tuple(swapped(items, swaps(items, reading))), word[1])
@@ -284,7 +292,7 @@ def _items(value: str) -> list[str]:
 
 
 def _unquoted(word: str) -> str:
-    for _ in range(2):  # "'-fPIC'" is common
+    for _ in range(2 if word.endswith(("'", '"')) else 0):  # "'-fPIC'" is common
         quoted = re.fullmatch(r"""(?s)(\\?["'])(.*?)\1""", word)
         word = quoted[2] if quoted and quoted[1] not in quoted[2] else word
     return word

@@ -423,6 +423,6 @@ def _finder(pattern_of: Callable[[Library], str]) -> Callable[[str], Library | N
 
 
 with_missing_header = _finder(lambda row: row.missing_headers)
-with_missing_name = cache(_finder(lambda row: row.missing_names))
+with_missing_name = _finder(lambda row: row.missing_names)
 with_missing_link = _finder(lambda row: row.missing_links)
 MISSING_NAMESPACES = {name: row for row in LIBRARIES for name in row.missing_namespaces}

@@ -12,6 +12,7 @@ _EQUIVALENTS = {
 RUNTIME, ROCTX = _EQUIVALENTS["cudart"], _EQUIVALENTS["nvtx3"]
 # Parts of the CUDA runtime that HIP has no separate file for.
 ABSORBED = frozenset(["culibos", "cudadevrt"])
+_NVTX_HEADERS = {name for name, hip in headers.EQUIVALENTS.items() if hip in NVTX.headers}
 
 
 def _stem(name: str) -> str:
@@ -24,7 +25,7 @@ def equivalent(name: str) -> Link | None:
 
 def needs_roctx(included: Iterable[str]) -> bool:
     """NVTX 3 is only headers, so a project may link nothing for it, while ROCTx is a library."""
-    return any(headers.EQUIVALENTS.get(header) in NVTX.headers for header in included)
+    return not _NVTX_HEADERS.isdisjoint(included)
 
 
 def obstacle(name: str) -> str | None:

@@ -5,6 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from rocm_migrate.system.search import Patterns
+
 DATA = Path(__file__).with_name("data")
 
 API_NAME = re.compile(
@@ -13,10 +15,12 @@ API_NAME = re.compile(
     r"|(?:__)?nv_(?:bfloat|half|fp8)|__NV_(?:E\d|SAT|NOSAT)"
 )
 """The shape of a name in NVIDIA's APIs. Programs give their own names this shape too."""
-CUDA_WORD = re.compile(
-    rb"cu(?:da[A-Z_#:]|(?<!\wcu)[A-Z]|blas|fft|rand|sparse|solver|dnn|b::|tlass::)|CU(?<!\wCU)[a-z_]"
-    rb"|CUDA|CU(?:BLAS|FFT|RAND|SPARSE|SOLVER)|nv(?:tx|rtc|ml|jpeg)[A-Z]|nv_[bhf]|npp[is][A-Z]"
-    rb"|__(?:device__|global__|shfl|NVCC__|syncwarp|ballot)|thrust::"
+CUDA_WORD = Patterns(
+    [
+        rb"cu(?:da[A-Z_#:]|blas|fft|rand|sparse|solver|dnn|b::|tlass::)|\bcu[A-Z]|\bCU[a-z_]"
+        rb"|CUDA|CU(?:BLAS|FFT|RAND|SPARSE|SOLVER)|nv(?:tx|rtc|ml|jpeg)[A-Z]|nv_[bhf]|npp[is][A-Z]"
+        rb"|__(?:device__|global__|shfl|NVCC__|syncwarp|ballot)|thrust::"
+    ]
 )
 """A quick test of a file's bytes, which spares most C++ files all further work."""
 HALF_TYPES = ("half", "half2", "__half", "__half2")

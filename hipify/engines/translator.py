@@ -10,7 +10,7 @@ from rocm_migrate.hipify.engines import external
 from rocm_migrate.languages.cpp.files import SOURCES, has_cuda_suffix
 from rocm_migrate.languages.cpp.tokens import includes_in
 
-_CANDIDATE = re.compile(rb"(?:cu|CU|nv|NV|make_cu|__nv|__NV)\w+")
+_API_LIKE = re.compile(rb"(?:cu|CU|nv|NV|make_cu|__nv|__NV)\w+")
 
 
 class Translator:
@@ -30,7 +30,7 @@ class Translator:
             offered = engine.rename(_api_names(project)) if engine.command else {}
         except external.EngineFailure as failure:
             if project.settings.hipify != "auto":
-                advice = "Mend its installation, or pass --hipify builtin"
+                advice = "Repair its installation, or pass --hipify builtin"
                 raise MigrateError(f"{failure}. Nothing was changed. {advice}.") from failure
             offered, self.engine = {}, "builtin"
             self.warning = f"{failure}, so the built-in translator stood in."
@@ -41,6 +41,7 @@ class Translator:
         """Equivalents that the engine offers and the table's HIP release lacks."""
         added = {old: new for old, new in offered.items() if old not in known.missing}
         self.equivalents = added | known.equivalents
+        self.known_names = frozenset(self.equivalents)
 
 
 def has_api_name(names: Iterable[str]) -> bool:
@@ -48,7 +49,7 @@ def has_api_name(names: Iterable[str]) -> bool:
 
 
 def mentions_cuda(path: str, code: bytes) -> bool:
-    if has_cuda_suffix(path) or CUDA_WORD.search(code):
+    if has_cuda_suffix(path) or CUDA_WORD.found_in(code):
         return True
     return any(headers.is_nvidias(include.header.text) for include in includes_in(code))
 
@@ -58,10 +59,13 @@ def _code(project: Project, path: str) -> bytes:
 
 
 def _api_names(project: Project) -> set[str]:
-    words: set[bytes] = set()
-    for path in project.glob(*SOURCES):
-        words.update(_CANDIDATE.findall(_code(project, path)))
-    return set(filter(API_NAME.match, map(bytes.decode, words)))
+    words = {word for path in project.glob(*SOURCES) for word in project.fact(api_like_words, path)}
+    return set(filter(API_NAME.match, words))
+
+
+def api_like_words(project: Project, path: str) -> set[str]:
+    """The words in a file, comments included, that start as the names of NVIDIA's APIs do."""
+    return set(map(bytes.decode, set(_API_LIKE.findall(_code(project, path)))))
 
 
 def _is_hip_name(name: str) -> bool:

@@ -60,7 +60,7 @@ class Inspector:
         if not by_model:
             return FileResult(path)
         if whole:
-            data = self._project.load(path, min(size_limit(path, m.max_bytes) for m in whole))
+            data = self._project.whole(path, min(size_limit(path, m.max_bytes) for m in whole))
             if data.startswith(_LFS_POINTER):
                 raise UnreadableSource("a Git LFS pointer; run `git lfs pull` to get the file")
         else:
@@ -84,8 +84,8 @@ class Inspector:
         findings: list[Finding] = []
         for rule in rules:
             with blaming(rule):
-                found = unsilenced(rule.check(source), rule, source)
-                findings += (_completed(finding, rule, model) for finding in found)
+                for finding in unsilenced(rule.check(source), rule, source):
+                    findings.append(_completed(finding, rule, model))
         return findings
 
     def _suffix_by_shebang(self, path: str) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Protocol, TypeVar, cast
+from typing import Any, ClassVar, Protocol, TypeVar
 
 from rocm_migrate.engine.findings import Skipped
 from rocm_migrate.engine.memo import Memo
@@ -18,6 +18,7 @@ from rocm_migrate.settings import Settings
 
 LARGEST_SOURCE = 16 << 20
 LARGEST_NOTEBOOK = 128 << 20  # outputs hold pictures
+_KEPT_BYTES = 64 << 20
 
 
 def size_limit(path: str, of_model: int = LARGEST_SOURCE) -> int:
@@ -53,6 +54,7 @@ class Project(Memo):
     skipped: tuple[Skipped, ...] = ()
     excluded: frozenset[str] = frozenset()  # never edited, not even for another file's sake
     _contents: dict[str, bytes | None] = field(default_factory=dict, repr=False)
+    _spare_bytes: int = field(default=_KEPT_BYTES, init=False, repr=False)
     _facts: dict[Hashable, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
@@ -85,16 +87,26 @@ class Project(Memo):
         if path in self._contents:
             return self._contents[path]
         try:
-            data = self.load(path, size_limit(path))
+            data = self.whole(path, size_limit(path))
         except UnreadableSource:
             data = None
         if keep:
             self._contents[path] = data
         return data
 
+    def whole(self, path: str, limit: int) -> bytes:
+        """Like `load`, but the first files stay in memory, as several searches may read them."""
+        data = self._contents.get(path)
+        if data is None or len(data) > limit:
+            data = self.load(path, limit)
+            if len(data) <= self._spare_bytes:
+                self._spare_bytes -= len(data)
+                self._contents[path] = data
+        return data
+
     def source(self, path: str, model: type[Model]) -> Model | None:
         """Another file of the project in a source model, or None if it cannot be read."""
-        return cast("Model | None", self.fact(_open_source, path, model.model_for(path)))
+        return self.fact(_open_source, path, model.model_for(path))  # type: ignore[return-value]
 
     def open(self, path: str, model: type[Model], data: bytes) -> Model:
         """The model that the rules of a file get. Raises UnreadableSource."""

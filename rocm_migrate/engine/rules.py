@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeVar, overload
@@ -103,19 +102,24 @@ class Rule:
         return " ".join(self.doc.partition("\n\n")[0].split())
 
 
-@contextmanager
-def blaming(rule: Rule) -> Iterator[None]:
-    """Turn a crash into the reason why a file was not analysed."""
-    try:
-        yield
-    except (MigrateError, UnreadableSource):
-        raise
-    except (RecursionError, MemoryError) as error:
-        raise UnreadableSource("nested too deeply to analyse; port it by hand") from error
-    except Exception as error:
+class blaming:
+    """A `with` block that turns a crash of a rule into the reason why a file was not analysed."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if not isinstance(error, Exception) or isinstance(error, MigrateError | UnreadableSource):
+            return
+        if isinstance(error, RecursionError | MemoryError):
+            raise UnreadableSource("nested too deeply to analyse; port it by hand") from error
+        name = self._rule.name
         raise UnreadableSource(
-            f"the rule {rule.name} crashed ({type(error).__name__}: {error}); please report "
-            f"this, and pass --ignore {rule.name} meanwhile"
+            f"the rule {name} crashed ({type(error).__name__}: {error}); please report "
+            f"this, and pass --ignore {name} meanwhile"
         ) from error
 
 

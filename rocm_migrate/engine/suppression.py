@@ -15,7 +15,8 @@ _REST_OF_JSON_LINE = re.compile(rb"^(?:[^\\]|\\[^n])*")
 
 def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Iterable[Finding]:
     """Drops each finding with such a comment on its first or last line, or where its fix starts."""
-    if b"rocm-migrate:" not in source.code:
+    findings = list(findings)
+    if not findings or not source.fact(_may_have_comments):
         return findings
     data = source.code if source.encoding.startswith("utf-16") else source.data
     starts = [*line_starts(data), len(data)]
@@ -43,3 +44,7 @@ def unsilenced(findings: Iterable[Finding], rule: Rule, source: Source) -> Itera
                 yield line
 
     return [f for f in findings if not any(is_silenced(f, line) for line in lines_of(f))]
+
+
+def _may_have_comments(source: Source) -> bool:
+    return b"rocm-migrate:" in source.code

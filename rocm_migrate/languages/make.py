@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from rocm_migrate.engine.edits import Edit, Span, apply_edits
@@ -14,6 +14,10 @@ from rocm_migrate.system.text import byte_chars, text_start
 
 MAKEFILES = ("Makefile", "Makefile.*", "GNUmakefile", "*.mk", "*.make", "*.makefile", "make.inc")
 _LINE = r"(?:[^\\\r\n]+|\\\r?\n|\\[^\r\n]?|\r(?!\n))*"
+_BRACKETS = {"(": re.compile("[()]"), "{": re.compile("[{}]")}
+_GAP = re.compile(r"(?:[^\S\n]|\\\r?\n)*")
+_OPERATOR = re.compile(r"&&|\|\|?|[;\n]")
+_PLAIN = re.compile(r"""[^\s;|&\\$"'`]*""")
 _GAPS = (" ", "\t", "\\\n", "\\\r\n")
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
 _DIRECTIVE_OR_REFERENCE = r"\s*(?:\$|(?:(?:un)?export|override|undefine|vpath|-?load)\b)"
@@ -177,7 +181,7 @@ def reference_end(text: str, dollar: int) -> int:
     if opening not in ("(", "{"):
         return min(dollar + 2, len(text))
     depth = 0
-    for bracket in re.compile("[()]" if opening == "(" else "[{}]").finditer(text, dollar):
+    for bracket in _BRACKETS[opening].finditer(text, dollar):
         depth += 1 if bracket[0] == opening else -1
         if not depth:
             return bracket.end()
@@ -185,12 +189,17 @@ def reference_end(text: str, dollar: int) -> int:
 
 
 def _find_outside_references(text: str, characters: str, at: int = 0) -> int:
-    pattern = re.compile(rf"\\#|[${characters}]")
+    pattern = _marks(characters)
     while found := pattern.search(text, at):
         if found[0] in characters:
             return found.start()
         at = reference_end(text, found.start()) if found[0] == "$" else found.end()
     return -1
+
+
+@cache
+def _marks(characters: str) -> re.Pattern[str]:
+    return re.compile(rf"[${characters}]|\\#")
 
 
 def arguments_of(call: str) -> tuple[str, list[Word]] | None:
@@ -208,12 +217,15 @@ def arguments_of(call: str) -> tuple[str, list[Word]] | None:
 
 def words_of(text: str) -> list[Word]:
     """As Make and then the shell split them. `;`, `&&`, `||`, `|` and a line break are words."""
+    return list(_words_of(text))
+
+
+@lru_cache(maxsize=1024)  # each rule asks about the same statements
+def _words_of(text: str) -> list[Word]:
     words = []
-    gap = re.compile(r"(?:[^\S\n]|\\\r?\n)*")
-    operator = re.compile(r"&&|\|\|?|[;\n]")
     at = 0
-    while (skipped := gap.match(text, at)) and (at := skipped.end()) < len(text):
-        found = operator.match(text, at)
+    while (skipped := _GAP.match(text, at)) and (at := skipped.end()) < len(text):
+        found = _OPERATOR.match(text, at)
         end = found.end() if found else _word_end(text, at)
         words.append(Word(text[at:end], at, end))
         at = end
@@ -222,7 +234,7 @@ def words_of(text: str) -> list[Word]:
 
 def _word_end(text: str, start: int) -> int:
     at, quote = start, ""
-    while at < len(text):
+    while (plain := _PLAIN.match(text, at)) and (at := plain.end()) < len(text):
         character = text[at]
         ends = (
             character.isspace()

@@ -22,7 +22,8 @@ from rocm_migrate.languages.words import Word
 
 SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b"
 SWITCH_MARK = "HIPCC_FLAGS"
-_REFERENCE = r"\$[({](?:call\s+)?([\w.-]+)(?:[)},]|:[^(){}]*[)}])"
+_REFERENCE = re.compile(r"\$[({](?:call\s+)?([\w.-]+)(?:[)},]|:[^(){}]*[)}])")
+_VARIABLE = re.compile(r"""["']?\$[({]([\w.-]+)[)}]["']?""")
 _NVCC = r"""["']?(?:\S*/|\$[({].*[)}]/?)?nvcc["']?|\$\(shell (?:which|command -v) nvcc\b[^|]*\)"""
 _HOST_COMPILER = r"(?:\S*[/-])?(?:g?cc|[gc]\+\+|clang(?:\+\+)?|mpi(?:cc|cxx|c\+\+)|icp?[cx])[-\d.]*"
 _BUILT_IN_FLAGS = ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS")
@@ -41,7 +42,7 @@ class Command(NamedTuple):
 
 
 def references(text: str) -> list[str]:
-    return re.findall(_REFERENCE, text)
+    return _REFERENCE.findall(text)
 
 
 def is_literal_nvcc(word: str) -> bool:
@@ -49,7 +50,7 @@ def is_literal_nvcc(word: str) -> bool:
 
 
 def variable_named(word: str) -> str | None:
-    found = re.fullmatch(r"""["']?\$[({]([\w.-]+)[)}]["']?""", word)
+    found = _VARIABLE.fullmatch(word)
     return found[1] if found else None
 
 
@@ -70,6 +71,7 @@ class Family:
         for statement in self.statements:
             if statement.name:
                 self.definitions[statement.name].append(statement)
+        self._commands: dict[str, list[Command]] = {}
         self._expansions: dict[str, str] = {}
 
     @property
@@ -150,8 +152,14 @@ class Family:
         """The compiler runs in a recipe or a `define`, placed in the statement's body."""
         if statement.kind not in (Kind.RECIPE, Kind.DEFINE):
             return []
+        text = statement.body.text
+        if text not in self._commands:
+            self._commands[text] = self._commands_in(text)
+        return self._commands[text]
+
+    def _commands_in(self, text: str) -> list[Command]:
         parts: list[list[Word]] = [[]]
-        for word in words_of(statement.body.text):
+        for word in words_of(text):
             if word.text in ("&&", "||", "|", ";", "\n"):
                 parts.append([])
             elif parts[-1]:
@@ -174,7 +182,7 @@ class Family:
 
     def expand(self, text: str) -> str:
         """All that the text may stand for. A variable that is never assigned stays as it is."""
-        return re.sub(_REFERENCE, self._expansion, text)[:_MOST_EXPANDED]
+        return _REFERENCE.sub(self._expansion, text)[:_MOST_EXPANDED]
 
     def _expansion(self, reference: re.Match[str]) -> str:
         name = reference[1]
@@ -184,7 +192,7 @@ class Family:
             self._expansions[name] = ""  # for a variable that refers to itself
             values = (statement.body.text.strip() for statement in self.definitions[name])
             self._expansions[name] = self.expand(" ".join(values))
-        renamed = re.search(r":%?(\.\w+)=\S*?(\.\w+)[)}]", reference[0])
+        renamed = ":" in reference[0] and re.search(r":%?(\.\w+)=\S*?(\.\w+)[)}]", reference[0])
         value = self._expansions[name]
         return value.replace(renamed[1], renamed[2]) if renamed else value
 

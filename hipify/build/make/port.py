@@ -72,6 +72,8 @@ def port_of(makefile: Makefile) -> "Port":
 class Port:
     def __init__(self, project: Project, family: Family) -> None:
         self.family = family
+        self._translations: dict[tuple[str, str], Translation] = {}
+        self._recipes: dict[Statement, Translation] = {}
 
     @cached_property
     def overrides(self) -> dict[str, str]:
@@ -152,6 +154,12 @@ class Port:
         return not any(re.search(r"\.(?:c|cc|cpp|cxx)\b", text) for text in inputs)
 
     def _value(self, statement: Statement) -> Translation:
+        key = statement.name, statement.body.text
+        if key not in self._translations:
+            self._translations[key] = self._translated_value(statement)
+        return self._translations[key]
+
+    def _translated_value(self, statement: Statement) -> Translation:
         family, text = self.family, statement.body.text
         words = words_of(text)
         swaps = self._swaps(words, statement.name in family.nvcc_variables)
@@ -169,8 +177,10 @@ class Port:
         return _applied(text, [(words, swaps)])
 
     def _recipe(self, statement: Statement, commands: Sequence[Command]) -> Translation:
-        parts = [(command.words, self._command(statement, command)) for command in commands]
-        return _applied(statement.body.text, parts)
+        if statement not in self._recipes:
+            parts = [(command.words, self._command(statement, command)) for command in commands]
+            self._recipes[statement] = _applied(statement.body.text, parts)
+        return self._recipes[statement]
 
     def _command(self, statement: Statement, command: Command) -> list[Swap]:
         family, compiler = self.family, command.texts[0]

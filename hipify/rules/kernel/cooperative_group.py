@@ -37,7 +37,7 @@ _SUPPLIED = {
 
 @kernel_rule()
 def cooperative_group(source: CudaSource) -> Iterator[Finding]:
-    if not source.may_use_cuda:
+    if not source.may_use_cuda or not source.sees("cooperative_groups"):
         return
     for _, name, advice in source.obstacles(ObstacleKind.GROUP):
         yield source.manual(name, f"HIP's cooperative groups have no {name.text}: {advice}.")
@@ -48,7 +48,7 @@ def cooperative_group(source: CudaSource) -> Iterator[Finding]:
                 message = "HIP's coalesced_threads spans 64 lanes on some AMD GPUs."
             yield source.mechanical(name, message, Fix(needs=[SHIMS[shim]]))
     cpp = source.cpp
-    for name in source.live(vector_shuffles(source)) if source.sees("cooperative_groups") else ():
+    for name in source.live(vector_shuffles(source)):
         dot = cpp.before(name.start)
         group = cpp.token(expression_start(cpp, name), dot.start)
         message = f"HIP's cooperative groups have no {name.text}() of a vector."
@@ -57,7 +57,7 @@ def cooperative_group(source: CudaSource) -> Iterator[Finding]:
         elif SELECTOR not in group.text:
             fix = for_hip(source, group, f"cuda_to_hip::by_words({group.text})")
             yield source.mechanical(name, message, fix)
-    if source.sees("cooperative_groups") and not _has_own_method(source):
+    if not _has_own_method(source):
         for call in filter(None, map(cpp.call, source.live(cpp.find(["num_threads"])))):
             name = call.name
             if cpp.before(name.start).text == "." and not call.arguments:

@@ -21,9 +21,11 @@ from rocm_migrate.languages.cpp.files import has_cuda_suffix
 _NARROW = ("int", "short", "char", "bool", "int32_t", "std::int32_t")
 
 
-@kernel_rule(trigger=("min", "max"), narrow=r"\bm(?:in|ax)\s*\(")
+@kernel_rule(trigger=("min", "max"))
 def host_min_max(source: CudaSource) -> Iterator[Finding]:
-    if not source.may_use_cuda or not source.is_read_by_hipcc:
+    if not source.may_use_cuda or source.cpp.names.isdisjoint(("min", "max")):
+        return
+    if not source.is_read_by_hipcc:
         return
     names = [name for name in ("min", "max") if not source.has_macro(name)]
     call = next((call for call in source.calls(*names) if _may_be_cut(source, call)), None)

@@ -30,7 +30,7 @@ from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES
 from rocm_migrate.hipify.shims import HELPER, SUPPLIER
 
 
-@kernel_rule()
+@kernel_rule(trigger=("__ldg", "requestedHandleTypes", *SUPPLIER))
 def missing_intrinsic(source: CudaSource) -> Iterator[Finding]:
     for name in source.find("__ldg")[:1]:
         if source.may_hold(*BFLOAT16_TYPES) and not source.defines_for_hip(name.text):
@@ -45,7 +45,10 @@ def missing_intrinsic(source: CudaSource) -> Iterator[Finding]:
                 Fix(needs=[SHIMS["handle_types"]]),
             )
     seen = set()
-    helpers = [name for name in source.search(HELPER) if name.text in SUPPLIER]
+    has_helpers = not source.cpp.names.isdisjoint(("cuda_to_hip", "hip_ptx"))
+    helpers = (
+        [name for name in source.search(HELPER) if name.text in SUPPLIER] if has_helpers else []
+    )
     for token in [*source.find_all(SUPPLIER), *helpers]:
         shim = SUPPLIER[token.text]
         is_call = source.cpp.after(token.end).text in ("(", "<") or token in helpers

@@ -41,7 +41,8 @@ def mixed_min_max(source: CudaSource) -> Iterator[Finding]:
 
 
 def _is_unsigned(source: CudaSource, expression: Token) -> bool:
-    names = list(source.cpp.search(r"\b[A-Za-z_]\w*", expression.start, expression.end))
+    words = source.cpp.search(r"\b[A-Za-z_]\w*", expression.start, expression.end)
+    names = [word for word in words if source.may_have_type(word.text, (*_UNSIGNED, "auto"))]
     declarations = list(filter(None, map(source.declaration_of, names)))
     deduced = " ".join(d.value.text for d in declarations if d.type == "auto" and d.value)
     is_index = any(index in f"{expression.text} {deduced}" for index in _INDICES)

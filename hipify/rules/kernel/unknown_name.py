@@ -22,11 +22,11 @@ from rocm_migrate.hipify.analysis.includes import is_system_header
 from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.names import table
-from rocm_migrate.hipify.engines.translator import Translator
+from rocm_migrate.hipify.engines.translator import Translator, api_like_words
 from rocm_migrate.hipify.shims import SUPPLIER
 from rocm_migrate.languages.cpp.files import SOURCES
 
-_SHAPE = (
+_SHAPE = re.compile(
     r"\b(?:cu(?:da|blas|fft|rand|sparse|solver)?[A-Z][a-zA-Z]|nvrtc[A-Z]"
     r"|CU(?:BLAS|BLASLT|FFT|RAND|SPARSE|SOLVER)?_[A-Z]+_[A-Z])\w*"
 )
@@ -38,7 +38,7 @@ _MORE_OF_THE_SYSTEM = ("sys/", "hip/", "GL/", "omp.h", "pthread.h", "fcntl.h", "
 def unknown_name(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
-    for name in sorted(filter(re.compile(_SHAPE).fullmatch, source.cpp.names)):
+    for name in sorted(filter(_SHAPE.fullmatch, source.cpp.names)):
         if _is_known(source, name) or source.defines(name):
             continue
         uses = [use for use in source.find(name) if not source.cpp.directive_at(use.start)]
@@ -90,10 +90,10 @@ def _may_be_declared(project: Project, name: str) -> bool:
 
 
 def _files_by_name(project: Project) -> dict[str, list[str]]:
-    by_name, shape = defaultdict(list), re.compile(_SHAPE.removeprefix(r"\b").encode())
+    by_name = defaultdict(list)
     for path in project.glob(*SOURCES):
-        for name in set(shape.findall(CudaSource.code_of(project.read(path) or b""))):
-            by_name[name.decode()].append(path)
+        for name in project.fact(api_like_words, path):
+            by_name[name].append(path)
     return by_name
 
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from rocm_migrate.languages.cpp.tokens import Code, Token
 
-_MARK = re.compile(r"[{};]|^[ \t]*#[ \t]*(\w*)[^\n]*", re.MULTILINE | re.ASCII)
+_MARK = re.compile(r"[{};#]")
+_MARK_IN_A_BODY = re.compile(r"[{}#]")
 _NAME = re.compile(r"(\boperator\s*(?:\(\s*\)|[^\s\w(]+)|\b\w+)\s*(?:<[^(){};]*>\s*)?\(", re.ASCII)
 _ATTRIBUTES = frozenset(
     "__launch_bounds__ __attribute__ __declspec __align__ alignas __cluster_dims__ __maxnreg__ "
@@ -39,31 +40,41 @@ def functions(code: Code) -> list[Function]:
     """The definitions at file, namespace and class scope. Lambdas belong to their function."""
     found: list[Function] = []
     current: tuple[Token, Token, int] | None = None
-    depth, head_start = 0, 0
+    depth, head_start, position = 0, 0, 0
     depth_at_if: list[int] = []
-    for mark in _MARK.finditer(code.masked):
-        if mark[1] is not None:
+    directives = {code.masked.find("#", line.start): line for line in code.directives}
+    while mark := (_MARK_IN_A_BODY if current else _MARK).search(code.masked, position):
+        position = mark.end()
+        if mark[0] == "#":
+            line = directives.get(mark.start())
+            if not line:
+                continue
+            position = line.end
             # Each branch of an #if may open the same brace, so count only one of them.
-            if mark[1].startswith("if"):
+            if line.keyword.startswith("if"):
                 depth_at_if.append(depth)
-            elif depth_at_if and mark[1].startswith("el"):
+            elif depth_at_if and line.keyword.startswith("el"):
                 depth = depth_at_if[-1]
                 current = current if depth else None
-            elif depth_at_if and mark[1] == "endif":
+            elif depth_at_if and line.keyword == "endif":
                 depth_at_if.pop()
-            if mark[1] == "endif" and "(" in code.masked[head_start : mark.start()] and not depth:
-                continue  # the branch held the head, and the brace follows
+            if (
+                line.keyword == "endif"
+                and not depth
+                and "(" in code.masked[head_start : line.start]
+            ):
+                continue  # the function's head was in the branch, and its brace follows
         elif current:
-            depth += {"{": 1, "}": -1, ";": 0}[mark[0]]
+            depth += 1 if mark[0] == "{" else -1
             if depth <= 0:
                 name, head, body_start = current
-                found.append(Function(name, head, code.token(body_start, mark.start()), mark.end()))
+                found.append(Function(name, head, code.token(body_start, mark.start()), position))
                 current, depth = None, 0
         elif mark[0] == "{":
             head = code.token(head_start, mark.start())
             if declared := _function_name(head):
-                current, depth = (declared, head, mark.end()), 1
-        head_start = mark.end()
+                current, depth = (declared, head, position), 1
+        head_start = position
     return found
 
 

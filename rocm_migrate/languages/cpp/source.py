@@ -1,5 +1,6 @@
 """One C, C++ or CUDA file, with no knowledge of other files or of any build."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
@@ -50,8 +51,14 @@ class CppSource(Source):
 
     def has_type(self, name: Token, *types: str) -> bool:
         """Whether a name is a variable of one of these types, and no pointer or array."""
-        declaration = self.declaration_of(name) if name.text.isidentifier() else None
+        if not name.text.isidentifier() or not self.may_have_type(name.text, types):
+            return False
+        declaration = self.declaration_of(name)
         return bool(declaration and declaration.is_a(*types))
+
+    def may_have_type(self, name: str, types: tuple[str, ...]) -> bool:
+        """Whether the name follows one of the types in a statement. This needs no syntax tree."""
+        return name in self.cpp.names and name in self.fact(_names_after, types)
 
     def _outer_declaration(self, name: str, *, is_member: bool) -> Declaration | None:
         """None also where several have this name and differ in their type."""
@@ -99,10 +106,16 @@ class CppSource(Source):
 
     def function_at(self, offset: int) -> Function | None:
         count = self._functions_up_to(offset)
-        return next((f for f in self.functions[count - 1 : count] if f.holds(offset)), None)
+        return (
+            self.functions[count - 1] if count and offset < self.functions[count - 1].end else None
+        )
 
     def _functions_up_to(self, offset: int) -> int:
-        return bisect_right(self.functions, offset, key=lambda function: function.head.start)
+        return bisect_right(self._function_starts, offset)
+
+    @cached_property
+    def _function_starts(self) -> list[int]:
+        return [function.head.start for function in self.functions]
 
     def first_in_each_function(self, tokens: Iterable[Token]) -> list[Token]:
         """One place in each function and each gap between two: one piece of work, one finding."""
@@ -111,6 +124,12 @@ class CppSource(Source):
             is_between = self.function_at(token.start) is None
             firsts.setdefault((self._functions_up_to(token.start), is_between), token)
         return list(firsts.values())
+
+
+def _names_after(source: CppSource, types: tuple[str, ...]) -> frozenset[str]:
+    words = {re.split(r"\W", each)[-1] for each in types}
+    pattern = f"(?:{'|'.join(sorted(words))})[^;]*"
+    return frozenset(re.findall(r"\w+", " ".join(re.findall(pattern, source.cpp.masked))))
 
 
 def _imbalance(code: Code) -> tuple[int, ...]:

@@ -1,8 +1,9 @@
 """The tokens of one file: names, calls and directives, apart from comments and literals."""
 
 import re
+import sys
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from rocm_migrate.system.text import text_start, words_in
@@ -10,7 +11,7 @@ from rocm_migrate.system.text import text_start, words_in
 _NOT_CODE = re.compile(
     r"""
       //(?:[^\\\r\n]+|\\\r?\n|\\)*
-    | /\*.*?(?:\*/|\Z)
+    | /\*[^*]*(?:\*+[^*/][^*]*)*(?:\*+/?)?
     | "(?<=R")([^\s()\\"]{0,16})\(.*?(?:\)\1"|\Z)
     | "[^"\\\n]*(?:\\(?:\r\n|.)[^"\\\n]*)*"
     | '(?:(?<![0-9a-fA-F]')|(?<=u8')|(?<=case'))(?:[^'\\\n]|\\.){1,10}'  # not 1'000'000
@@ -19,7 +20,6 @@ _NOT_CODE = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
-_INCLUDE = re.compile(r"#[ \t]*(include)\b[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
 _HEADER_NAME = re.compile(r'<([^>\r\n]+)>|"([^"\r\n]+)"')
 _MACRO = re.compile(r"(\w+)(?:\(([^)]*)\))?", re.ASCII)
 _BRACKET_OR_COMMA = re.compile(r"[][(){},<]")
@@ -96,7 +96,8 @@ class Code:
     @cached_property
     def names(self) -> frozenset[str]:
         """Every identifier and number in the code."""
-        return frozenset(map(bytes.decode, words_in(self.masked.encode("latin-1"))))
+        words = words_in(self.masked.encode("latin-1"))
+        return frozenset(map(sys.intern, b" ".join(words).decode().split()))
 
     @cached_property
     def pastes_tokens(self) -> bool:
@@ -112,8 +113,10 @@ class Code:
     def find(self, names: Collection[str]) -> list[Token]:
         """Each use of these identifiers, in the order of the file."""
         present = self.names.intersection(names)
-        found = (Token(name, at, at + len(name)) for name in present for at in self._starts(name))
-        return sorted(found, key=lambda token: token.start)
+        if not present:
+            return []
+        found = sorted((at, name) for name in present for at in self._starts(name))
+        return [Token(name, at, at + len(name)) for at, name in found]
 
     def _starts(self, name: str) -> Iterator[int]:
         self._searches += 1
@@ -138,7 +141,7 @@ class Code:
     def search(self, pattern: str, start: int = 0, end: int | None = None) -> Iterator[Token]:
         """Each match of a regular expression in the code."""
         stop = len(self.masked) if end is None else end
-        for match in re.compile(pattern, re.ASCII).finditer(self.masked, start, stop):
+        for match in _compiled(pattern).finditer(self.masked, start, stop):
             yield Token(match.group(), *match.span())
 
     def after(self, offset: int) -> Token:
@@ -206,14 +209,16 @@ class Code:
 
     @cached_property
     def directives(self) -> list[Directive]:
-        return self._directives(_DIRECTIVE)
-
-    def _directives(self, pattern: re.Pattern[str]) -> list[Directive]:
-        return [
-            Directive(line[1], self.token(*line.span(2)), start, line.end())
-            for line in pattern.finditer(self.masked)
-            if not self.masked[(start := self.line_start(line.start())) : line.start()].strip(" \t")
-        ]
+        masked, found = self.masked, []
+        for line in _DIRECTIVE.finditer(masked):
+            start = at = line.start()
+            if at and masked[at - 1] != "\n":
+                start = self.line_start(at)
+                if masked[start:at].strip(" \t"):
+                    continue
+            argument = self.token(*line.span(2))
+            found.append(Directive(sys.intern(line[1]), argument, start, line.end()))
+        return found
 
     def directive_at(self, offset: int) -> Directive | None:
         start = self.line_start(offset)
@@ -227,8 +232,10 @@ class Code:
     def includes(self) -> list[Include]:
         return [
             Include(Token(name[name.lastindex], *name.span(name.lastindex)), bool(name[2]), line)
-            for line in self._directives(_INCLUDE)
-            if (name := _HEADER_NAME.match(self.text, line.argument.start)) and name.lastindex
+            for line in self.directives
+            if line.keyword == "include"
+            and (name := _HEADER_NAME.match(self.text, line.argument.start))
+            and name.lastindex
         ]
 
     @cached_property
@@ -251,6 +258,11 @@ def includes_in(data: bytes) -> list[Include]:
     while end > 0 and data.endswith((b"\\", b"\\\r"), 0, end):
         end = data.find(b"\n", end + 1)
     return Code(data if end < 0 else data[:end]).includes
+
+
+@lru_cache(maxsize=1024)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.ASCII)
 
 
 def _blank(match: re.Match[str]) -> str:
