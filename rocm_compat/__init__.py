@@ -1,41 +1,26 @@
-"""Runs this project on an NVIDIA GPU, an AMD GPU or the CPU.
-
-    rocm_compat.device()    the GPU if there is one, else the CPU
-
-ROCM_COMPAT_DEVICE=cpu, cuda, rocm or mps forces the choice. Importing this package loads nothing
-else: each name below is fetched from its module on first use.
-"""
+"""Runs this project on an NVIDIA GPU, an AMD GPU or the CPU. Each name loads on first use."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+import sys
+from typing import Any
 
-if TYPE_CHECKING:
-    from .selector import device as device
-    from .selector import device_name as device_name
+_COMMON = {"device": "selector", "device_name": "selector", "synchronize": "torch_cuda"}
+_MISSING = "This copy of rocm_compat has no {!r}. To add it, run `rocm-migrate apply` again."
 
-_MODULES = {
-    "selector": "device device_name to_device",
-    "torch_cuda": (
-        "current_device device_guard get_device_name ipc_collect nvtx pin_memory "
-        "reset_accumulated_memory_stats reset_max_memory_allocated reset_max_memory_cached "
-        "reset_peak_memory_stats set_device synchronize"
-    ),
-    "streams": "Event Stream current_stream default_stream record_stream stream",
-    "cudart": "load_cudart",
-    "optional": "find_spec",
-    "trtexec": "trtexec_command",
-    "tensor_types": (
-        "BFloat16Tensor BoolTensor ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor "
-        "IntTensor LongTensor ShortTensor"
-    ),
-}
+
+class _NotCopied(ModuleNotFoundError):
+    @classmethod
+    def find_spec(cls, name: str, *_: Any) -> None:
+        if name.rpartition(".")[0] == __name__:
+            raise cls(_MISSING.format(name.rpartition(".")[2]))
 
 
 def __getattr__(name: str) -> Any:
-    for module, names in _MODULES.items():
-        if name in names.split():
-            value = getattr(importlib.import_module("." + module, __name__), name)
-            if module != "tensor_types":  # these depend on the device, so they are never kept
-                globals()[name] = value
-            return value
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        value = getattr(importlib.import_module("." + _COMMON.get(name, "_names"), __name__), name)
+    except _NotCopied:
+        raise AttributeError(_MISSING.format(name)) from None
+    return value if name.endswith("Tensor") else globals().setdefault(name, value)
+
+
+sys.meta_path.append(_NotCopied)  # Python asks it last, about a module that it has not found

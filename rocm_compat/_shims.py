@@ -5,12 +5,14 @@ from __future__ import annotations
 import importlib
 import os
 import sys
-from importlib.machinery import ModuleSpec
+from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
-from typing import Callable
+from typing import Callable, Iterable
+
+from . import _parts
 
 VERSION = "0.1.0"
-_REVISION = 2  # copies share their private packages only if these fit each other
+_REVISION = 3  # copies share their private packages only if these fit each other
 BACKENDS = ("tensorrt", "migraphx", "onnxruntime", "cpu")
 
 _NVIDIA_DRIVER_FILES = (
@@ -75,6 +77,8 @@ def shared(name: str) -> ModuleType:
     package.__spec__ = ModuleSpec(root, None, is_package=True)
     package.__path__ = []
     folders = sys.modules.setdefault(root, package).__path__
+    if folders is package.__path__:
+        sys.meta_path.append(_PartFinder(root, folders))
     here = os.path.dirname(os.path.abspath(__file__))
     if here not in folders:
         folders.append(here)
@@ -103,6 +107,27 @@ def stand_in_for(package: str, on_import: Callable[[], None] = lambda: None) -> 
     if not uses_nvidia():
         sys.modules.pop(package, None)  # NVIDIA's may be installed, and imports with no GPU
         sys.meta_path.insert(0, _AliasFinder(package, load))
+
+
+class _PartFinder:
+    """Looks in every copy for a module that the first copy lacks."""
+
+    def __init__(self, root: str, folders: Iterable[str]) -> None:
+        self._root = root
+        self._folders = folders
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        root, _, module = name.partition(".")
+        if root != self._root:
+            return None
+        packages = module.split(".")[:-1]
+        spec = PathFinder.find_spec(name, [os.path.join(f, *packages) for f in self._folders])
+        if spec is None and _parts.is_optional(module):
+            raise ModuleNotFoundError(
+                f"This copy of rocm_compat has no {module.replace('.', '/')}.py, because the "
+                "project did not use it. To add it, run `rocm-migrate apply` again."
+            )
+        return spec
 
 
 class _AliasFinder:

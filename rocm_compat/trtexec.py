@@ -22,7 +22,8 @@ from . import _shims, _unsupported
 from ._packages import np
 
 if TYPE_CHECKING:
-    from . import _device, _tensorrt  # noqa: F401
+    from . import _device  # noqa: F401
+    from ._tensorrt import calibration, parser  # noqa: F401
 
 PRECISIONS = ("fp16", "bf16", "int8", "fp8")
 SWITCHES = (

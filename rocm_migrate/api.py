@@ -1,6 +1,7 @@
 """All that a rule may import from the engine. `docs/writing-rules.md` is the guide."""
 
-from rocm_migrate.embedding.embedding import HelperCopy, helper_need, helper_sources
+from rocm_migrate.embedding.contents import helper_sources
+from rocm_migrate.embedding.embedding import HelperCopy, helper_need
 from rocm_migrate.embedding.rules import PYTHON_FILES, python_rule
 from rocm_migrate.embedding.source import PythonSource
 from rocm_migrate.engine import paths

@@ -13,7 +13,7 @@ from rocm_migrate.system.text import parse_toml
 FORMAT_VERSION = 1
 CHOICES = {
     "profile": ("portable", "minimal"),
-    "runtime": ("embed", "package"),
+    "runtime": ("embed", "package", "standalone"),
     "layout": ("auto", "single-source", "hip"),
     "hipify": ("auto", "builtin", "hipify-perl", "hipify-torch"),
     "fail_on": ("blocking", "manual", "mechanical"),

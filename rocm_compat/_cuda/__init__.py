@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from .._unsupported import refuse
-from . import bindings, cuda, cudart, nvrtc
+from .. import _parts
+from . import bindings, cuda, cudart
 
-__all__ = ["bindings", "cuda", "cudart", "nvrtc"]
+__all__ = ["bindings", "cuda", "cudart"]
+__all__ += _parts.names_of("cuda")
 
 __version__ = "12.6.0"
 
 
 def __getattr__(name: str) -> Any:
-    refuse("cuda", name)
+    return _parts.attribute("cuda", name)

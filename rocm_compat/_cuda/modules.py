@@ -11,8 +11,9 @@ from typing import Any
 from .._device import DeviceError, buffer_span
 from .._kernels import ATTRIBUTES, gpu
 from .calls import Handle
-from .nvrtc import IMAGE_START
 
+# Programs treat PTX as text, so the code is encoded as text too.
+IMAGE_START = b"// AMD GPU code from rocm_compat, in base64\n"
 _INVALID_IMAGE = 200
 
 CUdevice_attribute: Any = enum.IntEnum(  # type: ignore[misc]

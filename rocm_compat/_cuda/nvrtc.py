@@ -9,11 +9,9 @@ import os
 from typing import Any, Sequence
 
 from .._device import DeviceError, buffer_span
-from .._kernels import compile_source
+from .._kernels.compiler import compile_source
 from .._unsupported import refuse
-
-# Programs treat PTX as text, so the code is encoded as text too.
-IMAGE_START = b"// AMD GPU code from rocm_compat, in base64\n"
+from .modules import IMAGE_START
 
 
 class nvrtcResult(enum.IntEnum):

@@ -1,6 +1,5 @@
 """Compiles CUDA C++ with hiprtc, and launches it. PyCUDA's and NVRTC's stand-ins share this."""
 
-from .compiler import CompileError, compile_source
-from .modules import ATTRIBUTES, FUNCTION_ATTRIBUTES, gpu
+from .modules import ATTRIBUTES, FUNCTION_ATTRIBUTES, CompileError, gpu
 
-__all__ = ["ATTRIBUTES", "FUNCTION_ATTRIBUTES", "CompileError", "compile_source", "gpu"]
+__all__ = ["ATTRIBUTES", "FUNCTION_ATTRIBUTES", "CompileError", "gpu"]

@@ -11,7 +11,7 @@ from typing import Any, Iterator, Mapping, NamedTuple, Sequence
 from .. import _rocm
 from .._device import DeviceError
 from .headers import HEADERS, prelude
-from .modules import gpu
+from .modules import CompileError, gpu
 
 _TEXTS = POINTER(c_char_p)
 SIGNATURES: dict[str, tuple[Any, ...]] = {
@@ -35,10 +35,6 @@ _OPTIONS = {
     "std": "-std={}",
 }
 _SWITCHES = {"fmad=false": "-ffp-contract=off", "ftz=true": "-fgpu-flush-denormals-to-zero"}
-
-
-class CompileError(DeviceError):
-    """Its message is the compiler's log."""
 
 
 class Compiled(NamedTuple):

@@ -64,6 +64,10 @@ FUNCTION_ATTRIBUTES = (
 _BUFFER, _BUFFER_SIZE, _END = 1, 2, 3  # HIP_LAUNCH_PARAM_*
 
 
+class CompileError(DeviceError):
+    """Its message is the compiler's log."""
+
+
 class Gpu(HipDevice):
     """Modules and functions are plain integers."""
 

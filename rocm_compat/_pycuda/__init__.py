@@ -2,24 +2,15 @@
 
 from typing import Any
 
-from .._unsupported import refuse
-from . import compiler, cumath, driver, elementwise, gpuarray, reduction, tools
+from .. import _parts
+from . import driver, tools
 
-__all__ = [
-    "VERSION",
-    "VERSION_TEXT",
-    "compiler",
-    "cumath",
-    "driver",
-    "elementwise",
-    "gpuarray",
-    "reduction",
-    "tools",
-]
+__all__ = ["VERSION", "VERSION_TEXT", "driver", "tools"]
+__all__ += _parts.names_of("pycuda")
 
 VERSION = (2024, 1)
 VERSION_TEXT = "2024.1"
 
 
 def __getattr__(name: str) -> Any:
-    refuse("pycuda", name)
+    return _parts.attribute("pycuda", name)

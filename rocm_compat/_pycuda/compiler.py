@@ -8,7 +8,8 @@ import weakref
 from typing import Any, Sequence
 
 from .._device import current
-from .._kernels import compile_source, gpu
+from .._kernels import gpu
+from .._kernels.compiler import compile_source
 from .._unsupported import refuse
 from .functions import Function
 

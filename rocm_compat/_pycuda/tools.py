@@ -1,11 +1,11 @@
 """`pycuda.tools`."""
 
 import os
+import sys
 from typing import Any
 
 from .._unsupported import refuse
 from .driver import Context, Device
-from .elementwise import compiled
 
 
 def make_default_context() -> Context:
@@ -13,7 +13,8 @@ def make_default_context() -> Context:
 
 
 def clear_context_caches() -> None:
-    compiled.cache_clear()
+    if elementwise := sys.modules.get(f"{__package__}.elementwise"):
+        elementwise.compiled.cache_clear()
 
 
 def __getattr__(name: str) -> Any:

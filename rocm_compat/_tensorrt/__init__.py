@@ -9,15 +9,8 @@ converters hook its functions while they build a network.
 import sys
 from typing import Any
 
-from .._unsupported import refuse
+from .. import _parts
 from .builder import Builder
-from .calibration import (
-    IInt8Calibrator,
-    IInt8EntropyCalibrator,
-    IInt8EntropyCalibrator2,
-    IInt8LegacyCalibrator,
-    IInt8MinMaxCalibrator,
-)
 from .config import (
     IBuilderConfig,
     IOptimizationProfile,
@@ -56,50 +49,8 @@ from .interfaces import (
 )
 from .layers.base import ILayer, ITensor
 from .layers.detection import INMSLayer
-from .layers.indexing import IGatherLayer, INonZeroLayer, IOneHotLayer, IScatterLayer, ISliceLayer
-from .layers.linear import IEinsumLayer, IFullyConnectedLayer, IMatrixMultiplyLayer
-from .layers.loops import (
-    IIteratorLayer,
-    ILoop,
-    ILoopBoundaryLayer,
-    ILoopOutputLayer,
-    IRecurrenceLayer,
-    ITripLimitLayer,
-)
-from .layers.pointwise import (
-    IActivationLayer,
-    ICastLayer,
-    IDequantizeLayer,
-    IElementWiseLayer,
-    IIdentityLayer,
-    IParametricReLULayer,
-    IQuantizeLayer,
-    IScaleLayer,
-    ISelectLayer,
-    IUnaryLayer,
-)
-from .layers.reductions import (
-    ICumulativeLayer,
-    ILRNLayer,
-    INormalizationLayer,
-    IReduceLayer,
-    ISoftMaxLayer,
-    ITopKLayer,
-)
-from .layers.sampling import IGridSampleLayer, IResizeLayer
-from .layers.shapes import (
-    IConcatenationLayer,
-    IConstantLayer,
-    IFillLayer,
-    IShapeLayer,
-    IShuffleLayer,
-    ISqueezeLayer,
-    IUnsqueezeLayer,
-)
-from .layers.windows import IConvolutionLayer, IDeconvolutionLayer, IPaddingLayer, IPoolingLayer
 from .logger import ILogger, Logger
 from .network import INetworkDefinition
-from .parser import OnnxParser, ParserError
 from .plugins import (
     IPluginRegistry,
     IPluginV2,
@@ -109,7 +60,6 @@ from .plugins import (
     get_plugin_registry,
     init_libnvinfer_plugins,
 )
-from .refit import OnnxParserRefitter, Refitter
 from .runtime import Runtime
 
 __version__ = VERSION
@@ -123,8 +73,12 @@ __all__ = [
     name
     for name, value in list(globals().items())
     if getattr(value, "__module__", "").startswith(__name__) and name != "Enumeration"
-]
+] + _parts.names_of("tensorrt")
 
 
 def __getattr__(name: str) -> Any:
-    refuse("tensorrt", name)
+    return globals().setdefault(name, _parts.attribute("tensorrt", name))
+
+
+def __dir__() -> "list[str]":
+    return sorted({*globals(), *__all__})

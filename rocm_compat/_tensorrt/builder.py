@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Iterable, Mapping
 
+from .. import _parts
 from .._unsupported import DLA
-from . import backends, calibration
+from . import backends
 from .config import IBuilderConfig, IOptimizationProfile
 from .engine import ICudaEngine
 from .engine_file import Plan, Profile
@@ -18,11 +19,25 @@ from .layers.base import ILayer
 from .logger import ILogger, call_back, fails_with, log_warning
 from .network import INetworkDefinition
 from .plugins import IPluginRegistry, get_plugin_registry
-from .refit import RefittableGraph
 
 _PRECISIONS = ("FP16", "BF16", "INT8", "FP8", "INT4", "FP4")
 _REFIT_FLAGS = ("REFIT", "REFIT_IDENTICAL", "REFIT_INDIVIDUAL", "STRIP_PLAN")
 _PHASE = "Building engine"
+
+
+class _RefittableGraph(Graph):
+    """Folds nothing that comes from the user's weights, so that the engine still holds them."""
+
+    keeps_weights = True
+
+    def add(self, proto: Any, scope: Mapping[str, Value]) -> list[Value]:
+        results = super().add(proto, scope)
+        if proto.op_type == "Shape" and results[0].is_known:
+            return [Value.constant(results[0].data)]
+        return results
+
+    def _may_fold(self, operands: Iterable[Value]) -> bool:
+        return not any(value.origin or (value.node and value.is_known) for value in operands)
 
 
 class Builder(Sealed):
@@ -110,7 +125,7 @@ class Builder(Sealed):
     def _plan(self, network: INetworkDefinition, config: IBuilderConfig) -> Plan:
         is_refittable = any(config.get_flag(BuilderFlag[name]) for name in _REFIT_FLAGS)
         if is_refittable or network._graph.keeps_weights:
-            network._lower_on((RefittableGraph if is_refittable else Graph)(network._graph.opset))
+            network._lower_on((_RefittableGraph if is_refittable else Graph)(network._graph.opset))
         model, profiles = self._checked_model(network, config)
         origins = {name: value.origin for name, value in model.weights.items() if value.origin}
         self._warn_of_differences(network, config)
@@ -178,11 +193,11 @@ class Builder(Sealed):
     def _ranges(
         self, network: INetworkDefinition, config: IBuilderConfig, model: Model, first: Profile
     ) -> dict[str, float]:
-        ranges = {}
+        ranges: dict[str, float] = {}
         if config.int8_calibrator is not None:
             chosen = config._calibration_profile
             profile = {**first, **(chosen._shapes if chosen else {})}
-            ranges = calibration.calibrate(
+            ranges = _parts.load("_tensorrt.calibration").calibrate(
                 config.int8_calibrator,
                 model,
                 {name: profile[name][1] for name in first},

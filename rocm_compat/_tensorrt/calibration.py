@@ -1,4 +1,4 @@
-"""INT8: calibrators, their cache, and quantizing a graph by the ranges that they measure."""
+"""INT8 calibrators and their cache, and measuring the range of each tensor."""
 
 from __future__ import annotations
 
@@ -8,19 +8,16 @@ import struct
 from typing import Any, Mapping
 
 from .._device import buffer_span, current
-from .._packages import Array, np, onnx
 from .backends import attempt, byte_size
 from .enums import CalibrationAlgoType
-from .graph import Graph, GraphError, Model, Shape, Value, export, load
-from .graph.builder import attributes_of
+from .graph import Graph, GraphError, Model, Shape, export, load
 from .graph.model import opset_of, upstream
+from .graph.quantizing import LEVELS, QUANTIZED
 from .graph.value import FLOAT, FLOATS
 from .logger import ILogger, call_back, log_info, log_warning
 
 # The lines that follow are as in TensorRT's caches. The header is not, so TensorRT ignores ours.
 _CACHE_HEADER = "ROCM_COMPAT-1-MinMaxCalibration"
-_QUANTIZED = ("Conv", "Gemm", "MatMul")
-_LEVELS = 127
 
 
 class IInt8Calibrator:
@@ -69,7 +66,7 @@ def calibrate(
     inputs, outputs = load(model, shapes)
     operands = dict(inputs)
     for value in upstream(outputs.values()):
-        if value.node and value.node.proto.op_type in _QUANTIZED:
+        if value.node and value.node.proto.op_type in QUANTIZED:
             sources = [value.node.inputs[name] for name in value.node.proto.input[:2]]
             operands.update({v.label: v for v in sources if v.weights is None})
     operands = {name: value for name, value in operands.items() if value.dtype in FLOATS}
@@ -105,7 +102,7 @@ def calibrate(
             logger, "INT8 is calibrated by each tensor's largest value: check the accuracy."
         )
     ranges = {name: peak for name, peak in ranges.items() if math.isfinite(peak)}
-    lines = [f"{name}: {struct.pack('>f', peak / _LEVELS).hex()}" for name, peak in ranges.items()]
+    lines = [f"{name}: {struct.pack('>f', peak / LEVELS).hex()}" for name, peak in ranges.items()]
     cache = "\n".join([_CACHE_HEADER, *lines, ""]).encode()
     is_oldest = _required_arguments(calibrator.write_calibration_cache) == 2
     arguments = buffer_span(cache) if is_oldest else [memoryview(cache)]
@@ -143,63 +140,8 @@ def _read_cache(cache: Any) -> dict[str, float]:
     try:
         rows = [line.rsplit(": ", 1) for line in text.splitlines()[1:] if line]
         return {
-            name: struct.unpack(">f", bytes.fromhex(scale.zfill(8)))[0] * _LEVELS
+            name: struct.unpack(">f", bytes.fromhex(scale.zfill(8)))[0] * LEVELS
             for name, scale in rows
         }
     except (ValueError, struct.error):
         return {}
-
-
-class QuantizingGraph(Graph):
-    """Wraps the operands of products in quantize and dequantize, which back ends fuse to INT8."""
-
-    def __init__(self, opset: int, ranges: Mapping[str, float]) -> None:
-        super().__init__(opset)
-        self._ranges = ranges
-
-    def add(self, proto: Any, scope: Mapping[str, Value]) -> list[Value]:
-        if proto.op_type not in _QUANTIZED:
-            return super().add(proto, scope)
-        a, b, *bias = (scope[name] for name in proto.input if name)
-        if not (self._peak(a) > 0 and self._peak(b) > 0):
-            return super().add(proto, scope)
-        op, attributes = proto.op_type, attributes_of(proto)
-        gains = None
-        if b.weights is not None and b.rank > 1:
-            b, gains = _levelled(op, attributes, b.array())
-        operands = {"a": self._round(a), "b": self._round(b)}
-        (y,) = super().add(onnx.helper.make_node(op, operands, ["y"], **attributes), operands)
-        along_channels = [-1, *[1] * (b.rank - 2)] if op == "Conv" else [-1]
-        if gains is not None:
-            y = self.op("Mul", y, gains.reshape(along_channels))
-        if bias and op == "Conv":
-            y = self.op("Add", y, self.op("Reshape", bias[0], along_channels))
-        elif bias:
-            y = self.op("Add", y, self.op("Mul", bias[0], attributes.get("beta", 1.0)))
-        return [y]
-
-    def _peak(self, value: Value) -> float:
-        if value.dtype != FLOAT:
-            return 0
-        if value.weights is not None:
-            return float(np.abs(value.array()).max(initial=0))
-        return self._ranges.get(value.label, 0)
-
-    def _round(self, value: Value) -> Value:
-        scale, zero = np.float32(self._peak(value) / _LEVELS), np.int8(0)
-        return self.op(
-            "DequantizeLinear", self.op("QuantizeLinear", value, scale, zero), scale, zero
-        )
-
-
-def _levelled(op: str, attributes: Mapping[str, Any], weights: Array) -> tuple[Value, Array]:
-    """Weights whose output channels all peak at 1, and what each channel was divided by.
-
-    With one scale for all, a weak channel would round to zero. ONNX has a scale for each channel
-    only from operator set 13 on.
-    """
-    channel = 0 if op == "Conv" or attributes.get("transB") else weights.ndim - 1
-    others = tuple(axis for axis in range(weights.ndim) if axis != channel)
-    gains = np.abs(weights).max(others, keepdims=True)
-    gains[gains == 0] = 1
-    return Value.constant(weights / gains), gains

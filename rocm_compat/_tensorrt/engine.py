@@ -7,7 +7,6 @@ from typing import Any, Callable, Iterator, TypeVar
 
 from .. import _device
 from . import backends
-from .calibration import QuantizingGraph
 from .config import IRuntimeConfig, ISerializationConfig
 from .context import IExecutionContext, Variant
 from .engine_file import Plan
@@ -22,6 +21,7 @@ from .enums import (
 from .foundation import IS_BEFORE_10, DataType, Dims, IHostMemory, Sealed, from_onnx
 from .graph import Graph, GraphError, Shape, Value, export, load
 from .graph.model import opset_of
+from .graph.quantizing import QuantizingGraph
 from .inspector import EngineInspector
 from .interfaces import IGpuAllocator
 from .logger import ILogger, fails_with, log_info, log_warning

@@ -4,18 +4,30 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
+from .. import _parts
 from .._device import buffer_span
 from .enums import NetworkDefinitionCreationFlag, TensorFormat
 from .foundation import DataType, Dims, Weights, from_onnx, item_or_none, to_onnx
 from .graph import Graph, GraphError, Model, Value, export
 from .graph.model import add_model
-from .layers.adding import LayerAdder
-from .layers.base import ILayer, ITensor
-from .layers.loops import ILoop
-from .logger import ILogger, fails_with
+from .layers.base import ILayer, ITensor, LayerList
+from .logger import fails_with
+from .plugins import IPluginV2, IPluginV2Layer
 
 
-class INetworkDefinition(LayerAdder):
+class _LayerMethod:
+    """An `add_*` method. It comes from `layers.adding`, which a project's copy may lack."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __get__(self, network: Any, owner: type) -> Any:
+        method = vars(_parts.load("_tensorrt.layers.adding").LayerAdder)[self._name]
+        setattr(INetworkDefinition, self._name, method)
+        return method.__get__(network, owner)
+
+
+class INetworkDefinition(LayerList):
     name = "Unnamed Network 0"
     has_explicit_precision = False
     error_recorder = None
@@ -26,18 +38,10 @@ class INetworkDefinition(LayerAdder):
     num_outputs = property(lambda self: len(self._outputs))
 
     def __init__(self, builder: Any, flags: int) -> None:
+        super().__init__(builder.logger)
         self._builder = builder
-        self._logger: ILogger = builder.logger
         self._flags = flags
-        self._graph = Graph()
-        self._layers = []
-        self._inputs: list[ITensor] = []
-        self._outputs: list[ITensor] = []
-        self._weights_names: dict[tuple[int, int], str] = {}  # by address and size
         self._marked_refittable: set[str] = set()
-
-    def __len__(self) -> int:
-        return len(self._layers)
 
     def __getitem__(self, index: int) -> ILayer:
         return self._layers[index]
@@ -85,8 +89,15 @@ class INetworkDefinition(LayerAdder):
     def are_weights_marked_refittable(self, name: str) -> bool:
         return name in self._marked_refittable
 
-    def add_loop(self) -> ILoop:
-        return ILoop(self)
+    def add_plugin_v2(self, inputs: Sequence[ITensor], plugin: IPluginV2) -> IPluginV2Layer:
+        if not isinstance(plugin, IPluginV2):
+            raise TypeError(f"expected a plugin from the registry, not {type(plugin).__name__}")
+        return self._add(IPluginV2Layer, inputs, plugin=plugin)
+
+    def add_plugin_v3(
+        self, inputs: Sequence[ITensor], shape_inputs: Sequence[ITensor], plugin: IPluginV2
+    ) -> IPluginV2Layer:
+        return self.add_plugin_v2([*inputs, *shape_inputs], plugin)
 
     def get_input(self, index: int) -> ITensor | None:
         return item_or_none(self._inputs, index)
@@ -132,6 +143,10 @@ class INetworkDefinition(LayerAdder):
             if _binding_type(tensor) != tensor._value().dtype:
                 model = _retype_input(g, model, tensor.name, _binding_type(tensor))
         return model
+
+
+for _name in _parts.NETWORK_METHODS:
+    setattr(INetworkDefinition, _name, _LayerMethod(_name))
 
 
 def _binding_type(tensor: ITensor) -> int:

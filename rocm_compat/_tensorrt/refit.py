@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from .. import _device
 from .._device import Place, buffer_span
@@ -17,21 +17,6 @@ from .parser import ModelReader, ParserError
 
 if TYPE_CHECKING:
     from .engine import ICudaEngine
-
-
-class RefittableGraph(Graph):
-    """Folds nothing that comes from the user's weights, so that the engine still holds them."""
-
-    keeps_weights = True
-
-    def add(self, proto: Any, scope: Mapping[str, Value]) -> list[Value]:
-        results = super().add(proto, scope)
-        if proto.op_type == "Shape" and results[0].is_known:
-            return [Value.constant(results[0].data)]
-        return results
-
-    def _may_fold(self, operands: Iterable[Value]) -> bool:
-        return not any(value.origin or (value.node and value.is_known) for value in operands)
 
 
 class Refitter(Sealed):

@@ -42,7 +42,11 @@ def selection_options(command: Command) -> Command:
             "--jobs", type=click.IntRange(1), metavar="N", help="Use N processes at most."
         ),
         _choice("profile", "minimal leaves code that already works on ROCm alone."),
-        _choice("runtime", "Copy rocm_compat into the project, or import it from this package."),
+        _choice(
+            "runtime",
+            "Where the ported code gets rocm_compat: a copy in the project (embed), the "
+            "rocm-migrate package (package), or the rocm-compat package (standalone).",
+        ),
         _choice("layout", "How ported CUDA C++ is laid out."),
         _choice("hipify", "The engine that renames CUDA's API."),
     ]

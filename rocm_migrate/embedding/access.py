@@ -8,15 +8,17 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from rocm_migrate.embedding.embedding import INSTALLED_HELPER, HelperCopy, module_providing
+from rocm_migrate.embedding.contents import modules_for_pytorch, modules_providing
+from rocm_migrate.embedding.embedding import INSTALLED, HelperCopy, has_modules, runtime_of
 from rocm_migrate.embedding.file_imports import FileImports, replaceable_names
 from rocm_migrate.embedding.import_order import insert_in_order
 from rocm_migrate.embedding.placement import HELPER, Placement, own_namesake, place
 from rocm_migrate.embedding.reach import finds_helper, is_shipped
 from rocm_migrate.embedding.search_path import import_roots
+from rocm_migrate.embedding.usage import any_escapes
 from rocm_migrate.engine.edits import Edit
 from rocm_migrate.engine.findings import Fix, Need
-from rocm_migrate.engine.paths import join, parent, relative
+from rocm_migrate.engine.paths import parent, relative
 from rocm_migrate.languages.packaging.declarations import PACKAGING_FILES
 from rocm_migrate.languages.python import ranks
 from rocm_migrate.languages.python.modules import modules_in
@@ -25,6 +27,7 @@ from rocm_migrate.languages.python.source import PythonCode
 from rocm_migrate.languages.python.syntax import first_line
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
+_HAVE_HELPER_NAMES = (["optional"], ["selector"], ["torch_cuda"])  # as in `optional.tensorrt`
 
 
 class RuntimeAccess:
@@ -94,30 +97,36 @@ class RuntimeAccess:
             if name.startswith(f"{HELPER}.")
             for word in name.split(".")[1:2]
         )
-        modules = {*modules, *filter(None, map(module_providing, used))}
+        modules = {*modules, *_modules_of(used)}
         return Fix([source.edit(statement, text)], [*self.needs(modules), *needs], unsafe)
 
     def needs(self, modules: Iterable[str]) -> list[Need]:
         """Only the helper's files, for a fix that brings its own import."""
-        if self._source.project.settings.runtime == "package":
-            return [INSTALLED_HELPER]
+        if installed := INSTALLED.get(runtime_of(self._source.project)):
+            return [installed[0]]
         return [HelperCopy(self._placement.home, frozenset(modules), self._placement.loaders)]
 
     def missing(self, target: str) -> Fix | None:
-        """A fix that adds the module behind a name of the helper, if the project lacks it."""
-        module = module_providing(target.rpartition(f"{HELPER}.")[2].partition(".")[0])
+        """A fix that adds the files behind a dotted name in the helper, if the copy lacks any."""
         project, home = self._source.project, self._placement.home
-        if (
-            not module
-            or not home
-            or target.startswith("rocm_migrate.")
-            or self._is_namesake(target)
-        ):
+        if not home or target.startswith("rocm_migrate.") or self._is_namesake(target):
             return None
-        file = f"{module}.py"
-        if project.is_taken(join(home, file)) or project.glob(join(HELPER, file)):
+        words = target.rpartition(HELPER)[2].split(".")[1:]
+        modules = _modules_of(words[:2] if words[:1] in _HAVE_HELPER_NAMES else words[:1])
+        if not words and self._escapes(target):
+            modules = set(modules_for_pytorch())
+        copies = [parent(path) for path in project.glob(f"{HELPER}/__init__.py")]
+        homes = [home] if home in copies else copies
+        if not modules or any(project.fact(has_modules, h, frozenset(modules)) for h in homes):
             return None
-        return Fix(needs=self.needs([module]), unsafe_because=self._placement.unsafe_because)
+        return Fix(needs=self.needs(modules), unsafe_because=self._placement.unsafe_because)
+
+    def _escapes(self, target: str) -> bool:
+        """Whether the file gives the helper itself to `getattr`, or to other code."""
+        source = self._source
+        aliases = [item.name for item in source.names.imports if item.target == target]
+        nodes = (node for alias in aliases for node in source.names.mentions(alias))
+        return any_escapes(source.project, [(source, n) for n in nodes if isinstance(n, ast.Name)])
 
     def repair(self, item: Imported) -> Fix | None:
         """A fix for an import of the helper that no longer finds it, as after a move."""
@@ -136,7 +145,7 @@ class RuntimeAccess:
         ):
             return None
         modules = self._modules_used_in(source.text((0, len(source.code))))
-        modules |= set(filter(None, map(module_providing, after.split(".")[1:2])))
+        modules |= _modules_of(after.split(".")[1:2])
         if not package and not (is_shipped(source) and "" not in placement.parents):
             copy = HelperCopy(placement.home, frozenset(modules), import_roots(source))
             return Fix(needs=[copy], unsafe_because=placement.unsafe_because)
@@ -163,13 +172,19 @@ class RuntimeAccess:
 
     def _modules_used_in(self, text: str) -> set[str]:
         used = re.findall(rf"\b{re.escape(self.name)}\.(\w+)", text)
-        return set(filter(None, map(module_providing, used)))
+        return _modules_of(used)
 
     @cached_property
     def _placement(self) -> Placement:
-        if self._source.project.settings.runtime == "package":
-            reason = "pip builds without rocm-migrate, unless [build-system] requires it"
-            return Placement("", ("rocm_migrate",), (), reason if self._is_setup_script else None)
+        project = self._source.project
+        if installed := INSTALLED.get(runtime_of(project)):
+            requirement, package = installed
+            reason = None
+            if self._is_setup_script:
+                reason = f"pip builds without {requirement.package}, unless [build-system] lists it"
+            elif not package and (namesake := project.fact(own_namesake)):
+                reason = f"{namesake} has the helper's name; rename it, or pass --runtime package"
+            return Placement("", (package,), (), reason)
         placement = place(self._source)
         if self._is_setup_script:
             return placement._replace(parents=("",), loaders=())
@@ -287,6 +302,10 @@ class RuntimeAccess:
         body = self._source.tree.body
         has_docstring = ast.get_docstring(self._source.tree, clean=False) is not None
         return next(s for s in body[has_docstring:] if getattr(s, "module", "") != "__future__")
+
+
+def _modules_of(names: Iterable[str]) -> set[str]:
+    return {module for name in names for module in modules_providing(name)}
 
 
 def _dotted(package: str) -> str:

@@ -2,24 +2,43 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 
-from rocm_migrate import rocm_compat
+from rocm_migrate.embedding.contents import (
+    files_for,
+    helper_sources,
+    modules_providing,
+    names_defined_in,
+)
 from rocm_migrate.embedding.packaging_lists import ship_helper
 from rocm_migrate.embedding.placement import HELPER, home_for
 from rocm_migrate.engine.companions import FileState, file_state
 from rocm_migrate.engine.findings import Concern, Need, Requirement
 from rocm_migrate.engine.generated import is_generated, stamp
-from rocm_migrate.engine.paths import is_within, join, parent, relative
+from rocm_migrate.engine.paths import is_within, join, last_part, parent, relative
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
-from rocm_migrate.languages.python.modules import modules_in
+from rocm_migrate.languages.packaging.declarations import PACKAGING_FILES
 
-INSTALLED_HELPER = Requirement("rocm-migrate", "provides rocm_compat")
+# For each value of --runtime that adds no copy: the package to install, and what to import it from.
+INSTALLED = {
+    "package": (Requirement("rocm-migrate", "provides rocm_compat"), "rocm_migrate"),
+    "standalone": (
+        Requirement(
+            "rocm-compat",
+            "provides rocm_compat. It is not on PyPI: install it from the rocm_compat folder of "
+            "rocm-migrate's repository, as a wheel or a git URL",
+        ),
+        "",
+    ),
+}
+_DEPENDENCY_FILES = ("*requirements*.txt", "*requirements*.in", "requirements/*", *PACKAGING_FILES)
+_DEPENDENCY = re.compile(
+    rb"(?im)^[^#\n]*(?:\brocm-compat\b|\brocm_compat(?:-\d|\s*@)|\S#\S*subdirectory=rocm_compat)"
+)
 _LOADER = '''\
 """Lets the scripts in this folder import the project's rocm_compat."""
 
@@ -32,45 +51,6 @@ _spec = importlib.util.spec_from_file_location(__name__, os.path.normpath(_path)
 sys.modules[__name__] = importlib.util.module_from_spec(_spec)
 _spec.loader.exec_module(sys.modules[__name__])
 '''
-
-
-@cache
-def helper_sources() -> dict[str, bytes]:
-    """Each file of this release's helper, by its path inside the helper."""
-    folder = Path(rocm_compat.__file__).parent
-    return {
-        file.relative_to(folder).as_posix(): file.read_bytes().replace(b"\r\n", b"\n")
-        for file in sorted(folder.rglob("*.py"))
-    }
-
-
-@cache
-def module_providing(name: str) -> str | None:
-    """The helper's module that has this name, or that gives it to `rocm_compat`."""
-    if f"{name}.py" in helper_sources():
-        return name
-    names = rocm_compat._MODULES
-    return next((module for module, given in names.items() if name in given.split()), None)
-
-
-def _module_of(file: str) -> str:
-    return file.partition("/")[0].removesuffix(".py")
-
-
-def _files_for(modules: Iterable[str]) -> list[str]:
-    """The files of these top-level modules, and of all that they import."""
-    sources = helper_sources()
-    wanted = list(dict.fromkeys(modules))
-    for module in wanted:
-        # The package's own `__init__` loads the rest only on use.
-        files = (file for file in sources if _module_of(file) == module != "__init__")
-        for file in files:
-            to_top = "." * (file.count("/") + 1)
-            for imported in sorted(modules_in(sources[file])):
-                name = imported.removeprefix(to_top).partition(".")[0]
-                if imported.startswith(to_top) and name and name not in wanted:
-                    wanted.append(name)
-    return [file for file in sources if _module_of(file) in {"__init__", *wanted}]
 
 
 @dataclass(frozen=True)
@@ -94,8 +74,9 @@ class HelperCopy(Need):
                     _write(plan, f"{nearby}.py", _LOADER.format(path=literal).encode())
         for home, wanted in sorted(modules.items()):
             # A copy is of one release, so what is already there is brought up to date too.
-            inside = (path for path in plan.project.glob("*.py") if is_within(path, home))
-            files = _files_for([*wanted, *(_module_of(path[len(home) + 1 :]) for path in inside)])
+            present = _files_in(plan.project, home)
+            wanted |= _modules_of_names_in(plan.project, _outdated(plan.project, home, present))
+            files = files_for(plan.project, wanted, present)
             for file in files:
                 _write(plan, f"{home}/{file}", helper_sources()[file])
             ship_helper(plan, home, sorted({parent(file) for file in files}))
@@ -103,9 +84,49 @@ class HelperCopy(Need):
 
 def helper_need(project: Project, path: str, modules: Iterable[str]) -> Need:
     """The helper for a file that is not Python, and runs one of these modules by its path."""
-    if project.settings.runtime == "package":
-        return INSTALLED_HELPER
+    if installed := INSTALLED.get(runtime_of(project)):
+        return installed[0]
     return HelperCopy(home_for(project, path), frozenset(modules))
+
+
+def runtime_of(project: Project) -> str:
+    """The --runtime setting. A project that requires the helper's own package gets no copy."""
+    runtime = project.settings.runtime
+    return "standalone" if runtime == "embed" and project.fact(_requires_helper) else runtime
+
+
+def _requires_helper(project: Project) -> bool:
+    texts = (project.read(path) or b"" for path in project.glob(*_DEPENDENCY_FILES))
+    is_required = any(b"compat" in text and _DEPENDENCY.search(text) for text in texts)
+    return is_required and not project.glob(f"{HELPER}/__init__.py")
+
+
+def has_modules(project: Project, home: str, modules: frozenset[str]) -> bool:
+    """Whether the copy at `home` has all that the project uses of these modules."""
+    present = _files_in(project, home)
+    if outdated := _outdated(project, home, present):
+        # Another release divided the code differently, so only the top-level modules are compared.
+        modules -= _modules_of_names_in(project, outdated) | {"_names"}
+        return all(f"{module}.py" in present for module in modules)
+    files = files_for(project, modules, present)
+    return all(project.is_taken(f"{home}/{file}") for file in files)
+
+
+def _files_in(project: Project, home: str) -> list[str]:
+    return [path[len(home) + 1 :] for path in project.glob("*.py") if is_within(path, home)]
+
+
+def _outdated(project: Project, home: str, files: Iterable[str]) -> list[str]:
+    sources = helper_sources()
+    paths = {f"{home}/{file}": sources[file] for file in files if file in sources}
+    return [path for path in paths if file_state(project, path, paths[path]) is FileState.STALE]
+
+
+def _modules_of_names_in(project: Project, outdated: Iterable[str]) -> set[str]:
+    """A name may have moved to another module since these files were made. It must keep working."""
+    top_level = (path for path in outdated if last_part(parent(path)) == HELPER)
+    names = (name for path in top_level for name in names_defined_in(project.read(path) or b""))
+    return {module for name in names for module in modules_providing(name)}
 
 
 def _has_copy(project: Project, folder: str) -> bool:

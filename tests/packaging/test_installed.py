@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from rocm_migrate.api import helper_sources
 from tests.support import CHECKOUT, Sandbox, run
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
@@ -53,6 +54,26 @@ def test_the_demo_runs_after_a_port_by_the_wheel(project, repository, tmp_path):
     assert "loss 0.0" in project.python("train.py").stdout
     assert project.python("serve.py").stdout == "classes [0, 1]\n"
     assert "hipGetLastError" in project.read("kernels/row_sum.hip")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_helper_installs_alone(project, repository, tmp_path, source):
+    requirement = f"git+{repository.as_uri()}#subdirectory=rocm_compat"
+    if source == "wheel":
+        run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, repository / "rocm_compat")
+        [requirement] = tmp_path.glob("rocm_compat-*.whl")
+    site = tmp_path / "site"
+    run(*PIP, "install", "--no-build-isolation", "--no-index", "--target", site, requirement)
+    installed = {file.relative_to(site).as_posix() for file in site.rglob("*.py")}
+    assert installed == {f"rocm_compat/{file}" for file in helper_sources()}
+
+    program = "import tensorrt as trt\nprint(trt.Builder(trt.Logger()).num_DLA_cores)\n"
+    project.write({"main.py": program}).apply("--runtime", "standalone")
+    assert not list(project.root.glob("rocm_compat*"))
+    assert project.python("main.py", path=[site]).stdout == "0\n"
+    project.write({"requirements.txt": f"{requirement}\n", "new.py": program}).apply()
+    assert not list(project.root.glob("rocm_compat*"))
+    assert project.python("new.py", path=[site]).stdout == "0\n"
 
 
 def test_a_git_url_gives_the_same_patch_as_the_checkout(project, repository, tmp_path):

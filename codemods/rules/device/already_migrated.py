@@ -1,4 +1,4 @@
-"""A place that uses `rocm_compat` is already ported.
+"""Code that uses `rocm_compat` is already ported.
 
 ```diff
 train.py:
@@ -6,9 +6,10 @@ train.py:
 ! model.to(rocm_compat.device())
 ```
 
-It counts as `works`, so `apply` never lowers a project's score. If the project's copy lacks the
-module behind the name, perhaps because you wrote the call yourself, the fix adds that module. If a
-file was moved to where it cannot import the helper, the fix corrects the import or adds a loader.
+It counts as `works`, so `apply` never lowers a project's score. If the project's copy lacks a
+module that the code needs, perhaps because you added the code after the port, the fix adds that
+module. If a file was moved to where it cannot import the helper, the fix corrects the import or
+adds a loader.
 """
 
 import ast
@@ -28,8 +29,9 @@ def already_migrated(
             message = "This import no longer finds rocm_compat, so the file fails on any machine."
             yield source.mechanical(node, message, repair)
             return
-        items = imported_by(node) if isinstance(node, ast.ImportFrom) else ()
-        targets = [item.target for item in items if _HELPER in item.module.split(".")]
+        is_from = isinstance(node, ast.ImportFrom)
+        names = [item.target if is_from else item.module for item in imported_by(node)]
+        targets = [name for name in names if _HELPER in name.split(".")]
     else:
         owner = source.qualified(node.value) if isinstance(node.value, ast.Name) else None
         is_use = owner and owner.rpartition(".")[2] == _HELPER
@@ -37,6 +39,11 @@ def already_migrated(
     fixes = [fix for target in targets if (fix := source.runtime.missing(target))]
     if fixes:
         fix = fixes[0]._replace(needs=[need for fix in fixes for need in fix.needs])
-        yield source.mechanical(node, "The project's copy of rocm_compat lacks this.", fix)
-    elif targets:
+        yield source.mechanical(
+            node,
+            "The project's copy of rocm_compat lacks a module that this code needs, so the code "
+            "fails on any machine. The fix adds the module.",
+            fix,
+        )
+    elif any(not target.endswith(_HELPER) for target in targets):
         yield source.works(node, "This goes through rocm_compat, and so is already ported.")

@@ -77,7 +77,8 @@ def _uses(text: str, within: Span, depth: int = 0) -> Iterator[tuple[Span, str, 
 
 def _fix(place: tuple[int, int], source: Source) -> Fix:
     need = helper_need(source.project, source.path, ["trtexec"])
-    command, unsafe = "python3 -m rocm_migrate.rocm_compat.trtexec", None
+    is_in_tool = source.project.settings.runtime == "package"
+    command, unsafe = f"python3 -m {'rocm_migrate.' * is_in_tool}rocm_compat.trtexec", None
     if isinstance(need, HelperCopy):
         path = paths.relative(f"{need.home}/trtexec.py", source.folder)
         command = 'python3 "$(dirname "$0")/{}"'.format(re.sub(r'[$`"\\]', r"\\\g<0>", path))

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence, TypeVar
+from typing import Any, Sequence
 
 from ..enums import GatherMode
-from ..foundation import DataType, Sealed
-from ..plugins import IPluginV2, IPluginV2Layer
-from . import detection, indexing, linear, pointwise, reductions, sampling, shapes, windows
-from .base import ILayer, ITensor
+from ..foundation import DataType
+from . import detection, indexing, linear, loops, pointwise, reductions, sampling, shapes, windows
+from .base import ITensor, LayerList
 
-Layer = TypeVar("Layer", bound=ILayer)
 Sizes = Sequence[int]
 
 
-class LayerAdder(Sealed):
-    _layers: list[ILayer]
-
-    def _add(self, kind: type[Layer], inputs: Sequence[ITensor], /, **settings: Any) -> Layer:
-        layer = kind(self, inputs)  # type: ignore[arg-type]
-        for name, value in settings.items():
-            setattr(layer, name, value)
-        self._layers.append(layer)
-        return layer
+class LayerAdder(LayerList):
+    """INetworkDefinition borrows these methods. `_parts.NETWORK_METHODS` must list each one."""
 
     def add_activation(self, input: ITensor, type: Any) -> pointwise.IActivationLayer:
         return self._add(pointwise.IActivationLayer, [input], type=type)
@@ -227,12 +218,5 @@ class LayerAdder(Sealed):
     ) -> detection.INMSLayer:
         return self._add(detection.INMSLayer, [boxes, scores, max_output_boxes_per_class])
 
-    def add_plugin_v2(self, inputs: Sequence[ITensor], plugin: IPluginV2) -> IPluginV2Layer:
-        if not isinstance(plugin, IPluginV2):
-            raise TypeError(f"expected a plugin from the registry, not {type(plugin).__name__}")
-        return self._add(IPluginV2Layer, inputs, plugin=plugin)
-
-    def add_plugin_v3(
-        self, inputs: Sequence[ITensor], shape_inputs: Sequence[ITensor], plugin: IPluginV2
-    ) -> IPluginV2Layer:
-        return self.add_plugin_v2([*inputs, *shape_inputs], plugin)
+    def add_loop(self) -> loops.ILoop:
+        return loops.ILoop(self)

@@ -7,7 +7,7 @@ lowered only when a result is needed, and a change drops what was lowered from i
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, Callable, Sequence
+from typing import Any, Callable, Sequence, TypeVar
 
 from ..._device import buffer_span
 from ..enums import LayerType, TensorFormat, TensorLocation
@@ -17,8 +17,29 @@ from ..graph.model import in_order
 from ..graph.value import FLOATS, Origin
 from ..logger import ILogger, fails_with
 
-if TYPE_CHECKING:
-    from ..network import INetworkDefinition
+Layer = TypeVar("Layer", bound="ILayer")
+
+
+class LayerList(Sealed):
+    """The part of a network that its layers and tensors use."""
+
+    def __init__(self, logger: ILogger) -> None:
+        self._logger = logger
+        self._graph = Graph()
+        self._layers: list[ILayer] = []
+        self._inputs: list[ITensor] = []
+        self._outputs: list[ITensor] = []
+        self._weights_names: dict[tuple[int, int], str] = {}  # by address and size
+
+    def __len__(self) -> int:
+        return len(self._layers)
+
+    def _add(self, kind: type[Layer], inputs: Sequence[ITensor], /, **settings: Any) -> Layer:
+        layer = kind(self, inputs)
+        for name, value in settings.items():
+            setattr(layer, name, value)
+        self._layers.append(layer)
+        return layer
 
 
 class Setting:
@@ -54,7 +75,7 @@ class ITensor(Sealed):
     is_shape_tensor = False
     is_execution_tensor = True
 
-    def __init__(self, network: INetworkDefinition, name: str, source: ILayer | Value) -> None:
+    def __init__(self, network: LayerList, name: str, source: ILayer | Value) -> None:
         self.name = name
         self._network = network
         self._logger: ILogger = network._logger
@@ -115,7 +136,7 @@ class ILayer(Sealed):
     _output_count = 1
     _converts_to_output_type = False
 
-    def __init__(self, network: INetworkDefinition, inputs: Sequence[ITensor]) -> None:
+    def __init__(self, network: LayerList, inputs: Sequence[ITensor]) -> None:
         self._network = network
         self._logger = network._logger
         self._inputs: list[ITensor | None] = []

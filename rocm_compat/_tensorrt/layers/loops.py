@@ -5,17 +5,14 @@ The body is lowered once, on placeholders. Its operators are then repeated for e
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Sequence, TypeVar
+from typing import Any, Sequence, TypeVar
 
 from ..._unsupported import LOOP_LIMIT
 from ..enums import LoopOutput, TripLimit
 from ..foundation import Sealed, plain_int
 from ..graph import Graph, GraphError, Value
 from ..graph.model import upstream
-from .base import ILayer, ITensor, Setting
-
-if TYPE_CHECKING:
-    from ..network import INetworkDefinition
+from .base import ILayer, ITensor, LayerList, Setting
 
 Boundary = TypeVar("Boundary", bound="ILoopBoundaryLayer")
 
@@ -23,7 +20,7 @@ Boundary = TypeVar("Boundary", bound="ILoopBoundaryLayer")
 class ILoop(Sealed):
     name = ""
 
-    def __init__(self, network: INetworkDefinition) -> None:
+    def __init__(self, network: LayerList) -> None:
         self._network = network
         self._limits: list[ITripLimitLayer] = []
         self._recurrences: list[IRecurrenceLayer] = []

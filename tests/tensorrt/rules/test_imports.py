@@ -56,7 +56,7 @@ for script in sys.argv[2:]:
     found = runpy.run_path(script)["found"]
     print(found and found.__module__.split(".")[0])
 """
-ADAPTER = "_rocm_compat_" + __version__.replace(".", "_") + "_2"
+ADAPTER = "_rocm_compat_" + __version__.replace(".", "_") + f"_{_shims._REVISION}"
 
 
 def origins(project, machine, *scripts, **options):
