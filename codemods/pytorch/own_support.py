@@ -3,6 +3,7 @@
 import re
 
 from rocm_migrate.api import Category, Finding, Project, is_generated, paths
+from rocm_migrate.codemods.pytorch.own_hip_build import cmake_file_for_hip
 from rocm_migrate.languages.python.modules import always_loaded, top_level_packages
 
 LEFT_TO_NVIDIA = "The project's own ROCm support does not load this file."
@@ -12,7 +13,6 @@ _NAMES_THE_ANSWER = re.compile(
     rb"(?im)^[ \t]*(?:def[ \t]+)?(?:\w*_)?(?:hip|rocm)(?:_\w*)?[ \t]*(?:\(.*:|(?::.*)?=(?!=))"
 )
 _BUILDS_FOR_HIP = re.compile(rb"IS_HIP_EXTENSION|WITH_(?:HIP|ROCM)\b|USE_ROCM\b")
-_OWN_CMAKE_SWITCH = re.compile(rb"(?im)^[ \t]*option\(\s*(?!USE_HIP\b)\w*_(?:ROCM|HIP)\s")
 _FEWEST_FILES = 3  # one test for ROCm in a library is often copied from elsewhere
 
 
@@ -28,8 +28,7 @@ def evidence(project: Project) -> str | None:
     setup = paths.join(project.base, "setup.py")
     if project.has(setup) and provides_for_rocm(project.read(setup) or b""):
         return setup
-    cmake = paths.join(project.base, "CMakeLists.txt")
-    if project.has(cmake) and _OWN_CMAKE_SWITCH.search(project.read(cmake) or b""):
+    if cmake := cmake_file_for_hip(project):
         return cmake
     packages = project.fact(top_level_packages)
     asking, naming = [], []
@@ -50,7 +49,9 @@ def is_left_to_nvidia(project: Project, path: str) -> bool:
     """In a library with ROCm support: a file that neither its build nor importing it needs."""
     if not has_own_support(project) or paths.parent(path) == project.base:
         return False
-    is_library = project.fact(top_level_packages) or str(project.fact(evidence)).endswith(".txt")
+    is_library = project.fact(top_level_packages) or str(project.fact(evidence)).endswith(
+        (".txt", ".cmake")
+    )
     return bool(is_library) and path not in project.fact(_core_files)
 
 

@@ -7,14 +7,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, Span, UnreadableSource, is_generated, matches_globs, paths
+from rocm_migrate.codemods.pytorch.own_hip_build import (
+    COMPILES_HIP,
+    HIPIFY,
+    MENTIONS_HIP,
+    VENDORED,
+    builds_hip,
+    cmake_commands,
+    hip_command,
+)
 from rocm_migrate.codemods.pytorch.own_support import provides_for_rocm
 from rocm_migrate.hipify.analysis.layouts import BUILD_FILES
 from rocm_migrate.languages.build_file import Branch
-from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
+from rocm_migrate.languages.cmake import CMAKE_FILES, Command
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.languages.cpp.tokens import includes_in
 from rocm_migrate.languages.make import Makefile, Statement
@@ -23,11 +32,7 @@ from rocm_migrate.system.text import byte_chars
 MAKE_SWITCH = "HIPCC_FLAGS = -DUSE_HIP -fPIC"
 """How the block starts that this tool adds to a Makefile."""
 OTHER_BUILDS = ("meson.build", "*.bzl", "BUILD.bazel", "configure.ac", "Makefile.am", "SConstruct")
-_MENTIONS_HIP = re.compile(rb"hip|HIP|Hip")
-_HIPIFY = r"\bhipify[-_](?:perl|clang|torch)\b|\bhipconvertinplace|\bhipify\w*\.(?:sh|py)\b"
-_COMPILES_HIP = rf"\bhipcc\b|--offload-arch\b|(?<!\S)-x ?hip\b|{_HIPIFY}"
 _IN_A_SCRIPT = r"(?m)^[^#\n]*?(\bhipcc [^\n]{0,400}\.(?:cu|cpp|hip)\b)"
-_VENDORED = re.compile(r"(?i)(?:^|/)(?:(?:third|3rd)[-_]?party|extern(?:als?)?|vendor|deps)/")
 _HIP_WORD = re.compile(r"(?i)(?<![a-z])(?:hip(?:cc)?|rocm|amd(?:gpu)?)(?![a-z0-9])")
 _CUDA_WORD = re.compile(r"(?i)(?<![a-z])(?:cuda|nvcc|nvidia)(?:_(?:found|enabled?|compiler))?\b")
 _NEGATED = re.compile(r"^NOT\b|\bifn(?:eq|def)\b")
@@ -104,7 +109,7 @@ class _Ports:
             if evidence := _evidence_in(project, path):
                 folder = self._top_of(path)
                 if (
-                    not _VENDORED.search(path.removeprefix(folder))
+                    not VENDORED.search(path.removeprefix(folder))
                     and folder not in self._ported_by_us
                 ):
                     by_folder[folder].append(evidence)
@@ -152,7 +157,7 @@ class _Ports:
         text = byte_chars(b"".join(self._project.read(name) or b"" for name in names))
         is_ours = top in self._ported_by_us or MAKE_SWITCH in text
         is_built = top == paths.parent(source) or _HIP_WORD.search(re.sub("#.*", "", text))
-        return bool(is_built) and not is_ours and not _VENDORED.search(source.removeprefix(top))
+        return bool(is_built) and not is_ours and not VENDORED.search(source.removeprefix(top))
 
     def _top_of(self, path: str) -> str:
         """The nearest folder at or above a file in which a build starts."""
@@ -199,7 +204,7 @@ def _hip_include(project: Project, path: str) -> Evidence | None:
 
 def _evidence_in(project: Project, path: str) -> Evidence | None:
     data = project.read(path, keep=False) or b""
-    if not _MENTIONS_HIP.search(data) or is_generated(data):
+    if not MENTIONS_HIP.search(data) or is_generated(data):
         return None
     if path.endswith(".py"):
         found = re.search(rb"version\.hip\b|IS_HIP_EXTENSION", data)
@@ -210,42 +215,19 @@ def _evidence_in(project: Project, path: str) -> Evidence | None:
     code = re.sub(r"#.*", lambda comment: " " * len(comment[0]), byte_chars(data))
     if MAKE_SWITCH in code:
         return None
-    hipify = re.search(_HIPIFY, code)
+    hipify = re.search(HIPIFY, code)
     if path.endswith(".sh"):
         compiles = re.search(_IN_A_SCRIPT, code)
         span = hipify.span() if hipify else compiles.span(1) if compiles else None
     else:
-        span = command.span() if (command := re.search(_COMPILES_HIP, code)) else None
+        span = command.span() if (command := re.search(COMPILES_HIP, code)) else None
     return Evidence(path, span, bool(hipify)) if span else None
 
 
 def _in_cmake(project: Project, path: str) -> Evidence | None:
-    commands = _commands(project, path)
-    is_search_module = paths.last_part(path).startswith("Find")
-    found = () if is_search_module else filter(_builds_hip, commands)
-    first = min(found, key=lambda command: command.name != "enable_language", default=None)
-    translates = any(re.search(_HIPIFY, command.text) for command in commands)
+    first, commands = hip_command(project, path), cmake_commands(project, path)
+    translates = any(re.search(HIPIFY, command.text) for command in commands)
     return Evidence(path, first.span, translates) if first else None
-
-
-def _builds_hip(command: Command) -> bool:
-    values = command.values
-    if command.name in ("enable_language", "project"):
-        return "HIP" in values[command.name == "project" :]
-    if command.name == "find_package":
-        return command.first.lower() == "hip"
-    if command.name in ("message", "option", "if", "elseif"):
-        return False
-    is_marked = ("LANGUAGE", "HIP") in pairwise(values) or command.name.startswith("hip_add_")
-    words = (value for value in values if "\n" not in value)  # the others are help texts
-    return is_marked or any(re.search(_COMPILES_HIP, word) for word in words)
-
-
-def _commands(project: Project, path: str) -> list[Command]:
-    file = project.source(path, CMakeFile)
-    with suppress(UnreadableSource):
-        return file.commands if file else []
-    return []
 
 
 def _sources_named(project: Project, path: str) -> Iterator[tuple[_Vendor | None, str]]:
@@ -257,8 +239,8 @@ def _sources_named(project: Project, path: str) -> Iterator[tuple[_Vendor | None
                 words = f"{statement.body.text} {statement.prerequisites}".split()
                 yield from ((_vendor(statement), w) for w in words if is_translation_unit(w))
         return
-    commands = _commands(project, path)
-    is_for_hip = any(_builds_hip(command) and not command.branch for command in commands)
+    commands = cmake_commands(project, path)
+    is_for_hip = any(builds_hip(command) and not command.branch for command in commands)
     lists: dict[str, dict[str, None]] = defaultdict(dict)
     for command in commands:
         vendor, values = _vendor(command), command.values
@@ -268,7 +250,7 @@ def _sources_named(project: Project, path: str) -> Iterator[tuple[_Vendor | None
         )
         if name and vendor is not _Vendor.NVIDIA and "REMOVE" not in command.first:
             lists[name[0]].update(dict.fromkeys(words))
-        is_hips = _builds_hip(command) or (is_for_hip and not command.branch)
+        is_hips = builds_hip(command) or (is_for_hip and not command.branch)
         yield from ((vendor or (_Vendor.AMD if is_hips else None), word) for word in words)
 
 
