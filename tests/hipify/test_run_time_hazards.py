@@ -31,7 +31,7 @@ SOURCES = {
           cub::DeviceScan::InclusiveSum(inside, n, k, v, c);  // blocks
           cub::DeviceScan::InclusiveSum(pool + align_up(c), n, k + 1, v, c);
           cub::DeviceRadixSort::SortKeys(nullptr, n, k, k, c);
-          cub::DeviceRadixSort::SortPairs(pool, n, k, k, v, v, c);  // blocks
+          cub::DeviceRadixSort::SortPairs(pool, n, k, k, v, v, c);  // advice
           cub::DeviceRadixSort::SortPairs(nullptr, n, k, k, v, v, c);
           cub::DeviceRadixSort::SortPairs(pool, n, k, k, v, v, c);
           cub::DeviceSegmentedRadixSort::SortKeys(pool, n, keys, c, 2, k, v);  // advice
@@ -125,6 +125,40 @@ SOURCES = {
           cublasGemmEx(h, a, CUDA_R_8I, b, CUDA_R_8I, c, CUDA_R_32F, CUDA_R_32F);  // blocks
           cublasGemmEx(h, a, CUDA_R_8I, b, CUDA_R_8I, c, CUDA_R_32I, CUDA_R_32I);
         }
+    """,
+    "context-call": """
+        void f(CUcontext c, unsigned *n) {
+          cuCtxGetApiVersion(c, n);  // blocks
+          check(cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_L1));  // blocks
+          cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_L1);
+        }
+    """,
+    "row-major-layout": """
+        void f() { cublasLtOrder_t order = CUBLASLT_ORDER_ROW; }  // blocks
+        bool g(cublasLtOrder_t order) { return order == CUBLASLT_ORDER_ROW; }
+    """,
+    "dangling-functor": """
+        struct A { __device__ const int &operator()(int v) const { return v; } };  // blocks
+        struct B { __device__ T &&operator()(T &&v) { return std::forward<T>(v); } };  // advice
+        struct C { __device__ const int &operator()(const int &v) const { return v; } };
+        struct D { __device__ int &operator()(int i) { return data[i]; } };
+    """,
+    "partial-mapping": """
+        void f() {
+          cuMemSetAccess(base + used, more, &access, 1);  // advice
+          cuMemSetAccess(base, used + more, &access, 1);
+        }
+    """,
+    "sparse-half": """
+        void f() {
+          cusparseCreateCoo(&a, n, n, n, r, c, v, I, B, CUDA_R_16F);  // advice
+          cusparseCreateCoo(&a, n, n, n, r, c, v, I, B, CUDA_R_32F);
+        }
+    """,
+    "eigen-solver": """
+        __device__ void f(M m) { Eigen::SelfAdjointEigenSolver<M> solver(m); }  // blocks
+        __device__ void g(Matrix3d m) { Eigen::SelfAdjointEigenSolver<Matrix3d> solver(m); }
+        void on_host(M m) { Eigen::SelfAdjointEigenSolver<M> solver(m); }
     """,
     "reset-with-fft": """
         void step(cufftHandle *p) { cufftPlan2d(p, 4, 4, CUFFT_C2C); cudaDeviceReset(); }  // advice

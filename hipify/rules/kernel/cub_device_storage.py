@@ -8,7 +8,7 @@ scan.cu:
   }
 ```
 
-A scan needs aligned temporary storage. A sort of pairs needs more of it than a sort of keys. A
+A scan needs aligned temporary storage. A sort of pairs may need more of it than a sort of keys. A
 segmented sort of a `DoubleBuffer` leaves the elements outside all segments undefined.
 """
 
@@ -61,5 +61,6 @@ def _sorts_sized_for_keys(source: CudaSource) -> Iterator[Finding]:
             yield source.manual(
                 call.name,
                 f"This sort of pairs uses storage that was sized by {last_query[key]}, which is "
-                f"too small for rocPRIM. Ask {call.name.text} for the size.",
+                f"not promised to be enough. Ask {call.name.text} for the size.",
+                blocking=False,
             )
