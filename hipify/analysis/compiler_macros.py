@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
+from rocm_migrate.hipify.analysis.header_probes import macros_from_probes
 from rocm_migrate.hipify.analysis.own_port import is_hip_switch
 from rocm_migrate.hipify.analysis.project_file import ProjectFile, mentions
 from rocm_migrate.hipify.catalog import headers
@@ -58,6 +59,8 @@ def macros_under_hip(source: ProjectFile, is_own_port: bool) -> Macros:
     if "__CUDACC__" in source.cpp.names and source.is_read_by_torch:
         del macros["__CUDACC__"]  # PyTorch's hipify renames it
     macros.update(_thresholds(source))
+    if source.cpp.directives:
+        macros.update(macros_from_probes(source))
     if is_own_port:  # it has its own switches, and may define NVIDIA's macros itself
         macros.update(dict.fromkeys(filter(is_hip_switch, source.cpp.names), 1))
         for name in filter(source.defines, NVIDIA_MACROS.keys() & source.cpp.names):

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Edit
+from rocm_migrate.codemods.pytorch.own_hip_build import VENDORED
 from rocm_migrate.hipify.analysis.compiler_macros import (
     ARCHITECTURES,
     NVIDIA_MACROS,
@@ -20,6 +21,7 @@ from rocm_migrate.hipify.analysis.compiler_macros import (
     compared_macros,
     nvidia_value,
 )
+from rocm_migrate.hipify.analysis.header_probes import PROBE, probe_edits
 from rocm_migrate.hipify.analysis.obstacles import obstacles
 from rocm_migrate.hipify.analysis.project_file import ProjectFile
 from rocm_migrate.hipify.catalog import headers
@@ -60,6 +62,8 @@ class GuardSolver:
         now = self._macros
         conditions = " ".join(branch.condition for branch in group.branches)
         tested = {name for name in set(words_of(conditions)) if self._matters(name, group)}
+        if not tested and PROBE in conditions and not _KNOWS_HIP.search(conditions):
+            return self._decide_probes(group), [now]
         if not tested or _KNOWS_HIP.search(conditions):
             return None, [now]
         test = min((NVIDIA_MACROS[name] for name in tested), key=lambda test: test.value)
@@ -94,6 +98,11 @@ class GuardSolver:
         outcome = Resolution.FALLBACK if has_fallback or is_harmless else Resolution.NOTHING
         return Decision(test, outcome, first), [now]
 
+    def _decide_probes(self, group: Group) -> Decision | None:
+        edits = [edit for branch in group.branches for edit in probe_edits(self._source, branch)]
+        first = next(branch for branch in group.branches if PROBE in branch.condition)
+        return Decision(Subject.HEADER, Resolution.REDIRECTED, first, edits) if edits else None
+
     def _matters(self, name: str, group: Group) -> bool:
         if name not in NVIDIA_MACROS or name not in self._macros:
             return False
@@ -104,7 +113,15 @@ class GuardSolver:
         if name == "__NVCC__":  # it also guards nvcc's own pragmas and bugs
             marks = r"__(?:host|device|global)__|<<<|\bcuda[A-Z_]"
             return any(self._source.cpp.search(marks, group.start, group.end))
+        if name == "__CUDACC__" and self._is_bundled_host_library:
+            return False  # such a library tests for nvcc to work around its bugs
         return name != "__CUDACC__" or any(self._code_lines(group, "pragma"))
+
+    @cached_property
+    def _is_bundled_host_library(self) -> bool:
+        source = self._source
+        is_bundled = VENDORED.search(source.path.removeprefix(source.project.base))
+        return bool(is_bundled) and not source.sees("__device__", "__global__", "threadIdx")
 
     def _code_lines(self, group: Group, *ignored: str) -> Iterator[str]:
         skipped = rf"\s*(?:$|#\s*(?:if|el|endif|{'|'.join(ignored)}))"

@@ -52,7 +52,9 @@ GROUP_METHODS_MISSING = frozenset(
     "num_blocks block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
 )
 _NVCC_VALUES = frozenset(("__CUDA_ARCH__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"))
-_OF_THE_SAMPLES = re.compile(r"helper_(?:cuda\w*|cusolver|math)\.h|cutil(?:_\w+)?\.h")
+_FROM_CUDA_SAMPLES = re.compile(
+    r"helper_(?:cuda\w*|cusolver|math|functions|timer|image|string|gl)\.h|cutil(?:_\w+)?\.h"
+)
 _COPY_IT = "It comes from NVIDIA's samples: copy it into the project, and run again to port it"
 _GROUP_SHUFFLES = ("shfl", "shfl_up", "shfl_down", "shfl_xor")
 
@@ -100,7 +102,7 @@ def is_status_case(cpp: Code, name: Token) -> bool:
 def _headers(source: ProjectFile) -> Iterator[Obstacle]:
     for include in source.cpp.includes:
         name = include.header.text
-        advice = headers.advice(name) or (_COPY_IT if _OF_THE_SAMPLES.fullmatch(name) else None)
+        advice = headers.advice(name) or (_COPY_IT if _FROM_CUDA_SAMPLES.fullmatch(name) else None)
         if advice and not headers.equivalent(name) and not source.included_file(include):
             yield Obstacle(ObstacleKind.HEADER, include.header, advice)
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify.build.cmake.tree import Tree, parsed, tree_of
-from rocm_migrate.hipify.build.make.family import Family, family_of
+from rocm_migrate.hipify.build.make.family import Family, family_of, variable_named
 from rocm_migrate.hipify.build.sides import shared_commands
 from rocm_migrate.hipify.catalog import link_names
 from rocm_migrate.languages.build_file import Branch
@@ -114,7 +114,17 @@ def _make_texts(project: Project) -> Iterator[tuple[str, str, bool]]:
             # A rule for an object says how to make it, and not whether it is wanted.
             if not statement.targets.endswith(".o") or statement.kind is Kind.RECIPE:
                 text = statement.body.text
-                yield folder * (".." not in text), text, is_optional_in_make(statement, family)
+                is_optional = is_optional_in_make(statement, family) or (
+                    _has_only_optional_targets(statement, family)
+                )
+                yield folder * (".." not in text), text, is_optional
+
+
+def _has_only_optional_targets(rule: Statement, family: Family) -> bool:
+    """Whether a rule's target is a variable that is empty unless an optional feature sets it."""
+    definitions = family.definitions.get(variable_named(rule.targets.strip()) or "", ())
+    filling = [definition for definition in definitions if definition.body.text.strip()]
+    return bool(filling) and all(is_optional_in_make(each, family) for each in filling)
 
 
 def _is_passed_over(branch: Branch | None, holds: _Holds) -> bool:

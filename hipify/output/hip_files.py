@@ -15,6 +15,7 @@ from rocm_migrate.api import (
     FileState,
     Finding,
     Fix,
+    GeneratedFile,
     Need,
     Planner,
     Step,
@@ -30,6 +31,7 @@ from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.analysis.warps import SHUFFLES, VOTES
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.engines.translator import Translator
+from rocm_migrate.hipify.output.linked_files import forwarding_headers
 from rocm_migrate.hipify.output.support_code import (
     BLAS_SWITCH,
     HOST_NOINLINE,
@@ -79,6 +81,7 @@ class InHipFile(Need):
             path, body = hip_name(source.path), _translate(source, keys)
             made = stamp(body, origin=origin, source=_origin(source), comment="//", path=path)
             plan.create(path, made, Concern.KERNELS, translated_from=source.path)
+            GeneratedFile.meet(list(forwarding_headers(source, [path])), plan)
 
 
 def deliver(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterator[Finding]:

@@ -184,8 +184,21 @@ def _edits_for(source: CudaSource, support: Support) -> Iterator[Edit]:
         yield source.insert(end, "".join(support.sections()))
     else:
         body = "".join([RUNTIME_INCLUDE, *support.sections()])
-        place = include_site(source).after_includes(len(source.code))
-        yield source.insert(place, f"\n#if {source.layout.condition}\n{body}#endif\n", rank=1)
+        offset = include_site(source).after_includes(len(source.code))
+        offset = min([offset, *_includes_that_may_need(source, support)])
+        yield source.insert(offset, f"\n#if {source.layout.condition}\n{body}#endif\n", rank=1)
+
+
+def _includes_that_may_need(source: CudaSource, support: Support) -> Iterator[int]:
+    """The project's headers after a macro that uses a shim's name, since they may expand it."""
+    names = [name for shim in support.shims for name in shim.supplies]
+    users = (m.body.start for m in source.cpp.macros if any(n in m.body.text for n in names))
+    first = next(users, len(source.code))
+    for include in source.cpp.includes:
+        start = include.directive.start
+        is_later = start > first and source.branches.is_outside_conditions(start)
+        if is_later and source.included_file(include):
+            yield start
 
 
 def _by_path(needs: Iterable[InAliasHeader | InFile]) -> dict[str, list[Support]]:

@@ -26,6 +26,8 @@ _REPOSITORY = "a submodule or nested repository; run rocm-migrate inside it"
 _NOT_FETCHED = "a submodule whose files are missing; clone with `--recurse-submodules`"
 _SPARSE = "outside the sparse checkout; run `git sparse-checkout disable` to get it"
 _NEVER_SOURCE = {".git", ".hg", ".svn", "__pycache__", ".ipynb_checkpoints"}
+# Many projects track these although `*.txt`, `*.cmake` or `Makefile` is in their .gitignore.
+_OFTEN_ADDED_BY_FORCE = ("CMakeLists.txt", ".cmake", "Makefile", "requirements.txt")
 _FOLDER_NAMES = {
     **dict.fromkeys(["site-packages", "dist-packages", "node_modules"], _ENVIRONMENT),
     **dict.fromkeys([".venv", ".tox", ".nox", ".eggs", ".pixi", "__pypackages__"], _ENVIRONMENT),
@@ -218,7 +220,10 @@ class _Listing:
             for entry in entries:
                 path = join(folder, entry.name)
                 is_folder = entry.is_dir(follow_symlinks=False)
-                if entry.name in _NEVER_SOURCE or _ignores(ignores, path + "/" * is_folder):
+                may_be_ignored = not entry.name.endswith(_OFTEN_ADDED_BY_FORCE)
+                if entry.name in _NEVER_SOURCE or (
+                    may_be_ignored and _ignores(ignores, path + "/" * is_folder)
+                ):
                     continue
                 if not is_folder:
                     yield path

@@ -52,6 +52,15 @@ CASES = {
         "flags -DX"
     ],
     f'string(CONCAT CMAKE_CUDA_FLAGS -DX " -arch=sm_80")\n{SHOW_FLAGS}': ["flags -DX"],
+    'add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-G -DS="a">)': [
+        'add_compile_options $<$<COMPILE_LANGUAGE:CUDA>:-G;-DS="a">',
+        'add_compile_options $<$<COMPILE_LANGUAGE:HIP>:-g;-O0;-DS="a">',
+    ],
+    "add_compile_options($<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:MSVC>>:-DA>)": [
+        "add_compile_options $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:MSVC>>:-DA>"
+    ],
+    'function(each name prefix)\nmessage("${name} [${prefix}] ${ARGN}")\nendfunction()\n'
+    'each(A "-Xcompiler=" -Wall)\neach(B "-Xcudafe --diag_warning=" hidden)': ["A [] -Wall"],
     'set(HELP "pass --use_fast_math for speed")\nmessage("${HELP}")': [
         "pass --use_fast_math for speed"
     ],

@@ -32,6 +32,8 @@ def blocking(project, files, rule):
         ("find_library(L cudnn)\nif(NOT L)\nmessage(FATAL_ERROR no)\nendif()\n", [True]),
         ("if(CUDA_VERSION GREATER 11)\nadd_library(b b.cu)\nendif()\n", [False]),
         ("if(CUDA_VERSION LESS 13)\nmessage(FATAL_ERROR old)\nendif()\n", [True]),
+        ("set(M 9.0)\nif(CUDA_VERSION LESS ${M})\nmessage(FATAL_ERROR old)\nendif()\n", []),
+        ("set(M 13)\nif(CUDA_VERSION LESS M)\nmessage(FATAL_ERROR old)\nendif()\n", [True]),
     ],
 )
 def test_cmake_obstacles(project, text, expected):
@@ -92,6 +94,8 @@ def test_another_build_system_blocks_unless_a_ported_one_has_the_sources(project
         ("$CUDA/bin/nvcc -O3 \\\n  -o app k.cu\n", [True]),
         ("# nvcc k.cu\nnvcc --version\ncat k.cu\n", []),
         ("nvcc elsewhere.cu\n", []),
+        ('CXX="/opt/nvidia/bin/nvc++"\n$CXX -cuda -c k.cu\n', [True]),
+        ("export NV=$(which nvcc)\n${NV} k.cu\n", [True]),
     ],
 )
 def test_a_script_as_the_only_build(project, text, expected):
@@ -206,3 +210,53 @@ def test_a_source_that_is_included_only_for_a_feature(project, sources, expected
 def test_another_build_whose_cuda_sources_are_not_found_is_listed(project, text):
     report = project.write({"meson.build": text}).scan()
     assert [entry["path"] for entry in report["skipped"]] == ["meson.build"]
+
+
+@pytest.mark.parametrize(("default", "expected"), [("0", [False]), ("1", [True])])
+def test_a_rule_whose_target_only_a_feature_names(project, default, expected):
+    rules = (
+        f"DNN ?= {default}\nOBJ =\nifeq ($(DNN), 1)\nOBJ = a.o\nendif\n$(OBJ): dnn.cpp\n\tc++ $<\n"
+    )
+    files = {"Makefile": MAKE + rules, "dnn.cpp": "#include <cudnn.h>\n"}
+    assert blocking(project, files, "no-twin-header") == expected
+
+
+@pytest.mark.parametrize(
+    ("after", "expected"), [("", []), ("#undef NVML\n#define NVML 1\n", [True])]
+)
+def test_code_behind_a_probe_for_a_header_that_rocm_lacks(project, after, expected):
+    probe = (
+        "#if __has_include(<nvml.h>)\n#include <nvml.h>\n#define NVML 1\n#else\n#define NVML 0\n"
+    )
+    files = {
+        "Makefile": MAKE,
+        "probe.h": f"{probe}#endif\n{after}",
+        "k.cu": f'#include "probe.h"\n#if NVML\nnvmlDevice_t device;\n#endif\n{KERNEL}',
+    }
+    assert blocking(project, files, "no-twin-library") == expected
+    assert blocking(project, {}, "no-twin-header") == []
+
+
+@pytest.mark.parametrize(("handler", "expected"), [("print('no')", [False]), ("raise", [True])])
+def test_a_search_for_nvcc_that_the_script_survives(project, handler, expected):
+    script = f"try:\n    run(['nvcc', '--version'])\nexcept OSError:\n    {handler}\n"
+    assert blocking(project, {"setup.py": script}, "extension-cuda-probe") == expected
+
+
+@pytest.mark.parametrize(
+    ("template", "expected"),
+    [
+        ("#include <cuda_runtime.h>\n", [True]),
+        ("void f(void *p) { cudaFreeHost(p); }\n", [True]),
+        ("void f(void *p) { cudaFree(p); }\n", []),
+    ],
+)
+def test_a_template_for_a_source(project, template, expected):
+    files = {"CMakeLists.txt": CMAKE, "k.cu": "void g() { cudaFree(0); }\n", "t.cu.in": template}
+    assert blocking(project, files, "source-template") == expected
+    assert bool(project.scan()["skipped"]) != bool(expected)
+
+
+def test_an_archive_whose_gitignore_matches_its_build_files(project):
+    project.write({".gitignore": "*.txt\n", "CMakeLists.txt": CMAKE, "k.cu": KERNEL})
+    assert "cmake-language" in {finding["rule"] for finding in project.findings()}

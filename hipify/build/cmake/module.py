@@ -268,9 +268,13 @@ def _libraries(tree: Tree, uses_roctx: bool) -> Iterator[str]:
             yield f"find_package({library.package})\n"
         else:
             yield f"find_library(HIP_{library.name}_LIBRARY {library.name})\n"
+    # The test project of try_compile does not know imported targets, so it needs a library's path.
+    probes = " ".join(c.text for c in tree.commands if c.name in ("try_compile", "try_run"))
     for name, library in stand_ins.items():
         linked = " ".join(dict.fromkeys([linked_as(library), RUNTIME.target]))
-        if name.startswith("CUDA_"):
+        if name.startswith("CUDA_") and f"${{{name}}}" in probes:
+            yield f"find_library({name} {library.name} HINTS ${{hip_LIB_INSTALL_DIR}})\n"
+        elif name.startswith("CUDA_"):
             yield f"set({name} {linked})\n"
         elif not name.startswith(("$", "cuda_add_")):
             yield f"add_library({name} INTERFACE IMPORTED)\n"

@@ -17,6 +17,7 @@ _HIP_VARIABLES = {"CMAKE_CUDA_FLAGS": "CMAKE_HIP_FLAGS", "CUDA_NVCC_FLAGS": "HIP
 _FOR_CUDA = (
     r"\$<COMPILE_LANGUAGE:[\w,]*\bCUDA\b[\w,]*>|\$<COMPILE_LANG_AND_ID:CUDA,[\w,]*NVIDIA[\w,]*>"
 )
+_ONLY_FOR_MSVC = r"^\$<AND:(?!.*\$<(?:NOT|OR):).*COMPILER_ID:MSVC>"
 _MOST_NESTED = 20
 
 
@@ -104,8 +105,10 @@ class Options:
         """For each generator expression that tests for the CUDA language, one for HIP."""
         result = Translation([], [], [])
         for argument in _joined(arguments) if depth < _MOST_NESTED else ():
-            for word in _split(unquoted(argument), ";"):
+            for word in _split(_quotable(argument), ";"):
                 condition, body = _conditional(word)
+                if re.search(_ONLY_FOR_MSVC, condition):
+                    continue
                 if _is_for_cuda(condition):
                     inner = self.translated(_split(body, ";"), for_nvcc=True)
                 else:
@@ -115,7 +118,7 @@ class Options:
                 result.swaps.extend(inner.swaps)
                 if inner.arguments:
                     condition = re.sub(_FOR_CUDA, "$<COMPILE_LANGUAGE:HIP>", condition)
-                    body = with_hip_variables(";".join(map(unquoted, inner.arguments)))
+                    body = with_hip_variables(";".join(map(_quotable, inner.arguments)))
                     result.arguments.append(f'"$<{condition}:{body}>"')
         return result
 
@@ -135,12 +138,19 @@ def _conditional(word: str) -> tuple[str, str]:
     return (condition, word[len(condition) + 3 : -1]) if is_one and rest else ("", "")
 
 
+def _quotable(argument: str) -> str:
+    """An argument's text as it is written between quotes. An unquoted one may contain some."""
+    if argument.startswith('"'):
+        return unquoted(argument)
+    return re.sub(r'(?s)\\.|"', lambda found: found[0].rjust(2, "\\"), argument)
+
+
 def _joined(arguments: Sequence[str]) -> Iterator[str]:
     """CMake splits an unquoted generator expression at white space, then joins it with `;`."""
     pending: list[str] = []
     for argument in arguments:
         pending.append(argument)
-        text = ";".join(map(unquoted, pending))
+        text = ";".join(map(_quotable, pending))
         if text.count("$<") <= text.count(">"):
             yield argument if len(pending) == 1 else f'"{text}"'
             pending = []

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from rocm_migrate.api import Finding, Fix
@@ -19,6 +20,8 @@ _TAKES_FLAGS = (
     r"(?:target|add)_(?:compile|link)_options|add_definitions|(?:target_)?link_libraries"
     r"|set_property|set_(?:target|source_files)_properties|cuda_compile"
 )
+# A function that is given the start of such an option builds nothing but flags that HIP drops.
+_DROPPED_PREFIX = r'"?(?:-Xcudafe|-Xptxas|-gencode|--generate-code)[^"]*[=_]"?'
 _LONGEST_LINE = 100
 
 
@@ -77,9 +80,23 @@ def flags_branch(
     values = result.arguments
     if command.name.endswith("_properties"):  # names and values alternate, so none may vanish
         values = [" ".join(options.translated([text], False).arguments) or '""' for text in texts]
+    elif command.name in tree.functions and not variable:
+        values = _for_own_function(options, texts, for_nvcc)
+        if any(re.fullmatch(_DROPPED_PREFIX, text) for text in texts):
+            values = []
     elif command.name == "set" and not values:
         values = ['""']
     rest = [value for value in values[command.name.startswith("target") :] if value not in SCOPES]
     line = written(file, command, [*texts[: places.start], *values, *texts[places.stop :]])
     message = f"The HIP build cannot use {flags.listed(result.replaced)}."
     return HipBranch(line if rest else None, message, result.swaps)
+
+
+def _for_own_function(options: Options, texts: Sequence[str], for_nvcc: bool) -> list[str]:
+    """A quoted argument that loses all its flags becomes `""`, as its position may matter."""
+    arguments: list[str] = []
+    for is_quoted, run in groupby(texts, key=lambda text: text.startswith('"')):
+        given = list(run)
+        kept = options.translated(given, for_nvcc).arguments
+        arguments += kept + ['""'] * (len(given) - len(kept)) * is_quoted
+    return arguments

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from rocm_migrate.api import Edit, Need, Note, Planner, paths
+from rocm_migrate.api import Edit, Need, Note, Planner, Project, paths
+from rocm_migrate.codemods.pytorch.own_hip_build import VENDORED
 from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.cmake.module import module_file, module_of
-from rocm_migrate.hipify.build.cmake.tree import MODULE, Tree, project_files, tree_of
+from rocm_migrate.hipify.build.cmake.tree import MODULE, Tree, parsed, project_files, tree_of
 from rocm_migrate.hipify.build.sides import Side, side_of
 from rocm_migrate.languages.cmake import CMakeFile, Command
 
 _OPTION = 'option(USE_HIP "Build for AMD GPUs with HIP" OFF)'
+_EXTRAS = re.compile(r"/(?:tests?|unittests?|examples?|samples|bench(?:marks?)?|docs?)/")
 _HOW_TO_BUILD = Note(
     "Build for AMD GPUs with `cmake -DUSE_HIP=ON -DCMAKE_HIP_ARCHITECTURES=gfx942`, which needs "
     "CMake 3.21."
@@ -22,7 +25,24 @@ _HOW_TO_BUILD = Note(
 def ported_tree(file: CMakeFile) -> Tree | None:
     """The file's tree, unless it is one that gets no switch."""
     tree = tree_of(file) if file.commands and file.project.settings.layout != "hip" else None
-    return None if not tree or tree.uses_libtorch or own_port(file.project, file.path) else tree
+    if not tree or tree.uses_libtorch or is_vendored_extra(file):
+        return None
+    return None if own_port(file.project, file.path) else tree
+
+
+def has_switch_below(project: Project, folder: str) -> bool:
+    """Whether the nearest CMakeLists.txt at or below a folder builds CUDA and gets the switch."""
+    below = (path for path in project.glob("CMakeLists.txt") if paths.is_within(path, folder))
+    path = min(below, key=lambda path: path.count("/"), default=None)
+    file = parsed(project, path) if path else None
+    tree = ported_tree(file) if file else None
+    return tree is not None and tree.uses_cuda
+
+
+def is_vendored_extra(file: CMakeFile) -> bool:
+    """Whether it builds the tests or examples of a bundled library, which the project skips."""
+    vendored = VENDORED.search(file.path.removeprefix(file.project.base))
+    return bool(vendored and _EXTRAS.search(vendored.string, vendored.end()))
 
 
 def switch_needs(file: CMakeFile, tree: Tree) -> list[Need]:

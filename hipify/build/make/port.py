@@ -123,6 +123,8 @@ class Port:
             return Translation("", ["this check for CUDA"], [])
         if commands := self.family.commands(statement):
             result = self._recipe(statement, commands)
+        elif statement.kind is Kind.RECIPE:
+            result = self._with_quoted_compilers(statement.body.text)
         elif statement.kind in (Kind.ASSIGNMENT, Kind.DEFINE, Kind.OTHER):
             result = self._value(statement)
         else:
@@ -181,6 +183,16 @@ class Port:
             parts = [(command.words, self._command(statement, command)) for command in commands]
             self._recipes[statement] = _applied(statement.body.text, parts)
         return self._recipes[statement]
+
+    def _with_quoted_compilers(self, recipe: str) -> Translation:
+        """Under HIP the compiler is several words, so `make CC=$(NVCC)` needs quotes."""
+        words = words_of(recipe) if "=$" in recipe else []
+        swaps = []
+        for index, word in enumerate(words):
+            passed = re.fullmatch(r"(\w+=)(\$[({]\w+[)}])", word.text)
+            if passed and variable_named(passed[2]) in self.family.compilers:
+                swaps.append(Swap(index, index + 1, (f'{passed[1]}"{passed[2]}"',)))
+        return _applied(recipe, [(words, swaps)])
 
     def _command(self, statement: Statement, command: Command) -> list[Swap]:
         family, compiler = self.family, command.texts[0]

@@ -47,7 +47,9 @@ def gives_c_a_cpp_standard(family: Family, statement: Statement, command: Comman
     """nvcc ignores that, and hipcc refuses it."""
     inputs = family.inputs(statement, " ".join(command.texts))
     has_c = command.is_nvcc and re.search(r"[\w%]\.c(?:\s|$)", inputs)
-    return bool(has_c) and "-std=c++" in inputs and C_STANDARD not in command.texts
+    if not has_c or re.search(r"(?<!\S)--?x[ =]?(?:cu|hip|c\+\+)(?!\S)", inputs):
+        return False
+    return "-std=c++" in inputs and C_STANDARD not in command.texts
 
 
 def compiles_only_c(family: Family, statement: Statement, command: Command) -> bool:

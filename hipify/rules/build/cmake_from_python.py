@@ -15,9 +15,8 @@ with `CMAKE_ARGS`.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, TextFile, file_rule, paths
-from rocm_migrate.hipify.build.cmake.switch import ported_tree
-from rocm_migrate.hipify.build.cmake.tree import parsed
+from rocm_migrate.api import Finding, TextFile, file_rule
+from rocm_migrate.hipify.build.cmake.switch import has_switch_below
 
 _RUNS_CMAKE = re.compile(
     r"""(?m)^[^#\n]*?([\[(]\s*f?["']cmake3?["' ]|=\s*f?["']cmake3?["' ]|\bCMakeExtension\("""
@@ -34,7 +33,7 @@ def cmake_from_python(file: TextFile) -> Iterator[Finding]:
     text = file.string
     backend = _SCIKIT_BUILD.search(text)
     runs = backend or (file.name.lower() == "setup.py" and _RUNS_CMAKE.search(text))
-    if not runs or not _builds_cuda(file):
+    if not runs or not has_switch_below(file.project, file.folder):
         return
     place = file.place(runs.span(1))
     variable = "CMAKE_ARGS" if backend else next(iter(_PASSES_OPTIONS.findall(text)), None)
@@ -49,12 +48,3 @@ def cmake_from_python(file: TextFile) -> Iterator[Finding]:
             '`os.environ.get("CMAKE_ARGS", "").split()` to CMake\'s arguments, and set '
             "`CMAKE_ARGS=-DUSE_HIP=ON`.",
         )
-
-
-def _builds_cuda(script: TextFile) -> bool:
-    """Whether the nearest CMakeLists.txt at or below the script's folder gets the switch."""
-    below = (p for p in script.project.glob("CMakeLists.txt") if paths.is_within(p, script.folder))
-    path = min(below, key=lambda path: path.count("/"), default=None)
-    file = parsed(script.project, path) if path else None
-    tree = ported_tree(file) if file else None
-    return tree is not None and tree.uses_cuda

@@ -21,7 +21,7 @@ from rocm_migrate.api import Finding, Span, file_rule
 from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.module import lacks_stand_in
-from rocm_migrate.hipify.build.cmake.switch import ported_tree
+from rocm_migrate.hipify.build.cmake.switch import is_vendored_extra, ported_tree
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER, Tree, asks_for_cuda, tree_of
 from rocm_migrate.hipify.build.optional import is_optional_in_cmake
 from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
@@ -80,7 +80,7 @@ def _tests(file: CMakeFile) -> dict[str, list[Command]]:
 
 def _whole_build(file: CMakeFile) -> Iterator[Finding]:
     first = next(filter(asks_for_cuda, shared_commands(file)), None)
-    if first is None or own_port(file.project, file.path):
+    if first is None or is_vendored_extra(file) or own_port(file.project, file.path):
         return
     tree = tree_of(file)
     if tree is None:

@@ -41,7 +41,7 @@ from rocm_migrate.codemods.pytorch.toolkit import (
 @file_rule("setup.py", model=PythonSource, trigger=("CUDA_", "CUDAHOME", "nvcc", "version.cuda"))
 def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
     uses_torch = source.imports_module("torch")
-    cure = "Skip this when torch.version.hip is set." if uses_torch else "Add a branch for hipcc."
+    advice = "Skip this when torch.version.hip is set." if uses_torch else "Add a branch for hipcc."
     reported = set()
     for node, message in _probes(source):
         statement = source.syntax.statement_of(node)
@@ -50,10 +50,16 @@ def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
         reported.add(statement)
         if is_skipped(node, source, stays_unset=guards_probe):
             yield source.works(node, "The ROCm build does not get here.")
+        elif _is_survived(source, node):
+            yield source.manual(
+                node,
+                f"{message} The script catches the error: check that it still builds the GPU code.",
+                blocking=False,
+            )
         elif isinstance(statement, ast.If) and not statement.orelse and uses_torch:
             yield fails_to_build(node, source, message, _skipping(source, statement))
         else:
-            yield fails_to_build(node, source, f"{message} {cure}")
+            yield fails_to_build(node, source, f"{message} {advice}")
 
 
 def _probes(source: PythonSource) -> Iterator[tuple[ast.expr, str]]:
@@ -72,6 +78,14 @@ def _probes(source: PythonSource) -> Iterator[tuple[ast.expr, str]]:
                 yield node, "A ROCm machine has no nvcc."
             elif text in ("CUDA_HOME", "CUDA_PATH", "CUDAHOME"):
                 yield node, f"{text} is not set on a ROCm machine."
+
+
+def _is_survived(source: PythonSource, probe: ast.expr) -> bool:
+    """Whether a missing nvcc only leads to a printed warning."""
+    handler = source.guards.catcher(probe, "OSError", "FileNotFoundError")
+    return isinstance(handler, ast.ExceptHandler) and all(
+        re.match(r"pass$|print\(|[\w.]*warn\w*\(", ast.unparse(line)) for line in handler.body
+    )
 
 
 def _is_used(source: PythonSource, text: ast.Constant) -> bool:

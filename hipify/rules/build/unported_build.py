@@ -53,6 +53,7 @@ _COMPILES_CUDA = re.compile(
 _LIBRARIES = ("cuda", "cudnn", "cublas", "tensorrt")
 _NAMES_CUDA = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(_LIBRARIES)})")
 _SOURCE = re.compile(r"(?<![\w.+-])[\w.+-]*\.cu\b")
+_NAMES_THE_COMPILER = re.compile(r"(?m)^[ \t]*(?:\w+ +)?(\w+)=.{0,300}?\bnvc(?:c\b|\+\+)")
 _IN_CI = re.compile(r"(?i)(?:^|/)\.?(?:ci|github|gitlab|circleci|buildkite|jenkins)/")
 
 
@@ -92,11 +93,12 @@ def _system_of(file: TextFile) -> tuple[str, str]:
 
 
 def _in_script(text: str) -> tuple[Span | None, set[str]]:
-    """The first run of nvcc on a source, and the sources of all."""
+    """The first command that gives a source to NVIDIA's compiler, and the sources of them all."""
     span = None
     named: set[str] = set()
+    compilers = {"nvcc", "nvc++", *(name.lower() for name in _NAMES_THE_COMPILER.findall(text))}
     for command in commands(text):
-        if any(program(word).strip("$({})%") == "nvcc" for word in command[:3]):
+        if any(program(word).strip("$({})%") in compilers for word in command[:3]):
             named.update(name for word in command for name in _SOURCE.findall(word.text))
             span = span or (command[0].span if named else None)
     return span, named

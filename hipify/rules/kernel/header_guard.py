@@ -9,7 +9,8 @@ errors.cu:
   #endif
 ```
 
-The guard of a library that the project never includes is left alone.
+The guard of a library that the project never includes is left alone. `__has_include` gets the same
+fix for a header that the port replaces.
 """
 
 from collections.abc import Iterator
@@ -21,10 +22,10 @@ from rocm_migrate.hipify.api import CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog import headers
 
 
-@kernel_rule(trigger=tuple(headers.GUARDS))
+@kernel_rule(trigger=(*headers.GUARDS, "__has_include"))
 def header_guard(source: CudaSource) -> Iterator[Finding]:
     return guard_findings(
         source,
         Subject.HEADER,
-        "This tests whether a CUDA header has been included, which is never so under HIP.",
+        "This tests for a CUDA header. The test is false under HIP, so hipcc takes the other side.",
     )

@@ -29,6 +29,8 @@ def libcudacxx(source: CudaSource) -> Iterator[Finding]:
     firsts = {SUPPLIER[name.text]: name for name in reversed(names) if name.text in SUPPLIER}
     for name in source.search(r"\bcuda::std::atomic")[:1] if names else ():
         firsts.setdefault(SHIMS["cuda_atomic"], name)
+    if names and any(include.header.text == "cuda/std/atomic" for include in source.cpp.includes):
+        firsts.setdefault(SHIMS["cuda_atomic"], names[0])  # it may be named through an alias
     for shim, name in firsts.items():
         yield source.mechanical(name, f"ROCm has no {name.text}.", Fix(needs=[shim]))
     if SHIMS["cuda_barrier"] in firsts:

@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from rocm_migrate.languages.cpp.tokens import Code, Directive
 
 Macros = Mapping[str, int | None]
-"""The macros whose state is known: a value, or None for one that is not defined."""
+"""The macros whose state is known: a value, or None for one that is not defined.
+
+A key may also be a whole call without spaces, such as `__has_include(<a.h>)`.
+"""
 
 
 @dataclass
@@ -163,7 +166,8 @@ class _Expression:
         if not token.isidentifier():
             raise ValueError(token)
         if self.tokens[-1] == "(":
-            while self.tokens.pop() != ")":
-                pass
-            return None
+            call = [token]
+            while call[-1] != ")":
+                call.append(self.tokens.pop())
+            return self.macros.get("".join(call))
         return (self.macros[token] or 0) if token in self.macros else None

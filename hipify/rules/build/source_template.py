@@ -1,0 +1,49 @@
+"""The build generates CUDA code from a template, and the port does not translate templates.
+
+```diff
+CMakeLists.txt:
+  project(app LANGUAGES CXX CUDA)
+  configure_file(kernel.cu.in kernel.cu)
+kernel.cu.in:
+! #include <cuda_runtime.h>
+```
+
+It blocks if the template includes one of NVIDIA's headers, or uses a CUDA name that no ported
+source uses, since `cuda_to_hip.h` then lacks that name. Any other template with CUDA code is listed
+as not analysed.
+"""
+
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Project, TextFile, UnreadableSource, file_rule
+from rocm_migrate.hipify.analysis.own_port import own_port
+from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.names import table
+from rocm_migrate.languages.cpp.files import SOURCES
+from rocm_migrate.languages.cpp.tokens import Code
+
+_TEMPLATES = tuple(f"*.{suffix}.in" for suffix in ("cu", "cuh", "c", "cc", "cpp", "h", "hpp"))
+
+
+@file_rule(_TEMPLATES, model=TextFile, trigger=("cuda", "cublas", "cufft", "curand", "__global__"))
+def source_template(file: TextFile) -> Iterator[Finding]:
+    code = Code(file.code)
+    includes = [i.header for i in code.includes if headers.is_nvidias(i.header.text)]
+    names = code.names & table().equivalents.keys()
+    if own_port(file.project, file.path) or not (includes or names or "__global__" in code.names):
+        return
+    if "HIP" in code.masked:
+        raise UnreadableSource("is a template with a HIP branch, which no rule reads")
+    unaliased = code.find({name for name in names if not _is_in_a_source(file.project, name)})
+    if not includes and not unaliased:
+        raise UnreadableSource("is a template for CUDA code, which no rule reads")
+    first = [*includes, *unaliased][0]
+    yield file.manual(
+        (first.start, first.end),
+        f"The code generated from this template needs {first.text}, which ROCm does not have. "
+        "Under `#if defined(USE_HIP)`, include cuda_to_hip.h and use HIP's name for it.",
+    )
+
+
+def _is_in_a_source(project: Project, name: str) -> bool:
+    return any(name.encode() in (project.read(path) or b"") for path in project.glob(*SOURCES))

@@ -1,0 +1,129 @@
+"""What the compilers make of sources that a build reaches in unusual ways."""
+
+import pytest
+
+from tests.hipify.compilers import check_for_amd, compile_for_host
+from tests.support import require_tool, run, run_python
+
+BUILTIN = ("--hipify", "builtin")
+MAKE = "app: k.cu\n\tnvcc k.cu\n"
+
+
+def preprocessed(project, path, *macros):
+    command = (require_tool("g++"), "-E", "-P", "-x", "c++", "-Istubs", path, *macros)
+    return run(*command, cwd=project.root).stdout.split()
+
+
+@pytest.fixture
+def stub_hip(project):
+    return lambda: project.write({"stubs/hip/hip_runtime.h": ""})
+
+
+def test_a_probe_for_a_replaced_header_is_true_under_hip(project, stub_hip):
+    source = "#if !__has_include(<cuda.h>)\ncpu\n#else\n#include <cuda.h>\ngpu\n#endif\n"
+    project.write({"Makefile": MAKE, "k.cu": source}).apply(*BUILTIN)
+    stub_hip()
+    assert preprocessed(project, "k.cu", "-nostdinc", "-DUSE_HIP")[-1] == "gpu"
+    assert preprocessed(project, "k.cu", "-nostdinc") == ["cpu"]
+
+
+@pytest.mark.parametrize(("layout", "path"), [("single-source", "k.cu"), ("hip", "k.hip")])
+def test_a_context_is_synchronized_through_the_device(project, stub_hip, layout, path):
+    source = "#include <cuda.h>\nvoid f() { cuCtxSynchronize (); }\n"
+    project.write({"k.cu": source}).apply(*BUILTIN, "--layout", layout)
+    stub_hip()
+    assert "hipDeviceSynchronize" in preprocessed(project, path, "-DUSE_HIP")
+
+
+def test_a_linked_header_has_its_hip_file_beside_the_link(project, stub_hip):
+    header = "#include <cuda_runtime.h>\ncudaStream_t stream;\n"
+    project.write({"common/util.h": header, "app/k.cu": '#include "util.h"\n'})
+    (project.root / "app/util.h").symlink_to("../common/util.h")
+    project.apply(*BUILTIN)
+    stub_hip()
+    assert "hipStream_t" in preprocessed(project, "app/k.hip")
+
+
+def test_a_shim_comes_before_the_header_that_expands_its_name(project):
+    files = {
+        "Makefile": MAKE,
+        "k.cu": '#include "common.h"\n',
+        "host.cpp": '#include "common.h"\n',
+        "common.h": '#include <cuda/std/limits>\n#define STD cuda::std\n#include "most.h"\n',
+        "most.h": "const int most = STD::numeric_limits<int>::max();\n",
+    }
+    project.write(files).apply(*BUILTIN)
+    compile_for_host(project, "host.cpp", "-DUSE_HIP")
+
+
+def test_a_sub_make_gets_the_whole_compiler(project, on_rocm):
+    rules = "NVCC = nvcc\nall:\n\t@make -s -C lib CC=$(NVCC)\n"
+    project.write({"Makefile": rules, "lib/Makefile": "all:\n\t@echo $(CC)\n"}).apply()
+    assert "hipcc -DUSE_HIP" in on_rocm("make USE_HIP=1").stdout
+    assert on_rocm("make").stdout == "nvcc\n"
+
+
+def test_a_c_file_that_is_compiled_as_cuda_keeps_its_standard(project, on_rocm):
+    rules = "FLAGS = -std=c++17 --x cu\nk.o: k.c\n\tnvcc $(FLAGS) -c $<\n"
+    project.write({"Makefile": rules, "k.c": ""}).apply()
+    assert on_rocm("make -n USE_HIP=1").stdout.count("-std=") == 1
+
+
+@pytest.mark.parametrize(
+    ("parameter", "expected"), [("int x", ["-fwrapv"]), ("unsigned x", ["None"])]
+)
+def test_an_extension_with_a_signed_hash_wraps(project, parameter, expected):
+    script = """
+        from torch.utils.cpp_extension import CUDAExtension
+
+        CUDAExtension("ops", ["ops.cu"])
+    """
+    kernel = f"__device__ int hash({parameter}) {{ return x * 73856093; }}\n"
+    project.write({"setup.py": script, "ops.cu": kernel}).apply(*BUILTIN)
+    stand_in = """
+        import os
+        def CUDAExtension(*_):
+            print(os.environ.get("HIPCC_COMPILE_FLAGS_APPEND"))
+    """
+    project.write({"torch/utils/cpp_extension.py": stand_in, "torch/__init__.py": ""})
+    assert run_python("setup.py", cwd=project.root).stdout.split() == expected
+
+
+def test_hipcc_reads_the_variable_for_more_flags(project):
+    project.write({"k.hip": ""})
+    steps = check_for_amd(project, "k.hip", "-###", env={"HIPCC_COMPILE_FLAGS_APPEND": "-fwrapv"})
+    assert '"-fwrapv"' in steps.stderr
+
+
+def test_try_compile_can_link_the_runtime(project, on_rocm):
+    cmake = """
+        cmake_minimum_required(VERSION 3.21)
+        project(p CXX)
+        find_package(CUDA)
+        try_compile(WORKS ${PROJECT_BINARY_DIR} ${PROJECT_SOURCE_DIR}/probe.cpp
+                    CMAKE_FLAGS -DLINK_LIBRARIES:STRING=${CUDA_CUDART_LIBRARY})
+        message("works: ${WORKS}")
+    """
+    project.write({"CMakeLists.txt": cmake, "probe.cpp": "int main() {}\n"}).apply(*BUILTIN)
+    assert "works: TRUE" in on_rocm("cmake -B b -DUSE_HIP=ON").stderr
+
+
+def test_a_makefile_passes_the_switch_to_cmake(project, on_rocm):
+    rules = "all:\n\tcd b && cmake ..\n\tcmake --build b\n"
+    project.write({"Makefile": rules, "CMakeLists.txt": "project(a CUDA)\n"}).apply()
+    assert on_rocm("make -n").stdout == "cd b && cmake ..\ncmake --build b\n"
+    assert on_rocm("make -n USE_HIP=1 HIP_ARCH='gfx90a gfx942'").stdout.splitlines() == [
+        'cd b && cmake -DUSE_HIP=ON "-DCMAKE_HIP_ARCHITECTURES=gfx90a;gfx942" ..',
+        "cmake --build b",
+    ]
+
+
+def test_a_bundled_host_library_is_not_edited(project):
+    bundled = {
+        "third_party/fmt/base.h": "#ifndef __CUDACC__\n#define HAS_INT128 1\n#endif\n",
+        "third_party/fmt/tests/CMakeLists.txt": "enable_language(CUDA)\n",
+    }
+    own = {"CMakeLists.txt": "project(a CUDA)\n", "k.cu": '#include "third_party/fmt/base.h"\n'}
+    project.write({**bundled, **own}).apply(*BUILTIN)
+    assert {path: project.read(path) for path in bundled} == bundled
+    assert project.scan(*BUILTIN)["verdict"] == "ready"
