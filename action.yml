@@ -38,10 +38,10 @@ outputs:
     description: "`ready`, `ready-after-apply` or `blocked`."
     value: ${{ steps.scan.outputs.verdict }}
   fully-analysed:
-    description: "`false` if a file that may hold a blocker was not analysed."
+    description: "`false` if a file that may contain a blocker was not analysed."
     value: ${{ steps.scan.outputs.fully-analysed }}
   score:
-    description: The percentage of GPU-specific places that work on ROCm as they are.
+    description: The percentage of GPU-specific locations that work on ROCm as they are.
     value: ${{ steps.scan.outputs.score }}
   html:
     description: The path of the HTML report.

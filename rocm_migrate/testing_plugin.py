@@ -1,6 +1,6 @@
 """Gives pytest the `project` fixture.
 
-pytest loads this module in every run on a machine that has rocm-migrate. So it stands outside
+pytest loads this module in every run on a machine that has rocm-migrate. So it is outside
 `rocm_migrate.testing`, and imports that only when a test asks for the fixture.
 """
 

@@ -42,7 +42,7 @@ def doctor(
 ) -> None:
     """Check that this machine can run PyTorch on an AMD GPU.
 
-    Every failed check gives the command that cures it. Nothing is installed or changed.
+    Every failed check gives the command that fixes it. Nothing is installed or changed.
     Exits with 1 if a check fails.
     """
     from rocm_migrate.doctor import examine, logs, report

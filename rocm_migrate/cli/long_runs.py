@@ -17,8 +17,8 @@ def gpu_target(name: str) -> str:
     name = name.strip().lower()
     if not re.fullmatch(rf"(?:{GFX_TARGET.pattern}|gfx[\d-]+generic)(?::\w+[+-])*", name):
         raise click.BadParameter(
-            f"{name!r} is no AMD GPU target. Give one such as gfx942 or gfx1100; "
-            "`rocm-migrate doctor --gpu NAME` tells a card's."
+            f"{name!r} is not an AMD GPU target. Give one such as gfx942 or gfx1100; "
+            "`rocm-migrate doctor --gpu NAME` shows the target of a card."
         )
     return name
 

@@ -14,7 +14,7 @@ from rocm_migrate.errors import MigrateError
 _COMMANDS = {
     "scan": ("scan", "Report what works on ROCm and what blocks the port."),
     "apply": ("apply", "Port the project, or print the patch with --dry-run."),
-    "verify": ("verify", "Prove that a port compiles and runs, with no GPU."),
+    "verify": ("verify", "Compile and run the port, with no GPU."),
     "emulate": ("emulate", "Run a HIP program on an emulated AMD GPU."),
     "pr": ("pr", "Open or update a pull request with the port."),
     "doctor": ("doctor", "Check that a machine is set up for ROCm."),
@@ -58,9 +58,9 @@ class _LazyGroup(click.Group):
             click.echo(f"error: {error}", err=True)
         except OSError as error:
             _discard_stdout()
-            place = error.filename or "the output"
+            where = error.filename or "the output"
             advice = "Check the path, its permissions and the free space."
-            click.echo(f"error: {place}: {error.strerror or error}. {advice}", err=True)
+            click.echo(f"error: {where}: {error.strerror or error}. {advice}", err=True)
         except Exception as error:
             if os.environ.get("ROCM_MIGRATE_DEBUG"):
                 raise

@@ -23,7 +23,9 @@ def _seconds(_context: object, _option: object, value: float) -> float:
 
 def _choice(name: str, text: str) -> Callable[[Command], Command]:
     default = CHOICES[name][0]
-    return click.option(f"--{name}", type=click.Choice(CHOICES[name]), help=f"{text} [{default}]")
+    return click.option(
+        f"--{name}", type=click.Choice(CHOICES[name]), help=f"{text} [default: {default}]"
+    )
 
 
 def selection_options(command: Command) -> Command:
@@ -31,8 +33,10 @@ def selection_options(command: Command) -> Command:
     names = {"multiple": True, "metavar": "RULE_OR_GROUP", "callback": _names}
     options = [
         click.option("--select", help="Run only these rules.", **names),  # type: ignore[arg-type]
-        click.option("--ignore", help="Leave these rules out.", **names),  # type: ignore[arg-type]
-        click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these files out."),
+        click.option("--ignore", help="Do not run these rules.", **names),  # type: ignore[arg-type]
+        click.option(
+            "--exclude", multiple=True, metavar="GLOB", help="Do not analyse or edit these files."
+        ),
         click.option(
             "--unsafe-fixes/--no-unsafe-fixes",
             default=None,
@@ -41,13 +45,13 @@ def selection_options(command: Command) -> Command:
         click.option(
             "--jobs", type=click.IntRange(1), metavar="N", help="Use N processes at most."
         ),
-        _choice("profile", "minimal leaves code that already works on ROCm alone."),
+        _choice("profile", "`minimal` does not rewrite code that already works on ROCm."),
         _choice(
             "runtime",
             "Where the ported code gets rocm_compat: a copy in the project (embed), the "
             "rocm-migrate package (package), or the rocm-compat package (standalone).",
         ),
-        _choice("layout", "How ported CUDA C++ is laid out."),
+        _choice("layout", "Port CUDA C++ in its own files, or to separate .hip files."),
         _choice("hipify", "The engine that renames CUDA's API."),
     ]
     for option in reversed(options):

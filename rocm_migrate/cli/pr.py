@@ -13,16 +13,18 @@ from rocm_migrate.cli.verification import take_request, verification_options
 @click.option("--dry-run", is_flag=True, help="Print the description and commits; send nothing.")
 @full_option
 @click.option("--draft", is_flag=True, help="Open it as a draft.")
-@click.option("--base", metavar="BRANCH", help="Port this branch. [the remote's default]")
-@click.option("--branch", metavar="BRANCH", help="Push to this branch. [rocm-migrate/BASE]")
-@click.option("--remote", metavar="NAME", help="Open it in this remote's repository. [origin]")
+@click.option("--base", metavar="BRANCH", help="Port this branch. [default: the remote's]")
+@click.option(
+    "--branch", metavar="BRANCH", help="Push to this branch. [default: rocm-migrate/BASE]"
+)
+@click.option("--remote", metavar="NAME", help="Open it on this remote. [default: origin]")
 @click.option("--push-remote", metavar="NAME", help="Push to this remote, such as your fork.")
 @click.option(
     "--forge",
     type=click.Choice(["github", "gitlab", "gitea"]),
-    help="The kind of server; gitea also serves Forgejo. [found from the remote]",
+    help="The kind of server; use gitea for Forgejo too. [default: detected]",
 )
-@click.option("--api-url", metavar="URL", help="The server's API. [found from the remote]")
+@click.option("--api-url", metavar="URL", help="The server's API. [default: detected]")
 @verification_options
 @selection_options
 def pr(**flags: Any) -> None:

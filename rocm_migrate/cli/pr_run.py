@@ -34,7 +34,7 @@ from rocm_migrate.verify import report
 from rocm_migrate.verify.markdown import as_list_items
 from rocm_migrate.verify.request import Request as Checks
 
-_DRY_RUN_PATIENCE = 20  # seconds, before the checkout's own copy of the base has to do
+_DRY_RUN_FETCH_SECONDS = 20  # after this, the checkout's own copy of the base is used
 _WOULD_STOP = "warning: a real run would stop here:"
 
 
@@ -52,10 +52,10 @@ class Request(NamedTuple):
 
 
 def run(request: Request, flags: Mapping[str, Any], checks: Checks | None) -> None:
-    place = Path(request.path).resolve()
-    root = _root_of(place, request.path)
-    path = "/".join(place.relative_to(root).parts)
-    flags = with_own_settings(flags, place if place.is_dir() else place.parent, root)
+    target = Path(request.path).resolve()
+    root = _root_of(target, request.path)
+    path = "/".join(target.relative_to(root).parts)
+    flags = with_own_settings(flags, target if target.is_dir() else target.parent, root)
     with temporary_worktree(root) as worktree:
         git = worktree.repository
         check_branch_name(git, "--base", request.base)
@@ -75,7 +75,7 @@ def _propose(
     say(f"Porting {base.name} at {base.commit[:12]}.")
     differences = ("diff-index", "--quiet", "--cached", base.commit, "--")
     if worktree.repository.answer(*differences) is None or uncommitted(root):
-        say("Your checkout differs from it, and what that commit lacks is left out.")
+        say("Your checkout differs from that commit. Your local changes are not ported.")
     proposal = Proposal.make(worktree, base, path, lambda at: analyse_paths([at], flags))
     say_summary(proposal.port, "The commits change", as_commits=True)
     if not checks or not proposal.steps:
@@ -104,7 +104,7 @@ def _preview(git: Git, request: Request, propose: Callable[[Base], Proposal]) ->
         with _as_warning():
             site = locate(remote.address, request.forge, request.api_url)
         with _as_warning():
-            base = Base.fetched(git, remote, request.base, _DRY_RUN_PATIENCE)
+            base = Base.fetched(git, remote, request.base, _DRY_RUN_FETCH_SECONDS)
     else:
         say(f"{_WOULD_STOP} the repository has no remote. Add one with `git remote add`.")
     if base is None:
@@ -127,10 +127,10 @@ def _preview(git: Git, request: Request, propose: Callable[[Base], Proposal]) ->
     say("Nothing was pushed or opened. Run this again without --dry-run to do that.")
 
 
-def _root_of(place: Path, given: str) -> Path:
-    if not place.exists():
+def _root_of(target: Path, given: str) -> Path:
+    if not target.exists():
         raise MigrateError(f"{given}: no such file or folder. Give the path of the project.")
-    root = repository_root(place)
+    root = repository_root(target)
     if root is None:
         raise MigrateError(
             f"{given} is not in a git repository. Clone the project, or make patches with "

@@ -35,7 +35,7 @@ _FORMATS = ("text", "json", "markdown", "html", "sarif")
     "--format",
     "form",
     type=click.Choice(_FORMATS, case_sensitive=False),
-    help="The kind of report. [by the suffix of FILE, else text]",
+    help="The report's format. [default: from the suffix of FILE, else text]",
 )
 @click.option(
     "-o",
@@ -50,7 +50,7 @@ _FORMATS = ("text", "json", "markdown", "html", "sarif")
     type=click.Choice(CHOICES["fail_on"]),
     help="Exit 1 if there is a blocker, or a finding of this category or a worse one.",
 )
-@click.option("-v", "--verbose", is_flag=True, help="List every place, in text and Markdown.")
+@click.option("-v", "--verbose", is_flag=True, help="List every location, in text and Markdown.")
 @selection_options
 def scan(
     paths: tuple[str, ...], form: str | None, outputs: tuple[str, ...], verbose: bool, **flags: Any
@@ -88,8 +88,8 @@ def _survey(subjects: Sequence[Subject], flags: Mapping[str, Any], clones: ExitS
         if url and sys.stderr.isatty():
             say(f"Cloning {url.shown}")
         try:
-            places = [str(clones.enter_context(url.checkout()))] if url else paths
-            analysis = with_refused_fixes_as_blockers(analyse_paths(places, flags))
+            folders = [str(clones.enter_context(url.checkout()))] if url else paths
+            analysis = with_refused_fixes_as_blockers(analyse_paths(folders, flags))
         except MigrateError as error:
             reason = str(error)
             failures.append(Failure(name, reason if name in reason else f"{name}: {reason}"))
@@ -102,7 +102,7 @@ def _survey(subjects: Sequence[Subject], flags: Mapping[str, Any], clones: ExitS
 
 
 def _selection_words(flags: Mapping[str, Any]) -> Iterator[str]:
-    """The flags that another command needs in order to find the same."""
+    """The flags that another command needs to get the same findings."""
     for name, value in flags.items():
         flag = name.replace("_", "-")
         if isinstance(value, bool):

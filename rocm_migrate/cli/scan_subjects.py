@@ -65,7 +65,7 @@ def _loose_projects(paths: Sequence[str]) -> Iterator[tuple[Path, list[str]]]:
     members: dict[Path | None, list[str]] = defaultdict(list)
     for path in paths:
         outermost_first = reversed((_folder(path), *_folder(path).parents))
-        members[next((place for place in outermost_first if place in own), None)].append(path)
+        members[next((each for each in outermost_first if each in own), None)].append(path)
     for folder, held in members.items():
         yield folder or _common_folder(held) or Path.cwd(), held
 

@@ -1,4 +1,4 @@
-"""The few lines that `apply` and `pr` say about a port."""
+"""The summary that `apply` and `pr` print about a port."""
 
 import textwrap
 from collections import Counter
@@ -13,7 +13,7 @@ from rocm_migrate.engine.port import Port
 from rocm_migrate.reports.report import (
     does_not_block,
     has_own_port,
-    may_hold_blockers,
+    may_contain_blockers,
     need_manual_work,
 )
 from rocm_migrate.review.wording import WORDING
@@ -101,8 +101,8 @@ def _left(port: Port) -> Iterator[str]:
         yield does_not_block(len(port.advice))
     if port.unsafe_fixes_left:
         fixes = counted(port.unsafe_fixes_left, "fix", "fixes")
-        yield f"Left out as unsafe: {fixes} that may change behaviour. --unsafe-fixes makes them."
+        yield f"Left out as unsafe: {fixes} that may change behaviour. --unsafe-fixes applies them."
     if port.analysis.gaps:
-        yield may_hold_blockers(len(port.analysis.gaps))
+        yield may_contain_blockers(len(port.analysis.gaps))
     elif not port.left:
         yield "No manual work was found."

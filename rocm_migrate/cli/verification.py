@@ -28,7 +28,7 @@ def _patterns(_context: object, _option: object, values: tuple[str, ...]) -> tup
         try:
             matches_anything = re.search(pattern, "") and re.search(pattern, "\0")
         except re.error as error:
-            raise click.BadParameter(f"{pattern!r} is no regular expression: {error}.") from None
+            raise click.BadParameter(f"{pattern!r} is not a regular expression: {error}.") from None
         if matches_anything:
             raise click.BadParameter(f"{pattern!r} matches any output, so it would check nothing.")
     return values

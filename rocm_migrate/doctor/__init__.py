@@ -1,1 +1,1 @@
-"""`rocm-migrate doctor`: whether a machine can run PyTorch on an AMD GPU, and how to mend it."""
+"""`rocm-migrate doctor`: whether a machine can run PyTorch on an AMD GPU, and how to fix it."""

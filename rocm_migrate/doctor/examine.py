@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 
-from rocm_migrate.doctor import cures, logs
+from rocm_migrate.doctor import fixes, logs
 from rocm_migrate.doctor.checks import driver, gpus, pytorch, tools, variables
 from rocm_migrate.doctor.evidence import Evidence, gather, gather_for_gpus, listing_limit
 from rocm_migrate.doctor.install import Installer
@@ -115,16 +115,16 @@ def _prerequisites(installer: Installer) -> Iterator[Check]:
             "Not checked from here. The machine needs the amdgpu driver, and a user in the groups "
             "of its devices, who then logs in again:"
         )
-        yield warn("driver", message, cures.join_groups())
+        yield warn("driver", message, fixes.join_groups())
         return
     message = "Not checked from here. Windows needs AMD's newest Adrenalin driver:"
-    yield warn("driver", message, cures.windows_driver(installer))
+    yield warn("driver", message, fixes.windows_driver(installer))
     if installer.system == "wsl":
         message = "WSL reaches the GPU through /dev/dxg and librocdxg:"
-        yield warn("device-access", message, cures.wsl_bridge(installer.shell))
+        yield warn("device-access", message, fixes.wsl_bridge(installer.shell))
     elif all(gpu.integrated for gpu in installer.gpus):
         message = "If this is the only AMD GPU and HIP reports error 100 (no device), select it:"
-        yield warn("visible-devices", message, cures.select_gpu(installer, "0"))
+        yield warn("visible-devices", message, fixes.select_gpu(installer, "0"))
 
 
 def _shell_for(system: System, machine: Machine) -> Shell:

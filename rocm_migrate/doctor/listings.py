@@ -52,7 +52,7 @@ def parse_rocminfo(text: str) -> list[Gpu]:
 
 
 def parse_hipinfo(text: str) -> list[Gpu]:
-    # The "peers:" lines hold "device#" too, so only one at the start of a line counts.
+    # The "peers:" lines contain "device#" too, so only one at the start of a line counts.
     return [
         make_gpu(
             _field(device, "Name"),
@@ -102,7 +102,7 @@ def parse_lspci(text: str) -> list[Gpu]:
 
 
 def parse_adapters(text: str) -> list[Adapter]:
-    """Win32_VideoController as JSON. An AMD card with no driver bears Microsoft's name."""
+    """Win32_VideoController as JSON. An AMD card with no driver has Microsoft's name."""
     adapters = []
     for row in _objects_with(("name",), text):
         name = str(row["name"] or "")

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from rocm_migrate.doctor import cures, listings
+from rocm_migrate.doctor import fixes, listings
 from rocm_migrate.doctor.install import Installer
 from rocm_migrate.doctor.report import Check, Gpu, fail, warn
 from rocm_migrate.doctor.shell import Shell, System
@@ -27,7 +27,7 @@ def read_log(name: str) -> str:
         data = sys.stdin.buffer.read() if name == "-" else Path(name).read_bytes()
     except OSError as error:
         raise MigrateError(
-            f"--log {name}: {error.strerror}. Give a file that holds the error, or - for stdin."
+            f"--log {name}: {error.strerror}. Give a file that contains the error, or - for stdin."
         ) from error
     return log_text(data)
 
@@ -71,7 +71,7 @@ def gpus_in(log: str) -> list[Gpu]:
 
 def explain(log: str, installer: Installer) -> list[Check]:
     checks = list(_known_errors(log, installer))
-    return checks or [warn("log", "The log holds no error that is known here.")]
+    return checks or [warn("log", "The log contains no error that rocm-migrate knows.")]
 
 
 def _known_errors(log: str, installer: Installer) -> Iterator[Check]:
@@ -88,8 +88,8 @@ def _known_errors(log: str, installer: Installer) -> Iterator[Check]:
 
 @lru_cache(maxsize=1)
 def find_errors(log: str) -> dict[str, tuple[int, int]]:
-    """Where each known error first stands in the log, by its name."""
-    # Folding the case once is ten times as fast as re.IGNORECASE. Only ASCII, so offsets hold.
+    """Where each known error first occurs in the log, by its name."""
+    # Folding the case once is ten times as fast as re.IGNORECASE. Only ASCII, so offsets stay.
     folded = log.encode(errors="replace").lower().decode()
     spans = {}
     for name, error in _errors().items():
@@ -110,7 +110,7 @@ def _commands(name: str, installer: Installer, log: str) -> list[str]:
         return _WORKED_OUT[name](installer, log)
     error, shell = _errors()[name], installer.shell
     return [
-        *cures.unset(shell, error.get("unset", ())),
+        *fixes.unset(shell, error.get("unset", ())),
         *(line for pair in error.get("set", {}).items() for line in shell.set(*pair)),
         *error.get("fix", ()),
         *(error.get("linux", ()) if installer.system == "linux" else ()),
@@ -122,17 +122,17 @@ def _folded(pattern: str) -> str:
 
 
 def _no_device(installer: Installer, log: str) -> list[str]:
-    variables = cures.VISIBILITY_VARIABLES[installer.system == "windows" :]
-    return [*cures.unset(installer.shell, variables), *cures.find_device(installer)]
+    variables = fixes.VISIBILITY_VARIABLES[installer.system == "windows" :]
+    return [*fixes.unset(installer.shell, variables), *fixes.find_device(installer)]
 
 
 def _quoted_flags(installer: Installer, log: str) -> list[str]:
-    """The flags as the log shows them, less the quotes."""
+    """The flags as the log shows them, without the quotes."""
     shown = dict(re.findall(r'\b(C(?:XX)?FLAGS) ?= ?"+([\w =/.,+:-]{1,500})"', log))
     leaked = re.search(r'"(-Wno-[\w =/.,+:-]{1,500})"', log)
     otherwise = next(iter(shown.values()), leaked[1] if leaked else _USUAL_FLAGS)
     flags = {name: shown.get(name, otherwise).strip() for name in ("CFLAGS", "CXXFLAGS")}
-    return cures.set_flags(installer.shell, flags)
+    return fixes.set_flags(installer.shell, flags)
 
 
 def _sdk(installer: Installer, log: str) -> list[str]:
@@ -140,20 +140,20 @@ def _sdk(installer: Installer, log: str) -> list[str]:
 
 
 _WORKED_OUT: dict[str, Callable[[Installer, str], list[str]]] = {
-    "driver": lambda installer, _: cures.linux_driver(installer.shell),
-    "device-permission": lambda *_: cures.join_groups(),
+    "driver": lambda installer, _: fixes.linux_driver(installer.shell),
+    "device-permission": lambda *_: fixes.join_groups(),
     "device-missing": lambda installer, _: (
-        cures.pass_devices() + cures.linux_driver(installer.shell)
+        fixes.pass_devices() + fixes.linux_driver(installer.shell)
     ),
     "no-device": _no_device,
     "double-filter": lambda installer, _: installer.shell.unset("HIP_VISIBLE_DEVICES"),
     "no-wheel": lambda installer, _: installer.pytorch(),
     "wrong-wheel": lambda installer, _: installer.pytorch(),
     "missing-runtime": lambda installer, _: installer.pytorch(),
-    "missing-kernels": lambda installer, _: cures.rebuild_kernels(installer),
-    "msvc": lambda installer, _: cures.msvc_environment(installer.shell),
+    "missing-kernels": lambda installer, _: fixes.rebuild_kernels(installer),
+    "msvc": lambda installer, _: fixes.msvc_environment(installer.shell),
     "quoted-flags": _quoted_flags,
-    "long-paths": lambda *_: cures.long_paths(),
+    "long-paths": lambda *_: fixes.long_paths(),
     "executable-stack": lambda installer, _: installer.pytorch(),
     "extension-mismatch": lambda installer, _: installer.pytorch(reinstall=True),
     "onnxruntime-provider": lambda installer, _: installer.onnxruntime() or installer.pytorch(),

@@ -1,4 +1,4 @@
-"""Runs inside the interpreter under examination, which has not got rocm-migrate.
+"""Runs inside the interpreter under examination, where rocm-migrate may not be installed.
 
 It prints one record as each step ends, so the step at which it hangs or crashes is known. It needs
 Python 3.7 and its standard library.

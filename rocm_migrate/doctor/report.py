@@ -92,7 +92,7 @@ def _lines(report: Report, width: int) -> Iterator[str]:
         yield from (margin + line for line in rest)
         fix, count = list(check.fix), len(report.install)
         if count and fix[:count] == report.install and fix[0] in shown and fix[count:]:
-            yield f"{margin}  after the cure for {shown[fix[0]]}:"
+            yield f"{margin}  after the fix for {shown[fix[0]]}:"
             del fix[:count]
         yield from (f"{margin}  {_command(line)}" for line in fix)
         shown = dict.fromkeys(fix, check.id) | shown
@@ -112,7 +112,7 @@ def _summary(report: Report) -> str:
     counts = f"{len(failures)} failed, {warnings} with a warning, "
     counts += f"{len(report.checks) - len(failures) - warnings} ok."
     if len(failures) > 1:
-        return f"{counts} Mend {failures[0].id} first: later failures may follow from it."
+        return f"{counts} Fix {failures[0].id} first: later failures may follow from it."
     return counts
 
 

@@ -1,4 +1,4 @@
-"""JSON over HTTP with one server. The token goes to no other, and into no message."""
+"""JSON over HTTP with one server. The token is never sent elsewhere or shown in a message."""
 
 import json
 import math
@@ -23,7 +23,7 @@ from rocm_migrate.system.wording import counted, shortened, visible
 _NEXT_PAGE = re.compile(r'<([^>]*)>\s*;\s*rel="?next\b')
 _REDIRECTS = (301, 302, 307, 308)
 _MOST_REDIRECTS = 5
-_RESUME = "run this again: it goes on from where it stopped"
+_RESUME = "run this again: it continues from where it stopped"
 
 
 class Reply(NamedTuple):
@@ -128,9 +128,9 @@ class Client:
         said = f"HTTP {status}: {words}" if words else f"HTTP {status}"
         token = f"the token from {self._token.source}" if self._token else "a guest"
         if status < 400:
-            place = self._quoted(reply.headers.get("Location", "another address"))
+            target = self._quoted(reply.headers.get("Location", "another address"))
             return (
-                f"{server} redirects to {place}, and the token is not sent on. If the forge has "
+                f"{server} redirects to {target}, and the token is not sent on. If the forge has "
                 "moved, correct the remote's URL or --api-url."
             )
         if status == 429 or (status == 403 and _is_rate_limit(reply.headers, words)):
@@ -152,7 +152,7 @@ class Client:
                 f"--api-url, that {token} reaches the repository, and that it takes pull requests."
             )
         if status >= 500:
-            return f"{server} has a fault ({said}). Wait a little, and {_RESUME}."
+            return f"{server} has an internal error ({said}). Wait a little, and {_RESUME}."
         return f"{server} refused {request} ({said}). Fix that, and {_RESUME}."
 
     def _quoted(self, text: str) -> str:

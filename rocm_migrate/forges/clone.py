@@ -59,16 +59,16 @@ class GitUrl(NamedTuple):
     def _clone(self, folder: Path) -> None:
         git = Git(folder).using(("core.autocrlf", "false"), GIT_LFS_SKIP_SMUDGE="1")
         clone = ["clone", "--quiet", "--template="]
-        places = ["--", self.url, "."]
-        # A server cannot be asked for a commit by its first letters.
+        source_and_folder = ["--", self.url, "."]
+        # A server cannot be asked for a commit by an abbreviated hash.
         if _COMMIT.fullmatch(self.ref):
-            git.run(*clone, "--no-checkout", *places)
+            git.run(*clone, "--no-checkout", *source_and_folder)
             git.run("checkout", "--quiet", self.ref, "--")
             return
         clone += [f"--branch={self.ref}"] if self.ref else []
         try:
-            git.run(*clone, "--depth=1", *places)
+            git.run(*clone, "--depth=1", *source_and_folder)
         except GitFailure as failure:
             if "shallow" not in failure.output:  # a plain web server has only the whole history
                 raise
-            git.run(*clone, *places)
+            git.run(*clone, *source_and_folder)

@@ -23,7 +23,7 @@ _ENTERPRISE_VARIABLES = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 class Site:
     kind: type[Forge]
     api_url: str
-    is_named: bool  # by the user, and not only by its own word
+    is_named: bool  # the user named it, so we do not rely on the server's own claim
 
     @property
     def web_url(self) -> str:
@@ -45,8 +45,8 @@ class Site:
         return path
 
     def line_url(self, repository: str, commit: str, path: str, line: int) -> str:
-        place = f"{repository}/{self.kind.file_route}/{commit}/{path}"
-        return f"{self.web_url}/{quote(place, errors='surrogateescape')}#L{line}"
+        route = f"{repository}/{self.kind.file_route}/{commit}/{path}"
+        return f"{self.web_url}/{quote(route, errors='surrogateescape')}#L{line}"
 
     def token(self) -> Token:
         variables, gh_host, hint = self.kind.token_variables, None, ""
@@ -54,7 +54,7 @@ class Site:
             gh_host = Address.parse(self.web_url).origin.partition("://")[2]
             hint = f", or run `gh auth login --hostname {gh_host}`"
             if not _is_github_cloud(gh_host):
-                # GH_TOKEN is most often for github.com, so a server's own word is not enough.
+                # GH_TOKEN is most often for github.com, so the server's own claim is not enough.
                 trusted = self.is_named or os.environ.get("GH_HOST") == gh_host
                 variables = (*_ENTERPRISE_VARIABLES, *(variables if trusted else ()))
                 hint += "" if trusted else ". With --forge github, GH_TOKEN is used too"
@@ -79,7 +79,7 @@ def _is_github_cloud(host: str) -> bool:
 
 
 def locate(address: Address, forge: str | None, api_url: str | None) -> Site:
-    """The flags decide, then a well-known host, then what the server tells a guest."""
+    """The flags decide, then a well-known host, then the server's reply without a token."""
     kind = KINDS[forge] if forge else _known_kind(address.host)
     if api_url:
         return _site_at(api_url, kind if forge else None, kind)
@@ -91,7 +91,7 @@ def locate(address: Address, forge: str | None, api_url: str | None) -> Site:
     if address.scheme == "http" and not address.is_loopback:
         raise MigrateError(
             f"{address.origin} is not encrypted, so others could read the token. Use https in the "
-            "remote's URL, or give --api-url to send it all the same."
+            "remote's URL, or give --api-url to send it anyway."
         )
     if kind:
         return Site(kind, _api_url(kind, address), is_named=True)

@@ -25,8 +25,8 @@ def find_token(variables: Sequence[str], gh_host: str | None = None) -> Token | 
             continue
         if not all("!" <= letter <= "~" for letter in secret):
             raise MigrateError(
-                f"the token from {source} holds a space, a line break or a letter that no token "
-                "has. Copy it again."
+                f"the token from {source} contains a space, a line break or another invalid "
+                "character. Copy it again."
             )
         return Token(source, secret)
     return None

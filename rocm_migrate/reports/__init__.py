@@ -1,1 +1,1 @@
-"""An analysis, written for people or for programs."""
+"""The formats in which `scan` reports an analysis, for people and for programs."""

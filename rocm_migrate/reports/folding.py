@@ -1,6 +1,5 @@
-"""Alike findings, told once: by rule, then by message, with a few places for each."""
+"""Groups findings by rule and then by message, and shows a few locations for each message."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeVar
@@ -15,28 +14,26 @@ Item = TypeVar("Item")
 
 
 class Limits(NamedTuple):
-    unfolded: int  # so few findings are all shown
+    unfolded: int  # up to this number, all findings are shown
     messages: int  # of one rule
-    places: int  # of one message
+    locations: int  # of one message
 
 
 _LIMITS = {
-    Section.BLOCKERS: Limits(unfolded=40, messages=8, places=3),
-    Section.FIXES: Limits(unfolded=10, messages=2, places=2),
-    Section.ADVICE: Limits(unfolded=10, messages=2, places=2),
-    Section.WORKS: Limits(unfolded=0, messages=0, places=0),
+    Section.BLOCKERS: Limits(unfolded=40, messages=8, locations=3),
+    Section.FIXES: Limits(unfolded=10, messages=2, locations=2),
+    Section.ADVICE: Limits(unfolded=10, messages=2, locations=2),
+    Section.WORKS: Limits(unfolded=0, messages=0, locations=0),
 }
 _MOST_PATHS = 10
-# What was found, up to a stop or colon outside code and brackets, and then lengthy advice.
-_FACT_AND_ADVICE = re.compile(r"((?:[^`(]|`[^`]*`|\([^)]*\))*?[.:]) (.{50,})")
 
 
 class Topic(NamedTuple):
-    """The findings of one rule that say the same."""
+    """The findings of one rule that have the same message."""
 
     message: str
     shown: Sequence[Finding]
-    rest: str  # words for those that are not shown
+    rest: str  # the text that counts those which are not shown
 
 
 class RuleGroup(NamedTuple):
@@ -69,7 +66,7 @@ def rules_by_name() -> dict[str, Rule]:
     return {rule.name: rule for rule in all_rules()}
 
 
-def extent(findings: Sequence[Finding], noun: str = "place") -> str:
+def extent(findings: Sequence[Finding], noun: str = "location") -> str:
     return f"{counted(len(findings), noun)} in {counted(len({f.path for f in findings}), 'file')}"
 
 
@@ -84,32 +81,19 @@ def fold(findings: Sequence[Finding], *, everything: bool = False) -> list[RuleG
     groups = []
     for name, of_rule in grouped(findings, lambda finding: finding.rule).items():
         alike = list(grouped(of_rule, lambda finding: finding.message).values())
-        topics = _advised_once(_topic(same, limits.places) for same in alike[: limits.messages])
+        topics = [_topic(same, limits.locations) for same in alike[: limits.messages]]
         others = [finding for same in alike[limits.messages :] for finding in same]
-        rest = f"and {extent(others, 'other place')}" if others and topics else ""
+        rest = f"and {extent(others, 'other location')}" if others and topics else ""
         groups.append(RuleGroup(rules[name], extent(of_rule), topics, rest, alike[0][0]))
     return groups
 
 
 def _topic(findings: Sequence[Finding], most: int) -> Topic:
-    if len(findings) <= most + 1:  # the last one takes no more room than saying so
+    if len(findings) <= most + 1:  # "and 1 more" would take as much room as the finding
         return Topic(findings[0].message, findings, "")
     return Topic(
-        findings[0].message, findings[:most], f"and {extent(findings[most:], 'more place')}"
+        findings[0].message, findings[:most], f"and {extent(findings[most:], 'more location')}"
     )
-
-
-def _advised_once(topics: Iterable[Topic]) -> list[Topic]:
-    """Topics that end in the same advice go together, and only the first spells it out."""
-    by_advice: dict[str, list[Topic]] = defaultdict(list)
-    for topic in topics:
-        match = _FACT_AND_ADVICE.fullmatch(topic.message)
-        same = by_advice[match[2] if match else topic.message]
-        if match and same:
-            again = "As above." if match[1].endswith(".") else "as above."
-            topic = topic._replace(message=f"{match[1]} {again}")
-        same.append(topic)
-    return [topic for same in by_advice.values() for topic in same]
 
 
 def fold_skipped(skipped: Sequence[Skipped], *, everything: bool = False) -> list[SkippedGroup]:

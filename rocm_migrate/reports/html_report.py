@@ -32,7 +32,7 @@ from rocm_migrate.system.wording import counted, visible
 
 _CONTEXT = dict(zip(Section, (2, 0, 0, 0), strict=True))
 _FEW_BLOCKERS = 15
-_WIDEST_DIFF_LINE = 1000  # a notebook's outputs hold whole pictures on a line
+_WIDEST_DIFF_LINE = 1000  # a notebook's outputs contain whole pictures on one line
 
 
 def html_report(survey: Survey) -> str:
@@ -127,27 +127,27 @@ class _Project:
         return sorted(rows, key=lambda row: [-count for count in row["counts"]])
 
     def data(self) -> dict[str, Any]:
-        """For page.js. Findings that say the same share a topic, which keeps the page small."""
+        """For page.js. Findings with the same message share a topic, which keeps the page small."""
         fixed = set(map(id, self.plan.fixed))
         topics: dict[tuple[str, ...], int] = {}
-        places = defaultdict(list)
+        locations = defaultdict(list)
         for section in Section:
             for finding in self.report.findings(section):
                 fix = _fix_state(finding, id(finding) in fixed)
                 topic = section.value, finding.rule, visible(finding.message), fix
                 lines = self.report.excerpts.lines(finding, _CONTEXT[section])
                 number = topics.setdefault(topic, len(topics))
-                places[finding.path].append([number, finding.line, finding.cell, lines])
+                locations[finding.path].append([number, finding.line, finding.cell, lines])
         safe = {change.path: change.after for change in self.plan.changes}
         unsafe = {c.path: _diff(c) for c in self._unsafe_changes if c.after != safe.get(c.path)}
         entries = [
             {
                 "path": visible(path),
-                "places": places.get(path, []),
+                "locations": locations.get(path, []),
                 "diff": self.diffs.get(path),
                 "unsafeDiff": unsafe.get(path),
             }
-            for path in sorted({*places, *self.diffs, *unsafe})
+            for path in sorted({*locations, *self.diffs, *unsafe})
         ]
         return {"topics": list(topics), "files": entries}
 

@@ -49,8 +49,8 @@ def _part(part: Part) -> dict[str, Any]:
         "verdict": part.verdict,
         "fully_analysed": part.is_fully_analysed,
         "blocked_by": [
-            {"rule": first.rule, "count": places, "path": first.path, "line": first.line}
-            for first, places in part.causes
+            {"rule": first.rule, "count": locations, "path": first.path, "line": first.line}
+            for first, locations in part.causes
         ],
     }
 

@@ -88,12 +88,12 @@ def _findings(report: Report, group: RuleGroup) -> Iterator[str]:
     lines = []
     for topic in group.topics:
         lines.append(f"- {prose(topic.message)}")
-        lines += (f"  - {_place(report, finding)}" for finding in topic.shown)
+        lines += (f"  - {_location(report, finding)}" for finding in topic.shown)
         lines += [f"  - {topic.rest}"] if topic.rest else []
     lines += [f"- {group.rest}"] if group.rest else []
     yield "\n".join(lines)
 
 
-def _place(report: Report, finding: Finding) -> str:
+def _location(report: Report, finding: Finding) -> str:
     line = report.excerpts.first_line(finding)
     return code(location(finding)) + (f": {code(line)}" if line else "")

@@ -27,7 +27,7 @@ def inline(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """One line, such as a finding's message, in which only `backticks` act: they mark code."""
+    """One line, such as a finding's message, in which only `backticks` are markup."""
     parts = _CODE_SPAN.split(visible(text).strip())
     return _joined(
         piece
@@ -45,19 +45,19 @@ def code(text: str) -> str:
 
 
 def fence(text: str, language: str = "") -> str:
-    """A block of code, to stand at the start of a line. It has no final newline."""
+    """A block of code, which must start a line. It has no final newline."""
     lines = (visible(line.removesuffix("\r")) for line in text.removesuffix("\n").split("\n"))
     ticks = "`" * max(_longest_run(text) + 1, 3)
     return "\n".join([ticks + language, *lines, ticks])
 
 
 def cell(markdown: str) -> str:
-    """What `inline`, `prose` or `code` gave, made fit for a table."""
+    """What `inline`, `prose` or `code` gave, escaped for a table cell."""
     return markdown.replace("|", "\\|")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]], right: Sequence[int] = ()) -> str:
-    """A table of what `inline`, `prose` or `code` gave. The columns in `right` hold numbers."""
+    """A table of what `inline`, `prose` or `code` gave. The columns in `right` contain numbers."""
     rule = ["---:" if column in right else "---" for column in range(len(header))]
     return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in (header, rule, *rows))
 

@@ -90,18 +90,18 @@ class PartFiles:
         text = _COMMENT.sub("", decode(self._read(build_file)))
         return set(_PATH.findall(_FLAG_OR_VARIABLE.sub(" ", text)))
 
-    def _place(self, word: str, build_file: str) -> str | None:
+    def _target(self, word: str, build_file: str) -> str | None:
         """The file or folder that a word names. A variable before it may be any folder above."""
         for folder in folders_above(build_file) if "/" in word else [parent(build_file)]:
-            place = posixpath.normpath(join(folder, word))
-            if self._project.has(place) or place in self._files_below:
-                return place
+            target = posixpath.normpath(join(folder, word))
+            if self._project.has(target) or target in self._files_below:
+                return target
         return None
 
     def _folders_named_by(self, part: str) -> list[str]:
         """Those outside the part, where its compiler may look for headers."""
         builds = (path for path in self._own_files[part] if matches_globs(path, _BUILD_FILES))
-        named = {self._place(word, file) for file in builds for word in self._words(file)}
+        named = {self._target(word, file) for file in builds for word in self._words(file)}
         return sorted(f for f in named if f and f in self._files_below and not is_within(f, part))
 
     def _needs_of(self, path: str, part: str) -> set[str]:
@@ -117,15 +117,15 @@ class PartFiles:
             for maker in self._maker_of(word, build_file):
                 yield from self._own_files[maker]
             if "*" in last_part(word):
-                folder = self._place(parent(word) or ".", build_file)
+                folder = self._target(parent(word) or ".", build_file)
                 below = self._files_below.get(folder, ()) if folder else ()
                 alike = (file for file in below if matches_globs(file, [last_part(word)]))
                 yield from (file for file in alike if parent(file) == folder)
-            elif place := self._place(word, build_file):
-                if self._project.has(place):
-                    yield place
-                elif place in self.folders and is_within(place, own):
-                    yield from self._own_files[place]
+            elif target := self._target(word, build_file):
+                if self._project.has(target):
+                    yield target
+                elif target in self.folders and is_within(target, own):
+                    yield from self._own_files[target]
 
     def _maker_of(self, word: str, build_file: str) -> set[str]:
         """The one other part that makes the library which this word links, if there is one."""
@@ -138,8 +138,8 @@ class PartFiles:
         graph = self._project.fact(IncludeGraph)
         for name, quoted in graph.written(path):
             folders = [parent(path), *self._searched(part)]
-            places = (posixpath.normpath(join(folder, name)) for folder in folders)
-            header = next(filter(self._project.has, places), None)
+            targets = (posixpath.normpath(join(folder, name)) for folder in folders)
+            header = next(filter(self._project.has, targets), None)
             if header := header or graph.resolve(path, name, quoted):
                 stem = posixpath.splitext(header)[0]
                 definitions = (stem + suffix for suffix in TRANSLATION_UNITS)
@@ -150,7 +150,7 @@ class PartFiles:
         names = {name.partition(".")[0] for name in modules_imported_by(self._project, path)}
         for name in names:
             found = self._top_level_modules.get(name, {})
-            # A sibling's loose script is out of reach, unless it is installed.
+            # A script of another part cannot be imported, unless that part installs it.
             owners = [f for f in folders_above(path) if f in found][:1] or self._installed(found)
             for owner in owners:
                 yield from found[owner]
@@ -167,8 +167,8 @@ class PartFiles:
         modules: dict[str, dict[str, list[str]]] = defaultdict(dict)
         for name, paths in self._project.fact(files_by_module).items():
             for path in paths:
-                place = path.removesuffix("/__init__.py")
-                if not self._project.has(join(parent(place), "__init__.py")):
-                    files = self._files_below.get(place, [path])
+                target = path.removesuffix("/__init__.py")
+                if not self._project.has(join(parent(target), "__init__.py")):
+                    files = self._files_below.get(target, [path])
                     modules[name].setdefault(self.part_of(path), []).extend(files)
         return dict(modules)

@@ -1,4 +1,4 @@
-"""A verdict for each program or package of a repository that holds several."""
+"""A verdict for each program or package of a repository that contains several."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ class Cause(NamedTuple):
     """The blockers of one rule."""
 
     first: Finding
-    places: int
+    locations: int
 
 
 class Part(NamedTuple):
@@ -41,7 +41,9 @@ class Part(NamedTuple):
         """In words, with backticks around code."""
         if not self.causes:
             return ""
-        rules = [f"`{first.rule}` ({places:,})" for first, places in self.causes[:_MOST_CAUSES]]
+        rules = [
+            f"`{first.rule}` ({locations:,})" for first, locations in self.causes[:_MOST_CAUSES]
+        ]
         if rest := self.causes[_MOST_CAUSES:]:
             rules.append(counted(len(rest), "other rule"))
         first = self.causes[0].first
@@ -49,7 +51,7 @@ class Part(NamedTuple):
 
 
 def parts_of(analysis: Analysis) -> list[Part]:
-    """The parts that hold or use GPU code, if there are two or more."""
+    """The parts that contain or use GPU code, if there are two or more."""
     files = PartFiles(analysis.project)
     if len(files.folders) < 2 or not (analysis.findings or analysis.gaps):
         return []

@@ -63,13 +63,13 @@ class Report:
 
     @property
     def tone(self) -> str:
-        """What picks the verdict's colour."""
+        """The key that selects the verdict's colour."""
         verdict = self.analysis.verdict
         return "incomplete" if self.analysis.gaps and verdict != "blocked" else verdict
 
     @property
     def is_unknown(self) -> bool:
-        """Whether all the GPU code there may be is in what was not analysed."""
+        """Whether nothing was found, though some files could not be analysed."""
         return bool(self.analysis.gaps) and not self.analysis.findings
 
     @property
@@ -118,13 +118,13 @@ class Report:
             more = f" `rocm-migrate apply` fixes {mechanical:,} more." if mechanical else ""
             return need_manual_work(blockers) + more
         if mechanical:
-            fail = counted(mechanical, "place fails", "places fail")
+            fail = counted(mechanical, "location fails", "locations fail")
             them = "it" if mechanical == 1 else "them all"
             return f"{fail} on ROCm, and `rocm-migrate apply` fixes {them}."
         if self.analysis.findings:
             return "Nothing that was found stops it from running on ROCm."
         if self.is_unknown:
-            return "No GPU-specific code was found outside what could not be analysed."
+            return "No GPU-specific code was found in the files that could be analysed."
         if self.analysis.files_scanned:
             return "No GPU-specific code was found."
         return "No file that a rule reads was found."
@@ -134,15 +134,15 @@ class Report:
         files = counted(self.analysis.files_scanned, "file")
         if not self.analysis.findings:
             return f"{files} scanned."
-        places = counted(len(self.analysis.findings), "GPU-specific place")
-        return f"{self.count(Section.WORKS):,} of {places} work as written, in {files} scanned."
+        locations = counted(len(self.analysis.findings), "GPU-specific location")
+        return f"{self.count(Section.WORKS):,} of {locations} work as written, in {files} scanned."
 
     @property
     def caveats(self) -> list[str]:
-        """What a reader must know in order to weigh the verdict."""
+        """What a reader must know in order to judge the verdict."""
         notes = [has_own_port(self.analysis)] if self.analysis.own_port else []
         if self.analysis.gaps:
-            notes.append(may_hold_blockers(len(self.analysis.gaps)))
+            notes.append(may_contain_blockers(len(self.analysis.gaps)))
         for words, names in narrowings(self.analysis.project.settings).items():
             notes.append(f"{words}: {', '.join(f'`{name}`' for name in names)}.")
         return notes
@@ -155,7 +155,7 @@ class Report:
         if not fixes or self.analysis.project.settings.profile == "minimal":
             return None
         return (
-            f"`rocm-migrate apply` rewrites {counted(fixes, 'working place')} for portability; "
+            f"`rocm-migrate apply` rewrites {counted(fixes, 'working location')} for portability; "
             "`--profile minimal` leaves working code alone."
         )
 
@@ -173,7 +173,7 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True)
 class Survey:
-    """All that one run of `scan` has to say."""
+    """The results of one run of `scan`."""
 
     reports: Sequence[Report]
     failures: Sequence[Failure] = ()
@@ -216,12 +216,12 @@ def _work_left(report: Report) -> tuple[bool, int, int, int, str]:
     return report.is_unknown, blockers, fixes, len(report.analysis.gaps), report.name
 
 
-def need_manual_work(places: int) -> str:
-    return f"{counted(places, 'place needs', 'places need')} manual work."
+def need_manual_work(locations: int) -> str:
+    return f"{counted(locations, 'location needs', 'locations need')} manual work."
 
 
-def does_not_block(places: int) -> str:
-    return f"{counted(places, 'manual finding does', 'manual findings do')} not block the port."
+def does_not_block(locations: int) -> str:
+    return f"{counted(locations, 'manual finding does', 'manual findings do')} not block the port."
 
 
 def has_own_port(analysis: Analysis) -> str:
@@ -232,12 +232,12 @@ def has_own_port(analysis: Analysis) -> str:
     )
 
 
-def may_hold_blockers(paths: int) -> str:
-    return f"{counted(paths, 'path was', 'paths were')} not analysed, and may hold blockers."
+def may_contain_blockers(paths: int) -> str:
+    return f"{counted(paths, 'path was', 'paths were')} not analysed, and may contain blockers."
 
 
 def narrowings(settings: Settings) -> dict[str, list[str]]:
-    """The rules and files that the settings leave out, under the words for each."""
+    """The rules and files that the settings leave out, with a description of each list."""
     limits = {
         "Only these rules ran": settings.select,
         "These rules did not run": settings.ignore,

@@ -39,7 +39,7 @@ def sarif_report(survey: Survey) -> str:
 
 
 def _joined(runs: Sequence[Object], names: Sequence[str]) -> Object:
-    """One run for several projects. Each result says which it is of."""
+    """One run for several projects. Each result names its project."""
     rules = {rule["id"]: rule for run in runs for rule in run["tool"]["driver"].get("rules", ())}
     results = [
         {
@@ -82,7 +82,7 @@ def _run(report: Report) -> Object:
         for entry in analysis.skipped
     ]
     if len(alerts) > MOST_RESULTS:
-        words = f"Only the {MOST_RESULTS:,} gravest of {len(alerts):,} results are listed."
+        words = f"Only the {MOST_RESULTS:,} most severe of {len(alerts):,} results are listed."
         notices.append({"level": "warning", "message": _message(words)})
         del alerts[MOST_RESULTS:]
     worst = {finding.rule: Section.of(finding) for finding in reversed(alerts)}
@@ -125,7 +125,7 @@ def _rule(rule: Rule, worst: Section) -> Object:
 def _results(report: Report, findings: Sequence[Finding], rules: list[str]) -> Iterator[Object]:
     seen: Counter[str] = Counter()
     for finding in findings:
-        # Without the line's number, so that an alert outlives edits above it.
+        # Without the line's number, so that an alert survives edits above it.
         identity = ascii((finding.rule, finding.path, report.excerpts.first_line(finding)))
         digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
         seen[digest] += 1
@@ -135,13 +135,13 @@ def _results(report: Report, findings: Sequence[Finding], rules: list[str]) -> I
             "endLine": finding.end_line,
         }
         cell = f"Cell {finding.cell}: " if finding.cell else ""
-        place = {"artifactLocation": _artifact(finding.path), "region": region}
+        location = {"artifactLocation": _artifact(finding.path), "region": region}
         yield {
             "ruleId": finding.rule,
             "ruleIndex": rules.index(finding.rule),
             "level": _LEVELS[Section.of(finding)],
             "message": _message(cell + finding.message),
-            "locations": [{"physicalLocation": place}],
+            "locations": [{"physicalLocation": location}],
             "partialFingerprints": dict.fromkeys(_FINGERPRINTS, f"{digest}:{seen[digest]}"),
             "properties": {
                 "category": finding.category.value,

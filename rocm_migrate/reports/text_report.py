@@ -22,7 +22,7 @@ _SECTION_COLOURS = dict(zip(Section, ("red", "yellow", "cyan", "green"), strict=
 _TONES = {"blocked": "red", "incomplete": "yellow", "ready-after-apply": "yellow", "ready": "green"}
 _MOST_PATHS = 3  # in a suggested command
 _MOST_PARTS = 15  # with one verdict
-_LEAST_CODE = 36  # columns, below which a piece of a line tells nothing
+_LEAST_CODE = 36  # columns, the least that makes a piece of a line useful
 
 
 def text_report(survey: Survey, *, width: int = 100, verbose: bool = False) -> str:
@@ -75,14 +75,14 @@ def _next_steps(report: Report, is_folded: bool) -> Iterator[tuple[list[str], st
     if unsafe and not settings.unsafe_fixes:
         yield (
             [*apply, "--unsafe-fixes"],
-            f"{where}with risky fixes for {counted(unsafe, 'blocker')}",
+            f"{where}with unsafe fixes for {counted(unsafe, 'blocker')}",
         )
     if blockers:
         yield ["explain", fold(blockers)[0].rule.name], "read about a rule"
     if is_folded:
         scan = ["scan", *([report.url] if report.url else paths), *report.flags]
-        yield [*scan, "--verbose"], "list every place"
-        yield [*scan, "-o", "report.html"], "write a page to send on"
+        yield [*scan, "--verbose"], "list every location"
+        yield [*scan, "-o", "report.html"], "write a page to share"
 
 
 class _Writer:
@@ -145,17 +145,17 @@ class _Writer:
             for topic in group.topics:
                 yield from self._wrapped(topic.message, 4)
                 for finding in topic.shown:
-                    yield from self._place(finding)
+                    yield from self._location(finding)
                 if topic.rest:
                     yield style(f"      {topic.rest}", dim=True)
             if group.rest:
                 yield style(f"    {group.rest}", dim=True)
 
-    def _place(self, finding: Finding) -> Iterator[str]:
-        place = visible(location(finding))
-        line = f"      {style(place, fg='cyan')}"
+    def _location(self, finding: Finding) -> Iterator[str]:
+        where = visible(location(finding))
+        line = f"      {style(where, fg='cyan')}"
         code = self._report.excerpts.first_line(finding, self._width - 8)
-        room = self._width - len(place) - 8
+        room = self._width - len(where) - 8
         if not code:
             yield line
         elif room >= min(len(code), _LEAST_CODE):

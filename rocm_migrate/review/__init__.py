@@ -1,1 +1,1 @@
-"""A plan, laid out for the person who has to accept it."""
+"""Presents a port to its reviewer: as a patch series, change by change, or as a pull request."""

@@ -1,4 +1,4 @@
-"""The series as commits, and whether a branch holds anything but such commits.
+"""The series as commits, and whether a branch contains anything but such commits.
 
 Names prove nothing, as an amended commit keeps its author. So the last commit ends in a seal: a
 hash of its parent, tree and message. Any change to it, or to a commit below it, breaks the seal.
@@ -21,7 +21,7 @@ _MOST_COMMITS_READ = 500
 
 
 class Standing(Enum):
-    """What a branch on the forge is, beside the port that was just made."""
+    """How a branch on the forge compares with the port that was just made."""
 
     REPLACEABLE = auto()  # absent, merged, or an earlier port and nothing else
     CURRENT = auto()

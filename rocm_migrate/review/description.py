@@ -11,7 +11,7 @@ from rocm_migrate.reports.markdown_text import code, fence, prose
 from rocm_migrate.reports.report import (
     does_not_block,
     has_own_port,
-    may_hold_blockers,
+    may_contain_blockers,
     narrowings,
     need_manual_work,
 )
@@ -46,7 +46,7 @@ def cover_letter(port: Port, steps: Sequence[Step]) -> str:
         what_changed(port, steps),
         what_is_left(port),
         "## How to apply it",
-        "In the project's top folder, with `SERIES` for the folder that holds this letter:",
+        "In the project's top folder, with `SERIES` for the folder that contains this letter:",
         fence(f"{git} SERIES/*.patch", "sh"),
     ]
     return "\n\n".join(parts) + "\n"
@@ -56,7 +56,7 @@ def what_changed(port: Port, steps: Sequence[Step], verified: Sequence[str] = ()
     paragraphs = [
         "These changes port the project to ROCm, AMD's counterpart of CUDA, and are meant to leave "
         "its behaviour on NVIDIA GPUs as it is. They were made by rocm-migrate, a tool that finds "
-        f"code which counts on CUDA and rewrites it by fixed rules. {_state(port)}",
+        f"code which depends on CUDA and rewrites it by fixed rules. {_state(port)}",
         *([prose(has_own_port(port.analysis))] if port.analysis.own_port else []),
         "## What changed",
         "There is one commit for each concern, and each needs only those before it.",
@@ -72,7 +72,7 @@ def what_changed(port: Port, steps: Sequence[Step], verified: Sequence[str] = ()
 def _state(port: Port) -> str:
     blockers, gaps = len(port.blockers), len(port.analysis.gaps)
     reasons = [need_manual_work(blockers)] if blockers else []
-    reasons += [may_hold_blockers(gaps)] if gaps else []
+    reasons += [may_contain_blockers(gaps)] if gaps else []
     if not reasons:
         advice = f" {does_not_block(len(port.advice))}" if port.advice else ""
         return f"It found nothing else that stops the project on ROCm.{advice}"
@@ -134,7 +134,7 @@ def _trial(port: Port, steps: Sequence[Step]) -> Iterator[str]:
 
 
 def what_is_left(port: Port, link: Linker | None = None, limit: int | None = None) -> str:
-    """The checklist, in at most `limit` bytes. Places are cut first, and then whole tasks."""
+    """The checklist, in at most `limit` bytes. Locations are cut first, and then whole tasks."""
     tasks: dict[tuple[str, bool], list[Finding]] = defaultdict(list)
     for finding in (*port.blockers, *port.advice):
         tasks[finding.message, finding.blocking].append(finding)
@@ -145,8 +145,8 @@ def what_is_left(port: Port, link: Linker | None = None, limit: int | None = Non
 
     def whole(items: list[str]) -> str:
         cut = sum(map(len, list(tasks.values())[len(items) :]))
-        more = f"There is no room here for {counted(cut, 'more place')}. " if cut else ""
-        command = f"{more}`rocm-migrate scan` lists every place, with its code."
+        more = f"There is no room here for {counted(cut, 'more location')}. " if cut else ""
+        command = f"{more}`rocm-migrate scan` lists every location, with its code."
         return "\n\n".join([head, "\n".join(items), command, *tail])
 
     for linker, most in ((link, _MOST_PLACES), (None, _MOST_PLACES), (None, 2)):
@@ -159,7 +159,7 @@ def what_is_left(port: Port, link: Linker | None = None, limit: int | None = Non
 
 
 def _task(findings: Sequence[Finding], link: Linker | None, most: int) -> str:
-    places = list(dict.fromkeys(_place(finding, link) for finding in findings))
+    locations = list(dict.fromkeys(_location(finding, link) for finding in findings))
     first = findings[0]
     unsafe = first.fix.unsafe_because if first.fix else None
     offer = (
@@ -167,12 +167,12 @@ def _task(findings: Sequence[Finding], link: Linker | None, most: int) -> str:
     )
     label = f"{_OPTIONAL} " if Section.of(first) is Section.ADVICE else ""
     return (
-        f"- [ ] {label}{_text(first.message)}{offer} ({counted(len(findings), 'place')})\n"
-        f"  - {', '.join(places[:most])}{_more(len(places), most)}"
+        f"- [ ] {label}{_text(first.message)}{offer} ({counted(len(findings), 'location')})\n"
+        f"  - {', '.join(locations[:most])}{_more(len(locations), most)}"
     )
 
 
-def _place(finding: Finding, link: Linker | None) -> str:
+def _location(finding: Finding, link: Linker | None) -> str:
     if finding.cell:
         return f"{code(finding.path)} (cell {finding.cell})"
     text = code(f"{finding.path}:{finding.line}")

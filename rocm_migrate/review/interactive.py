@@ -72,10 +72,10 @@ def _answer(terminal: Terminal, count: str) -> str:
 def _presentation(
     project: Project, finding: Finding, later: int
 ) -> Iterator[tuple[str, str | None]]:
-    place = f" cell {finding.cell}" if finding.cell else finding.line
-    more = f", {later:,} more of it to come" if later else ""
+    where = f" cell {finding.cell}" if finding.cell else finding.line
+    more = f", {later:,} more from this rule" if later else ""
     yield "", None
-    yield f"{finding.path}:{place} (rule {finding.rule}{more})", "bright_white"
+    yield f"{finding.path}:{where} (rule {finding.rule}{more})", "bright_white"
     yield finding.message, None
     if finding.category is Category.WORKS:
         yield "ROCm does not need this change; it makes the code portable.", None

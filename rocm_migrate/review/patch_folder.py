@@ -37,10 +37,10 @@ def _files(steps: Sequence[Step], letter: str) -> dict[str, bytes]:
 
 
 def _replace_series(folder: Path, files: Mapping[str, bytes]) -> None:
-    """An earlier series goes, since `git am *.patch` would take a patch that it left."""
-    for place in (folder, *folder.parents):
-        if place.exists() and not place.is_dir():
-            raise MigrateError(f"{place} is a file. Give --patch-dir a folder.")
+    """Removes an earlier series, as `git am *.patch` would apply its leftover patches too."""
+    for each in (folder, *folder.parents):
+        if each.exists() and not each.is_dir():
+            raise MigrateError(f"{each} is a file. Give --patch-dir a folder.")
     earlier = series_in(folder)
     for file in earlier:
         if not _is_ours(file):

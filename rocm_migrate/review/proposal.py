@@ -66,13 +66,13 @@ class Proposal:
         cls, worktree: Worktree, base: Base, path: str, analyse: Callable[[Path], Analysis]
     ) -> "Proposal":
         worktree.check_out(base.commit)
-        place = worktree.folder / path
-        if not place.exists() or place.resolve() != place:
+        target = worktree.folder / path
+        if not target.exists() or target.resolve() != target:
             raise MigrateError(
                 f"{path} is not in the branch {base.name} on the remote, which is what `pr` ports. "
                 "Push it first, or give --base."
             )
-        port = Port.of(analyse(place))
+        port = Port.of(analyse(target))
         steps = build_series(port)
         return cls(base, path, port, steps, Commits(worktree, base.name, base.commit, steps))
 

@@ -1,4 +1,4 @@
-"""A pull request's description: ours between two marks, and people's own words around them."""
+"""A pull request's description: generated text between two markers, and people's text outside."""
 
 import re
 from collections.abc import Sequence
@@ -57,7 +57,7 @@ def _fitted(markdown: str, room: int) -> str:
 
 
 def _with_ticks(checklist: str, earlier: str) -> str:
-    """A task stays ticked while its words, and so its number of places, are the same."""
+    """A task stays ticked while its words, and so its number of locations, are the same."""
     lines = earlier.split("\n")
     done = {_TO_DO + line[len(_DONE) :] for line in lines if line.lower().startswith(_DONE)}
     return "\n".join(

@@ -31,7 +31,7 @@ def reasons_for(project: Project, fixed: Sequence[Finding]) -> list[Reason]:
     for finding in fixed:
         by_rule[finding.rule].append(finding)
     return [
-        Reason(f"{summaries[rule]} ({counted(len(alike), 'place')})", _example(project, alike))
+        Reason(f"{summaries[rule]} ({counted(len(alike), 'location')})", _example(project, alike))
         for rule, alike in sorted(by_rule.items(), key=lambda item: -len(item[1]))
     ]
 

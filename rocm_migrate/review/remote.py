@@ -135,7 +135,7 @@ class Remote:
                 outputs.append(failure.output)
                 if not _REFUSED_LOGIN.search(failure.output):
                     break
-        # With no credentials of the user's own, what was said to the token tells more.
+        # With no credentials of the user's own, the reply to the token is more useful.
         output = outputs[0] if _REFUSED_LOGIN.search(outputs[-1]) else outputs[-1]
         advice = next(advice for sign, advice in _ADVICE if re.search(sign, output, re.IGNORECASE))
         said = shortened(self._token.hidden_in(output) if self._token else output, 600)

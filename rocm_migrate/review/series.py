@@ -22,7 +22,7 @@ AUTHOR_NAME = "rocm-migrate"
 AUTHOR_EMAIL = "noreply@rocm-migrate.invalid"
 _WIDTH = 72
 _MOST_ITEMS = 10
-_CODE_OR_COUNT = re.compile(r"`[^`]+`|\([\d,]+ (?:place|file)s?\)")
+_CODE_OR_COUNT = re.compile(r"`[^`]+`|\([\d,]+ (?:location|file)s?\)")
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class Step:
     def companions(self) -> list[str]:
         """The changes that no finding is in: generated files, and edits that the fixes need."""
         own = {finding.path for finding in self.fixed}
-        places = Counter(
+        counts = Counter(
             (_kind(change), _helper_folder(change) or change.path)
             for change in self.changes
             if change.generated_for or change.path not in own
         )
         items = [
-            f"`{place}`{f' ({count:,} files)' if count > 1 else ''}: {kind}"
-            for (kind, place), count in places.items()
+            f"`{path}`{f' ({count:,} files)' if count > 1 else ''}: {kind}"
+            for (kind, path), count in counts.items()
         ]
         rest = len(items) - _MOST_ITEMS
         return [*items[:_MOST_ITEMS], f"and {rest:,} more"] if rest > 1 else items
@@ -67,7 +67,7 @@ class Step:
     def cautions(self) -> list[str]:
         """Why the unsafe fixes among these may change behaviour."""
         reasons = Counter(f.fix.unsafe_because for f in self.fixed if f.fix)
-        return [f"{why} ({counted(count, 'place')})" for why, count in reasons.items() if why]
+        return [f"{why} ({counted(count, 'location')})" for why, count in reasons.items() if why]
 
     @property
     def body(self) -> str:
@@ -78,7 +78,9 @@ class Step:
                 for text, example in self.reasons
             ],
             "Read these with care, as they may change behaviour:": _items(self.cautions),
-            "With it:" if self.reasons else "The files:": _items(self.companions),
+            "Other files that this needs:" if self.reasons else "The files:": _items(
+                self.companions
+            ),
             "To install where it runs on ROCm:": _items(
                 map(describe_requirement, self.requirements)
             ),

@@ -15,7 +15,7 @@ WORDING = {
     Concern.HELPER: Wording(
         "helper",
         "Add rocm_compat, a helper for NVIDIA and AMD GPUs",
-        "To run on AMD GPUs as well as NVIDIA's, the project needs one place that knows which it "
+        "To run on AMD GPUs as well as NVIDIA's, the project needs one module that knows which it "
         "has. `rocm_compat` is plain Python that lives in the project, with only the modules that "
         "it uses. These files are generated, and are the same in every project, so they have a "
         "commit of their own: the edits to review are in the others. The tool that wrote them, "
@@ -26,8 +26,8 @@ WORDING = {
         "Make the Python code independent of the GPU vendor",
         "PyTorch's builds for ROCm, AMD's counterpart of CUDA, call an AMD GPU \"cuda\" too, so "
         "most device code works there as it is. What it cannot do is run where there is no GPU, "
-        "or count on NVIDIA's own tools. These places now adapt to the machine; on an NVIDIA GPU "
-        "they are meant to do what they did before.",
+        "or without NVIDIA's own tools. This code now adapts to the machine; on an NVIDIA GPU "
+        "it is meant to do what it did before.",
     ),
     Concern.TENSORRT: Wording(
         "TensorRT",
@@ -47,7 +47,7 @@ WORDING = {
     Concern.BUILD: Wording(
         "build",
         "Let the project build for ROCm",
-        "The build counts on NVIDIA's compiler, its flags or its libraries, and ROCm has its own. "
+        "The build depends on NVIDIA's compiler, its flags or its libraries, and ROCm has its own. "
         "This adds those of ROCm, for use only in a build for AMD GPUs; the build for NVIDIA keeps "
         "its settings.",
     ),

@@ -59,7 +59,7 @@ class _File:
             pattern = re.compile(".*".join(map(re.escape, pieces)))
             found = next((n for n in range(at, len(left)) if pattern.fullmatch(left[n])), None)
             if found is None:
-                yield f"the result lacks this line, or has it in another place: {text}"
+                yield f"the result lacks this line, or has it in another position: {text}"
             else:
                 shown.add(found)
                 at = found + 1

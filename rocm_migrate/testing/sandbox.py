@@ -1,4 +1,4 @@
-"""A scratch project to run the tool on, and the invariants that every patch is held to."""
+"""A scratch project to run the tool on, and the invariants that every patch must keep."""
 
 from __future__ import annotations
 

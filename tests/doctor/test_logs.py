@@ -103,11 +103,11 @@ def explain(bench, data):
     return Findings(examine.explain_log(bench.machine(), None, [], log, None, 60))
 
 
-@pytest.mark.parametrize(("name", "text", "cure"), ERRORS)
-def test_a_known_error_gets_its_cure(bench, name, text, cure):
+@pytest.mark.parametrize(("name", "text", "fix"), ERRORS)
+def test_a_known_error_gets_its_fix(bench, name, text, fix):
     found = explain(bench, text.encode())
     assert found.failed == [f"log-{name}"]
-    assert cure in found.fix(f"log-{name}")
+    assert fix in found.fix(f"log-{name}")
 
 
 def test_every_known_error_is_tried_and_has_a_source():

@@ -23,7 +23,7 @@ def test_the_wrong_build(bench, cuda, kind):
 
 
 @pytest.mark.parametrize(
-    ("place", "fault", "check", "said"),
+    ("step", "fault", "check", "said"),
     [
         ("import", "libamdhip64.so.7: cannot open", "torch", "libamdhip64"),
         ("import", "crash", "torch", "SIGABRT"),
@@ -34,8 +34,8 @@ def test_the_wrong_build(bench, cuda, kind):
         ("model", "crash", "smoke-test", "a small model crashed"),
     ],
 )
-def test_a_fault_is_placed_and_stops_no_later_check(bench, place, fault, check, said):
-    bench.rocm_torch(faults={place: fault})
+def test_a_fault_is_located_and_stops_no_later_check(bench, step, fault, check, said):
+    bench.rocm_torch(faults={step: fault})
     found = bench.examine(limit=3 if fault == "hang" else 60)
     assert found.failed == [check]
     assert said in found[check].message

@@ -72,7 +72,7 @@ def test_settings_are_read_and_flags_win(project, file, header):
 
 
 @pytest.mark.parametrize(
-    ("settings", "cure"),
+    ("settings", "fix"),
     [
         ("profile = 'all'", "one of: portable, minimal"),
         ("colour = 1", "The settings are: select"),
@@ -82,9 +82,9 @@ def test_settings_are_read_and_flags_win(project, file, header):
         ("select = [", "cannot read"),
     ],
 )
-def test_bad_settings_name_the_file_and_the_cure(project, settings, cure):
+def test_bad_settings_name_the_file_and_the_fix(project, settings, fix):
     error = project.write({"rocm-migrate.toml": settings}).cli("scan", expect=2).stderr
-    assert "rocm-migrate.toml" in error and cure in error
+    assert "rocm-migrate.toml" in error and fix in error
 
 
 def test_ignore_comments(project):

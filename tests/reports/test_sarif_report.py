@@ -25,7 +25,7 @@ def runs(project, *arguments, expect=0):
     return log["runs"]
 
 
-def place(result):
+def location(result):
     return result["locations"][0]["physicalLocation"]
 
 
@@ -45,10 +45,10 @@ def test_results_have_their_level_place_and_rule(mixed):
         ("note", "sample-works"),
     ]
     assert results[0]["message"]["text"].startswith("Cell 2: ")
-    assert place(results[1])["region"] == {"startLine": 3, "startColumn": 5, "endLine": 3}
+    assert location(results[1])["region"] == {"startLine": 3, "startColumn": 5, "endLine": 3}
     assert all(run["tool"]["driver"]["rules"][r["ruleIndex"]]["id"] == r["ruleId"] for r in results)
     [notice] = run["invocations"][0]["toolExecutionNotifications"]
-    assert place(notice)["artifactLocation"]["uri"] == "broken.py"
+    assert location(notice)["artifactLocation"]["uri"] == "broken.py"
 
 
 def test_the_minimal_profile_raises_no_alert_on_working_code(project):
@@ -58,7 +58,7 @@ def test_the_minimal_profile_raises_no_alert_on_working_code(project):
 def test_names_are_uris_and_messages_hold_no_link_or_placeholder(project):
     project.write({"c:a b#é%\udcff.py": "block('See [this](x) and {0}.')\n"})
     [result] = runs(project)[0]["results"]
-    uri = place(result)["artifactLocation"]["uri"]
+    uri = location(result)["artifactLocation"]["uri"]
     assert unquote_to_bytes(uri) == b"c:a b#\xc3\xa9%\xff.py" and not set(uri) & set(": #")
     assert result["message"]["text"] == r"See \[this\](x) and {{0}}."
 
@@ -72,11 +72,11 @@ def test_fingerprints_are_distinct_and_outlive_an_edit_above(project):
     assert len(before) == 2 and fingerprints("import os\nblock()\n\nblock()\n") == before
 
 
-def test_the_gravest_results_are_kept_within_the_limit(mixed, monkeypatch):
+def test_the_most_severe_results_are_kept_within_the_limit(mixed, monkeypatch):
     monkeypatch.setattr(sarif_report, "MOST_RESULTS", 3)
     [run] = runs(mixed)
     assert [result["level"] for result in run["results"]] == ["error"] * 3
-    assert "3 gravest of 5" in json.dumps(run["invocations"])
+    assert "3 most severe of 5" in json.dumps(run["invocations"])
 
 
 def test_each_project_is_a_run_and_a_failed_one_has_no_results(mixed):

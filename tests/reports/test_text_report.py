@@ -10,9 +10,9 @@ def test_the_verdict_and_the_blockers_come_first(mixed):
     text = mixed.cli("scan").stdout
     assert text.splitlines()[:4] == [
         "project: blocked",
-        "3 places need manual work. `rocm-migrate apply` fixes 1 more.",
-        "Score 33/100: 2 of 6 GPU-specific places work as written, in 3 files scanned.",
-        "1 path was not analysed, and may hold blockers.",
+        "3 locations need manual work. `rocm-migrate apply` fixes 1 more.",
+        "Score 33/100: 2 of 6 GPU-specific locations work as written, in 3 files scanned.",
+        "1 path was not analysed, and may contain blockers.",
     ]
     order = ["Blockers (3)", "model.py:3:5  x = block()", "model.py:2:1  swap()", "broken.py"]
     assert sorted(order, key=text.index) == order
@@ -21,7 +21,7 @@ def test_the_verdict_and_the_blockers_come_first(mixed):
 
 def test_what_works_is_a_count_until_asked_for(mixed):
     text = mixed.cli("scan").stdout
-    assert "sample-works  2 places in 1 file  e.g. fine()" in text and "a_good.py" not in text
+    assert "sample-works  2 locations in 1 file  e.g. fine()" in text and "a_good.py" not in text
     assert "a_good.py:2:1  tidy()" in mixed.cli("scan", "--verbose").stdout
 
 
@@ -55,8 +55,8 @@ def test_hundreds_of_alike_findings_fit_on_a_screen(project):
     )
     text = project.cli("scan").stdout
     assert len(text.splitlines()) < 50
-    assert "and 297 more places in 149 files" in text
-    assert "and 143 other places in 143 files" in text
+    assert "and 297 more locations in 149 files" in text
+    assert "and 143 other locations in 143 files" in text
     assert project.cli("scan", "-v").stdout.count(".py:") == 600
 
 
@@ -71,7 +71,7 @@ def test_nothing_in_a_name_or_in_code_acts_on_the_terminal(project):
         ({}, "ready\nNo file that a rule reads was found."),
         ({"a.py": "x = 1\n"}, "ready\nNo GPU-specific code was found."),
         ({"a.py": "fine()\n"}, "ready\nNothing that was found stops it"),
-        ({"a.py": "swap()\n"}, "ready after apply\n1 place fails on ROCm"),
+        ({"a.py": "swap()\n"}, "ready after apply\n1 location fails on ROCm"),
     ],
 )
 def test_each_verdict_says_what_it_rests_on(project, files, words):
@@ -102,13 +102,9 @@ def test_a_long_line_is_cut_around_the_finding(project):
     assert "  ...= before = block() + after" in line and line.endswith("...") and len(line) <= 100
 
 
-@pytest.mark.parametrize(
-    ("fact", "short"),
-    [("No {}.", "No c. As above."), ("No `x: {}` (see: y):", "No `x: c` (see: y): as above.")],
-)
-def test_long_advice_is_given_once(project, fact, short):
+def test_each_message_has_its_own_advice(project):
     advice = "Write this again on the library that ROCm has for the same job."
-    messages = f"{fact.format('a')} {advice}", "Something else.", f"{fact.format('c')} {advice}"
+    messages = [f"No a. {advice}", "Something else.", f"No c. {advice}"]
     text = project.write({"a.py": "".join(f"block({m!r})\n" for m in messages)}).cli("scan").stdout
     shown = [line.strip() for line in text.splitlines() if line[:4] == "    " and line[4] != " "]
-    assert shown == [messages[0], short, messages[1]]
+    assert shown == messages

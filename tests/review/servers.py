@@ -66,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
 class Server:
     def __init__(self, folder):
         self.folder = folder
-        self.repositories = []  # an id is a place in this list
+        self.repositories = []  # an id is an index in this list
         self.old_names = {}
         self.pulls = []
         self.requests = []

@@ -60,7 +60,7 @@ def test_the_checklist_points_into_the_ported_file(project):
 
 def test_says_what_was_not_done(project):
     letter = cover_letter(*proposal(project, {**SMALL, "broken.py": "x.cuda(\n"}))
-    assert "It is not the whole port:** 1 place needs manual work. 1 path was not" in letter
+    assert "It is not the whole port:** 1 location needs manual work. 1 path was not" in letter
     assert "**Not verified:** nothing was built" in letter
     assert re.search(r"Not analysed.*\n\n- `broken.py`", letter)
 

@@ -64,7 +64,7 @@ def ported(project):
 def test_no_help_all_and_quit(project):
     with terminal(project.write(FILES)) as screen:
         first = screen.until(PROMPT)
-        assert "a.py:3 (rule cuda-call, 2 more of it to come)" in first
+        assert "a.py:3 (rule cuda-call, 2 more from this rule)" in first
         assert "\x1b[31m-weights = torch.ones(2).cuda()\x1b[0m" in first
         assert "\x1b[32m+weights = torch.ones(2).to(rocm_compat.device())\x1b[0m" in first
         assert project.findings()[0]["message"] in first

@@ -221,7 +221,7 @@ def test_a_long_checklist_fits_the_forge(project, serve):
     ours = github.add_pull(0, BRANCH, 0, "main", body="é" * 30_000)
     project.cli("pr")
     assert ours.body.startswith("é" * 30_000) and len(ours.body.encode()) <= 65_536
-    assert "(13 places)" in ours.body and "/blob/" not in ours.body
+    assert "(13 locations)" in ours.body and "/blob/" not in ours.body
 
 
 def test_dry_run_needs_no_remote(project):

@@ -25,7 +25,11 @@ def test_a_right_example_passes(project):
         (RIGHT, "", "has no example"),
         ("x.cuda()", "x.float()", "finds nothing"),
         ("x.to(...)", "x.to(device)", "lacks this line"),
-        ("  import torch\n+ import rocm_compat", "+ import rocm_compat\n  import torch", "place"),
+        (
+            "  import torch\n+ import rocm_compat",
+            "+ import rocm_compat\n  import torch",
+            "position",
+        ),
         ("  x.cpu()", "! x.cpu()", "is not reported"),
         ("  x.cpu()", "- x.cpu()", "still has this line"),
         ("  x.cpu()", "  y.cuda()", "is reported"),

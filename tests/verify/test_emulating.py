@@ -114,7 +114,7 @@ def test_expect_needs_no_emulator(verify):
     [
         (("--emulate",), "--emulate needs --run"),
         (("--expect", "x"), "--expect needs --run"),
-        (("--run", "true", "--expect", "("), "no regular expression"),
+        (("--run", "true", "--expect", "("), "not a regular expression"),
         (("--run", "true", "--expect", "OK|"), "matches any output"),
     ],
 )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from rocm_migrate.doctor import cures
+from rocm_migrate.doctor import fixes
 from rocm_migrate.doctor.evidence import Evidence
 from rocm_migrate.doctor.listings import is_amd_gpu
 from rocm_migrate.doctor.machine import Machine
@@ -44,7 +44,7 @@ def _linux_driver(evidence: Evidence) -> Check:
     message += "."
     if machine.in_container:
         message += " This is a container: the driver belongs on its host."
-    return fail("driver", message, cures.linux_driver(evidence.shell))
+    return fail("driver", message, fixes.linux_driver(evidence.shell))
 
 
 def _old_kernel(evidence: Evidence) -> Iterator[Check]:
@@ -88,9 +88,9 @@ def _linux_access(evidence: Evidence) -> Check:
             selinux = evidence.shell.comment(
                 "under SELinux: sudo setsebool container_use_devices=1"
             )
-            return fail("device-access", message, [*cures.pass_devices(numbers), selinux])
+            return fail("device-access", message, [*fixes.pass_devices(numbers), selinux])
         message = f"Permission denied on {device}. Join the group that owns it, then log in again:"
-        return fail("device-access", message, cures.join_groups(groups))
+        return fail("device-access", message, fixes.join_groups(groups))
 
     if kfd and renderers:
         return ok("device-access", "/dev/kfd and /dev/dri can be read and written.")
@@ -99,24 +99,24 @@ def _linux_access(evidence: Evidence) -> Check:
     )
     if machine.in_container:
         message = f"This container has no {missing}. Start it with the devices:"
-        return fail("device-access", message, cures.pass_devices())
-    message = f"There is no {missing}: the driver has not taken on a GPU."
+        return fail("device-access", message, fixes.pass_devices())
+    message = f"There is no {missing}: the driver has not initialised a GPU."
     # Not every container can be told from a host.
-    otherwise = evidence.shell.comment(f"in a container: {cures.pass_devices()[0]}")
-    return fail("device-access", message, [*cures.linux_driver(evidence.shell), otherwise])
+    otherwise = evidence.shell.comment(f"in a container: {fixes.pass_devices()[0]}")
+    return fail("device-access", message, [*fixes.linux_driver(evidence.shell), otherwise])
 
 
 def _windows_driver(evidence: Evidence) -> Check:
     adapters = evidence.survey.adapters
-    cure = cures.windows_driver(evidence.installer)
+    fix = fixes.windows_driver(evidence.installer)
     if working := [adapter for adapter in adapters or [] if adapter.working]:
         return ok("driver", f"AMD's Windows driver {working[0].driver_version} is installed.")
     if evidence.gpu_is_reachable:
         return ok("driver", "AMD's Windows driver is installed.")
     if adapters is None:
-        return warn("driver", "Windows could not be asked about its display driver.", cure)
+        return warn("driver", "Windows could not be asked about its display driver.", fix)
     found = "an AMD GPU with no working driver" if adapters else "no AMD GPU"
-    return fail("driver", f"Windows lists {found}. Install AMD's Adrenalin driver:", cure)
+    return fail("driver", f"Windows lists {found}. Install AMD's Adrenalin driver:", fix)
 
 
 def _wsl_access(evidence: Evidence) -> Check:
@@ -124,6 +124,6 @@ def _wsl_access(evidence: Evidence) -> Check:
         return ok("device-access", "WSL reaches the GPU through /dev/dxg; it needs no /dev/kfd.")
     if evidence.machine.in_container:
         message = "This container under WSL has no /dev/dxg. Start it with the device:"
-        return fail("device-access", message, cures.pass_wsl_device())
+        return fail("device-access", message, fixes.pass_wsl_device())
     message = "There is no /dev/dxg, which needs a current WSL 2. This restarts WSL:"
     return fail("device-access", message, ["wsl.exe --update", "wsl.exe --shutdown"])

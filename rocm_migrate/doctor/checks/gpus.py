@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from rocm_migrate.doctor import cures
+from rocm_migrate.doctor import fixes
 from rocm_migrate.doctor.checks.driver import check_driver
 from rocm_migrate.doctor.checks.variables import hiding_variables
 from rocm_migrate.doctor.evidence import Evidence
@@ -30,7 +30,7 @@ def check_gpus(evidence: Evidence) -> Iterator[Check]:
         else "No AMD GPU was found."
     )
     if outcome is None or (outcome.succeeded and survey.source == survey.runtime_tool):
-        yield ok("gpus", found) if survey.gpus else fail("gpus", found, no_gpu_cure(evidence))
+        yield ok("gpus", found) if survey.gpus else fail("gpus", found, no_gpu_fix(evidence))
         return
     trouble = "lists no GPU" if outcome.succeeded else outcome.complaint
     message = f"{found} {survey.runtime_tool} {trouble.rstrip('.')}."
@@ -39,27 +39,27 @@ def check_gpus(evidence: Evidence) -> Iterator[Check]:
     elif "error while loading shared libraries" in outcome.output or outcome.status in (126, 127):
         yield fail("gpus", message, evidence.installer.pytorch())
     elif outcome.status is None or outcome.status < 0:
-        yield fail("gpus", message, cures.newer_driver(evidence.installer))
+        yield fail("gpus", message, fixes.newer_driver(evidence.installer))
     else:
-        yield fail("gpus", message, no_gpu_cure(evidence))
+        yield fail("gpus", message, no_gpu_fix(evidence))
 
 
-def no_gpu_cure(evidence: Evidence) -> list[str]:
-    """The cure for the likeliest reason that no GPU is seen."""
+def no_gpu_fix(evidence: Evidence) -> list[str]:
+    """The fix for the likeliest reason that no GPU is seen."""
     if hiding := hiding_variables(evidence):
-        return cures.unset(evidence.shell, hiding)
+        return fixes.unset(evidence.shell, hiding)
     if evidence.machine.system == "linux":
         for check in check_driver(evidence):
             if check.id == "device-access" and check.fix:
                 return list(check.fix)
         if evidence.gpu_is_reachable:
             return evidence.installer.pytorch(reinstall=True)
-        return cures.linux_driver(evidence.shell)
-    return cures.find_device(evidence.installer)
+        return fixes.linux_driver(evidence.shell)
+    return fixes.find_device(evidence.installer)
 
 
 def check_support(installer: Installer, built_for: Sequence[str] = ()) -> Iterator[Check]:
-    """One check for each kind of GPU. `built_for` holds the targets of the installed PyTorch."""
+    """One check for each kind of GPU. `built_for` lists the targets of the installed PyTorch."""
     for gpu in dict.fromkeys(installer.gpus):
         if gpu.gfx is None:
             message = f"The name {gpu.name} does not give the gfx target. Install, then ask again."
@@ -95,16 +95,16 @@ def _supported(gpu: Gpu, target: gpu_facts.Target, installer: Installer) -> Chec
 def _unsupported(gpu: Gpu, installer: Installer) -> Check:
     if has_wheels(gpu.gfx, "linux"):
         message = f"{gpu} is not supported on {SYSTEM_NAMES[installer.system]}: it needs Linux."
-        cure = [f"rocm-migrate doctor --gpu {gpu.gfx} --os linux"]
+        fix = [f"rocm-migrate doctor --gpu {gpu.gfx} --os linux"]
     elif gpu.gfx and re.fullmatch(r"gfx1[1-9]..", gpu.gfx):
         message = (
             f"{gpu} is not supported by any ROCm release known on {load_table('gpus')['as_of']}. "
             "AMD's nightly wheels may have it:"
         )
-        cure = installer.nightly(gpu.gfx)
+        fix = installer.nightly(gpu.gfx)
     else:
         message = f"{gpu} is not supported by ROCm's wheels. A ported project can run on the CPU:"
-        cure = installer.shell.set("ROCM_COMPAT_DEVICE", "cpu")
+        fix = installer.shell.set("ROCM_COMPAT_DEVICE", "cpu")
     if installer.targets:
         return warn("gpu-support", f"{gpu} is not supported, but another GPU here is.")
-    return fail("gpu-support", message, cure)
+    return fail("gpu-support", message, fix)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from rocm_migrate.doctor import cures
-from rocm_migrate.doctor.checks.gpus import describe, no_gpu_cure
+from rocm_migrate.doctor import fixes
+from rocm_migrate.doctor.checks.gpus import describe, no_gpu_fix
 from rocm_migrate.doctor.checks.variables import OVERRIDE, check_visibility, pretended_target
 from rocm_migrate.doctor.evidence import Evidence
 from rocm_migrate.doctor.logs import find_errors
@@ -28,7 +28,7 @@ def check_python(evidence: Evidence) -> Iterator[Check]:
         return
     message = f"Python {python.version} at {python.path}"
     if installer.obstacle and not (evidence.torch and evidence.torch.hip):
-        yield warn("python", f"{message}: {installer.obstacle}. The cures make a new environment.")
+        yield warn("python", f"{message}: {installer.obstacle}. The fixes make a new environment.")
     else:
         yield ok("python", message)
 
@@ -38,7 +38,7 @@ def check_build(evidence: Evidence) -> Iterator[Check]:
     if evidence.python.trouble:
         yield warn("torch", "Not checked, since the interpreter does not run.")
     elif trouble := evidence.torch_answers.trouble("import"):
-        yield fail("torch", f"Importing PyTorch {trouble}", _broken_cure(evidence))
+        yield fail("torch", f"Importing PyTorch {trouble}", _broken_fix(evidence))
     elif torch is None:
         yield fail("torch", "PyTorch is not installed.", installer.pytorch())
     elif torch.hip:
@@ -71,10 +71,10 @@ def check_kernels(evidence: Evidence) -> Iterator[Check]:
         return
     wanted = f"{pretended}, which {OVERRIDE} asks for" if pretended else describe(lacking)
     message = f"PyTorch has no kernels for {wanted}; it has {', '.join(available) or 'none'}."
-    cure = [*(evidence.shell.unset(OVERRIDE) if pretended else []), *evidence.installer.pytorch()]
+    fix = [*(evidence.shell.unset(OVERRIDE) if pretended else []), *evidence.installer.pytorch()]
     if linux and not pretended:
-        cure += _last_resort(evidence, lacking[0].gfx or "", available)
-    yield fail("torch-kernels", message, cure)
+        fix += _last_resort(evidence, lacking[0].gfx or "", available)
+    yield fail("torch-kernels", message, fix)
 
 
 def check_runs(evidence: Evidence) -> Iterator[Check]:
@@ -83,10 +83,10 @@ def check_runs(evidence: Evidence) -> Iterator[Check]:
         yield warn("smoke-test", "Not run: it needs a working ROCm build of PyTorch.")
         return
     if trouble := answers.trouble("devices"):
-        yield fail("torch-gpu", f"Asked for its GPUs, PyTorch {trouble}", _broken_cure(evidence))
+        yield fail("torch-gpu", f"Asked for its GPUs, PyTorch {trouble}", _broken_fix(evidence))
     elif not devices:
         message = "PyTorch sees no GPU: torch.cuda.is_available() is False."
-        yield fail("torch-gpu", message, no_gpu_cure(evidence))
+        yield fail("torch-gpu", message, no_gpu_fix(evidence))
     else:
         yield ok("torch-gpu", f"PyTorch sees {describe(devices)}.")
     yield _smoke_test(evidence) if devices else warn("smoke-test", "Not run: it needs a GPU.")
@@ -98,27 +98,27 @@ def _smoke_test(evidence: Evidence) -> Check:
     for step, work in _SMOKE_STEPS.items():
         if trouble := answers.trouble(step):
             return fail(
-                "smoke-test", f"On the GPU, {work} {trouble}", _broken_cure(evidence, trouble)
+                "smoke-test", f"On the GPU, {work} {trouble}", _broken_fix(evidence, trouble)
             )
         result = answers.value(step)
         if not result["equal"]:
             message = f"On the GPU, {work} gives a result that differs from the CPU's."
-            return fail("smoke-test", message, _broken_cure(evidence))
+            return fail("smoke-test", message, _broken_fix(evidence))
         timings.append(f"{work} in {result['gpu_ms']:.2f} ms (CPU {result['cpu_ms']:.2f} ms)")
     return ok("smoke-test", f"The GPU's results equal the CPU's: {', '.join(timings)}.")
 
 
-def _broken_cure(evidence: Evidence, trouble: str = "") -> list[str]:
+def _broken_fix(evidence: Evidence, trouble: str = "") -> list[str]:
     """For a PyTorch that hangs, crashes or miscalculates: the usual causes, cheapest first."""
     installer, env = evidence.installer, evidence.machine.env
-    cure = cures.unset(evidence.shell, [OVERRIDE] if env.get(OVERRIDE) else [])
-    cure += [line for check in check_visibility(evidence) for line in check.fix]
+    fix = fixes.unset(evidence.shell, [OVERRIDE] if env.get(OVERRIDE) else [])
+    fix += [line for check in check_visibility(evidence) for line in check.fix]
     if "missing-kernels" in find_errors(trouble):
-        return [*cure, *installer.pytorch()]
-    cure += installer.pytorch(reinstall=True)
+        return [*fix, *installer.pytorch()]
+    fix += installer.pytorch(reinstall=True)
     if not evidence.torch_answers.outcome.succeeded or evidence.torch:
-        cure += cures.newer_driver(installer)
-    return cure
+        fix += fixes.newer_driver(installer)
+    return fix
 
 
 def _last_resort(evidence: Evidence, gfx: str, available: Sequence[str]) -> list[str]:

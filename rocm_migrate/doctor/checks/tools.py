@@ -6,7 +6,7 @@ A missing tool is a warning. One that is installed but broken is a failure.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.doctor import cures
+from rocm_migrate.doctor import fixes
 from rocm_migrate.doctor.evidence import Evidence, Tool
 from rocm_migrate.doctor.report import Check, fail, ok, warn
 
@@ -33,7 +33,7 @@ def _hipify(tool: Tool | None, evidence: Evidence) -> Check:
     if tool and (tool.outcome is None or tool.outcome.succeeded):
         return ok("hipify", f"hipify-perl at {tool.path}")
     if tool and tool.outcome:
-        message = f"{tool.path} {tool.outcome.complaint}. The built-in translator can stand in:"
+        message = f"{tool.path} {tool.outcome.complaint}. The built-in translator can replace it:"
         return warn("hipify", message, ["rocm-migrate apply --hipify builtin"])
     stand_in = "PyTorch's hipify or its own translator" if evidence.torch else "its own translator"
     return ok("hipify", f"hipify-perl is not installed, nor needed: rocm-migrate uses {stand_in}.")
@@ -47,17 +47,17 @@ def check_windows_builds(evidence: Evidence) -> Iterator[Check]:
         yield ok("msvc", "This shell has the MSVC environment.")
     else:
         message = "This shell lacks the MSVC environment. Only building C++ or HIP code needs it."
-        yield warn("msvc", message, cures.msvc_environment(shell))
+        yield warn("msvc", message, fixes.msvc_environment(shell))
 
     flags = {name: machine.env.get(name, "") for name in ("CFLAGS", "CXXFLAGS")}
     if quoted := {name: value for name, value in flags.items() if value.lstrip().startswith('"')}:
         message = f"The quotes in {' and '.join(quoted)} are part of the value, and break builds."
-        yield fail("build-flags", message, cures.set_flags(shell, quoted))
+        yield fail("build-flags", message, fixes.set_flags(shell, quoted))
 
     registry = evidence.tools.get("reg")
     if registry and registry.outcome and re.search(r"REG_DWORD\s+0x0\b", registry.outcome.stdout):
         message = "Long paths are off, which can break installs and builds. As an administrator:"
-        yield warn("long-paths", message, cures.long_paths())
+        yield warn("long-paths", message, fixes.long_paths())
 
 
 def check_back_ends(evidence: Evidence) -> Iterator[Check]:
@@ -91,8 +91,8 @@ def check_back_ends(evidence: Evidence) -> Iterator[Check]:
     else:
         message = "Ported TensorRT code has no back end. Other projects need none."
     if evidence.machine.system == "windows":
-        cure = [] if providers else installer.from_pypi("onnx", "onnxruntime")
-        yield warn("tensorrt-backend", f"{message} MIGraphX is for Linux only.{troubles}", cure)
+        fix = [] if providers else installer.from_pypi("onnx", "onnxruntime")
+        yield warn("tensorrt-backend", f"{message} MIGraphX is for Linux only.{troubles}", fix)
     else:
         pythons = " or ".join(installer.migraphx_wheels.pythons)
         advice = f"For the GPU, install MIGraphX, whose wheels need Python {pythons}:"

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from rocm_migrate.doctor import cures
+from rocm_migrate.doctor import fixes
 from rocm_migrate.doctor.evidence import Evidence
 from rocm_migrate.doctor.install import has_wheels
 from rocm_migrate.doctor.listings import make_gpu
 from rocm_migrate.doctor.report import Check, fail, ok, warn
 
 OVERRIDE = "HSA_OVERRIDE_GFX_VERSION"
-_ROCR, _HIP, _CUDA = cures.VISIBILITY_VARIABLES
+_ROCR, _HIP, _CUDA = fixes.VISIBILITY_VARIABLES
 _UNFILTERED_SOURCES = ("sysfs", "amd-smi", "rocm-smi", "Windows", "lspci")
 
 
@@ -42,9 +42,9 @@ def check_visibility(evidence: Evidence) -> Iterator[Check]:
     settings = " ".join(f"{name}={env[name]}" for name in filters)
     if hiding := hiding_variables(evidence):
         message = " ".join(f"{name}={env[name]} hides every AMD GPU." for name in hiding)
-        yield fail("visible-devices", message, cures.unset(evidence.shell, hiding))
+        yield fail("visible-devices", message, fixes.unset(evidence.shell, hiding))
     elif _ROCR in filters and len(filters.get(_HIP, [])) > len(filters[_ROCR]):
-        message = f"{settings}: the second counts within what the first leaves. Keep one."
+        message = f"{settings}: the second numbers only the GPUs that the first shows. Keep one."
         yield fail("visible-devices", message, evidence.shell.unset(_HIP))
     elif check := _integrated_in_the_way(evidence, filters):
         yield check
@@ -55,21 +55,21 @@ def check_visibility(evidence: Evidence) -> Iterator[Check]:
 def check_override(evidence: Evidence) -> Iterator[Check]:
     env, system = evidence.machine.env, evidence.machine.system
     for name in sorted(name for name in env if name.startswith(OVERRIDE) and env[name]):
-        setting, cure = f"{name}={env[name]}", evidence.shell.unset(name)
+        setting, fix = f"{name}={env[name]}", evidence.shell.unset(name)
         pretended = pretended_target({OVERRIDE: env[name]})
         disguised = [gpu for gpu in evidence.survey.gpus if gpu.gfx and gpu.gfx != pretended]
         native = [gpu for gpu in disguised if has_wheels(gpu.gfx, system)]
         if system == "windows":
-            yield warn("gfx-override", f"{setting} has no effect on Windows.", cure)
+            yield warn("gfx-override", f"{setting} has no effect on Windows.", fix)
         elif pretended is None:
             message = f"{setting} stops the runtime from starting: the form is x.y.z, as in 10.3.0."
-            yield fail("gfx-override", message, cure)
+            yield fail("gfx-override", message, fix)
         elif native:
             message = (
-                f"{setting} passes {native[0]} off as {pretended}, which can hang it or give wrong "
+                f"{setting} disguises {native[0]} as {pretended}, which can hang it or give wrong "
                 "results. There are wheels for its own target."
             )
-            yield warn("gfx-override", message, [*cure, *evidence.installer.pytorch()])
+            yield warn("gfx-override", message, [*fix, *evidence.installer.pytorch()])
         else:
             yield ok("gfx-override", f"{setting} makes the runtime use kernels for {pretended}.")
 
@@ -106,10 +106,10 @@ def _integrated_in_the_way(evidence: Evidence, filters: Mapping[str, list[str]])
             f"because of it. Show only the discrete {numbered[discrete[0]]}:"
         )
         return warn(
-            "visible-devices", message, cures.select_gpu(evidence.installer, ",".join(discrete))
+            "visible-devices", message, fixes.select_gpu(evidence.installer, ",".join(discrete))
         )
     hidden = [gpu for a in survey.adapters or [] if not (gpu := make_gpu(a.name)).integrated]
     if chosen and hidden:
         message = f"Only the integrated GPU is visible, not {hidden[0]}. Clear this and ask again:"
-        return warn("visible-devices", message, cures.unset(evidence.shell, filters))
+        return warn("visible-devices", message, fixes.unset(evidence.shell, filters))
     return None

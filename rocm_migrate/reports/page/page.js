@@ -2,7 +2,7 @@
 
 // Long lists are drawn a part at a time, so the size of the page does not depend on the project's.
 const FILES_AT_ONCE = 30;
-const PLACES_AT_ONCE = 25;
+const LOCATIONS_AT_ONCE = 25;
 const TOPICS_AT_ONCE = 40;
 const DIFF_LINES_AT_ONCE = 300;
 const CATEGORIES = {
@@ -92,10 +92,10 @@ function drawDiff(title, diff) {
   return [element("h3", "", ...prose(title)), block];
 }
 
-// Places that are close together share their lines.
-function excerpts(places) {
+// Locations that are close together share their lines.
+function excerpts(locations) {
   const runs = [];
-  for (const { cell, lines } of places.filter((place) => place.lines.length)) {
+  for (const { cell, lines } of locations.filter((location) => location.lines.length)) {
     let run = runs.at(-1);
     const last = run?.cell === cell ? run.lines.at(-1)[0] : -1;
     if (lines[0][0] > last) runs.push((run = { cell, lines: [] }));
@@ -115,21 +115,21 @@ function excerpts(places) {
   );
 }
 
-function drawTopic([topic, places]) {
-  const facts = [topic.rule, places.length > 1 && counted(places.length, "place"), topic.fix];
+function drawTopic([topic, locations]) {
+  const facts = [topic.rule, locations.length > 1 && counted(locations.length, "location"), topic.fix];
   const title = element("b", "", CATEGORIES[topic.category].title);
   const label = element("p", "label", title, ["", ...facts.filter(Boolean)].join(" \u00b7 "));
   const node = element("div", `topic ${topic.category}`, label, element("p", "", ...prose(topic.message)));
-  const lines = excerpts(places);
+  const lines = excerpts(locations);
   const draw = ({ at, text, isFound, isApart, cell }) => [
     ...(cell ? [row("hunk", [], `Cell ${cell}`)] : []),
     row(`${isFound ? "found" : "context"}${isApart ? " apart" : ""}`, [at], text),
   ];
-  if (lines.length) node.append(appendInParts(element("div", "code"), lines, PLACES_AT_ONCE, "line", draw));
+  if (lines.length) node.append(appendInParts(element("div", "code"), lines, LOCATIONS_AT_ONCE, "line", draw));
   return node;
 }
 
-function drawFile({ file, places, counts }, isOpen) {
+function drawFile({ file, locations, counts }, isOpen) {
   const summary = element("summary", "", element("span", "path", file.path));
   const { added, removed, isNew } = file.diff ?? {};
   if (file.diff) {
@@ -143,8 +143,8 @@ function drawFile({ file, places, counts }, isOpen) {
   const details = element("details", "file", summary);
   const fill = () => {
     if (details.children.length > 1) return;
-    const byTopic = new Map(places.map((place) => [place.topic, []]));
-    for (const place of places) byTopic.get(place.topic).push(place);
+    const byTopic = new Map(locations.map((location) => [location.topic, []]));
+    for (const location of locations) byTopic.get(location.topic).push(location);
     details.append(
       appendInParts(element("div"), [...byTopic], TOPICS_AT_ONCE, "message", drawTopic),
       ...drawDiff(isNew ? "What the patch adds" : "What the patch changes", file.diff),
@@ -161,7 +161,7 @@ function readFiles(section) {
   const data = JSON.parse(section.querySelector("script").textContent);
   const topics = data.topics.map(([category, rule, message, fix]) => ({ category, rule, message, fix }));
   for (const file of data.files) {
-    file.places = file.places.map(([index, line, cell, lines]) => {
+    file.locations = file.locations.map(([index, line, cell, lines]) => {
       const topic = topics[index];
       const code = lines.filter(([, , isFound]) => isFound).map(([, text]) => text);
       const words = [`${file.path}:${line}`, topic.rule, topic.message, ...code].join("\n");
@@ -173,16 +173,16 @@ function readFiles(section) {
 
 // The files that have matching findings, those with the most blockers first.
 function matching(files, terms, category, rule) {
-  const holdsTerms = (words) => terms.every((term) => words.includes(term));
+  const hasTerms = (words) => terms.every((term) => words.includes(term));
   const matches = ({ topic, words }) =>
-    (!category || topic.category === category) && (!rule || topic.rule === rule) && holdsTerms(words);
+    (!category || topic.category === category) && (!rule || topic.rule === rule) && hasTerms(words);
   const entries = files.flatMap((file) => {
-    const places = file.places.filter(matches);
-    const isAdded = !file.places.length && !category && !rule && holdsTerms(file.path.toLowerCase());
+    const locations = file.locations.filter(matches);
+    const isAdded = !file.locations.length && !category && !rule && hasTerms(file.path.toLowerCase());
     const counts = Object.keys(CATEGORIES).map(
-      (name) => places.filter((place) => place.topic.category === name).length,
+      (name) => locations.filter((location) => location.topic.category === name).length,
     );
-    return places.length || isAdded ? [{ file, places, counts }] : [];
+    return locations.length || isAdded ? [{ file, locations, counts }] : [];
   });
   return entries.sort(({ counts: a }, { counts: b }) => b[0] - a[0] || b[1] - a[1] || b[2] - a[2] || b[3] - a[3]);
 }
@@ -198,8 +198,8 @@ function startFindings(project) {
     const terms = search.value.toLowerCase().split(/\s+/).filter(Boolean);
     const entries = matching(files, terms, category.value, rule.value);
     const isFiltered = Boolean(terms.length || category.value || rule.value);
-    const total = entries.reduce((sum, entry) => sum + entry.places.length, 0);
-    const withFindings = entries.filter((entry) => entry.places.length).length;
+    const total = entries.reduce((sum, entry) => sum + entry.locations.length, 0);
+    const withFindings = entries.filter((entry) => entry.locations.length).length;
     const others = entries.length - withFindings;
     find("[role=status]").textContent = entries.length
       ? `${counted(total, "finding")} in ${counted(withFindings, "file")}` +

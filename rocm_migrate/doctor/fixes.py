@@ -1,4 +1,4 @@
-"""Cures that both a live check and a log can call for."""
+"""The commands that fix a problem, shared by the live checks and the reader of logs."""
 
 from collections.abc import Iterable
 
@@ -75,7 +75,7 @@ def find_device(installer: Installer) -> list[str]:
         return [*wsl_bridge(installer.shell), *windows_driver(installer)]
     if installer.system == "linux":
         return [*join_groups(), *linux_driver(installer.shell)]
-    # Windows can pass over a lone integrated GPU unless it is asked for by number.
+    # Windows can ignore a single integrated GPU unless it is asked for by number.
     lone = len(installer.gpus) < 2 and all(gpu.integrated for gpu in installer.gpus)
     return [*(select_gpu(installer, "0") if lone else []), *windows_driver(installer)]
 
