@@ -1,14 +1,18 @@
 """The package works where it is installed, with no checkout beside it."""
 
+import os
+import re
+import shutil
 import sys
 import sysconfig
 import venv
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from rocm_migrate.api import helper_sources
-from tests.support import CHECKOUT, Sandbox, run
+from tests.support import CHECKOUT, FIXTURES, Sandbox, require_tool, run
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-deps", "--no-build-isolation", "--no-index"]
@@ -38,7 +42,7 @@ def install(folder, requirement):
     return [python, folder / "bin/rocm-migrate"]
 
 
-def test_the_demo_runs_after_a_port_by_the_wheel(project, repository, tmp_path):
+def test_the_walkthrough_works_as_written_with_the_wheel(repository, tmp_path):
     run(*PIP, "wheel", *OFFLINE, "--wheel-dir", tmp_path, repository)
     [wheel] = tmp_path.glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
@@ -49,11 +53,20 @@ def test_the_demo_runs_after_a_port_by_the_wheel(project, repository, tmp_path):
     assert {file.relative_to(CHECKOUT).as_posix() for file in sources} < shipped
     assert {name for name in top_level if not name.endswith(".dist-info")} == {"rocm_migrate"}
 
-    project.copy("demo")
-    run(*install(tmp_path / "environment", wheel), "apply", cwd=project.root)
-    assert "loss 0.0" in project.python("train.py").stdout
-    assert project.python("serve.py").stdout == "classes [0, 1]\n"
-    assert "hipGetLastError" in project.read("kernels/row_sum.hip")
+    install(repository / ".venv", wheel)
+    shutil.copytree(FIXTURES / "demo", repository / "fixtures/demo")
+    page = (CHECKOUT / "docs/walkthrough.md").read_text("utf-8")
+    blocks = "".join(re.findall(r"(?ms)^```console\n(.*?)^```$", page))
+    steps = [step.partition("\n") for step in re.split(r"(?m)^\$ ", blocks)[1:]]
+    script = "".join(f"{command}\nprintf '\\0'\n" for command, _, _ in steps)
+    path = os.pathsep.join([str(Path(require_tool("hipcc")).parent), os.environ["PATH"]])
+    env = {"PATH": path, "PIP_NO_INDEX": "1"}
+    outputs = run("bash", "-ec", script, cwd=repository, env=env).stdout.split("\0")
+
+    assert len(steps) > 10
+    for (command, _, shown), output in zip(steps, outputs[:-1], strict=True):
+        pattern = re.escape(shown).replace(re.escape("...\n"), "(?s:.*)")
+        assert re.fullmatch(pattern, output), f"$ {command}\n{output}"
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
