@@ -18,6 +18,7 @@ MODULES = {
         "BFloat16Tensor BoolTensor ByteTensor CharTensor DoubleTensor FloatTensor HalfTensor "
         "IntTensor LongTensor ShortTensor"
     ),
+    "onnx_export": "export_onnx",
     "cudart": "load_cudart",
     "optional": "find_spec",
     "trtexec": "trtexec_command",

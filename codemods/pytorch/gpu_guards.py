@@ -5,6 +5,7 @@ import re
 from enum import IntEnum
 
 from rocm_migrate.api import PythonSource, dotted_name
+from rocm_migrate.codemods.pytorch.input_checks import cuda_checks_in
 from rocm_migrate.languages.python.guards import Condition, Reason
 
 
@@ -69,6 +70,8 @@ class _Guards:
             if reason is Reason.NAMED_MARK:
                 name = dotted_name(getattr(test, "func", test)) or ""
                 guard = Guard.GPU if _GPU_DECORATOR.search(name) else Guard.NONE
+            elif reason is Reason.DEMAND and cuda_checks_in(test, self._source):
+                guard = Guard.NONE
             else:
                 guard = self._implies(test, outcome, depth)
             # A skipped test hides no missing GPU, even if a flag skips it.

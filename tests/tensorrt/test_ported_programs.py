@@ -137,3 +137,34 @@ def test_pytorchs_tensors_and_streams_serve_as_buffers(project):
     """
     project.write({"run.py": script}).apply()
     assert project.python("run.py").stdout == "True True\n"
+
+
+def test_a_wrapper_that_was_written_for_an_old_pytorch_on_a_gpu(project):
+    script = """
+        import tensorrt as trt
+        import torch
+
+        class Sum(torch.nn.Module):
+            def forward(self, x, *others):
+                return x + others[0] + others[1]
+
+        free = torch._C._cuda_cudaCachingAllocator_raw_delete
+        x = torch.ones(2).cuda()
+        assert x.is_cuda and "cuda" in x.device.type
+        y = torch.empty(2).cuda()
+        assert y.device.type == "cuda"
+        axes = {name: {0: "n"} for name in "abc"}
+        torch.onnx.export(Sum(), (x, -x, x + 2), "m.onnx", input_names=[*axes], dynamic_axes=axes)
+        builder = trt.Builder(trt.Logger())
+        network, config = builder.create_network(), builder.create_builder_config()
+        assert trt.OnnxParser(network, trt.Logger()).parse_from_file("m.onnx")
+        profile = builder.create_optimization_profile()
+        for name in axes:
+            profile.set_shape(name, (2,), (2,), (2,))
+        config.add_optimization_profile(profile)
+        context = builder.build_engine(network, config).create_execution_context()
+        assert context.execute_v2([x.data_ptr()] * 3 + [y.data_ptr()])
+        print(y.tolist())
+    """
+    project.write({"run.py": script}).apply()
+    assert project.python("run.py").stdout.endswith("[3.0, 3.0]\n")
