@@ -29,7 +29,10 @@ from rocm_migrate.verify.tools import Tools
 
 _SECONDS = 900
 _NVCC, _OWN_HIP = "nvcc", "its own HIP build"
-_NO_PLACES = ("-D__LINE__=0", '-D__FILE__=""')  # a patch moves lines, and the copy has another path
+_NO_LOCATIONS = (
+    "-D__LINE__=0",
+    '-D__FILE__=""',
+)  # a patch moves lines, and the copy has another path
 _ROCM_WORD = re.compile(r"(?:^|_)(?:HIP|ROCM)(?:_|$)")
 
 
@@ -61,7 +64,7 @@ def _path(unit: Unit) -> str:
 
 
 def _own_hip_macros(project: Project, unit: Unit) -> list[str] | None:
-    """Kept apart from the rules' detection of an own port, whose mistakes it has to catch."""
+    """This does not use the rules' detection of an existing port, so it can catch their bugs."""
     graph = project.fact(IncludeGraph)
     code = "\n".join(byte_chars(project.read(path) or b"") for path in graph.closure(_path(unit)))
     tests = " ".join(re.findall(r"(?m)^[ \t]*#[ \t]*(?:el)?if.*", code))
@@ -76,7 +79,7 @@ def _own_hip_macros(project: Project, unit: Unit) -> list[str] | None:
 @dataclass
 class Compilers:
     tools: Tools
-    known: dict[str, str]  # results of earlier runs, by all that they depend on
+    known: dict[str, str]  # results of earlier runs, keyed by everything that they depend on
     tally: Counter[str] = field(default_factory=Counter)
 
     def faults(
@@ -158,7 +161,7 @@ class Compilers:
         """A digest of the preprocessed code of every pass, or "" if it does not preprocess."""
         key = _key("code", job)
         if key not in self.known:
-            outputs = [self._run(job, [*flags, *_NO_PLACES]) for flags in job.passes]
+            outputs = [self._run(job, [*flags, *_NO_LOCATIONS]) for flags in job.passes]
             words = b" ".join(output.data for output in outputs).split()
             succeeded = all(output.succeeded for output in outputs)
             self.known[key] = hashlib.sha256(b" ".join(words)).hexdigest() if succeeded else ""
@@ -181,7 +184,7 @@ def _includes(unit: Unit) -> list[str]:
 
 
 def _key(kind: str, job: Job) -> str:
-    # PyTorch's translated headers lie in the scratch folder, whose name changes.
+    # PyTorch's translated headers are in the scratch folder, whose name changes.
     command = [re.sub(r"/.*(?=/torch-headers)", "", word) for word in job.command]
     compiler = _version(job.command[0]), os.environ.get("NVCC_APPEND_FLAGS")
     facts = kind, job.path, command, job.passes, compiler, _digest_of_sources(job.root)

@@ -1,4 +1,4 @@
-"""Files that are made once, under a key, however many processes ask for them at a time."""
+"""A cache of built files. Each is built once, even if several processes need it at once."""
 
 import hashlib
 import shutil

@@ -1,4 +1,4 @@
-"""Compiles the sources in native/ into the libraries that stand in for ROCm's."""
+"""Compiles the sources in native/ into the libraries that replace ROCm's."""
 
 import re
 import threading
@@ -26,7 +26,7 @@ _RUNTIME = "amdhip64"
 _FLAGS = "-std=c++20 -fPIC -fvisibility=hidden -pthread -Wall -Wextra".split()
 _FLAGS_BY_PART = {
     "loading": ["-O1", "-fno-exceptions"],
-    # Its time goes to the machine, and optimising it would double the wait on first use.
+    # Kernels take nearly all of a run's time, and optimising this would double the first build.
     "runtime": ["-O0", "-D__HIP_PLATFORM_AMD__", "-Wno-deprecated-declarations"],
     "machine": (
         "-O2 -ffp-contract=off -fno-strict-aliasing -fwrapv -fno-math-errno -fno-trapping-math"
@@ -40,7 +40,7 @@ _LIMIT_SECONDS = 3600
 
 @cache
 def _with_headers(file: Path) -> str:
-    """A key for the text of the file and of each header of ours that it reaches."""
+    """A key for the text of the file and of each of our headers that it includes."""
     text = file.read_text("utf-8")
     headers = ((file.parent / name).resolve() for name in _OWN_HEADER.findall(text))
     return key_of(text, *map(_with_headers, headers))
@@ -71,14 +71,14 @@ class Build:
         self._stop = threading.Event()
 
     def libraries(self, on_progress: OnProgress) -> Path:
-        """The folder that holds REDIRECTOR and LIBRARIES."""
+        """The folder that contains REDIRECTOR and LIBRARIES."""
         recipes = [Path(__file__).with_name(f"{n}.py").read_bytes() for n in ("compiling", "stubs")]
         replaced = [self._rocm.versions_of(name) for name in libraries_to_replace(self._rocm)]
         key = key_of([*self._keys.values()], recipes, str(self._rocm.libraries), replaced)
         return cached(key, lambda folder: self._make(folder, on_progress))
 
     def warnings(self) -> str:
-        """All that the compiler had to say about the sources."""
+        """The compiler's warnings for all sources."""
         return "".join((self._compiled(unit) / "log").read_text("utf-8") for unit in self._keys)
 
     def _flags(self, unit: Unit) -> list[str]:
@@ -116,7 +116,7 @@ class Build:
         return cached(self._keys[unit], compile_into)
 
     def _objects(self, *starts: str) -> list[str]:
-        """Those whose source's path in native/ begins with one of these."""
+        """The object files whose source's path in native/ begins with one of these."""
         units = (u for u in self._keys if u[0].relative_to(NATIVE).as_posix().startswith(starts))
         return [str(self._compiled(unit) / "object.o") for unit in units]
 

@@ -1,4 +1,4 @@
-"""Programs that cannot run, and that the system would end with no word of why."""
+"""Explains why a program cannot run, in cases where the system would give no useful message."""
 
 import mmap
 import os
@@ -11,7 +11,7 @@ _HEADER = struct.Struct("<18xH12xQQ6xHHHH2x")
 _SEGMENT = struct.Struct("<8xQ16xQ")
 _X86_64, _I386, _AMD_GPU = 62, 3, 224
 _BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
-_ONLY_GPU_CODE = "holds GPU code only. Run the host program that loads it."
+_ONLY_GPU_CODE = "contains only GPU code. Run the host program that loads it."
 _CUT_SHORT = "is cut short. Build or copy it again."
 
 
@@ -49,7 +49,7 @@ def _problem_in(data: mmap.mmap) -> str | None:
         return _CUT_SHORT
     if max([*ends, sections + section_size * section_count]) > len(data):
         return _CUT_SHORT
-    # The names of the sections lie just before their table.
+    # The names of the sections come just before their table.
     names = data[max(sections - 4096, 0) : sections]
     if b".nv_fatbin\0" in names and b".hip_fatbin\0" not in names:
         return "was built by nvcc, for NVIDIA GPUs. Port the project, and build it with hipcc."

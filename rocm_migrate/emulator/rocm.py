@@ -16,7 +16,7 @@ _OWN_COMPILERS = ("llvm/bin/clang++", "lib/llvm/bin/clang++")
 
 @dataclass(frozen=True)
 class Rocm:
-    home: Path  # holds include/ and bin/
+    home: Path  # contains include/ and bin/
     libraries: Path
     rocm_run: Path | None  # set for a toolchain from `scripts/rocm-toolchain`
 
@@ -68,7 +68,7 @@ class Rocm:
 
     @property
     def identity(self) -> str:
-        """Changes when the compiler or ROCm does. It costs no run of either."""
+        """Changes when the compiler or ROCm does. Neither has to be run to compute it."""
         compiler = self.home / "bin/g++" if self.rocm_run else Path(self.compiler[0])
         files = [compiler, self.libraries / "libamdhip64.so", self.libraries / "libamd_comgr.so"]
         return repr([(state.st_size, int(state.st_mtime)) for state in map(os.stat, files)])

@@ -41,7 +41,7 @@ class Emulator:
         env: Mapping[str, str] = os.environ,
         attached: bool = False,
     ) -> Run:
-        """An `attached` command keeps our folder, input and output. Otherwise output is kept."""
+        """An `attached` command uses our folder, input and output. Others are captured."""
         if reason := why_it_cannot_run(command[0], cwd or Path(), env):
             return Run(Verdict.UNCHECKED, reason, process.Outcome())
         with tempfile.TemporaryDirectory(prefix="rocm-migrate-") as journal:

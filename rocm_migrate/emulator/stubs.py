@@ -1,4 +1,4 @@
-"""Stubs for a ROCm library's exports: a call that the emulator lacks ends the run, by name."""
+"""Stubs for a ROCm library's exports: a call that the emulator lacks stops the run."""
 
 import re
 from collections import defaultdict
@@ -41,7 +41,7 @@ _MACROS = r"""
 
 
 def libraries_to_replace(rocm: Rocm) -> list[str]:
-    """Those that are there, and that the emulator does not run. It does run rocRAND."""
+    """The installed libraries that the emulator does not run. It does run rocRAND."""
     names = [*_NEVER_RUN, *([] if rocm.versions_of("rocrand") else ["hiprand"])]
     return [name for name in names if rocm.versions_of(name)]
 
@@ -58,7 +58,7 @@ class Exports:
         outcome = run(command, _LIMIT_SECONDS, whole=True)
         if not outcome.succeeded:
             raise MigrateError(f"nm {outcome.complaint}. The emulator needs it to read {file}.")
-        # The real libhiprtc serves these, as it needs no GPU.
+        # The real libhiprtc provides these, as it needs no GPU.
         found = _FUNCTION.findall(outcome.stdout)
         return cls(library, {name: at for name, at in found if not name.startswith("hiprtc")})
 

@@ -1,4 +1,4 @@
-"""Lets a command see this machine as it is, but with an unpacked toolchain's libraries first.
+"""Runs a command on the host's files, but with an unpacked toolchain's libraries first.
 
 Programs that the toolchain built, and its comgr, need its newer C library. Its own `rocm-run` would
 provide that, but it hides all of the host's /usr, and the host's Python with it.
@@ -21,7 +21,7 @@ _LIMIT_SECONDS = 120
 
 
 def view_prefix(rocm: Rocm) -> list[str]:
-    """What goes before the command. An installed ROCm needs nothing."""
+    """The words to put before the command. An installed ROCm needs none."""
     if not rocm.rocm_run:
         return []
     mounts = {_HOST_INDEX: _library_index(rocm)}

@@ -1,4 +1,4 @@
-"""Runs the project's own build and test command. Nothing else in `verify` executes the project."""
+"""Runs the project's own CMake or Make build."""
 
 import os
 import re
@@ -23,7 +23,7 @@ NO_BUILD = (
 _BUILD_FOLDER = "build"
 _ENTRY_FILES = ("CMakeLists.txt", "GNUmakefile", "makefile", "Makefile")
 _LINES_KEPT = 30
-# Many Makefiles lean on the order of prerequisites, which -j does not keep.
+# Many Makefiles rely on the order of prerequisites, which -j does not keep.
 _MAY_BE_A_RACE = r"(?i)no such file|nonexistent|No rule to make|cannot find -l|file not found"
 
 
@@ -89,7 +89,9 @@ class Builder:
         has_error = after.status is Status.FAILED and after.advice != MORE_TIME
         before = original() if has_error else None
         if before and self._build(check, build, before, [], []).status is not Status.PASSED:
-            return replace(after, status=Status.UNCHECKED, advice="It fails before the port too.")
+            return replace(
+                after, status=Status.UNCHECKED, advice="This build also fails without the port."
+            )
         return after
 
     def _build(
@@ -104,8 +106,8 @@ class Builder:
         if outcome.succeeded:
             return replace(check, status=Status.PASSED)
         error = first_error(outcome, root, folder)
-        is_short = lacks_something(error, nvidias_too=check.kind is Kind.CUDA_BUILD)
-        status = Status.UNCHECKED if is_short else Status.FAILED
+        is_unavailable = lacks_something(error, nvidias_too=check.kind is Kind.CUDA_BUILD)
+        status = Status.UNCHECKED if is_unavailable else Status.FAILED
         advice = MORE_TIME if outcome.timed_out_after else None
         output = last_lines(outcome, root)
         return replace(check, status=status, error=error, advice=advice, output=output)
@@ -122,7 +124,7 @@ class Builder:
         return self._run(build, folder)
 
     def _make(self, make: list[str], options: list[str], folder: Path) -> Outcome:
-        # Objects that came along in the copy must not count as built.
+        # Objects that were copied from the project must not count as built.
         command = [*make, "--always-make", "--print-directory", *options]
         outcome = self._run([*command, f"-j{self.jobs}"], folder)
         if outcome.status and self.jobs > 1 and re.search(_MAY_BE_A_RACE, outcome.output):

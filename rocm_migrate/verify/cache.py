@@ -62,7 +62,7 @@ class Compiled(NamedTuple):
 
 class _Inputs(NamedTuple):
     key: str
-    files: dict[Path, tuple[int, int] | None]  # each with its state when it was read
+    files: dict[Path, tuple[int, int] | None]  # the size and time of each, when it was read
 
 
 @dataclass(frozen=True)

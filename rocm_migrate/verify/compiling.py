@@ -21,12 +21,12 @@ from rocm_migrate.verify.workspace import Workspace
 _NEEDS_RDC = r"undefined (?:hidden |protected )?symbol|Unresolved extern|separate compilation mode"
 _MOST_ATTEMPTS = 5
 _NO_ORIGINAL = (
-    "The port is applied already, so this cannot be compared with the original. If nvcc failed "
-    "there too, the port is not the cause."
+    "The port is already applied, so this file cannot be compared with the original. If nvcc also "
+    "fails on the original, the port is not the cause."
 )
 _GIVE_FLAGS = (
-    "Install it, or pass its folder with --compile-flag=-IDIR. Leave a file for another system out "
-    "with --exclude."
+    "Install what is missing, or pass its folder with --compile-flag=-IDIR. If the file is meant "
+    "for another system, leave it out with --exclude."
 )
 
 
@@ -82,7 +82,7 @@ class Compiler:
         return self.hipified.root if unit.is_extension and self.hipified else self.ported
 
     def origins_of(self, unit: Unit) -> dict[str, str]:
-        """For each file that PyTorch's hipify made in that copy, the project's own."""
+        """Maps each file that PyTorch's hipify wrote in that copy to its original."""
         translations = self.hipified.translations if unit.is_extension and self.hipified else {}
         return {made: origin for origin, made in translations.items()}
 
@@ -98,7 +98,7 @@ class Compiler:
         return self._compile(HIPCC, command, unit, self.root_of(unit), path)
 
     def for_target(self, flags: Sequence[str], unit: Unit, arch: str | None) -> list[str]:
-        """These flags of hipcc, for a GPU or else for the host alone."""
+        """Adds the flags that select a GPU, or the host alone if `arch` is None."""
         flags = [*flags, *(f"-D{switch}" for switch in unit.switches)]
         if arch:
             return [*flags, f"--offload-arch={arch}", "-x", "hip"]
@@ -170,7 +170,7 @@ def own_flags(unit: Unit) -> list[str]:
 
 
 def _defines_asked_for(output: str, unit: Unit, flags: Sequence[str]) -> list[str]:
-    """The build files' macros that an error names. The rest may belong to other options."""
+    """The build files' macros that an error names. Others may belong to unused build options."""
     errors = " ".join(line for line in output.splitlines() if "error" in line)
     named = set(re.findall(r"\w+", errors)) - {flag[2:].partition("=")[0] for flag in flags}
     by_name = {define.partition("=")[0]: define for define in reversed(unit.defines)}

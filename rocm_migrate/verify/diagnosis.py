@@ -1,4 +1,4 @@
-"""From a compiler's or a build's output to its first error, and to the advice that fits it."""
+"""Finds the first error in the output of a compiler or a build, and advice for it."""
 
 import difflib
 import os
@@ -16,9 +16,9 @@ from rocm_migrate.verify.results import Check, Error
 MORE_TIME = "Allow more time with --timeout."
 _LONGEST_LINE = 400
 _LINES_OF_A_TEST = 3
-_PLACE = r"(?:In file included from | +from )?(?P<path>[^\s:(][^:(\n]*)[:(](?P<line>\d+)[:),]"
+_LOCATION = r"(?:In file included from | +from )?(?P<path>[^\s:(][^:(\n]*)[:(](?P<line>\d+)[:),]"
 _ERRORS = (
-    rf"{_PLACE}(?:\d+:|:)? *(?:(?:fatal |catastrophic )?error\b[^:\n]*:|\*\*\*) *(?P<text>.+)",
+    rf"{_LOCATION}(?:\d+:|:)? *(?:(?:fatal |catastrophic )?error\b[^:\n]*:|\*\*\*) *(?P<text>.+)",
     r"CMake Error(?: at (?P<path>[^:\n]+):(?P<line>\d+)| in )?[^\n:]*:\s+(?P<text>.+(?:\n  \S.*)*)",
     r"(?P<text>.*(?:\berror\b *:|\bfatal *:|undefined reference|cannot find -l|: not found"
     r"|No such file or directory|No rule to make).*)",
@@ -34,20 +34,21 @@ _NVIDIAS = (
     r"|mma\.h|optix|nccl|cooperative_groups|thrust/system/cuda)"
 )
 _ADVICE = {
-    r"(?i)\bcu(?:da|blas|fft|rand|sparse|solver)[\w./]*": "A CUDA name is left here. Run "
-    "`rocm-migrate scan` on this file, and guard what has no twin with `#ifndef USE_HIP`.",
+    r"(?i)\bcu(?:da|blas|fft|rand|sparse|solver)[\w./]*": "This CUDA name was not ported. Run "
+    "`rocm-migrate scan` on this file. Guard code that HIP lacks with `#ifndef USE_HIP`.",
     r"missing '(?:typename|template)'|use 'template' keyword|explicit qualification": "clang is "
-    "stricter than nvcc. Add what it asks for, which nvcc accepts too.",
+    "stricter than nvcc. `verify --fix` adds the missing word, which nvcc accepts too.",
     r"reference to __(?:host|device)__ function|call to __(?:host|device)__": "clang checks host "
     "and device calls more strictly than nvcc. Mark the function `__host__ __device__`.",
-    r"invalid (?:input|output) constraint|invalid instruction": "This is NVIDIA's assembly. Write "
-    "it in C++ for HIP.",
-    r"local memory .* exceeds": "AMD GPUs have 64 KB of shared memory a block. Use smaller tiles.",
+    r"invalid (?:input|output) constraint|invalid instruction": "This is PTX, which AMD GPUs do not "
+    "run. Write it in C++ for HIP.",
+    r"local memory .* exceeds": "This GPU has too little shared memory for the block. Use smaller "
+    "tiles.",
 }
 
 
 def first_error(outcome: Outcome, root: Path, start: Path | None = None) -> Error:
-    """With the first place in the project that the error's report names."""
+    """The error, at the first location in the project that its message or notes name."""
     lines = outcome.output.splitlines()
     output = "\n".join(line[:_LONGEST_LINE] for line in lines)
     found = [m for pattern in _ERRORS if (m := re.search(f"(?m)^(?:{pattern})", output))]
@@ -58,9 +59,13 @@ def first_error(outcome: Outcome, root: Path, start: Path | None = None) -> Erro
     if not match.groupdict().get("path"):
         return Error(text)
     later = re.split(r"\berror:", output[match.end() :], maxsplit=1)[0]
-    earlier = re.findall(rf"(?m)^(?=In file included| +from ){_PLACE}", output[: match.start()])
-    places = [(match["path"], match["line"]), *re.findall(f"(?m)^{_PLACE}", later), *earlier[::-1]]
-    for written, line in places:
+    earlier = re.findall(rf"(?m)^(?=In file included| +from ){_LOCATION}", output[: match.start()])
+    locations = [
+        (match["path"], match["line"]),
+        *re.findall(f"(?m)^{_LOCATION}", later),
+        *earlier[::-1],
+    ]
+    for written, line in locations:
         for folder in (start or root, *re.findall(_ENTERED, output)[::-1]):
             file = Path(os.path.normpath(Path(folder, written)))
             if file.is_relative_to(root) and os.path.isfile(file):
@@ -69,7 +74,7 @@ def first_error(outcome: Outcome, root: Path, start: Path | None = None) -> Erro
 
 
 def lacks_something(error: Error, *, nvidias_too: bool) -> bool:
-    """Whether the machine is short of a header, library or package, so that nothing is proved."""
+    """Whether this machine lacks a header, library or package, so the error proves nothing."""
     header = re.search(_MISSING_HEADER, error.text)
     if not header and not re.search(_MISSING_TOOL, error.text):
         return False
@@ -82,7 +87,7 @@ def lacks_something(error: Error, *, nvidias_too: bool) -> bool:
 
 
 class Adviser:
-    """Knows the findings that the port leaves, on their lines in the ported files."""
+    """Matches errors to the findings that remain after the port."""
 
     def __init__(self, blockers: Sequence[Finding], root: Path) -> None:
         self._root = root
@@ -106,7 +111,7 @@ class Adviser:
             path, line = origin, line_in(self._root / origin, self._root / path, line)
         here = self._by_path.get(path, [])
         names = re.findall(r"""['"\u2018`]([\w./:-]{4,})['"\u2019]|-l([\w-]+)""", error.text)
-        # A bare word such as `half` also stands in messages that are about something else.
+        # A bare word such as `half` also occurs in messages that are about something else.
         names = [(quoted, linked) for quoted, linked in names if not re.fullmatch("[a-z]+", quoted)]
         everywhere = [finding for findings in self._by_path.values() for finding in findings]
 
@@ -115,7 +120,7 @@ class Adviser:
             return any(re.search(pattern, finding.message) for pattern in patterns)
 
         on_line = sorted((f for f in here if f.line == line), key=lambda f: not names_it(f))
-        # In CMake, a test leads to the error below it.
+        # In CMake, the finding is on an if(), and the error is a few lines below it.
         if path.endswith(("CMakeLists.txt", ".cmake")) and line:
             on_line += (f for f in reversed(here) if 0 < line - f.line <= _LINES_OF_A_TEST)
         return next(iter(on_line or filter(names_it, here + everywhere)), None)
@@ -133,7 +138,7 @@ def line_in(origin: Path, translation: Path, line: int) -> int:
 
 
 def at_origin(error: Error, root: Path, origins: Mapping[str, str]) -> Error:
-    """Moves an error from a file that only this check made, to the project's own."""
+    """Moves an error from a temporary translation to the project's own file."""
     origin = origins.get(error.path or "")
     if not origin or not error.path or not error.line:
         return error

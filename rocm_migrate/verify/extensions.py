@@ -13,9 +13,9 @@ from rocm_migrate.hipify.engines import torch_hipify
 from rocm_migrate.system.process import Runner
 
 NO_TORCH = "PyTorch's hipify and headers are needed. Install PyTorch beside rocm-migrate."
-BORROWED_HEADERS = (
-    "The PyTorch here is not a ROCm build, so the extension was compiled against its CUDA headers "
-    "as its own hipify translates them."
+TRANSLATED_HEADERS = (
+    "The installed PyTorch is not a ROCm build, so its CUDA headers were translated with its own "
+    "hipify to compile the extension."
 )
 # As torch.utils.cpp_extension passes them.
 HIP_FLAGS = (

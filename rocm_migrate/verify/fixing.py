@@ -26,14 +26,14 @@ from rocm_migrate.verify import diagnostics
 from rocm_migrate.verify.compiling import Compiler
 from rocm_migrate.verify.diagnosis import at_origin, line_in
 from rocm_migrate.verify.diagnostics import Diagnostic, Position
-from rocm_migrate.verify.repairs import Place, Repair, repairs_for
+from rocm_migrate.verify.repairs import Location, Repair, repairs_for
 from rocm_migrate.verify.request import Request
 from rocm_migrate.verify.results import Error, Status
 from rocm_migrate.verify.scratch import as_project, copy_project
 from rocm_migrate.verify.tools import NO_HIPCC
 from rocm_migrate.verify.workspace import open_workspace
 
-_MOST_ROUNDS = 20
+_MOST_PASSES = 20
 _PROBE = "rocm_migrate_probe"
 _PROBE_HEADER = f"template <class... T> __attribute__((host, device)) void {_PROBE}(T...) = delete;"
 
@@ -81,7 +81,7 @@ class _Fixer:
         return with_attributes(self._port.project, (c for c in every if c.before != c.after))
 
     def errors(self, unit: Unit, *flags: str) -> list[Diagnostic]:
-        """Those of the first GPU that has any."""
+        """The errors for the first GPU that has any."""
         compiler = self._compiler
         if compiler.why_unchecked(unit):
             return []
@@ -94,7 +94,7 @@ class _Fixer:
     def repair(self, unit: Unit, errors: list[Diagnostic]) -> list[Diagnostic]:
         """Returns the errors that are left."""
         tried = []
-        for _ in range(_MOST_ROUNDS):
+        for _ in range(_MOST_PASSES):
             locate, types = partial(self._locate, unit), partial(self._argument_types, unit)
             distinct = {(error.position, error.text): error for error in errors}.values()
             found = [r for error in distinct for r in repairs_for(error, locate, types)]
@@ -119,8 +119,8 @@ class _Fixer:
         return f"{text} (not edited: the file is outside PATH, excluded, or in a submodule)"
 
     def _keep(self, unit: Unit, repairs: Sequence[Repair]) -> None:
-        """If nvcc rejects the edits, only HIP gets them."""
-        # The others come in the next round.
+        """Writes the edits. If nvcc rejects them, they go under the HIP guard."""
+        # Repairs for HIP alone are made first, and the others in the next pass.
         repairs = [repair for repair in repairs if repair.is_for_hip_alone] or repairs
         is_for_hip = any(repair.is_for_hip_alone for repair in repairs)
         sources = {repair.source for repair in repairs}
@@ -160,7 +160,7 @@ class _Fixer:
     def _hipify(self) -> None:
         self._compiler = self._compiler.with_extensions(self.units)
 
-    def _locate(self, unit: Unit, position: Position) -> Place | None:
+    def _locate(self, unit: Unit, position: Position) -> Location | None:
         if position.path is None:
             return None
         compiled = self._compiler.root_of(unit) / position.path
@@ -175,10 +175,10 @@ class _Fixer:
         start, end = source.line_span(line_in(self._root / path, compiled, position.line))
         seen = compiled.read_bytes().splitlines()[position.line - 1 : position.line]
         column = _column_in(source.code[start:end], b"".join(seen), position.column - 1)
-        return None if column is None else Place(source, start + column)
+        return None if column is None else Location(source, start + column)
 
     def _argument_types(self, unit: Unit, position: Position, name: str) -> list[str] | None:
-        """clang names them when the call goes to a deleted template."""
+        """Redirects the call to a deleted template, so that clang names the types in an error."""
         file = self._compiler.root_of(unit) / (position.path or "")
         content, header = file.read_bytes(), self._root.with_name("probe.h")
         lines, column = content.splitlines(keepends=True), position.column - 1

@@ -33,7 +33,7 @@ class Extracted(NamedTuple):
 
 
 def extracted(project: Project, paths: Iterable[str]) -> Iterator[Extracted]:
-    """One for each call that compiles kernels, and each kernel that reaches no call in sight."""
+    """One for each call that compiles kernels, and for each kernel whose call was not found."""
     for path in paths:
         source = project.source(path, PythonSource)
         with suppress(UnreadableSource):

@@ -1,4 +1,4 @@
-"""Where the outputs of one command on two GPUs differ in more than times, names and rounding."""
+"""Compares a command's outputs on two GPUs, ignoring timings, GPU names and rounding."""
 
 import math
 import re
@@ -21,7 +21,7 @@ _UNIT_OF_SPEED = re.compile(
 # A sum that is added up in another order differs by about this much in single precision.
 _RELATIVE_ROUNDING, _ABSOLUTE_ROUNDING = 1e-4, 1e-6
 
-Place = tuple[tuple[str, ...], int]  # the words of a line, and the position of a number among them
+Slot = tuple[tuple[str, ...], int]  # the words of a line, and the position of a number among them
 
 
 class Difference(NamedTuple):
@@ -33,10 +33,10 @@ class Difference(NamedTuple):
 
 class _Line(NamedTuple):
     words: tuple[str, ...]
-    numbers: tuple[str, ...]  # empty for each that is no result
+    numbers: tuple[str, ...]  # "" for a number that is not a result, such as a time
 
     @classmethod
-    def of(cls, text: str, unsteady: Collection[Place]) -> "_Line":
+    def of(cls, text: str, unsteady: Collection[Slot]) -> "_Line":
         parts = _NUMBER.split(" ".join(_VARYING_WORD.sub("_", text[:_LONGEST_LINE]).split()))
         words = tuple(parts[::2])
         has_unsteady = (words, -1) in unsteady
@@ -60,19 +60,19 @@ def _are_close(first: str, second: str) -> bool:
     return math.isclose(float(first), float(second), **tolerances)
 
 
-def unsteady_numbers(output: str, again: str) -> set[Place]:
-    """Those that differ between two runs on the same GPU, as a time with no unit does."""
-    places = set()
+def unsteady_numbers(output: str, again: str) -> set[Slot]:
+    """The numbers that differ between two runs on the same GPU, such as a time with no unit."""
+    slots = set()
     for texts in zip(output.splitlines(), again.splitlines(), strict=False):
         first, second = (_Line.of(text, ()) for text in texts)
         pairs = enumerate(zip(first.numbers, second.numbers, strict=False))
         if first.words == second.words and (varied := [i for i, (a, b) in pairs if a != b]):
-            places |= {(first.words, index) for index in (-1, *varied)}
-    return places
+            slots |= {(first.words, index) for index in (-1, *varied)}
+    return slots
 
 
-def differences(first: str, second: str, unsteady: Collection[Place] = ()) -> list[Difference]:
-    """The order of lines does not count, since that of a kernel's printf depends on the waves."""
+def differences(first: str, second: str, unsteady: Collection[Slot] = ()) -> list[Difference]:
+    """Ignores the order of lines, since the order of a kernel's printf depends on the waves."""
     sides = [
         [(text, _Line.of(text, unsteady)) for text in output.splitlines() if text.strip()]
         for output in (first, second)

@@ -1,4 +1,4 @@
-"""The repairs that one of clang's errors determines. None of them guesses at a name."""
+"""Works out the repair for one of clang's errors. No repair guesses at a name."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -62,7 +62,7 @@ _OF_REALS = re.compile(
 )
 
 
-class Place(NamedTuple):
+class Location(NamedTuple):
     source: CudaSource
     offset: int
 
@@ -74,22 +74,22 @@ class Repair(NamedTuple):
     is_for_hip_alone: bool = False
 
 
-Locate = Callable[[Position], Place | None]
+Locate = Callable[[Position], Location | None]
 """Where a compiler's position is in the project's own source."""
 ArgumentTypes = Callable[[Position, str], list[str] | None]
 """The types of the arguments of the call at a position, if they are the same in each use."""
 
 
 def repairs_for(error: Diagnostic, locate: Locate, types: ArgumentTypes) -> list[Repair]:
-    place = locate(error.position)
-    if not place:
+    location = locate(error.position)
+    if not location:
         return []
     return (
         list(_suggested(error, locate))
-        or list(_missing_word(error, place))
-        or list(_missing_header(error, place))
-        or list(_qualifiers(error, place, locate))
-        or list(_ambiguous(error, place, types))
+        or list(_missing_word(error, location))
+        or list(_missing_header(error, location))
+        or list(_qualifiers(error, location, locate))
+        or list(_ambiguous(error, location, types))
     )
 
 
@@ -104,18 +104,18 @@ def _suggested(error: Diagnostic, locate: Locate) -> Iterator[Repair]:
         yield Repair(sources.pop(), edits, error.text)
 
 
-def _missing_word(error: Diagnostic, place: Place) -> Iterator[Repair]:
-    source, function = place.source, place.source.function_at(place.offset)
+def _missing_word(error: Diagnostic, location: Location) -> Iterator[Repair]:
+    source, function = location.source, location.source.function_at(location.offset)
     for pattern, word in _MISSING_WORDS.items():
         match = re.match(pattern, error.text)
-        if match and source.cpp.after(place.offset).text == match[1]:  # not from a macro
+        if match and source.cpp.after(location.offset).text == match[1]:  # not from a macro
             has_this = function and not re.search(r"\bstatic\b", function.head.text)
             if has_this or word != "this->":
-                yield Repair(source, [source.insert(place.offset, word)], error.text)
+                yield Repair(source, [source.insert(location.offset, word)], error.text)
 
 
-def _missing_header(error: Diagnostic, place: Place) -> Iterator[Repair]:
-    match, source = _MISSING_NAME.search(error.text), place.source
+def _missing_header(error: Diagnostic, location: Location) -> Iterator[Repair]:
+    match, source = _MISSING_NAME.search(error.text), location.source
     name = match[match.lastindex] if match and match.lastindex else ""
     header = _HEADER_OF.get(name)
     if not match or not header or (match[1] and (header not in _IN_C_TOO or source.defines(name))):
@@ -124,22 +124,22 @@ def _missing_header(error: Diagnostic, place: Place) -> Iterator[Repair]:
         header = f"{header[1:]}.h"
     if not any(include.header.text == header for include in source.cpp.includes):
         site = include_site(source)
-        insertion = source.insert(site.after_includes(place.offset), f"#include <{header}>\n")
+        insertion = source.insert(site.after_includes(location.offset), f"#include <{header}>\n")
         yield Repair(source, [insertion], error.text)
 
 
-def _qualifiers(error: Diagnostic, place: Place, locate: Locate) -> Iterator[Repair]:
+def _qualifiers(error: Diagnostic, location: Location, locate: Locate) -> Iterator[Repair]:
     """nvcc merges the qualifiers of a function's declarations, and clang wants them equal."""
     is_overload = re.search(r"function '.*' cannot overload", error.text)
     clue = "previous declaration" if is_overload else "target attributes do not match"
     other = next((locate(note.position) for note in error.notes if clue in note.text), None)
     if not other:
         return
-    heads = [_head(place), _head(other)]
+    heads = [_head(location), _head(other)]
     wanted = heads[0][1] | heads[1][1]
     if not is_overload:  # a specialization takes those of its template
         wanted = heads[1][1] or {"__host__"}
-    for (start, present), where in zip(heads, (place, other), strict=True):
+    for (start, present), where in zip(heads, (location, other), strict=True):
         if present <= wanted and (
             added := [word for word in _QUALIFIERS if word in wanted - present]
         ):
@@ -147,7 +147,7 @@ def _qualifiers(error: Diagnostic, place: Place, locate: Locate) -> Iterator[Rep
             yield Repair(where.source, [edit], error.text, is_for_hip_alone=not is_overload)
 
 
-def _head(name: Place) -> tuple[int, set[str]]:
+def _head(name: Location) -> tuple[int, set[str]]:
     """Where a declaration's qualifiers can go, and those that it has, through macros too."""
     source, cpp = name.source, name.source.cpp
     window = max(0, name.offset - 1000)
@@ -172,16 +172,16 @@ def _head(name: Place) -> tuple[int, set[str]]:
     return start, words.intersection(_QUALIFIERS)
 
 
-def _ambiguous(error: Diagnostic, place: Place, types_at: ArgumentTypes) -> Iterator[Repair]:
+def _ambiguous(error: Diagnostic, location: Location, types_at: ArgumentTypes) -> Iterator[Repair]:
     """CUDA's overloads for mixed types convert as C++'s arithmetic does, so casts say the same."""
-    source, match = place.source, _AMBIGUOUS.fullmatch(error.text)
+    source, match = location.source, _AMBIGUOUS.fullmatch(error.text)
     if not match or source.defines(match[1]):
         return
-    name = next(source.cpp.search(rf"\b{match[1]}\b", place.offset, place.offset + 40), None)
+    name = next(source.cpp.search(rf"\b{match[1]}\b", location.offset, location.offset + 40), None)
     call, is_real = name and source.cpp.call(name), _OF_REALS.fullmatch(match[1])
     if not call or not (is_real or match[1] in ("min", "max")):
         return
-    types = types_at(error.position, source.cpp.masked[place.offset : call.name.end])
+    types = types_at(error.position, source.cpp.masked[location.offset : call.name.end])
     ranks = (*_BY_RANK, "float", "double")
     promoted = ["int" if kind in _PROMOTED else kind for kind in types or ()]
     if not types or len(types) != len(call.arguments) or not set(promoted) <= set(ranks):

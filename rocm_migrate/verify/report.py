@@ -94,8 +94,8 @@ def _problems(result: Verification, status: Status, title: str) -> Iterator[str]
     if alike:
         yield f"{title}:"
     for error, checks in alike.items():
-        place = ":".join(str(part) for part in (error.path, error.line) if part)
-        yield f"  {place}: {error.text}" if place else f"  {error.text}"
+        location = ":".join(str(part) for part in (error.path, error.line) if part)
+        yield f"  {location}: {error.text}" if location else f"  {error.text}"
         paths = list(dict.fromkeys(check.path for check in checks))
         more = f" and {len(paths) - _NAMES_SHOWN} more" if len(paths) > _NAMES_SHOWN else ""
         labels = ", ".join(dict.fromkeys(map(_label, checks)))

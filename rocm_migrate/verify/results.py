@@ -1,4 +1,4 @@
-"""What was checked, and how it went."""
+"""The checks that were made, and their results."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -28,7 +28,7 @@ class Kind(Enum):
 
     @property
     def is_optional(self) -> bool:
-        """NVIDIA's side is checked where the machine allows."""
+        """The checks for NVIDIA are made only if nvcc is installed."""
         return self in (Kind.NVCC, Kind.CUDA_BUILD)
 
 
@@ -44,10 +44,10 @@ class Check:
     path: str
     status: Status
     arch: str | None = None
-    error: Error | None = None  # the first; for an unchecked one, why
+    error: Error | None = None  # the first error, or the reason why it is unchecked
     rule: str | None = None
     advice: str | None = None
-    output: str = ""  # the end of it, for a build or a test command
+    output: str = ""  # the last lines, for a build or a test command
     is_reused: bool = False  # the result of an earlier, identical compilation
 
 
@@ -58,7 +58,7 @@ class Disagreement(NamedTuple):
 
 
 class Emulation(NamedTuple):
-    """What the emulated runs showed, beside their checks."""
+    """What the emulated runs showed, in addition to their checks."""
 
     expected: Sequence[str]
     kernels: Mapping[str, Sequence[str]]  # for each architecture

@@ -29,7 +29,7 @@ _NO_KERNEL_ADVICE = "Give --run a command that runs the HIP build's programs or 
 
 @dataclass(frozen=True)
 class Trial:
-    """A shell command, and what its output must hold."""
+    """A shell command, and the patterns that its output must match."""
 
     command: str
     expected: Sequence[str]
@@ -154,7 +154,7 @@ class EmulatedTrial:
 
 
 def _suspects(port: Port, *, lanes_first: bool) -> list[Finding]:
-    """What the port leaves undone in GPU code. A fault at one width points to the lanes."""
+    """The blockers in GPU code. If only one wave width fails, those about lanes are chosen."""
     left = [finding for finding in port.blockers if finding.concern is Concern.KERNELS]
     on_lanes = [f for f in left if lanes_first and _ABOUT_LANES.search(f"{f.rule} {f.message}")]
     return (on_lanes or left)[:_FINDINGS_SHOWN]

@@ -20,7 +20,7 @@ _NEVER_INCLUDED = (".o", ".a", ".so", ".pt", ".pth", ".png", ".jpg", ".jpeg", ".
 def copy_project(
     project: Project, target: Path, changes: Sequence[FileChange], *, whole: bool
 ) -> Path:
-    """Without `whole`, only what a compiler may read. Environments are always left out."""
+    """Without `whole`, copies only what a compiler may read. Environments are always left out."""
     left_out = {entry.path.rstrip("/") for entry in project.skipped if entry.routine}
     folders = [""]
     for folder in folders:
@@ -55,7 +55,7 @@ def copy_tree(root: Path, target: Path) -> None:
 
 
 def as_project(project: Project, copy: Path, targets: Iterable[str]) -> Project:
-    """A copy as the rules would see it. A compiler also finds the files that git ignores."""
+    """Reads a copy as a project. It includes files that git ignores, as a compiler would."""
     files = (Path(folder, name) for folder, _, names in os.walk(copy) for name in names)
     paths = sorted(file.relative_to(copy).as_posix() for file in files)
     return Project(copy, project.base, project.settings, tuple(paths), tuple(sorted(targets)))

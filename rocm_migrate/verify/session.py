@@ -36,7 +36,7 @@ def verify_port(
     on_progress: OnProgress,
     emulator: Emulator | MigrateError | None = None,
 ) -> Verification:
-    """A request to emulate comes with the emulator, or with the reason why there is none."""
+    """With `request.emulate`, pass the emulator, or the error that says why there is none."""
     with open_workspace(request, job_count(port.project.settings)) as workspace:
         session = _Session(port, workspace)
         checks = [check_python(session.ported, path) for path in session.python_files]
@@ -45,7 +45,7 @@ def verify_port(
         on_progress(0, total)
         futures = [workspace.pool.submit(step) for step in together]
         for done, step in enumerate([*(future.result for future in futures), *in_turn], 1):
-            checks.append(_excused(step(), checks))
+            checks.append(_unless_unbuilt(step(), checks))
             on_progress(done, total)
         comparisons, emulation = session.emulated.conclude(port) if session.emulated else ([], None)
         adviser = Adviser(port.left, session.ported)
@@ -58,8 +58,8 @@ def verify_port(
     )
 
 
-def _excused(check: Check, earlier: Sequence[Check]) -> Check:
-    """A command cannot be blamed for programs that this machine could not build."""
+def _unless_unbuilt(check: Check, earlier: Sequence[Check]) -> Check:
+    """A run is unchecked, and not failed, if it lacks a program that could not be built."""
     if check.kind is not Kind.RUN or check.status is not Status.FAILED or not check.arch:
         return check
     builds = {other.status for other in earlier if other.kind is Kind.HIP_BUILD}
@@ -107,7 +107,7 @@ class _Session:
         original = self._port.project.root if self._port.plan.changes else None
         compiler = Compiler(self._workspace, self.ported, original).with_extensions(found)
         if compiler.torch and compiler.hipified and not compiler.torch.is_for_rocm:
-            self.notes.append(extensions.BORROWED_HEADERS)
+            self.notes.append(extensions.TRANSLATED_HEADERS)
         for unit in found:
             for arch in [None] if unit.is_host_code else self._request.architectures:
                 yield partial(compiler.with_hipcc, unit, arch)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from rocm_migrate.system.toolchain import find_cuda_tool, find_rocm_tool, rocm_run_beside
 
 NO_HIPCC = "hipcc was not found. Install ROCm's HIP compiler, and put it on PATH or set ROCM_PATH."
-NO_NVCC = "nvcc was not found, so NVIDIA's build is not shown to survive. Put it on PATH."
+NO_NVCC = "nvcc was not found, so the code was not checked for NVIDIA GPUs. Put it on PATH."
 
 
 class Tools(NamedTuple):
@@ -30,7 +30,7 @@ class Tools(NamedTuple):
         return ["-isystem", str(folder)] if is_own else []
 
     def environment(self) -> dict[str, str]:
-        """English messages, since they are parsed, and both compilers on PATH for the builds."""
+        """Asks for English messages, which are parsed, and puts both compilers on PATH."""
         folders = [os.path.dirname(tool) for tool in self if tool]
         search = os.pathsep.join([*os.get_exec_path(), *folders])
         settings = {"LANGUAGE": "en", "HIP_PLATFORM": "amd", "PATH": search}

@@ -13,7 +13,7 @@ trap 'rm -rf "$work"' EXIT
   nvidia-cuda-profiler-api==13.0.85 nvidia-nvtx==13.0.85
 rm -rf "$TOOLS/cuda"
 mv "$work/nvidia/cu13" "$TOOLS/cuda"
-# The wheels hold no links, and nvcc and CMake look for these names.
+# The wheels contain no links, and nvcc and CMake look for these names.
 ln -s lib "$TOOLS/cuda/lib64"
 ln -s libcudart.so.13 "$TOOLS/cuda/lib/libcudart.so"
 # nvcc finds its parts from the path that it was started by, so a link to it would not do.

@@ -19,7 +19,7 @@ int open_file(const char* name, int flags) {
   return open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags, 0600);
 }
 
-// An entry is two strings, each with its zero. One write keeps it whole among other processes'.
+// An entry is two null-terminated strings, in one write so that processes do not interleave.
 bool append(const char* kind, const char* text) {
   const int file = open_file("entries", O_APPEND);
   if (file < 0) return false;
@@ -56,7 +56,7 @@ void now_running(const char* name) {
 
 }  // namespace journal
 
-// Where the stubs that emulator/stubs.py writes all lead.
+// Every stub that emulator/stubs.py writes calls this.
 extern "C" [[noreturn]] void rocm_migrate_lacks(const char* library, const char* function) {
   char message[1024];
   snprintf(message, sizeof message, "The program calls %s of %s, which the emulator does not have.",

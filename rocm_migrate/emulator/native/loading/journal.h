@@ -1,10 +1,10 @@
-// What the emulated processes tell `rocm-migrate`, which reads it in emulator/journal.py.
+// What the emulated processes tell `rocm-migrate`, which reads it in emulator/verdicts.py.
 // This uses only the C library, because the redirector is loaded into every process.
 #pragma once
 
 namespace journal {
 
-// The program goes on after each of these.
+// The program continues after each of these.
 void kernel_launched(const char* name);
 void warn(const char* message);
 // Something that may be the emulator's limit and not the program's fault. If the run then fails,

@@ -21,7 +21,8 @@ bool is_library_line(const std::string& line) {
   return false;
 }
 
-// The source line and the calls that led to it, less those inside HIP's and the compiler's headers.
+// The source line and the calls that led to it, except those inside HIP's and the compiler's
+// headers.
 std::string backtrace(const CodeObject& code, const Wave& wave, u64 address) {
   constexpr size_t kMostCalls = 8;
   std::vector<std::string> lines = code.source_lines(address);
@@ -86,7 +87,7 @@ Block::Status Block::advance(Hostcall& hostcall) {
     if (wave->state == Wave::kPaused) status = std::max(status, kLooping);
     if (wave->state == Wave::kSleeping) status = kSleeping;
   }
-  if (status == kBusy) {  // Waves that have ended do not hold a barrier.
+  if (status == kBusy) {  // Waves that have ended do not block a barrier.
     for (const auto& wave : waves_) {
       if (wave->state == Wave::kAtBarrier) wave->state = Wave::kPaused;
     }

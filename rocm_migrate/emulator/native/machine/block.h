@@ -14,7 +14,7 @@ class Block {
     kSleeping,
   };
 
-  // A block is used again and again, because its registers are costly to allocate.
+  // A Block object is reused, because its registers are costly to allocate.
   void start(Grid& grid, const Dispatch& dispatch, Core& core, u64 index);
 
   // Gives each wave one turn.
@@ -24,7 +24,7 @@ class Block {
   // proves that it loops for as long as memory does. `epoch` counts the changes to memory.
   bool repeats(u64 epoch);
 
-  // Describes `trouble` at the place where the block loops.
+  // Describes `trouble` at the location where the block loops.
   Stop stop_in_loop(const Trouble& trouble) const;
 
  private:

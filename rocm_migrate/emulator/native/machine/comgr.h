@@ -1,4 +1,4 @@
-// What we ask of comgr, ROCm's own library for code objects.
+// The calls that we make to comgr, ROCm's own library for code objects.
 #pragma once
 
 #include <span>

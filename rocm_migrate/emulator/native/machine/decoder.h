@@ -16,8 +16,8 @@ using Action = std::function<void(Wave&)>;
 
 struct Instruction {
   Action action;
-  u64 end;                                                 // The address after it.
-  mutable std::atomic<const Instruction*> next = nullptr;  // The one there, once it is decoded.
+  u64 end;                                                 // The address of the next instruction.
+  mutable std::atomic<const Instruction*> next = nullptr;  // That instruction, once it is decoded.
 };
 
 // Decodes the instruction at the start of `code`, which is in device memory. One that the emulator

@@ -15,13 +15,14 @@ struct Header {
 
 struct Buffer {
   u64 headers_address, payloads_address, doorbell_address;
-  u64 free_stack, ready_stack, index_mask;  // A stack holds an index, under a tag that counts up.
+  u64 free_stack, ready_stack,
+      index_mask;  // The top of a stack is an index, combined with a tag that counts up.
   alignas(64) u64 doorbell[8];
   Header headers[kPackets];
   u64 payloads[kPackets][kMaxLanes][8];
 };
 
-// The words of a printf message. Strings lie inline, padded to whole words.
+// The words of a printf message. Strings are stored inline, padded to whole words.
 class Words {
  public:
   explicit Words(std::span<const u64> words) : words_(words) {}

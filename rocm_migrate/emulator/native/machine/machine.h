@@ -14,7 +14,7 @@
 
 namespace machine {
 
-// Thrown when the run cannot go on. what() is a whole message for the user.
+// Thrown when the run cannot continue. what() is a whole message for the user.
 struct Stop : std::runtime_error {
   enum Kind {
     kFault,      // The kernel is wrong: a bad access, a trap, or a wait that cannot end.
@@ -28,7 +28,7 @@ struct Stop : std::runtime_error {
 struct Target {
   std::string name;       // Such as "gfx942".
   uint32_t wave_size;     // The default. A kernel may be compiled for the other width.
-  uint32_t shared_bytes;  // The most that one block can have.
+  uint32_t shared_bytes;  // The limit for one block.
 };
 
 // Throws kUnchecked, with the names that are known, for any other name.
@@ -41,7 +41,7 @@ struct Allocation {
   size_t size;
 };
 
-// Kernels may touch only registered memory. `kind` is a string literal that names the memory in
+// Kernels may access only registered memory. `kind` is a string literal that names the memory in
 // messages, such as "hipMalloc". Leave a gap between allocations, or an overrun cannot be seen.
 // A module registers its own code and variables, and a launch its arguments. A kernel that waits
 // for `host_visible` memory may be waiting for the host, so it is unchecked and not at fault.
@@ -95,8 +95,8 @@ struct Launch {
   Size3 block;  // In threads. The runtime checks both sizes against the device's limits.
   uint32_t dynamic_shared_bytes = 0;
   std::span<const std::byte> arguments;  // Packed at the offsets in Kernel::arguments.
-  bool cooperative = false;              // All blocks are alive at once, and may wait for the grid.
-  bool other_streams = false;            // On a GPU, later work could run beside it and end a wait.
+  bool cooperative = false;    // All blocks are resident at once, and may wait for the grid.
+  bool other_streams = false;  // On a GPU, later work could run beside it and end a wait.
 };
 
 // Runs the kernel to its end, or throws Stop. Device printf writes to C's stdout and stderr.

@@ -68,7 +68,7 @@ std::string describe_global(u64 address) {
 }
 
 // The compiler turns an atomic on a byte or a half into a read and an update of the aligned word
-// that holds it. So only the first byte of such a word has to be in bounds.
+// that contains it. So only the first byte of such a word has to be in bounds.
 u32 checked_bytes(const Access& access, u64 address) {
   return access.bytes == 4 && access.use != Use::kWrite && address % 4 == 0 ? 1 : access.bytes;
 }

@@ -16,7 +16,7 @@ using Clock = std::chrono::steady_clock;
 // A shorter launch is over before more threads could help.
 constexpr auto kTimeBeforeThreads = std::chrono::microseconds(500);
 
-// A block may wait for a later one, so a core whose blocks seem to wait takes one more.
+// A block may wait for a later one, so a core whose blocks seem to wait starts another.
 constexpr u32 kMostWavesPerCore = 4096;
 constexpr u32 kQuietRoundsBeforeNextBlock = 64;
 
@@ -194,10 +194,10 @@ class Scheduler::Worker {
               "waits in a loop that it cannot end by itself. It may wait for the host or for "
               "another stream, which the emulator does not run at the same time as a kernel"};
     }
-    return {
-        Stop::kFault,
-        "cannot end: it repeats a loop in which nothing changes. The threads of a wave run in "
-        "lockstep, so one that waits for another in the same wave, as for a lock, waits forever"};
+    return {Stop::kFault,
+            "cannot end: it repeats a loop in which nothing changes. The threads of a wave run in "
+            "lockstep, so a thread that waits for another in the same wave, such as on a lock, "
+            "waits forever"};
   }
 
   Scheduler& scheduler_;

@@ -1,4 +1,4 @@
-// The text of one instruction, taken apart.
+// The parsed text of one instruction.
 #pragma once
 
 #include <optional>

@@ -45,11 +45,11 @@ struct LanesIn {
 // Thrown by an instruction. The scheduler adds the kernel, thread and source line to make a Stop.
 struct Trouble {
   Stop::Kind kind;
-  std::string what;  // Continues the sentence "The kernel ...".
+  std::string what;  // This completes the sentence "The kernel ...".
   int lane = -1;
 };
 
-// The private memory of a wave's lanes. It is poisoned as far as it is used.
+// The private memory of a wave's lanes. The part in use starts as poison bytes.
 class Stack {
  public:
   void reset(u32 lanes, u32 limit);
@@ -88,7 +88,7 @@ enum SpecialRegister : u32 {
   kM0 = 124,
   kExec = 126,
   kScc = 128,
-  kDiscard = 130,  // Writes to `null` land here.
+  kDiscard = 130,  // Writes to `null` go here.
   kScalarRegisters = 160,
 };
 

@@ -44,7 +44,7 @@ hipError_t call(void (*run)(const void*), const void* body) {
     journal::unchecked((std::string("The emulator failed: ") + error.what()).c_str());
   }
   last_result = result;
-  // Before HIP 7, a call that succeeds wipes the error of the call before it.
+  // Before HIP 7, a call that succeeds clears the error of the call before it.
   if (result != hipSuccess || !kIsHip7) last_error = result;
   return result;
 }

@@ -30,7 +30,7 @@ inline void require(bool condition, hipError_t error = hipErrorInvalidValue) {
 // Ends the run as unchecked. `what` completes "The program ...".
 [[noreturn]] void lacks(const std::string& what);
 
-// Gives each message once.
+// Reports each distinct message only once.
 void warn(const std::string& message);
 
 // The target of a pointer argument that must not be null.
@@ -54,12 +54,12 @@ hipError_t call(const Body& body) {
   return call([](const void* erased) { (*static_cast<const Body*>(erased))(); }, &body);
 }
 
-// A whole call that fails.
+// Implements a call that only returns `error`.
 inline hipError_t refuse(hipError_t error) {
   return call([&] { fail(error); });
 }
 
-// The first base of each type that programs hold handles to.
+// The first base class of each type that programs get a handle to.
 class Handle {
  public:
   Handle();

@@ -12,7 +12,7 @@ struct Capture {
   hipGraph_t graph;
   hipStreamCaptureMode mode;
   unsigned long long id;
-  std::vector<ihipStream_t*> streams;  // The first began the capture. Empty once that has ended.
+  std::vector<ihipStream_t*> streams;  // The first one began the capture. Empty after it ends.
   std::thread::id thread = std::this_thread::get_id();
   std::set<hipGraphNode_t> loose_ends{};  // Captured nodes that nothing follows yet.
   bool is_spoilt = false;

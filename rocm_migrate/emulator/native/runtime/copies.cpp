@@ -1,4 +1,4 @@
-// Copies in one, two and three dimensions. Each is turned into the last kind.
+// Copies in one, two and three dimensions. Each is done as a copy in three.
 #include <cstring>
 
 #include "arrays.h"

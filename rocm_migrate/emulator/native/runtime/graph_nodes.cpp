@@ -46,7 +46,7 @@ const hipGraphNodeParams& params_of(hipGraphNode_t node, hipGraphNodeType type) 
 
 }  // namespace
 
-// Each macro defines the call `name`, whose last parameters are given, and make `work`.
+// Each macro defines the call `name`, with the given last parameters, from which it makes `work`.
 #define ADD(name, work, ...)                                                           \
   hipError_t name(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* after, \
                   size_t count __VA_OPT__(, ) __VA_ARGS__) {                           \

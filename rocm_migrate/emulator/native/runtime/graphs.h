@@ -13,7 +13,7 @@ struct hipGraphNode : runtime::Handle {
   runtime::Work work;
   std::unique_ptr<ihipGraph> child;
   std::vector<hipGraphNode_t> dependencies;
-  hipGraphNode_t original = nullptr;  // Of a node in a clone. It may be destroyed since.
+  hipGraphNode_t original = nullptr;  // Set in a clone. That node may have been destroyed.
   bool is_enabled = true;
 };
 

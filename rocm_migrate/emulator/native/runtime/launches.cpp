@@ -27,7 +27,7 @@ struct Prepared {
   hipFunction_t function;
   machine::Launch launch;
   std::vector<std::byte> bytes;
-  std::vector<void*> arguments;  // Into `bytes`.
+  std::vector<void*> arguments;  // These point into `bytes`.
 };
 
 uint64_t volume(dim3 size) { return uint64_t{size.x} * size.y * size.z; }
@@ -198,7 +198,7 @@ hipError_t hipModuleLaunchCooperativeKernel(hipFunction_t function, unsigned gri
       [&] { launch(&live(function, hipErrorInvalidHandle), how, arguments, nullptr, true); });
 }
 
-// This counts the grid in threads.
+// This call gives the size of the grid in threads, not in blocks.
 EXPORTED hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t x, uint32_t y,
                                              uint32_t z, uint32_t block_x, uint32_t block_y,
                                              uint32_t block_z, size_t shared_bytes,

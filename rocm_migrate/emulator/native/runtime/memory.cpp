@@ -13,7 +13,7 @@
 namespace runtime {
 namespace {
 
-// Unused addresses on each side of an allocation, so that an overrun meets no neighbour.
+// Unused addresses on each side of an allocation, so that an overrun cannot reach another.
 constexpr size_t kGap = 1 << 20;
 // How many freed allocations keep their addresses, so that a use after free is seen.
 constexpr size_t kQuarantine = 256;

@@ -31,7 +31,7 @@ struct Block {
   }
 };
 
-// Fresh and poisoned. Null if `size` is 0.
+// New memory, filled with the poison byte. Null if `size` is 0.
 void* allocate(size_t size, Memory memory, const char* origin, unsigned flags = 0,
                hipMemPool_t pool = nullptr);
 void release(void* address);
@@ -41,7 +41,7 @@ void release_all();
 void add_block(const Block& block);
 void remove_block(const void* start);
 
-// Lets kernels touch the block that starts at `start`, or stops them.
+// Allows or forbids kernels to access the block that starts at `start`.
 void set_accessible(const void* start, bool is_accessible);
 
 std::optional<Block> find_block(const void* address);

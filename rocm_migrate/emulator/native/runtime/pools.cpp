@@ -1,4 +1,4 @@
-// Stream-ordered allocation. A pool keeps nothing back, so it is only its settings and statistics.
+// Stream-ordered allocation. A pool caches no memory, and has only settings and statistics.
 #include "device.h"
 #include "memory.h"
 #include "streams.h"

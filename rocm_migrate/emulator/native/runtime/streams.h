@@ -12,7 +12,7 @@ namespace runtime {
 
 struct Capture;
 
-// Where a stream or an event stands in a capture.
+// The position of a stream or an event in a capture.
 struct CapturePoint {
   std::shared_ptr<Capture> capture;
   std::vector<hipGraphNode_t> last_nodes;
@@ -43,7 +43,7 @@ void submit(hipStream_t stream, const Work& work);
 void join_capture(ihipStream_t& stream, const CapturePoint& point);
 void leave_capture(ihipStream_t& stream);
 
-// Each fails the call, and spoils the captures that forbid it.
+// If a capture forbids the call, these fail the call and invalidate that capture.
 void forbid_during_capture();  // Allocations, which the capture mode may allow.
 void forbid_during_any_capture(hipError_t error);
 void forbid_if_captured(const CapturePoint& point, hipError_t error);

@@ -24,7 +24,7 @@ struct Binary {
       if (!dladdr(image, &file)) throw;
       throw machine::Stop(stop.kind, std::string(file.dli_fname) + ": " + stop.what());
     }
-    // On the device, the name of a managed variable holds its address.
+    // On the device, the symbol of a managed variable stores its address.
     for (const auto& [name, address] : managed_variables) {
       if (auto slot = module.code->find_variable(name))
         memcpy(slot->start, &address, sizeof address);
@@ -52,11 +52,11 @@ void add_symbol(void* binary, const void* address, const char* name) {
 }
 
 [[noreturn]] void not_on_device(const Symbol& symbol) {
-  journal::fault(("The host code uses " + symbol.name + ", and the code for " +
-                  the<Device>().target.name +
-                  " does not define it. ROCm aborts here. Look for an #if that hides it, or its "
-                  "template's use, from the device's compilation.")
-                     .c_str());
+  journal::fault(
+      ("The host code uses " + symbol.name + ", and the code for " + the<Device>().target.name +
+       " does not define it. ROCm aborts here. Look for an #if that hides it, or hides the "
+       "use of its template, from the device compiler.")
+          .c_str());
 }
 
 }  // namespace

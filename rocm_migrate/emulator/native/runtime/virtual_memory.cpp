@@ -68,7 +68,7 @@ hipError_t hipMemCreate(hipMemGenericAllocationHandle_t* handle, size_t size,
   return call([&] {
     require(handle && size && size % kGranularity == 0 && !flags);
     require_device(at(properties).location.id);
-    if (size > the<Device>().memory_bytes) lacks("asks for more memory than the emulator has");
+    if (size > the<Device>().memory_bytes) lacks("allocates more memory than the emulated GPU has");
     const int file = memfd_create("hipMemCreate", MFD_CLOEXEC);
     if (file < 0 || ftruncate(file, size) != 0) lacks("keeps so many handles from hipMemCreate");
     void* bytes = mmap(nullptr, size, PROT_WRITE, MAP_SHARED, file, 0);

@@ -14,7 +14,7 @@ struct Work {
   }
 
   std::function<void()> run;
-  // What a graph node gives back when it is asked. `run` keeps alive all that this points to.
+  // The parameters that a graph node reports. `run` owns everything that they point to.
   hipGraphNodeParams params{{}, {}, {}, {}};
 };
 

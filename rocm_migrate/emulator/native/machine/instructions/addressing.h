@@ -14,7 +14,7 @@ class Addressing {
   // `first` is the operand where the address starts. Its scalar parts are the last operands.
   Addressing(Syntax& syntax, size_t first, Use use, u32 bytes);
 
-  // Finds each lane's host address. Returns the lanes that make the access: the active ones, less
+  // Finds each lane's host address. Returns the lanes that make the access: the active ones, except
   // those beyond the end of a buffer, which read zero and write nothing.
   u64 locate(Wave& wave, Addresses& addresses) const;
 
@@ -36,7 +36,7 @@ inline bool is_global(const Wave& wave, u64 address) {
          !wave.stack.holds(address);
 }
 
-// Takes the modifiers that only steer caches. Returns whether an atomic has to return a value.
+// Takes the modifiers that only control caches. Returns whether an atomic has to return a value.
 bool take_cache_policy(Syntax& syntax);
 
 }  // namespace machine

@@ -223,7 +223,7 @@ bool overlaps_source(const VectorStep& step) {
 }
 
 // The usual case, which sets the emulator's speed: no modifiers, and every lane active. It is
-// compiled apart for each shape of instruction, to leave out the tests that the shape answers.
+// compiled separately for each shape of instruction, so that tests of the shape cost nothing.
 template <u32 kLanes, bool kSpreadsScalars, bool kWritesMasks>
 [[gnu::always_inline]] inline void run_in_place(const VectorStep& step, Wave& wave) {
   Row spare[3][2], bits;
