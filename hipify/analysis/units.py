@@ -56,6 +56,10 @@ def _is_for_hipcc(source: CudaSource, uses_cuda: Collection[str]) -> bool:
         return own is Standing.BUILT and is_plain
     if source.path.lower().endswith((".cu", ".hip")):
         return True
+    if source.layout is Layout.TORCH_EXTENSION and source.graph.reaches_header(
+        source.path, "c10/cuda/", "ATen/cuda/", "THC/"
+    ):
+        return True
     return any(file in uses_cuda for file in source.graph.closure(source.path))
 
 

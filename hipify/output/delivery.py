@@ -11,6 +11,7 @@ from rocm_migrate.hipify.catalog.shim import Shim
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output import hip_files
 from rocm_migrate.hipify.output.linked_files import forwarding_headers
+from rocm_migrate.hipify.output.source_distribution import manifest_entry
 from rocm_migrate.hipify.output.support_code import (
     Beside,
     InAliasHeader,
@@ -62,6 +63,11 @@ def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iter
             needs += [InAliasHeader(home, missing), Beside(home, missing)]
         if rule == TRANSLATION:
             needs += forwarding_headers(source, [home])
+    for beside in [need for need in needs if isinstance(need, Beside)]:
+        written = [shim.header for shim in beside.support.shims if shim.is_separate]
+        written += [paths.last_part(home)] if beside.path != source.path else []
+        for name in written:
+            needs += manifest_entry(source, paths.join(paths.parent(beside.path), name))
     others = other_needs(fix)
     if needs or fix.edits or (others and not support):
         yield finding._replace(fix=fix._replace(needs=[*needs, *others]))

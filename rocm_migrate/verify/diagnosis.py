@@ -37,11 +37,11 @@ _ADVICE = {
     r"(?i)\bcu(?:da|blas|fft|rand|sparse|solver)[\w./]*": "This CUDA name was not ported. Run "
     "`rocm-migrate scan` on this file. Guard code that HIP lacks with `#ifndef USE_HIP`.",
     r"missing '(?:typename|template)'|use 'template' keyword|explicit qualification": "clang is "
-    "stricter than nvcc. `verify --fix` adds the missing word, which nvcc accepts too.",
+    "stricter than nvcc. `verify --fix` adds the missing word.",
     r"reference to __(?:host|device)__ function|call to __(?:host|device)__": "clang checks host "
     "and device calls more strictly than nvcc. Mark the function `__host__ __device__`.",
-    r"invalid (?:input|output) constraint|invalid instruction": "This is PTX, which AMD GPUs do not "
-    "run. Write it in C++ for HIP.",
+    r"invalid (?:input|output) constraint|invalid instruction": "AMD GPUs cannot run PTX. "
+    "Write this code in C++ for HIP.",
     r"local memory .* exceeds": "This GPU has too little shared memory for the block. Use smaller "
     "tiles.",
 }

@@ -29,7 +29,7 @@ from rocm_migrate.verify.diagnostics import Diagnostic, Position
 from rocm_migrate.verify.repairs import Location, Repair, repairs_for
 from rocm_migrate.verify.request import Request
 from rocm_migrate.verify.results import Error, Status
-from rocm_migrate.verify.scratch import as_project, copy_project
+from rocm_migrate.verify.scratch import as_project, copy_project, linked_sources
 from rocm_migrate.verify.tools import NO_HIPCC
 from rocm_migrate.verify.workspace import open_workspace
 
@@ -70,6 +70,7 @@ class _Fixer:
         self._port, self._compiler = port, compiler
         self._root = compiler.ported
         self._changed = {change.path: change for change in port.plan.changes}
+        self._links = linked_sources(port.project)
         self._tree = self._read_tree()
         self.made: list[str] = []
         findings = port.analysis.findings
@@ -114,7 +115,7 @@ class _Fixer:
         if not located.path:
             return f"{unit.hip}: {error.text}"
         text = f"{located.path}:{located.line}: {error.text}"
-        if located.path in {*self._port.project.targets, *self._changed}:
+        if located.path in self._tree.targets:
             return text
         return f"{text} (not edited: the file is outside PATH, excluded, or in a submodule)"
 
@@ -140,6 +141,8 @@ class _Fixer:
 
     def _write(self, path: str, content: bytes, generated_for: Concern | None = None) -> None:
         (self._root / path).write_bytes(content)
+        for link in (link for link, source in self._links.items() if source == path):
+            (self._root / link).write_bytes(content)
         first = FileChange(path, self._port.project.read(path), b"", (), generated_for)
         self._changed[path] = replace(self._changed.get(path, first), after=content, edits=())
 
@@ -165,6 +168,8 @@ class _Fixer:
             return None
         compiled = self._compiler.root_of(unit) / position.path
         path = self._compiler.origins_of(unit).get(position.path, position.path)
+        if (file := (self._root / path).resolve()).is_relative_to(self._root):
+            path = self._links.get(path, file.relative_to(self._root).as_posix())
         if is_generated(self._tree.read(path) or b""):
             path = cuda_name(path)
         source = self._tree.source(path, CudaSource)

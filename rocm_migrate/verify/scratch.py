@@ -10,6 +10,8 @@ from rocm_migrate.engine.paths import join
 from rocm_migrate.engine.plan import FileChange
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.source import MEGABYTE
+from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
+from rocm_migrate.languages.cpp.files import is_translation_unit
 
 _HISTORY = (".git", ".hg", ".svn")
 _LARGEST_SOURCE = 16 * MEGABYTE
@@ -43,7 +45,25 @@ def copy_project(
     for change in changes:
         (target / change.path).parent.mkdir(parents=True, exist_ok=True)
         (target / change.path).write_bytes(change.after)
+    for link, source in {} if whole else linked_sources(project).items():
+        if (target / link).is_symlink() and (target / source).is_file():
+            (target / link).unlink()
+            shutil.copyfile(target / source, target / link)
     return target
+
+
+def linked_sources(project: Project) -> dict[str, str]:
+    """For each symbolic link that a build compiles, the source that it leads to.
+
+    A link finds its includes in its own folder, and may belong to another kind of build than its
+    source. So it is checked as a file of its own.
+    """
+    return {
+        link: source
+        for source, links in project.links.items()
+        for link in filter(is_translation_unit, links)
+        if project.fact(Layouts).of(link) is not Layout.HIP and project.fact(Layouts).is_built(link)
+    }
 
 
 def copy_tree(root: Path, target: Path) -> None:
@@ -58,7 +78,8 @@ def as_project(project: Project, copy: Path, targets: Iterable[str]) -> Project:
     """Reads a copy as a project. It includes files that git ignores, as a compiler would."""
     files = (Path(folder, name) for folder, _, names in os.walk(copy) for name in names)
     paths = sorted(file.relative_to(copy).as_posix() for file in files)
-    return Project(copy, project.base, project.settings, tuple(paths), tuple(sorted(targets)))
+    targets = sorted({*targets, *linked_sources(project)})
+    return Project(copy, project.base, project.settings, tuple(paths), tuple(targets))
 
 
 def _is_wanted(entry: os.DirEntry[str], is_known: bool, whole: bool) -> bool:

@@ -129,3 +129,19 @@ def test_an_error_is_not_blamed_on_a_finding_that_shares_a_word(project, compile
     project.write({"vote.cu": votes, "typo.cu": f"{KERNEL}int size = half;\n"})
     check = failure(verify("--arch", "gfx1100", expect=1))
     assert "'half'" in check["error"]["message"] and check["rule"] is None
+
+
+def test_an_extension_s_linked_source_and_host_file_are_checked(project, compilers, verify):
+    compilers()
+    setup = "from torch.utils.cpp_extension import CUDAExtension\n"
+    project.write(
+        {
+            "k.cu": KERNEL,
+            "binding/setup.py": f'{setup}CUDAExtension("e", ["k.cu", "host.cpp", "plain.cpp"])\n',
+            "binding/host.cpp": "#include <c10/cuda/CUDAGuard.h>\n",
+            "binding/plain.cpp": "#include <vector>\n",
+        }
+    )
+    (project.root / "binding/k.cu").symlink_to("../k.cu")
+    checked = {path for kind, path, _ in statuses(verify(*ONE_GPU, expect=2)) if kind == "hipcc"}
+    assert checked == {"k.cu", "binding/k.cu", "binding/host.cpp"}

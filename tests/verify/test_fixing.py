@@ -60,3 +60,23 @@ def test_a_dry_run_repairs_the_source_and_its_hip_file_and_guesses_no_name(proje
 
 def test_dry_run_needs_fix(project):
     assert "--dry-run needs --fix" in project.cli("verify", "--dry-run", expect=2).stderr
+
+
+def test_repairs_an_extension_through_a_link_and_says_what_is_left(project, compilers):
+    compilers("hipcc")
+    source = """
+        template <class T> struct Base { int count(T) { return 1; } };
+        template <class T> struct Mine : Base<T> { int f() { return count(T()); } };
+        int total = Mine<int>().f();
+        #include "theirs.h"
+    """
+    setup = 'from torch.utils.cpp_extension import CUDAExtension\nCUDAExtension("e", ["k.cu"])\n'
+    files = {"k.cu": source, "ext/setup.py": setup, "ext/theirs.h": "int typo = totl;\n"}
+    project.write(files)
+    (project.root / "ext/k.cu").symlink_to("../k.cu")
+    options = ("--fix", "--dry-run", "--exclude", "theirs.h", "--compile-flag=-fsyntax-only")
+    result = project.cli("verify", *options, "--compile-flag=--cuda-host-only", *FLAGS)
+    assert "--- a/k.cu" in result.stdout and "this->count(T())" in result.stdout
+    assert "a/ext/k.cu" not in result.stdout
+    assert "ext/theirs.h:1: use of undeclared identifier 'totl'" in result.stderr
+    assert "not edited" in result.stderr
