@@ -60,7 +60,9 @@ def load_settings(folder: Path, root: Path, flags: Mapping[str, Any]) -> Setting
 
 def _nearest(folder: Path, root: Path) -> tuple[Path | None, dict[str, Any]]:
     for each in (folder, *folder.parents):
-        for file in (each / "rocm-migrate.toml", each / "pyproject.toml"):
+        # In any letter case, so that a checkout has the same settings on every system.
+        own = sorted(f for f in each.glob("[Rr]*") if f.name.lower() == "rocm-migrate.toml")
+        for file in (*reversed(own), each / "pyproject.toml"):
             table = _read_table(file) if file.is_file() else None
             if table is not None:
                 return file, _checked(table, file)

@@ -9,6 +9,7 @@ import click
 
 from rocm_migrate import __version__
 from rocm_migrate.errors import MigrateError
+from rocm_migrate.system.wording import visible
 
 # The name of each command, its module in this package, and its line in --help.
 _COMMANDS = {
@@ -55,21 +56,25 @@ class _LazyGroup(click.Group):
             _discard_stdout()  # the reader, such as `head`, has all that it wants
             ctx.exit(0)
         except MigrateError as error:
-            click.echo(f"error: {error}", err=True)
+            _say_error(str(error))
         except OSError as error:
             _discard_stdout()
             where = error.filename or "the output"
             advice = "Check the path, its permissions and the free space."
-            click.echo(f"error: {where}: {error.strerror or error}. {advice}", err=True)
+            _say_error(f"{where}: {error.strerror or error}. {advice}")
         except Exception as error:
             if os.environ.get("ROCM_MIGRATE_DEBUG"):
                 raise
-            click.echo(
-                f"error: rocm-migrate has a bug ({type(error).__name__}: {error}). Please report "
-                "it, with the output of the same command under ROCM_MIGRATE_DEBUG=1.",
-                err=True,
+            _say_error(
+                f"rocm-migrate has a bug ({type(error).__name__}: {error}). Please report "
+                "it, with the output of the same command under ROCM_MIGRATE_DEBUG=1."
             )
         raise click.exceptions.Exit(_CANNOT_DO_THE_JOB)
+
+
+def _say_error(message: str) -> None:
+    """A message may quote a file's name, whose control characters must not reach the terminal."""
+    click.echo("error: " + "\n".join(map(visible, message.split("\n"))), err=True)
 
 
 def _discard_stdout() -> None:

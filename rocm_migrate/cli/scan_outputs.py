@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.system.files import replace_files
+from rocm_migrate.system.text import decode
 
 _FORMAT_OF_SUFFIX = {
     ".sarif.json": "sarif",
@@ -20,11 +21,11 @@ _FORMAT_OF_SUFFIX = {
 STDOUT = "-"
 # How each format begins: JSON, SARIF, HTML, Markdown and text, for one project or several.
 _REPORT_START = (
-    rb'\{\s*"schema_version": \d+,\s*"tool_version"'
-    rb'|\{\s*"\$schema": "[^"]*sarif[^}]*"rocm-migrate"'
-    rb'|<!doctype html>(?s:.*)<meta name="generator" content="rocm-migrate'
-    rb"|## ROCm readiness of |## .* on ROCm: "
-    rb"|\d[\d,]* projects: |.*: (?:blocked|ready|unknown).*\n(?:.*\n)+Score [\d?]+/100: "
+    r'\{\s*"schema_version":\s*\d+,\s*"tool_version"'
+    r'|\{\s*"\$schema":\s*"[^"]*sarif[^}]*"rocm-migrate"'
+    r'|<!doctype html>(?s:.*)<meta name="generator" content="rocm-migrate'
+    r"|## ROCm readiness of |## .* on ROCm: "
+    r"|\d[\d,]* projects: |.*: (?:blocked|ready|unknown).*\n(?:.*\n)+Score [\d?]+/100: "
 )
 
 
@@ -48,11 +49,11 @@ def check_nothing_is_lost(output: str, roots: Iterable[Path]) -> None:
     if output == STDOUT or not file.is_file() or not any(map(file.is_relative_to, roots)):
         return
     with file.open("rb") as stream:
-        start = stream.read(2000)
+        start = decode(stream.read(4000))
     if start and not re.match(_REPORT_START, start):
         raise MigrateError(
-            f"{output} is a file of the project, and not an earlier report. Give -o another "
-            "name, or delete the file."
+            f"{output} is a file of the project, and does not start as a report does. Give -o "
+            "another name, or delete the file."
         )
 
 

@@ -87,6 +87,15 @@ def test_bad_settings_name_the_file_and_the_fix(project, settings, fix):
     assert "rocm-migrate.toml" in error and fix in error
 
 
+def test_the_settings_file_is_found_in_any_letter_case(project):
+    project.write({"ROCm-migrate.TOML": "exclude = ['a.py']", "a.py": CODE, "b.py": CODE})
+    assert {finding["path"] for finding in project.findings()} == {"b.py"}
+
+
+def test_an_error_shows_control_characters_as_escapes(project):
+    assert "error: a\\x1b[2J: no such file" in project.cli("scan", "a\x1b[2J", expect=2).stderr
+
+
 def test_ignore_comments(project):
     code = """
         import torch

@@ -194,6 +194,14 @@ def test_a_report_never_replaces_a_file_of_the_project(mixed, name):
     assert f"{name} is a file of the project" in said and read_tree(mixed.root) == before
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_report_that_another_program_saved_is_replaced(mixed, encoding):
+    report = mixed.scan()
+    mixed.write({"r.json": json.dumps(report, separators=(",", ":")).encode(encoding)})
+    mixed.cli("scan", "-o", "r.json")
+    assert json.loads(mixed.read("r.json"))["findings"] == report["findings"]
+
+
 @pytest.mark.parametrize("others", [[], ["../missing"]])
 def test_a_report_replaces_an_earlier_one_or_a_file_elsewhere(mixed, tmp_path, others):
     names = [f"r.{suffix}" for suffix in ("txt", "json", "md", "html", "sarif")]
