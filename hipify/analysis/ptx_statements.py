@@ -65,5 +65,7 @@ def _translated(source: ProjectFile, statement: AsmStatement) -> Translation:
         is_pointer = constraint in ("=l", "+l") and text.isidentifier()
         is_pointer = is_pointer and bool(re.search(rf"\w[\s>]*\*\s*{text}\s*[;,=)]", scope))
         has_parameter = not set(parameters).isdisjoint(re.findall(r"\w+", text))
-        arguments.append(Argument(constraint, text, is_pointer, has_parameter))
+        variable = source.declaration_of(expression) if function and not line else None
+        declared = variable.type if variable and variable.is_a(variable.type) else ""
+        arguments.append(Argument(constraint, text, is_pointer, has_parameter, declared))
     return translate(statement.template, arguments)

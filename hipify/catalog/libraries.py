@@ -58,7 +58,6 @@ RUNTIME = Library(
         "hip/hip_bf16.h": "cuda_bf16.h cuda_bf16.hpp",
         "hip/hip_complex.h": "cuComplex.h",
         "hip/hip_fp16.h": "cuda_fp16.h cuda_fp16.hpp",
-        "hip/hip_fp8.h": "cuda_fp8.h",
         "hip/hip_gl_interop.h": "cuda_gl_interop.h cudaGL.h",
         "hip/hip_math_constants.h": "math_constants.h",
     },
@@ -186,6 +185,32 @@ WMMA = Library(
     shims=(Shim("wmma", is_heavy=True, is_separate=True),),
     advice="Rewrite this WMMA code on rocWMMA (<rocwmma/rocwmma.hpp>), or as a plain loop",
 )
+_SMALL_FORMATS = {"fp8": "e4m3 e5m2", "fp6": "e2m3 e3m2", "fp4": "e2m1"}
+
+
+def _small_float_names(fp: str, formats: str) -> tuple[str, ...]:
+    return (
+        f"__nv_{fp}_interpretation_t",
+        *each("__NV_{}", formats.upper()),
+        *(name for n in ("", "x2", "x4") for name in each(f"__nv_{fp}{n}_{{}}", formats)),
+        *each("__nv_{}_storage_t", f"{fp} {fp}x2 {fp}x4"),
+        *each(f"__nv_cvt_{{}}_to_{fp}", "float double halfraw bfloat16raw"),
+        *each(f"__nv_cvt_{{}}2_to_{fp}x2", "float double halfraw bfloat16raw"),
+        *each("__nv_cvt_{}", f"{fp}_to_halfraw {fp}x2_to_halfraw2"),
+    )
+
+
+SMALL_FLOATS = Shim(
+    "small_floats",
+    readers=Readers.CXX,
+    supplies=(
+        *(name for row in _SMALL_FORMATS.items() for name in _small_float_names(*row)),
+        *("__nv_saturation_t", "__NV_NOSAT", "__NV_SATFINITE"),
+        *each("cudaRound{}", "Mode Nearest Zero PosInf MinInf"),
+    ),
+    is_heavy=True,
+    is_separate=True,
+)
 _GROUP_REDUCE = Shim("group_reduce", uses=(PREFERRED,), is_separate=True)
 _TEXTURE_OBJECTS = Shim("texture_objects", readers=Readers.CXX, is_separate=True)
 OPENCV = Library(
@@ -273,6 +298,11 @@ LIBRARIES = (
         link_advice="Rewrite the cuDNN calls on MIOpen and link that",
     ),
     WMMA,
+    Library(
+        "Floats of 8, 6 and 4 bits",
+        headers={"hip/hip_fp8.h": "cuda_fp8.h cuda_fp6.h cuda_fp4.h"},
+        shims=(SMALL_FLOATS,),
+    ),
     Library(
         "Textures and surfaces",
         shims=(
@@ -402,7 +432,7 @@ LIBRARIES = (
     ),
     Library(
         "Smaller parts of the toolkit",
-        missing_headers=r"cuda(?:Typedefs|_occupancy|_fp[46])\.h|cu(?:blasXt|blasMp|fftw|fftMp"
+        missing_headers=r"cuda(?:Typedefs|_occupancy)\.h|cu(?:blasXt|blasMp|fftw|fftMp"
         r"|solverMg|solverSp_LOWLEVEL_PREVIEW|rand_mtgp32dc_p_11213)\.h",
         advice="Rewrite what uses it, or switch that off for HIP",
         missing_links=r"cufftw|cublas_device|nvgraph|nvblas",

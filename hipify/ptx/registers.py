@@ -30,8 +30,8 @@ class Register(NamedTuple):
     text: str
     """The C++ variable or expression."""
     type: str
-    is_ours: bool = True
-    """Whether it is a variable of just that type. A user's operand only has the right size."""
+    cpp_type: str
+    """Empty if it is not known. Such an operand has the size of `type`, but may be any C++ type."""
     is_pointer: bool = False
 
 
@@ -71,7 +71,9 @@ class Registers:
         if isinstance(operand, ptx.Number):
             return _number(operand.text, kind)
         if isinstance(operand, ptx.Name) and operand.text in SPECIAL_REGISTERS:
-            return f"({CPP_TYPES[kind]}){parenthesized(SPECIAL_REGISTERS[operand.text])}"
+            value = parenthesized(SPECIAL_REGISTERS[operand.text])
+            is_exact = CPP_TYPES[kind] == "unsigned" and "__lane_id" in value
+            return value if is_exact else f"({CPP_TYPES[kind]}){value}"
         if isinstance(operand, ptx.Placeholder):
             self.reads[operand.number] += 1
         register = self.register(operand)
@@ -84,10 +86,11 @@ class Registers:
             return register.text if is_same else _reinterpreted(register.text, register.type, kind)
         if is_float(kind):
             return _reinterpreted(f"({CPP_TYPES[f'b{bits_of(kind)}']}){register.text}", "", kind)
-        if register.is_ours and CPP_TYPES[kind] == CPP_TYPES[register.type]:
+        if register.cpp_type == CPP_TYPES[kind]:
             return register.text
         may_be_pointer = register.type == "b64" and bits_of(kind) < 64
-        if not register.is_ours and (may_be_pointer or bits_of(kind) > bits_of(register.type)):
+        is_exact = register.cpp_type == CPP_TYPES[register.type]
+        if not is_exact and (may_be_pointer or bits_of(kind) > bits_of(register.type)):
             return f"({CPP_TYPES[kind]})({CPP_TYPES[register.type]}){register.text}"
         return f"({CPP_TYPES[kind]}){register.text}"
 

@@ -17,6 +17,7 @@ from rocm_migrate.languages.cpp import ptx
 from rocm_migrate.languages.cpp.ptx import PtxError
 
 _HAS_EFFECTS = re.compile(r"\+\+|--|[^<>=!]=[^=]|[\w>]\s*\(")
+_SPELLINGS = {"unsigned int": "unsigned", "uint32_t": "unsigned", "int32_t": "int"}
 _CARRIES = re.compile(r"(add|sub|mad)(c?)(?:\.lo|\.hi)?(\.cc)?\.")
 
 
@@ -27,6 +28,8 @@ class Argument(NamedTuple):
     text: str
     is_pointer: bool = False
     is_macro_parameter: bool = False
+    declared_type: str = ""
+    """The C++ type, if the operand is a variable whose declaration is in sight."""
 
 
 class Translation(NamedTuple):
@@ -80,7 +83,8 @@ def _type_of(argument: Argument) -> str:
 
 def _as_written(argument: Argument) -> Register:
     text = f"({argument.text})" if argument.is_macro_parameter else parenthesized(argument.text)
-    return Register(text, _type_of(argument), is_ours=False, is_pointer=argument.is_pointer)
+    declared = _SPELLINGS.get(argument.declared_type, argument.declared_type)
+    return Register(text, _type_of(argument), declared, argument.is_pointer)
 
 
 def _direct(program: Sequence[ptx.Statement], arguments: Sequence[Argument]) -> list[str] | None:
@@ -106,7 +110,7 @@ def _in_variables(program: Sequence[ptx.Statement], arguments: Sequence[Argument
             variables.append(written)
             continue
         name, cpp_type, mode = f"ptx{number}", CPP_TYPES[written.type], argument.constraint[0]
-        variables.append(Register(name, written.type))
+        variables.append(Register(name, written.type, cpp_type))
         if mode == "+" and _HAS_EFFECTS.search(argument.text):
             before.append(f"auto &{name}_place = {argument.text};")
             written = written._replace(text=f"{name}_place")
@@ -127,7 +131,9 @@ def _scope(program: Sequence[ptx.Statement], registers: Registers) -> list[str]:
     for statement in program:
         if isinstance(statement, ptx.Registers):
             kind = storage_type(statement.type)
-            registers.named |= {name: Register(_identifier(name), kind) for name in statement.names}
+            registers.named |= {
+                name: Register(_identifier(name), kind, CPP_TYPES[kind]) for name in statement.names
+            }
             names = ", ".join(f"{_identifier(name)} = 0" for name in statement.names)
             declarations.append(f"{CPP_TYPES[kind]} {names};")
         elif isinstance(statement, ptx.Label):

@@ -48,6 +48,14 @@ _PACKED = (
     "mins minu maxs maxu absdiffs absdiffu addss addus subss subus cmplts cmpltu cmples cmpleu "
     "cmpgts cmpgtu cmpges cmpgeu add sub cmpeq cmpne"
 )
+_ATOMIC_BUILTINS = (
+    *each("__nv_atomic_{}", "load store exchange compare_exchange thread_fence"),
+    *each("__nv_atomic_{}_n", "load store exchange compare_exchange"),
+    *each("__nv_atomic_{}", "add sub and or xor min max"),
+    *each("__nv_atomic_fetch_{}", "add sub and or xor min max"),
+    *each("__NV_ATOMIC_{}", "RELAXED CONSUME ACQUIRE RELEASE ACQ_REL SEQ_CST"),
+    *each("__NV_THREAD_SCOPE_{}", "THREAD BLOCK CLUSTER DEVICE SYSTEM"),
+)
 _MEMORY_LOCATION = _host("memory_location")
 _ATOMIC_UPDATE = _device("atomic_update")
 _IN_WRITTEN_ORDER = (
@@ -128,6 +136,9 @@ _IN_WRITTEN_ORDER = (
     _device(
         "block_atomics", *each("atomic{}_block", "Add Sub Exch Min Max Inc Dec CAS And Or Xor")
     ),
+    Shim("atomic_builtins", supplies=_ATOMIC_BUILTINS, is_separate=True),
+    _device("byte_swaps", *each("__nv_bswap{}", "16 32 64")),
+    _device("fast_tanh", "__tanhf"),
     _device("system_atomics", "atomicInc_system", "atomicDec_system"),
     _device(
         "bfloat16_conversions",
@@ -157,6 +168,7 @@ SUPERSEDED = (
     "d115c9ede544ce03",  # cache_hints
     "ba331b257d13f1ed",  # dot_product
     "67c79ff69a5797e6",  # group_reduce
+    "0300437dda19059c",  # mixed_min_max
     "d05ceea039327540",  # shuffle
     "a60e771b95d10e47",  # syncwarp
     "3c606968880a88e7",  # vote

@@ -58,7 +58,9 @@ SOURCES = {
         void launch() { cudaLaunchKernelEx(0, 0); }  // no-twin-name
         #define RT(call) cuda##call
         void pasted() { RT(StreamGetId(0, 0)); }  // pasted-name
-        __nv_fp8_e4m3 weight;  // fp8-format
+        __nv_fp8_e4m3 weight;
+        cudaDataType_t packed = CUDA_R_8F_E4M3;  // fp8-format
+        void scale() { __nv_cvt_float_to_e8m0(1, __NV_NOSAT, cudaRoundZero); }  // unknown-name
     """,
     "warps beside a 64-bit mask": """
         __global__ void mixed(int *out, volatile int *v, int *lock) {

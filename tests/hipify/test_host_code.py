@@ -65,3 +65,21 @@ def test_a_linked_source_finds_the_alias_header(project):
     (project.root / "py/a.cu").symlink_to("../a.cu")
     project.apply("--select", "kernel", "--hipify", "builtin")
     check_for_amd(project, "py/a.cu")
+
+
+def test_a_signed_product_wraps_in_a_ported_build_as_under_nvcc(project):
+    code = """
+        #include <cstdio>
+        int main(int count, char **) {
+          long long sum = 0;
+          for (int i = 46340; i < 46350 * count; i++) sum += i * i / 4096;
+          printf("%lld", sum);
+        }
+    """
+    makefile = "NVCC = nvcc\nmain: a.cu\n\t$(NVCC) a.cu -o main\n"
+    project.write({"a.cu": code, "Makefile": makefile}).apply("--hipify", "builtin")
+    nvcc(project, "a.cu", "-x", "c++", "-cudart", "none", "-o", "nvidia")
+    hipcc(project, "a.cu", "--cuda-host-only", "--offload-arch=gfx1100", "-o", "plain")
+    make = ("make", "USE_HIP=1", "HIP_ARCH=gfx1100", f"HIPCC={require_tool('hipcc')}")
+    run(*make, cwd=project.root)
+    assert output_of(project, "main") == output_of(project, "nvidia") != output_of(project, "plain")

@@ -39,7 +39,7 @@ def test_the_projects_own_variables_of_that_name_stay(project):
         "plan.warpSize = devices[first()].warpSize;",
     ]
     assert port(project, source) == (changed, [])
-    assert "plan.warpSize = 32;" in project.read("a.cu")
+    assert "plan.warpSize = LANES_PER_WARP;" in project.read("a.cu")
 
 
 @pytest.mark.parametrize("test", ["defined(USE_ROCM)", "defined(__HIPCC__)", "MINE_USE_HIP"])
@@ -134,3 +134,27 @@ def test_shared_memory_blocks_only_when_it_is_too_large(project, size, blocking)
     """
     findings = project.write({"a.cu": source}).findings("--select", "large-shared-memory")
     assert [finding["blocking"] for finding in findings] == blocking
+
+
+def test_a_macro_of_the_port_is_defined_once_in_a_chain_of_includes(project):
+    use = "inline __device__ int {}() {{ return warpSize + __activemask(); }}\n".format
+    files = {
+        "base.cuh": "#pragma once\n" + use("base"),
+        "middle.cuh": '#pragma once\n#include "base.cuh"\n',
+        "a.cu": '#include "middle.cuh"\n' + use("a"),
+        "optional.cu": '#ifdef MORE\n#include "base.cuh"\n#endif\n' + use("optional"),
+    }
+    project.write(files).apply(
+        "--select", "kernel", "--hipify", "builtin", "--layout", "single-source"
+    )
+    for macro in ("#define LANES_PER_WARP", "#define HIP_OR_CUDA"):
+        assert [path for path in files if macro in project.read(path)] == [
+            "base.cuh",
+            "optional.cu",
+        ]
+
+
+def test_the_constant_does_not_clash_with_one_of_the_projects(project):
+    code = "constexpr int LANES_PER_WARP = 8;\n__device__ int lanes() { return warpSize; }\n"
+    project.write({"a.cu": code}).apply("--select", "warp-size", "--layout", "single-source")
+    assert project.read("a.cu") == code.replace("warpSize", "32")

@@ -8,10 +8,10 @@ price.cu:
 `normcdf`, `rsqrt` and `rcbrt` are supplied. The others, such as `erfinv`, need a library.
 """
 
-import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.host_calls import is_on_host
 from rocm_migrate.hipify.api import SHIMS, Call, CudaSource, kernel_rule
 
 _SUPPLIED = ("normcdf", "rsqrt", "rcbrt")
@@ -41,11 +41,4 @@ def host_math(source: CudaSource) -> Iterator[Finding]:
 
 
 def _is_on_host(source: CudaSource, call: Call) -> bool:
-    function = source.function_at(call.close)
-    if not function or function.is_device_code or source.defines_for_hip(call.name.text):
-        return False
-    # A macro may stand for __device__, and a lambda may run there.
-    qualifiers = source.cpp.masked[function.head.start : function.name.start]
-    return (
-        not re.search(r"\b_*[A-Z][A-Z_]+\b", qualifiers) and "__device__" not in function.body.text
-    )
+    return is_on_host(source, call) and not source.defines_for_hip(call.name.text)

@@ -14,9 +14,10 @@ from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import qualified
 from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog.names import HALF_TYPES
+from rocm_migrate.hipify.catalog.shim import each
 
 _LIMITS = [f"{kind}_{limit}" for kind in ("FLT", "DBL") for limit in ("MAX", "MIN", "EPSILON")]
-_BRING_HALF = {"cublas_v2.h", "cublasLt.h", "cusparse.h", "cuda_bf16.h", "cuda_fp8.h"}
+_BRING_HALF = {"cublas_v2.h", "cublasLt.h", "cusparse.h", *each("cuda_{}.h", "bf16 fp8 fp6 fp4")}
 # The algorithms that rocThrust's containers do not bring in, by the header that declares them.
 _THRUST = {
     "binary_search": "binary_search lower_bound upper_bound equal_range",

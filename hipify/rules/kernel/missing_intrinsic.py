@@ -26,6 +26,7 @@ from rocm_migrate.hipify.api import (
     Readers,
     kernel_rule,
 )
+from rocm_migrate.hipify.catalog.libraries import SMALL_FLOATS
 from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES
 from rocm_migrate.hipify.shims import HELPER, SUPPLIER
 
@@ -57,7 +58,9 @@ def missing_intrinsic(source: CudaSource) -> Iterator[Finding]:
             shim.readers is Readers.HIPCC and not (is_call and source.has_device_code)
         ):
             continue
-        if source.defines_for_hip(token.text) or token.text in REDUCTIONS:  # see warp-vote
+        if shim is SMALL_FLOATS or token.text in REDUCTIONS:  # fp8-format and warp-vote add these
+            continue
+        if source.defines_for_hip(token.text):
             continue
         message = f"HIP lacks {token.text}, in all or some forms."
         if token.text in shim.corrects:

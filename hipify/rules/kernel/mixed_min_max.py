@@ -1,4 +1,4 @@
-"""HIP's `min` and `max` of a signed and an unsigned integer give a `double`.
+"""In device code, HIP's `min` and `max` of a signed and an unsigned integer return a `double`.
 
 ```diff
 kernel.cu:
@@ -9,44 +9,67 @@ kernel.cu:
 
 ```diff
 kernel.cu:
+  __device__ float larger(float *values, unsigned at) { return max(values[at], values[0]); }
+  unsigned on_the_host(unsigned length) { return max(length, 2); }
 ! __device__ unsigned at_most_two(int count) { return min(count, 2u); }
 ```
 
-That does not compile where an integer is needed. Elsewhere it silently gives another result for a
-negative number, which CUDA converts to unsigned. The fix adds CUDA's overloads.
+```diff
+kernel.cu:
+! __device__ size_t last(size_t size, int64_t wanted) { return min(size - 1, wanted); }
+```
+
+That does not compile where an integer is needed. Elsewhere it silently gives a different result for
+a negative number, which CUDA converts to unsigned. The fix adds CUDA's overloads. The rule
+`host-min-max` covers host code.
 """
 
+import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import SHIMS, CudaSource, Token, kernel_rule
+from rocm_migrate.hipify.analysis.host_calls import is_on_host
+from rocm_migrate.hipify.api import SHIMS, Call, CudaSource, Token, kernel_rule
 
 _INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
-_UNSIGNED = ("unsigned", "unsigned int", "uint", "uint32_t", "std::uint32_t")
-_UNSIGNED_LITERAL = r"\b\d\w*[uU]\b"
+_KIND_OF_TYPE = {
+    **dict.fromkeys(("unsigned", "unsigned int", "uint", "uint32_t"), "u32"),
+    **dict.fromkeys(("size_t", "uint64_t", "unsigned long", "unsigned long long"), "u64"),
+    **dict.fromkeys(("ptrdiff_t", "int64_t", "long", "long long"), "s64"),
+    **dict.fromkeys(("float", "double"), "float"),
+}
+_KIND_OF_LITERAL = {r"\b\d\w*[uU]\b": "u32", r"\b\d+\.": "float"}
+# An index or a function's argument says nothing about the type of the value.
+_INNER = re.compile(r"\[[^][]*\]|(?<=\w)\([^()]*\)")
 
 
 @kernel_rule(trigger=("min", "max"))
 def mixed_min_max(source: CudaSource) -> Iterator[Finding]:
-    cpp = source.cpp
-    if "__device__" not in cpp.names and "__global__" not in cpp.names:
+    if source.cpp.names.isdisjoint(("__device__", "__global__")):
         return
     for call in source.calls("min", "max"):
-        if source.defines(call.name.text):
-            continue
-        if len({_is_unsigned(source, argument) for argument in call.arguments}) == 2:
-            message = f"HIP's {call.name.text} of a signed and an unsigned integer is a double."
+        name = call.name.text
+        if not source.defines(name) and not is_on_host(source, call) and _is_mixed(source, call):
+            message = f"HIP's {name} of a signed and an unsigned integer returns a double."
             yield source.mechanical(call.name, message, Fix(needs=[SHIMS["mixed_min_max"]]))
             return
 
 
-def _is_unsigned(source: CudaSource, expression: Token) -> bool:
-    words = source.cpp.search(r"\b[A-Za-z_]\w*", expression.start, expression.end)
-    names = [word for word in words if source.may_have_type(word.text, (*_UNSIGNED, "auto"))]
-    declarations = list(filter(None, map(source.declaration_of, names)))
-    deduced = " ".join(d.value.text for d in declarations if d.type == "auto" and d.value)
-    is_index = any(index in f"{expression.text} {deduced}" for index in _INDICES)
-    has_literal = any(source.cpp.search(_UNSIGNED_LITERAL, expression.start, expression.end))
-    return (
-        is_index or has_literal or any(declaration.is_a(*_UNSIGNED) for declaration in declarations)
-    )
+def _is_mixed(source: CudaSource, call: Call) -> bool:
+    kinds = {_kind(source, argument) for argument in call.arguments}
+    return kinds in ({"u32", None}, {"u64", "s64"})
+
+
+def _kind(source: CudaSource, expression: Token) -> str | None:
+    """The kind of number that an expression gives. None stands for an `int` or an unknown type."""
+    text = _INNER.sub(lambda inner: " " * len(inner[0]), expression.text)
+    kinds = {kind for pattern, kind in _KIND_OF_LITERAL.items() if re.search(pattern, text)}
+    for word in re.finditer(r"\b[A-Za-z_]\w*", text):
+        declaration = source.declaration_of(source.cpp.after(expression.start + word.start()))
+        written = declaration.type.removeprefix("std::") if declaration else word[0]
+        deduced = declaration.value.text if declaration and declaration.value else ""
+        if any(index in (deduced if written == "auto" else written) for index in _INDICES):
+            kinds.add("u32")
+        kinds.add(_KIND_OF_TYPE.get(written, ""))
+    # This is the order of C++'s arithmetic conversions.
+    return next((kind for kind in ("float", "u64", "s64", "u32") if kind in kinds), None)

@@ -27,14 +27,14 @@ from rocm_migrate.hipify.shims import SUPPLIER
 from rocm_migrate.languages.cpp.files import SOURCES
 
 _SHAPE = re.compile(
-    r"\b(?:cu(?:da|blas|fft|rand|sparse|solver)?[A-Z][a-zA-Z]|nvrtc[A-Z]"
+    r"\b(?:cu(?:da|blas|fft|rand|sparse|solver)?[A-Z][a-zA-Z]|nvrtc[A-Z]|__nv_[a-z]"
     r"|CU(?:BLAS|BLASLT|FFT|RAND|SPARSE|SOLVER)?_[A-Z]+_[A-Z])\w*"
 )
 _BEFORE_A_USE = frozenset("return case else sizeof new const struct enum".split())
 _MORE_OF_THE_SYSTEM = ("sys/", "hip/", "GL/", "omp.h", "pthread.h", "fcntl.h", "getopt.h")
 
 
-@kernel_rule(trigger=("cu", "CU", "nvrtc"))
+@kernel_rule(trigger=("cu", "CU", "nvrtc", "__nv_"))
 def unknown_name(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
@@ -44,10 +44,13 @@ def unknown_name(source: CudaSource) -> Iterator[Finding]:
         uses = [use for use in source.find(name) if not source.cpp.directive_at(use.start)]
         if not uses or source.project.fact(_may_be_declared, name):
             continue
+        if name.startswith("__nv_"):
+            message = f"{name} is part of nvcc, and hipcc does not compile it."
+            yield source.manual(uses[0], f"{message} Write this code another way for HIP.")
+            continue
         is_sure = not source.includes_any(_includes_something_unseen)
-        if (is_sure and source.reaches_header(*headers.EQUIVALENTS)) or _family(
-            name
-        ) in source.project.fact(_families):
+        is_in_family = _family(name) in source.project.fact(_families)
+        if is_in_family or (is_sure and source.reaches_header(*headers.EQUIVALENTS)):
             yield source.manual(
                 uses[0],
                 f"{name} is in no CUDA release that this tool knows, and the project does not "

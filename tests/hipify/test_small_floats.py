@@ -1,0 +1,25 @@
+"""Floats of 8, 6 and 4 bits convert as the host functions in NVIDIA's own headers do."""
+
+from tests.emulation import at_both_widths, hipcc
+from tests.hipify.compilers import check_for_amd, nvcc
+from tests.support import run
+
+KERNELS = ("--select", "kernel", "--hipify", "builtin", "--layout", "single-source")
+
+
+def test_the_bits_are_nvidias_at_both_widths(project):
+    project.copy("kernels/small_floats")
+    original = project.root.parent / "original"
+    nvcc(project, "main.cu", "-x", "c++", "-cudart", "none", "-o", original)
+    project.apply(*KERNELS)
+    assert not [finding for finding in project.findings(*KERNELS) if finding["blocking"]]
+    program = hipcc(project.root.parent / "ported", "-O1", "-x", "hip", project.root / "main.cu")
+    for arch, result in at_both_widths(program).items():
+        assert result.outcome.stdout.splitlines() == run(original).stdout.splitlines(), arch
+
+
+def test_the_aliases_of_an_earlier_port_give_way(project):
+    code = '#include <cuda_fp8.h>\nstatic_assert(sizeof(__nv_fp8_e4m3) == 1, "");\nint n = ALIAS;\n'
+    project.write({"a.cu": code}).apply(*KERNELS)
+    aliases = ("-D__nv_fp8_e4m3=__hip_fp8_e4m3_fnuz", "-DALIAS=__NV_E4M3")
+    check_for_amd(project, "a.cu", *aliases)
