@@ -73,7 +73,7 @@ _HOST_ONLY = {
     "-finstrument-functions": ["-Xarch_host", "-finstrument-functions"],
 }
 _LINKER = "Xlinker= linker-options="
-# Other programs have options of these names, so they count only on their way to nvcc.
+# Other programs have options of these names, so they count only if they are passed to nvcc.
 _AMBIGUOUS = frozenset(
     "arch code G dc dw compile debug disable-warnings threads t keep restrict machine m x std "
     "Werror Xlinker linker-options link lto profile preprocess no-exceptions".split()
@@ -87,7 +87,7 @@ _NO_EQUIVALENT = {
     "the program with `hipcc -fgpu-rdc`",
     r"ptx|cubin|fatbin|optix-ir": "AMD GPUs load neither PTX nor cubins. Under HIP, make a code "
     "object with `hipcc --genco`",
-    r"lib": "hipcc makes no archives. Under HIP, compile with -c and run `ar`",
+    r"lib": "hipcc cannot create archives. Under HIP, compile with -c and run `ar`",
     r"odir|output-directory": "Name the output with -o",
     r"optf|options-file": "Under HIP, give the flags of that file directly",
     r"run": "hipcc does not run what it builds. Run the program in a second command",
@@ -119,7 +119,7 @@ _TAKES_VALUE = {
 
 
 class Swap(NamedTuple):
-    """hipcc takes `words` in place of those from `start` up to `end`."""
+    """hipcc takes `words` instead of those from `start` up to `end`."""
 
     start: int
     end: int
@@ -133,11 +133,11 @@ class Swap(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """What is known about the place that some words come from."""
+    """What is known about the command that some words come from."""
 
     for_nvcc: bool = True  # else the words may be another program's
     needs_cpp17: bool = False
-    expand: Callable[[str], str] = str  # all that a word's variables may hold
+    expand: Callable[[str], str] = str  # every value that a word's variables may have
     links_with_hip: bool = False  # the same build has objects from hipcc
 
 
@@ -180,7 +180,7 @@ def swapped(words: Sequence[str], changes: Sequence[Swap]) -> list[str]:
 
 
 def obstacles(words: Sequence[str], for_nvcc: bool) -> Iterator[tuple[int, str]]:
-    """The words that HIP has nothing for, each with what to do."""
+    """The words that have no HIP equivalent, each with a message that says what to do."""
     for index, word in enumerate(words):
         if word.startswith("-l") and (message := link_names.obstacle(word[2:])):
             yield index, message

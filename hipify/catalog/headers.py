@@ -1,4 +1,4 @@
-"""NVIDIA's headers: what ROCm has in place of each, or what to do where it has nothing."""
+"""NVIDIA's headers: the ROCm equivalent of each, or what to do if there is none."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -17,11 +17,11 @@ GUARDS = {
 """The macro that each CUDA header defines, with HIP's header and the macro that it defines."""
 TORCH_FOLDERS = ("torch/", "ATen/", "c10/", "THC/")
 # What NVIDIA's header includes and ROCm's does not.
-_BRINGS_IN = {"hip/hip_gl_interop.h": ("GL/gl.h",)}
+_ALSO_INCLUDES = {"hip/hip_gl_interop.h": ("GL/gl.h",)}
 
 
 def equivalent(header: str) -> str | None:
-    """The ROCm header to include in place of one of NVIDIA's."""
+    """The ROCm header to include instead of one of NVIDIA's."""
     if header.startswith("cub/"):
         renamed = f"hip{header.replace('/cub.', '/hipcub.').removesuffix('.cuh')}.hpp"
     elif header.startswith("thrust/system/cuda/"):
@@ -32,15 +32,15 @@ def equivalent(header: str) -> str | None:
 
 
 def includes_for(replaced: Iterable[Include]) -> str:
-    """The lines that stand in for these, in a file that has the runtime already."""
+    """The lines that replace these includes, in a file that already includes the runtime."""
     names = [name for include in replaced if (name := equivalent(include.header.text))]
-    wanted = dict.fromkeys(part for name in names for part in (*_BRINGS_IN.get(name, ()), name))
+    wanted = dict.fromkeys(part for name in names for part in (*_ALSO_INCLUDES.get(name, ()), name))
     return "".join(f"#include <{name}>\n" for name in wanted if name != RUNTIME)
 
 
 @cache
 def advice(header: str) -> str | None:
-    """What to do about one of NVIDIA's headers, should ROCm lack it."""
+    """What to do about one of NVIDIA's headers, if ROCm lacks it."""
     library = with_missing_header(header)
     return library.advice if library else None
 

@@ -18,13 +18,13 @@ class Link(NamedTuple):
 
 class Library(NamedTuple):
     title: str
-    # What ROCm has in its place:
+    # Its ROCm equivalent:
     headers: Mapping[str, str] = {}
     """Each ROCm header, and the NVIDIA headers that it replaces."""
     guards: Mapping[str, tuple[str, str]] = {}
     """The macros that NVIDIA's headers define, and the ROCm header and macro for each."""
     links: Mapping[str, Link] = {}
-    """Its link names in lower case, and what to link in their place."""
+    """Its link names in lower case, and what to link instead."""
     shims: tuple[Shim, ...] = ()
     # What ROCm lacks, as regular expressions with no capturing group:
     missing_headers: str = ""
@@ -33,7 +33,7 @@ class Library(NamedTuple):
     advice: str = ""
     missing_links: str = ""
     link_advice: str = ""
-    """Where it differs from `advice`."""
+    """The advice for a link name, if it differs from `advice`."""
 
 
 RUNTIME_HEADER = "hip/hip_runtime.h"
@@ -110,7 +110,7 @@ CURAND = Library(
         "hiprand/hiprand_mtgp32_host.h": "curand_mtgp32_host.h",
     },
     guards={"CURAND_H_": ("hiprand/hiprand.h", "HIPRAND_H_")},
-    # On a partial ROCm, the packages of this, hipBLASLt and RCCL stop CMake even if not linked.
+    # hipRAND, hipBLASLt and RCCL are found as files: their packages fail on a partial ROCm.
     links={"curand": Link("hiprand")},
     shims=(Shim("half_in_c", readers=Readers.C),),
 )
@@ -292,7 +292,7 @@ LIBRARIES = (
         "cuDNN",
         missing_headers=r"cudnn\w*\.h",
         missing_names=r"cudnn[A-Z]\w+|CUDNN_(?:STATUS|DATA|TENSOR|CONVOLUTION)_\w+",
-        advice="MIOpen does cuDNN's job through another API: rewrite these calls on "
+        advice="MIOpen has cuDNN's features behind a different API: rewrite these calls on "
         "<miopen/miopen.h>, or switch the feature off for HIP",
         missing_links=r"cudnn\w*",
         link_advice="Rewrite the cuDNN calls on MIOpen and link that",

@@ -1,4 +1,4 @@
-"""NVIDIA's libraries as a linker names them, and what ROCm has in place of each."""
+"""NVIDIA's libraries as a linker names them, and the ROCm equivalent of each."""
 
 import re
 from collections.abc import Iterable

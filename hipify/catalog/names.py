@@ -22,7 +22,7 @@ CUDA_WORD = Patterns(
         rb"|__(?:device__|global__|shfl|NVCC__|syncwarp|ballot)|thrust::"
     ]
 )
-"""A quick test of a file's bytes, which spares most C++ files all further work."""
+"""A quick test of a file's bytes, so that most C++ files need no further work."""
 HALF_TYPES = ("half", "half2", "__half", "__half2")
 BFLOAT16_TYPES = ("nv_bfloat16", "nv_bfloat162", "__nv_bfloat16", "__nv_bfloat162")
 VECTOR_TYPE = r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]"

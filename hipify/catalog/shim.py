@@ -1,4 +1,4 @@
-"""What a fix can ask for under HIP: a few lines of C++, or another name for something."""
+"""What a fix can add to the HIP build: a shim, which is a few lines of C++, or an alias."""
 
 import re
 from dataclasses import dataclass
@@ -30,20 +30,19 @@ class Shim(Need):
 
     name: str
     code: str | None = None
-    """None for one of the tool's own, which is the file of its name in `hipify/shims`."""
+    """None for a built-in shim, whose code is in `hipify/shims/NAME.h`."""
     readers: Readers = Readers.HIPCC
     supplies: tuple[str, ...] = ()
     """The names that HIP lacks altogether and this defines."""
     uses: tuple["Shim", ...] = ()
     is_heavy: bool = False
     """Too slow to compile for the alias header, so it goes in the files that need it."""
-
     is_separate: bool = False
     """Too long to read among a project's own lines, so it is a generated header of its own."""
     corrects: tuple[str, ...] = ()
-    """The functions that HIP has too, with other results or for fewer types."""
+    """The functions that HIP has too, with different results or for fewer types."""
     takes_over: tuple[str, ...] = ()
-    """The calls to which it gives a meaning that is right only where their fix is made."""
+    """The functions whose meaning it changes. It must not reach a call that is left unfixed."""
 
     def __post_init__(self) -> None:
         if not (self.name.isidentifier() and self.name.isascii()):
@@ -62,12 +61,12 @@ class Shim(Need):
 
     @property
     def header(self) -> str:
-        """The name of a separate shim's header, which stands beside the file that includes it."""
+        """The name of a separate shim's header, which is in the folder of the file that includes it."""
         return f"{self.guard.lower()}.h"
 
     @property
     def text(self) -> str:
-        """Its code, guarded so that several files may carry it."""
+        """Its code, guarded so that several files may contain it."""
         code = f'#include "{self.header}"' if self.is_separate else self.definitions
         opening = f"#if {self.readers.value}!defined({self.guard})\n#define {self.guard}\n"
         return f"{opening}{code.rstrip()}\n#endif\n"
@@ -87,4 +86,4 @@ def each(pattern: str, words: str) -> tuple[str, ...]:
 
 
 PREFERRED = Shim("preferred")
-"""Lets an overload take the place of HIP's own, with no macro that ROCm's headers would see."""
+"""Makes clang choose an overload over HIP's own, with no macro that could affect ROCm."""

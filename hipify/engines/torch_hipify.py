@@ -16,7 +16,7 @@ sys.stdout = sys.stderr
 
 
 def find(package: str) -> Path | None:
-    """The folder of the hipify that an installed `torch` or `hipify_torch` holds."""
+    """The folder of hipify in an installed `torch` or `hipify_torch`."""
     spec = importlib.util.find_spec(package)
     inside = "utils/hipify" if package == "torch" else ""
     folders = (Path(top, inside) for top in (spec and spec.submodule_search_locations) or ())
@@ -24,5 +24,5 @@ def find(package: str) -> Path | None:
 
 
 def command(folder: Path, script: str) -> tuple[str, ...]:
-    """The script can call `hipify`. As that prints, the script answers on `sys.__stdout__`."""
+    """The script can call `hipify`. That prints, so the script writes to `sys.__stdout__`."""
     return (sys.executable, "-I", "-c", _LOADER + script, str(folder / "__init__.py"))

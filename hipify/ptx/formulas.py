@@ -176,7 +176,7 @@ SPECIAL_REGISTERS = {
     "%clock64": "clock64()",
     "WARP_SZ": "32",
 }
-"""`%smid` and `%warpid` are left out: AMD's numbers for them are not dense."""
+"""`%smid` and `%warpid` are left out: AMD's numbers for them have gaps."""
 
 
 class Formula(NamedTuple):

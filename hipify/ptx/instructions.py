@@ -171,8 +171,8 @@ def _compare(registers: Registers, match: re.Match[str], operands: Operands) -> 
     if not isinstance(result, ptx.Pair):
         return registers.write(result, "pred", joined(test))
     return [
-        f"const bool ptx_holds = {test}, ptx_opposite = {joined('!ptx_holds')};",
-        *registers.write(result.first, "pred", joined("ptx_holds")),
+        f"const bool ptx_result = {test}, ptx_opposite = {joined('!ptx_result')};",
+        *registers.write(result.first, "pred", joined("ptx_result")),
         *registers.write(result.second, "pred", "ptx_opposite"),
     ]
 
@@ -205,8 +205,8 @@ def _access(registers: Registers, match: re.Match[str], operands: Operands) -> l
     is_store, modifiers, kind = match[1] == "st", match[2].split("."), match[3]
     if {"local", "const"}.intersection(modifiers):
         raise PtxError(match[0])
-    values, place = reversed(operands) if is_store else operands
-    address = registers.address(place, is_shared=".shared" in match[2])
+    values, location = reversed(operands) if is_store else operands
+    address = registers.address(location, is_shared=".shared" in match[2])
     parts, element = _parts(values), CPP_TYPES[kind]
     coherent = {"volatile", *_ORDERS, *(() if is_store else ("cg", "cv"))}
     options = f"{element}, {len(parts)}"
@@ -231,8 +231,10 @@ def _access(registers: Registers, match: re.Match[str], operands: Operands) -> l
 )
 def _atomic(registers: Registers, match: re.Match[str], operands: Operands) -> list[str]:
     name, operation, kind, modifiers = match[1], match[3], match[5], match[2] + match[4]
-    result, place, *sources = operands if name == "atom" else (ptx.Name("_"), *operands)
-    pointer = f"({CPP_TYPES[kind]} *){registers.address(place, is_shared='.shared' in modifiers)}"
+    result, location, *sources = operands if name == "atom" else (ptx.Name("_"), *operands)
+    pointer = (
+        f"({CPP_TYPES[kind]} *){registers.address(location, is_shared='.shared' in modifiers)}"
+    )
     arguments = ", ".join([pointer, *(registers.read(source, kind) for source in sources)])
     ordering = _ordering(modifiers.split("."))
     if operation in ("cas", "inc", "dec"):

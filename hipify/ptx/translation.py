@@ -112,8 +112,8 @@ def _in_variables(program: Sequence[ptx.Statement], arguments: Sequence[Argument
         name, cpp_type, mode = f"ptx{number}", CPP_TYPES[written.type], argument.constraint[0]
         variables.append(Register(name, written.type, cpp_type))
         if mode == "+" and _HAS_EFFECTS.search(argument.text):
-            before.append(f"auto &{name}_place = {argument.text};")
-            written = written._replace(text=f"{name}_place")
+            before.append(f"auto &{name}_target = {argument.text};")
+            written = written._replace(text=f"{name}_target")
         start = Registers([written]).read(ptx.Placeholder(0), written.type) if mode != "=" else "0"
         before.append(f"{cpp_type} {name} = {start};")
         if mode in "=+":
@@ -143,7 +143,7 @@ def _scope(program: Sequence[ptx.Statement], registers: Registers) -> list[str]:
         else:
             lines += _guarded(statement, registers)
     registers.named = outer
-    if labels:  # local labels, so that a function may hold the statement twice
+    if labels:  # local labels, so that a function may contain the statement twice
         return braced([f"__label__ {', '.join(labels)};", *declarations, *lines])
     return [*declarations, *lines]
 

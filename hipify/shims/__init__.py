@@ -1,6 +1,7 @@
-"""Small definitions of what CUDA has and HIP lacks. Each is the C++ file of its name, here.
+"""Small definitions of what CUDA has and HIP lacks. The code of each is in NAME.h here.
 
-This index holds those of the language and the runtime. A library's stand in its catalogue row.
+This index lists the shims for the language and the runtime. Those for a library are listed in its
+row of `catalog/libraries.py`. `docs/cuda-cpp.md` says how to add one.
 """
 
 from collections.abc import Iterable
@@ -156,7 +157,7 @@ _IN_WRITTEN_ORDER = (
     Shim("half_atomics", uses=(_ATOMIC_UPDATE,)),
     Shim("bfloat16_atomics", uses=(_ATOMIC_UPDATE,)),
     Shim("short_swap", uses=(_ATOMIC_UPDATE,)),
-    *(shim for row in LIBRARIES for shim in row.shims),  # those not placed above
+    *(shim for row in LIBRARIES for shim in row.shims),  # the rest of the libraries' shims
 )
 SHIMS = {shim.name: shim for shim in _IN_WRITTEN_ORDER}
 SUPPLIER = {name: shim for shim in SHIMS.values() for name in (*shim.supplies, *shim.corrects)}
@@ -182,15 +183,15 @@ def in_order(shims: Iterable[Shim]) -> list[Shim]:
     """These and all that they use, each after those that it uses. The tool's own come first."""
     ordered: dict[str, Shim] = {}
 
-    def place(wanted: Iterable[Shim]) -> None:
+    def add(wanted: Iterable[Shim]) -> None:
         for shim in sorted(wanted, key=lambda s: (_POSITION.get(s.name, len(SHIMS)), s.name)):
-            place(shim.uses)
+            add(shim.uses)
             ordered.setdefault(shim.name, shim)
 
     every = list(shims)
     for shim in every:
         every += shim.uses
-    place(every)
+    add(every)
     return list(ordered.values())
 
 

@@ -1,9 +1,9 @@
-// Replaces a 16-bit or 32-bit value by compare-and-swap on the word that holds it.
+// Replaces a 16-bit or 32-bit value by compare-and-swap on the word that contains it.
 template <class T, class Update>
 __device__ inline T cuda_to_hip_atomic_update(T *address, Update update) {
   const size_t offset = (size_t)address & 3;
   unsigned *word = (unsigned *)((char *)address - offset);
-  // Without these barriers, the compiler assumes that the word misses a variable of 16 bits.
+  // Without these barriers, the compiler assumes that the word does not overlap a 16-bit variable.
   asm volatile("" : : "v"(address) : "memory");
   unsigned seen = *word, expected;
   T old;

@@ -1,4 +1,4 @@
-// CUDA's are correctly rounded, and HIP's are approximate.
+// CUDA's functions are correctly rounded, and HIP's are approximate.
 __device__ inline float __fsqrt_rn(float x) CUDA_TO_HIP_PREFER {
   return (float)__builtin_sqrt((double)x);
 }

@@ -1,1 +1,1 @@
-#include <float.h>  // nvcc brings it in unasked
+#include <float.h>  // nvcc includes it by default

@@ -1,5 +1,5 @@
 #include <hip/hip_fp16.h>
-// Templates, so that they give way to HIP's own where it has them.
+// These are templates, so HIP's own functions are chosen where it has them.
 template <class = void>
 __device__ inline __half atomicAdd(__half *address, __half value) {
   return cuda_to_hip_atomic_update(address, [=](__half old) { return __hadd(old, value); });

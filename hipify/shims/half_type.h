@@ -1,1 +1,1 @@
-#include <hip/hip_fp16.h>  // the headers of NVIDIA's libraries bring it in
+#include <hip/hip_fp16.h>  // the headers of NVIDIA's libraries include it

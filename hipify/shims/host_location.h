@@ -1,1 +1,1 @@
-#define cudaMemLocationTypeHost ((hipMemLocationType)2)  // for the overloads above
+#define cudaMemLocationTypeHost ((hipMemLocationType)2)  // for the overloads that take a location

@@ -1,4 +1,4 @@
-// On the host, HIP has min and max for int alone. These give way to any that is no template.
+// On the host, HIP has min and max for int alone. A non-template overload wins over these.
 #define CUDA_TO_HIP_HOST(A, B, Result, less, more)                    \
   template <class = void>                                             \
   inline Result(min)(A a, B b) { return less((Result)a, (Result)b); } \

@@ -1,2 +1,2 @@
-// HIP maps a resource for reading and writing, which serves every use that the flags may promise.
+// HIP maps a resource for reading and writing, which covers every value of the flags.
 #define cudaGraphicsResourceSetMapFlags(resource, flags) ((void)(resource), (void)(flags), hipSuccess)

@@ -1,3 +1,3 @@
-// HIP's own return hipErrorNotSupported.
+// HIP's functions of these names return hipErrorNotSupported.
 #define hipProfilerStart() hipSuccess
 #define hipProfilerStop() hipSuccess

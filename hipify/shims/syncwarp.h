@@ -1,5 +1,5 @@
 // A wave runs in lockstep, so only the order of memory accesses has to be kept.
-template <class = void>  // a template, so that it gives way to HIP 7's own
+template <class = void>  // a template, so HIP 7's own function is chosen
 __device__ inline void(__syncwarp)() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();

@@ -4,7 +4,7 @@
 #include <stddef.h>
 namespace cuda_to_hip {
 struct Image {
-  unsigned long long mark;  // tells an array of ours from one that HIP made
+  unsigned long long mark;  // distinguishes these arrays from those that HIP creates
   char *data;
   hipChannelFormatDesc format;
   int size[3];  // in texels; the last is the depth, or the number of layers

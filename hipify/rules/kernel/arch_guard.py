@@ -1,4 +1,4 @@
-"""hipcc does not define `__CUDA_ARCH__`, so device code under a test of it silently vanishes.
+"""hipcc does not define `__CUDA_ARCH__`, so device code under a test of it is silently left out.
 
 ```diff
 kernel.cu:
@@ -11,8 +11,8 @@ kernel.cu:
 ```
 
 The fix makes HIP take the branch for the newest NVIDIA GPU whose code it can compile. If that code
-holds PTX or WMMA and there is a fallback, HIP keeps the fallback. With no fallback, the finding is
-manual.
+contains PTX or WMMA and there is a fallback, HIP keeps the fallback. With no fallback, the finding
+is manual.
 """
 
 from collections.abc import Iterator
@@ -31,5 +31,5 @@ def arch_guard(source: CudaSource) -> Iterator[Finding]:
     return guard_findings(
         source,
         Subject.ARCHITECTURE,
-        "hipcc does not define __CUDA_ARCH__, so it silently takes the wrong side of this test.",
+        "hipcc does not define __CUDA_ARCH__, so it silently takes the wrong branch of this test.",
     )

@@ -1,12 +1,12 @@
-"""A function's HIP equivalent takes other arguments.
+"""The HIP equivalent of a function takes different arguments, so the call does not compile.
 
 ```diff
 main.cu:
 ! void start() { cuCtxCreate(&context, &parameters, flags, device); }
 ```
 
-Many are forms that CUDA 13 changed, where HIP keeps CUDA 12's, or belong to the cuBLAS API that
-has no handle. Write HIP's form under a guard.
+Usually CUDA 13 changed the function and HIP keeps the form of CUDA 12, or the call belongs to the
+old cuBLAS API that has no handle. Write HIP's form of the call under `#if defined(USE_HIP)`.
 """
 
 from collections.abc import Iterator
@@ -31,5 +31,6 @@ def argument_count(source: CudaSource) -> Iterator[Finding]:
             yield source.manual(
                 call.name,
                 f"HIP's {known.equivalents[name]} takes {' or '.join(map(str, counts))} "
-                f"arguments, not {given}. Write its form of the call under a guard.",
+                f"arguments, not {given}, so this does not compile. Write HIP's form of the call "
+                "under an #if for the HIP build.",
             )

@@ -12,8 +12,8 @@ main.cu:
   }
 ```
 
-A call that sets the same type again changes nothing, so HIP leaves it out. `no-twin-name` reports
-any other.
+A call that sets the same type again changes nothing, so the HIP build leaves it out. The rule
+`no-twin-name` reports a call that sets a different type.
 """
 
 from collections.abc import Iterator
@@ -29,7 +29,9 @@ def blas_scale_type(source: CudaSource) -> Iterator[Finding]:
     for call in repeated_scale_types(source):
         if source.branches.is_live(call.close):
             whole = call.name._replace(end=call.close + 1)
-            message = "hipBLASLt cannot set the scale type again, and this sets the same one."
+            message = (
+                "hipBLASLt cannot set the scale type again. This call only repeats the same type."
+            )
             yield source.mechanical(
                 call.name, message, for_hip(source, whole, "CUBLAS_STATUS_SUCCESS")
             )

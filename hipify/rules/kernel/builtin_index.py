@@ -8,7 +8,7 @@ kernel.cu:
   }
 ```
 
-nvcc reads both alike.
+Both forms mean the same to nvcc.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""PyTorch's hipify damages a copy of GLM that lies on an extension's include path.
+"""PyTorch's hipify damages a copy of GLM that is on an extension's include path.
 
 ```diff
 $ rocm-migrate apply --layout auto
@@ -12,7 +12,7 @@ render.cu:
 ```
 
 It copies the headers and leaves the `.inl` files behind. Pass GLM's folder with `-I` in the
-compiler's flags instead of in `include_dirs`, which keeps it out of hipify's reach.
+compiler's flags instead of in `include_dirs`, so that hipify does not process it.
 """
 
 import re
@@ -39,6 +39,6 @@ def bundled_glm(source: CudaSource) -> Iterator[Finding]:
         for header in source.live(includes)[:1]:
             yield source.manual(
                 header,
-                "PyTorch's hipify copies a bundled GLM without its .inl files. Pass GLM's folder "
-                "with -I in the compiler's flags, and not in include_dirs.",
+                "PyTorch's hipify copies a bundled GLM without its .inl files, so the build fails. "
+                "Pass GLM's folder with -I in the compiler's flags, and not in include_dirs.",
             )

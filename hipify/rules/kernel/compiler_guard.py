@@ -1,4 +1,4 @@
-"""hipcc does not define `__CUDACC__`, so what stands under a test of it vanishes.
+"""hipcc does not define `__CUDACC__`, so code under a test of it is silently left out.
 
 ```diff
 vector.cuh:
@@ -8,7 +8,7 @@ vector.cuh:
   #endif
 ```
 
-Defining `__CUDACC__` for hipcc would not do: rocThrust then picks its CUDA back end.
+Defining `__CUDACC__` for hipcc would not work: rocThrust then picks its CUDA back end.
 """
 
 from collections.abc import Iterator
@@ -24,5 +24,5 @@ def compiler_guard(source: CudaSource) -> Iterator[Finding]:
     return guard_findings(
         source,
         Subject.COMPILER,
-        "hipcc does not define nvcc's macros, so it takes the host compiler's side of this test.",
+        "hipcc does not define nvcc's macros, so it takes the host compiler's branch here.",
     )

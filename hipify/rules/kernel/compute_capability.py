@@ -8,10 +8,11 @@ main.cu:
   }
 ```
 
-gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. The fix gives the host one capability on all of
-them: that with which nvcc would take the same side of each `__CUDA_ARCH__` test as HIP does, or
-9.0. A person is needed if there is no such number, or if the test sizes shared memory. A check for
-a capability of 3 or less only keeps out ancient cards, and is not reported.
+gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. The fix makes host code see the same
+capability on all of them. It is the number with which nvcc would take the same branch of each
+`__CUDA_ARCH__` test as HIP does, or 9.0 if there are no such tests. The finding is manual if there
+is no such number, or if the test chooses a size of shared memory. A check for a capability of 3 or
+less only rejects very old cards, and is not reported.
 """
 
 import re
@@ -36,43 +37,43 @@ _ATTRIBUTES = {
 _SIZES_SHARED_MEMORY = re.compile(
     r"(?i)\w*(?:sh(?:ared|mem)|smem)\w*|\b(?:[7-9]\d|[12]\d\d) *\* *1024"
 )
-_MESSAGE = "AMD GPUs report a compute capability of 9 or more, whatever they can do."
+_MESSAGE = "AMD GPUs report a compute capability of 9 or more, whatever features they have."
 
 
 @kernel_rule(trigger=("major", "Major", "MAJOR"))
 def compute_capability(source: CudaSource) -> Iterator[Finding]:
     tests: dict[Function | None, list[Token]] = defaultdict(list)
-    for place in _majors(source):
-        if _decides(source, place) and not source.branches.is_written_for_hip(place.start):
-            tests[source.function_at(place.start)].append(place)
-    for function, places in tests.items():
+    for token in _majors(source):
+        if _decides(source, token) and not source.branches.is_written_for_hip(token.start):
+            tests[source.function_at(token.start)].append(token)
+    for function, tokens in tests.items():
         capability = source.project.fact(_capability, build_folder(source))
-        if capability and not any(_sizes_shared_memory(source, place) for place in places):
+        if capability and not any(_sizes_shared_memory(source, token) for token in tokens):
             message = (
-                f"{_MESSAGE} Under HIP this takes {capability / 100:.1f}, as device code does."
+                f"{_MESSAGE} The HIP build uses {capability / 100:.1f} here, as in device code."
             )
-            yield source.mechanical(places[0], message, _fix(source, function, capability))
+            yield source.mechanical(tokens[0], message, _fix(source, function, capability))
             continue
-        for place in {source.line_at(place.start): place for place in places}.values():
+        for token in {source.line_at(token.start): token for token in tokens}.values():
             advice = "Ask the device for the feature or limit itself, or test gcnArchName."
-            yield source.manual(place, f"{_MESSAGE} {advice}")
+            yield source.manual(token, f"{_MESSAGE} {advice}")
 
 
-def _decides(source: CudaSource, place: Token) -> bool:
+def _decides(source: CudaSource, token: Token) -> bool:
     masked = source.cpp.masked
-    before = masked[max(source.cpp.line_start(place.start), place.start - 80) : place.start]
-    compared = _COMPARED.match(masked, place.end) or _COMPARED_FROM_LEFT.search(before)
+    before = masked[max(source.cpp.line_start(token.start), token.start - 80) : token.start]
+    compared = _COMPARED.match(masked, token.end) or _COMPARED_FROM_LEFT.search(before)
     if compared and compared[1].isdigit():
         return 3 < int(compared[1]) < 100
-    is_combined = _COMBINED.match(masked, place.end) or re.search(r"\b10+\s*\*\s*$", before)
-    decides = compared or (is_combined and not _ANCIENT.match(masked, place.end))
+    is_combined = _COMBINED.match(masked, token.end) or re.search(r"\b10+\s*\*\s*$", before)
+    decides = compared or (is_combined and not _ANCIENT.match(masked, token.end))
     return bool(decides or re.search(r"\bswitch\s*\(\s*$", before))
 
 
-def _sizes_shared_memory(source: CudaSource, place: Token) -> bool:
+def _sizes_shared_memory(source: CudaSource, token: Token) -> bool:
     """Whether the statement with the test, or the block that it opens, names such a size."""
     cpp = source.cpp
-    rest = cpp.masked[cpp.line_start(place.start) : place.end + 600]
+    rest = cpp.masked[cpp.line_start(token.start) : token.end + 600]
     statement = re.match(r"[^;{]*(?:\{[^}]*|;)?", rest)
     return bool(statement and _SIZES_SHARED_MEMORY.search(statement[0]))
 
@@ -83,7 +84,7 @@ def _capability(project: Project, folder: str) -> int | None:
 
 
 def _fix(source: CudaSource, function: Function | None, capability: int) -> Fix:
-    """It answers every question about the capability in the function, so that the answers agree."""
+    """It replaces every read of the capability in the function, so that the values agree."""
     values = {"major": capability // 100, "minor": capability // 10 % 10}
     answers: list[tuple[Token, str]] = []
     for field, value in values.items():
@@ -104,10 +105,10 @@ def _reads(source: CudaSource, field: str) -> list[Token]:
 
 def _majors(source: CudaSource) -> list[Token]:
     """The `major` of device properties, and the variables that receive it."""
-    places = _reads(source, "major")
+    tokens = _reads(source, "major")
     received = [
         (source.cpp.before(source.cpp.before(read.start).start).text, read.end)
-        for read in places
+        for read in tokens
         if source.cpp.before(read.start).text == "="
     ]
     for call in device_queries.attribute_queries(source, *_ATTRIBUTES["major"]):
@@ -115,5 +116,5 @@ def _majors(source: CudaSource) -> list[Token]:
     set_at = {(name, source.function_at(offset)): offset for name, offset in reversed(received)}
     for use in source.find_all({name for name, _ in set_at}):
         if use.start > set_at.get((use.text, source.function_at(use.start)), use.start):
-            places.append(use)
-    return sorted(places, key=lambda place: place.start)
+            tokens.append(use)
+    return sorted(tokens, key=lambda token: token.start)

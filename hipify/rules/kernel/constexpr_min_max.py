@@ -10,7 +10,7 @@ ops.cu:
 + constexpr int width = (std::min)(threads, 32);
 ```
 
-The parentheses keep it out of hipify's sight, and mean nothing to a compiler.
+hipify does not recognise the name in parentheses, and they change nothing for a compiler.
 """
 
 import re
@@ -31,6 +31,6 @@ def constexpr_min_max(source: CudaSource) -> Iterator[Finding]:
         for name in source.search(r"\bstd::m(?:in|ax)(?=\()", statement):
             yield source.mechanical(
                 name,
-                f"PyTorch's hipify swaps {name.text} for a function that is not constexpr.",
+                f"PyTorch's hipify replaces {name.text} with a function that is not constexpr.",
                 Fix([source.insert(name.start, "("), source.insert(name.end, ")")]),
             )

@@ -12,7 +12,7 @@ kernel.cu:
 Shims supply `reduce`, the scans, `labeled_partition`, `invoke_one`, shuffles of vectors, and
 `memcpy_async` as a plain copy. They also keep `coalesced_threads` within a warp of 32 lanes. A tile
 of more than 32 threads has `sync` and `reduce`, if its block has a `block_tile_memory`. Clusters
-need a person.
+must be ported by hand.
 """
 
 from collections.abc import Iterator

@@ -10,7 +10,7 @@ sums.cu:
   }
 ```
 
-CUB asks for `__syncthreads()` between them too, but its own barriers often hide the omission. A
+CUB also requires `__syncthreads()` between them, but its own barriers often hide a missing one. A
 block sort whose storage is in a union with the kernel's own data is reported as well.
 """
 

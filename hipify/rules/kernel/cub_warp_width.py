@@ -7,7 +7,7 @@ kernel.cu:
 ```
 
 The port has warps of 32 lanes on every GPU, so CUB's lane and warp numbers are counted that way
-too. Its warp-striped loads and stores take no width, and need a person.
+too. Its warp-striped loads and stores take no width, so they must be ported by hand.
 """
 
 import re
@@ -85,7 +85,7 @@ def _defines_cub(source: CudaSource) -> bool:
 
 
 def _template_arguments(source: CudaSource, name: Token) -> tuple[int, int] | None:
-    """How many there are, and the offset of the closing bracket."""
+    """The number of template arguments, and the offset of the closing bracket."""
     if source.cpp.after(name.end).text != "<":
         return None
     depth, count = 0, 1

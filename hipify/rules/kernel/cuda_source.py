@@ -38,7 +38,7 @@ def cuda_source(source: CudaSource) -> Iterator[Finding]:
         if needs_hip_file(source):
             includes = [include.header.start for include in renamed_includes(source)]
             where = source.cpp.after(site.first_need or min(includes, default=0))
-            message = f"{_uses(source)} The port is {hip_name(source.name)}, beside it."
+            message = f"{_uses(source)} Its translation is {hip_name(source.name)}."
             yield source.mechanical(where, message, Fix())
         return
     if site.first_need is None:
@@ -46,13 +46,15 @@ def cuda_source(source: CudaSource) -> Iterator[Finding]:
     where = source.cpp.after(site.first_need)
     names = {use.text for use in source.api_uses}
     if source.layout is Layout.SINGLE_SOURCE:
-        message = f"{_uses(source)} Under HIP, {site.alias_include} stands in for CUDA's headers."
+        message = f"{_uses(source)} Under HIP, {site.alias_include} replaces CUDA's headers."
         yield source.mechanical(where, message, _fix(source, names))
         return
     missed = names - table().renamed_by_torch if source.is_read_by_torch else names
     if missed or site.runs:
         left = [include.header.text for run in site.runs for include in run] + sorted(missed)
-        message = f"PyTorch's hipify leaves {', '.join(left)} as it is, which ROCm does not have."
+        message = (
+            f"PyTorch's hipify does not translate {', '.join(left)}, which ROCm does not have."
+        )
         yield source.mechanical(where, message, _fix(source, missed))
     else:
         message = "PyTorch translates this file's CUDA names when it builds on ROCm."

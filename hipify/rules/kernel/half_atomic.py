@@ -5,7 +5,7 @@ kernel.cu:
 ! __global__ void add(__half *sum, __half x) { atomicAdd(sum, x); }
 ```
 
-The fix supplies them by compare-and-swap on the word that holds the value.
+The fix supplies them by compare-and-swap on the 32-bit word that contains the value.
 """
 
 import re
@@ -30,11 +30,11 @@ _TYPES = {"half_atomics": HALF_TYPES, "bfloat16_atomics": BFLOAT16_TYPES}
 
 @kernel_rule(trigger=("atomicAdd", "atomicCAS"))
 def half_atomic(source: CudaSource) -> Iterator[Finding]:
-    # A template or a typedef may hide the type, so any that is in sight counts.
+    # A template or a typedef may hide the type, so any 16-bit type in the included files counts.
     shims = [SHIMS[shim] for shim, types in _TYPES.items() if source.may_hold(*types)]
     for call in source.calls("atomicAdd") if shims else ():
         if not _has_wide_target(source, call):
-            message = "HIP has no atomicAdd for 16-bit floats, which this code may add."
+            message = "HIP has no atomicAdd for 16-bit floats, and this code may use it on them."
             yield source.mechanical(call.name, message, Fix(needs=shims))
             break
     for name in source.first_in_each_function(source.find("atomicCAS")):
@@ -47,7 +47,7 @@ def half_atomic(source: CudaSource) -> Iterator[Finding]:
 
 
 def _has_wide_target(source: CudaSource, call: Call) -> bool:
-    """Whether the address is plainly that of a float, a double or an integer."""
+    """Whether the address is clearly that of a float, a double or an integer."""
     target = re.match(
         r"[&(\s]*([\w.]+(?:->\w+)*)", call.arguments[0].text if call.arguments else ""
     )

@@ -7,7 +7,7 @@ main.cu:
   }
 ```
 
-Cast to `uintptr_t` for the arithmetic, and back. That suits nvcc too.
+Cast to `uintptr_t` for the arithmetic, and back. That also works with nvcc.
 """
 
 from collections.abc import Iterator
@@ -35,5 +35,7 @@ def handle_arithmetic(source: CudaSource) -> Iterator[Finding]:
             if declaration and declaration.is_a(*handles):
                 kinds[use] = declaration.type
     for use in source.first_in_each_function(kinds):
-        message = f"{kinds[use]} is a pointer in HIP. Cast it to uintptr_t for arithmetic."
+        message = (
+            f"{kinds[use]} is a pointer in HIP, so this does not compile. Cast it to uintptr_t."
+        )
         yield source.manual(use, message)

@@ -6,8 +6,8 @@ queue.cu:
   void enqueue(cudaStream_t stream, void *buffer) { cudaLaunchHostFunc(stream, release, buffer); }
 ```
 
-CUDA forbids such calls too, but mostly lets them pass. A smart pointer can make one unseen, when
-the callback drops its last reference. Hand the work to a thread of the program's own.
+CUDA forbids such calls too, but they usually work there. A smart pointer can hide one, if the
+callback drops its last reference. Move the work to one of the program's own threads.
 """
 
 from collections.abc import Iterator
@@ -34,13 +34,13 @@ def host_callback(source: CudaSource) -> Iterator[Finding]:
             reported.add(calls[0])
             yield source.manual(
                 calls[0],
-                f"{calls[0].text} is called from a stream callback, which can hang on ROCm. Hand "
-                "the work to a thread of the program's own.",
+                f"{calls[0].text} is called from a stream callback, which can hang on ROCm. Move "
+                "the work to one of the program's own threads.",
             )
         elif not calls and source.sees("shared_ptr") and source.sees("cudaFree"):
             yield source.manual(
                 registration.name,
                 "If this callback drops the last reference to GPU memory, the cudaFree that "
-                "follows can hang on ROCm. Release such objects on a thread of the program's own.",
+                "follows can hang on ROCm. Release such objects on one of your own threads.",
                 blocking=False,
             )

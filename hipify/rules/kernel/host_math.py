@@ -5,7 +5,7 @@ price.cu:
 ! double price(double d) { return normcdf(d); }
 ```
 
-`normcdf`, `rsqrt` and `rcbrt` are supplied. The others, such as `erfinv`, need a library.
+A shim supplies `normcdf`, `rsqrt` and `rcbrt`. For the others, such as `erfinv`, use a library.
 """
 
 from collections.abc import Iterator
@@ -36,7 +36,8 @@ def host_math(source: CudaSource) -> Iterator[Finding]:
         yield source.mechanical(plain[0], message, Fix(needs=[SHIMS["math_header"]]))
     for name, _, _ in on_host(_MISSING):
         yield source.manual(
-            name, f"HIP has {name.text} only for the device. Take it from Boost.Math."
+            name,
+            f"HIP has {name.text} only for the device, so this does not compile. Use Boost.Math.",
         )
 
 

@@ -1,4 +1,4 @@
-"""On the host, HIP's `min` and `max` take only `int`, and silently cut floats and sizes.
+"""On the host, HIP's `min` and `max` take only `int`, and silently truncate other types.
 
 ```diff
 main.cu:
@@ -8,7 +8,7 @@ cuda_to_hip.h:
 ```
 
 The fix adds CUDA's overloads. In an extension's `.cu` and `.cuh` files, PyTorch's hipify also turns
-`std::min(` and `std::max(` into these two. There the fix writes `(std::min)(`, which it leaves.
+`std::min(` and `std::max(` into these two. There the fix writes `(std::min)(`, which it ignores.
 """
 
 import re
@@ -28,7 +28,7 @@ def host_min_max(source: CudaSource) -> Iterator[Finding]:
     if not source.is_read_by_hipcc:
         return
     names = [name for name in ("min", "max") if not source.has_macro(name)]
-    call = next((call for call in source.calls(*names) if _may_be_cut(source, call)), None)
+    call = next((call for call in source.calls(*names) if _may_be_truncated(source, call)), None)
     if call:
         message = f"On the host, HIP's {call.name.text} silently converts its arguments to int."
         yield source.mechanical(call.name, message, Fix(needs=[SHIMS["host_min_max"]]))
@@ -39,18 +39,18 @@ def host_min_max(source: CudaSource) -> Iterator[Finding]:
         # Both arguments of std::min have one type.
         if (
             call
-            and _may_be_cut(source, call)
+            and _may_be_truncated(source, call)
             and not any(_is_int(source, a) for a in call.arguments)
         ):
             yield source.mechanical(
                 name,
-                f"PyTorch's hipify swaps {name.text} for HIP's, which on the host silently "
+                f"PyTorch's hipify replaces {name.text} with HIP's, which on the host silently "
                 "converts its arguments to int.",
                 Fix([source.insert(name.start, "("), source.insert(name.end, ")")]),
             )
 
 
-def _may_be_cut(source: CudaSource, call: Call) -> bool:
+def _may_be_truncated(source: CudaSource, call: Call) -> bool:
     function = source.function_at(call.close)
     if len(call.arguments) != 2 or source.is_declaration(call.name):
         return False

@@ -13,7 +13,7 @@ kernel.cu:
   }
 ```
 
-The fix writes the same in C++ for HIP, and NVIDIA keeps the PTX. It covers integer, bit and carry
+The fix adds equivalent C++ for HIP, and NVIDIA keeps the PTX. It covers integer, bit and carry
 arithmetic, floating point and conversions, predicates, branches and local registers, loads, stores,
 atomics and fences, special registers, shuffles and votes, and `cp.async` as a plain copy. For the
 rest, such as `mma`, `wgmma` and TMA, the finding names the instruction.
@@ -36,7 +36,7 @@ _ADVICE = {
     "AMD's matrix builtins",
     r"cp\.(?:reduce\.)?async|mbarrier|tensormap": "AMD GPUs have no asynchronous copy engine: use "
     "plain loads and stores and __syncthreads()",
-    r"%n?(?:sm|warp)id": "AMD's numbers for these have gaps: derive one from blockIdx or threadIdx",
+    r"%n?(?:sm|warp)id": "On AMD GPUs these numbers have gaps: derive one from the block or thread",
 }
 _COUNTS_LANES = re.compile(r"__lane_id|_sync\(|cuda_to_hip::|hip_ptx::shfl")
 _SHIM_OF = {"__ballot_sync": "vote", "__a(?:ny|ll)_sync": "vote", "__match_any_sync": "match"}
@@ -51,7 +51,7 @@ def inline_ptx(source: CudaSource) -> Iterator[Finding]:
         yield source.manual(
             statement,
             f"hipcc cannot compile inline PTX, and the port has no translation of {fault}. "
-            f"{next(advice, 'Write the same in C++ or with an AMD builtin')}, under "
+            f"{next(advice, 'Write it in C++ or with an AMD builtin')}, under "
             "`defined(__HIPCC__)`, and keep the PTX for NVIDIA.",
         )
     every = [

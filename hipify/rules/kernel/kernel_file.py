@@ -12,8 +12,8 @@ lanes.cu:
   }
 ```
 
-The program would never read a `.hip` file beside it. So the file is treated as `kernel-string`
-treats a string. This holds for a file that no build file compiles.
+The program would never read a `.hip` file beside it. So the fixes go into the file itself, as
+the rule `kernel-string` puts them into a string. This applies only if no build file compiles it.
 """
 
 from collections.abc import Iterator
@@ -28,5 +28,5 @@ from rocm_migrate.languages.cpp.files import SOURCES
 def kernel_file(source: Source) -> Iterator[Finding]:
     if compiler := source.project.fact(files_read_at_run_time).get(source.path):
         found = list(findings_in(source, None, compiler))
-        message = "Python compiles this file at run time, and no rule objects to it."
+        message = "Python compiles this file at run time, and it needs no change for ROCm."
         yield from found or [source.works(source.line_span(1), message)]

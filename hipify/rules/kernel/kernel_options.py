@@ -13,7 +13,7 @@ ops.py:
   )
 ```
 
-PyTorch and CuPy hand these to hiprtc as they are. There is a fix in a file that imports PyTorch.
+PyTorch and CuPy pass these to hiprtc unchanged. Only a file that imports PyTorch gets a fix.
 rocm_compat translates the options of PyCUDA and NVRTC by itself. A request for more than 64 KB of
 shared memory is reported too.
 """
@@ -57,7 +57,7 @@ def _large_requests(source: PythonSource) -> Iterator[Finding]:
     for call in source.flow.calls_of("set_shared_memory_config"):
         size = number_of(call.args[0], source) if call.args else None
         if size and size > _SHARED_MEMORY and not is_skipped(call, source):
-            message = f"This asks for {size // 1024} KB of shared memory, and raises on AMD GPUs"
+            message = f"This asks for {size // 1024} KB of shared memory, which fails on AMD GPUs"
             yield fails_on_amd(call, source, f"{message} before gfx950, which have 64 KB a block.")
 
 

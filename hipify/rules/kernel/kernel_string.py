@@ -13,7 +13,7 @@ ops.py:
 This covers `load_inline`, `torch.cuda._compile_kernel`, CuPy's and PyCUDA's kernels, and NVRTC.
 A part that Python fills in counts as an unknown name, and a fix that would copy it is left out.
 Code that is built in a way that cannot be followed is reported as not checked. `--ignore` of a
-kernel rule holds inside strings too.
+kernel rule applies inside strings too.
 """
 
 from collections.abc import Iterator
@@ -44,7 +44,7 @@ def kernel_string(source: PythonSource) -> Iterator[Finding]:
         if not found:
             rest = " The parts that Python fills in were not checked." * literal.is_template
             start = source.span(node)[0]
-            yield source.works((start, start), f"No rule objects to this CUDA C++.{rest}")
+            yield source.works((start, start), f"This CUDA C++ needs no change for ROCm.{rest}")
     for compilation in source.fact(compilations):
         call = compilation.call
         if any(strings_into(compilation, source)) or is_skipped(call, source):

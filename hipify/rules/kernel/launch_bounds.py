@@ -6,8 +6,8 @@ kernel.cu:
 + __global__ void __launch_bounds__(512, HIP_OR_CUDA(4, 2)) kernel() {}
 ```
 
-Results stay right, but the kernel may be slower. The fix asks for as many threads at once as CUDA
-does, on a compute unit with four execution units and waves of 64 lanes.
+Results stay right, but the kernel may be slower. The fix asks for as many resident threads as CUDA
+does. It assumes a compute unit with four execution units and waves of 64 lanes.
 """
 
 from collections.abc import Iterator

@@ -8,7 +8,7 @@ main.cu:
   }
 ```
 
-nvcc reads both alike.
+Both forms mean the same to nvcc.
 """
 
 from collections.abc import Iterator
@@ -29,5 +29,5 @@ def launch_size(source: CudaSource) -> Iterator[Finding]:
         ]
         if edits:
             yield source.mechanical(
-                opening, "HIP does not take a uint3 as a launch's size.", Fix(edits)
+                opening, "HIP does not take a uint3 as the size of a launch.", Fix(edits)
             )

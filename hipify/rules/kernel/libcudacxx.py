@@ -10,7 +10,7 @@ kernel.cu:
 
 `cuda::std` becomes the standard library, whose constexpr functions clang lets device code call.
 Shims supply the atomics, barriers and pipelines, and `memcpy_async` as a plain copy. Where some
-threads produce and others consume, the two kinds must not share a wave, so that needs a person.
+threads produce and others consume, the two kinds must not share a wave, so the finding is manual.
 """
 
 from collections.abc import Iterator
@@ -34,10 +34,10 @@ def libcudacxx(source: CudaSource) -> Iterator[Finding]:
     for shim, name in firsts.items():
         yield source.mechanical(name, f"ROCm has no {name.text}.", Fix(needs=[shim]))
     if SHIMS["cuda_barrier"] in firsts:
-        for place in _roles(source, names):
+        for use in _roles(source, names):
             yield source.manual(
-                place,
-                "Threads that only produce wait for those that only consume, which hangs if both "
+                use,
+                "Producer and consumer threads wait for each other here, which hangs if both "
                 "kinds are in one wave. Give each role a multiple of 64 adjacent threads.",
             )
 
@@ -46,4 +46,4 @@ def _roles(source: CudaSource, names: list[Token]) -> Iterator[Token]:
     for name in names:
         call = source.cpp.call(name) if name.text == "cuda::make_pipeline" else None
         yield from [name] if call and len(call.arguments) == 3 else []
-    yield from (source.cpp.before(place.end - 1) for place in source.search(_ARRIVES_ONLY)[:1])
+    yield from (source.cpp.before(use.end - 1) for use in source.search(_ARRIVES_ONLY)[:1])

@@ -1,4 +1,4 @@
-"""CUB and Thrust's CUDA back end have other namespaces on ROCm.
+"""CUB and Thrust's CUDA back end have different namespaces on ROCm.
 
 ```diff
 kernel.cu:
@@ -6,9 +6,8 @@ kernel.cu:
 ! using Reduce = cub::BlockReduce<float, 256>;
 ```
 
-A translated file says `hipcub::` for `cub::`, and `thrust::hip::` for `thrust::cuda::`.
-
-A file that keeps its CUDA spelling gets a namespace alias instead.
+A translated file uses `hipcub::` for `cub::`, and `thrust::hip::` for `thrust::cuda::`. A file that
+keeps its CUDA names gets a namespace alias instead.
 """
 
 from collections.abc import Iterator

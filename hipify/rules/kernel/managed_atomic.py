@@ -19,7 +19,7 @@ from rocm_migrate.hipify.api import Call, CudaSource, Function, Token, kernel_ru
 _ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
 _MANAGED = ("cudaMallocManaged", "cuMemAllocManaged")
 _UNMANAGED = ("cudaMalloc", "cudaMallocAsync", "cudaMallocPitch", "cuMemAlloc")
-_MOST_STEPS = 4
+_MAX_STEPS = 4
 
 
 @kernel_rule(trigger=("atomicMin", "atomicMax"))
@@ -27,7 +27,7 @@ def managed_atomic(source: CudaSource) -> Iterator[Finding]:
     if not source.has_user(_sees_managed):
         return
     states = {
-        call.name: _is_managed(source, call.arguments[0], _MOST_STEPS)
+        call.name: _is_managed(source, call.arguments[0], _MAX_STEPS)
         for call in source.calls(*_ATOMICS)
         if call.arguments and not source.is_declaration(call.name)
     }
@@ -79,7 +79,7 @@ def _is_managed(source: CudaSource, address: Token, steps: int) -> bool | None:
 
 
 def _runs_on_gpu(source: CudaSource, name: Token) -> bool:
-    """There a name means another variable than the host's, unless it is a member."""
+    """In device code a name is a different variable from the host's, unless it is a member."""
     function = source.function_at(name.start)
     return bool(function and function.is_device_code and not source.cpp.is_member(name))
 

@@ -37,7 +37,7 @@ def merged_overload(source: CudaSource) -> Iterator[Finding]:
         message = f"Under HIP, this {name.text} takes the same types as an earlier one."
         lines = source.own_lines(function)
         if not lines or not source.branches.is_read_before(first.name.start, name.start):
-            yield source.manual(name, f"{message} Keep one of the two there.")
+            yield source.manual(name, f"{message} Keep only one of the two in the HIP build.")
             continue
         returned = source.cpp.masked[function.head.start : name.start]
         reason = None if re.search(r"char\s*\*|string", returned) else "the two may differ"

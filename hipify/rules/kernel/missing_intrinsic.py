@@ -9,8 +9,8 @@ kernel.cu:
 ```
 
 Others are `__trap`, `umin`, `CUDART_CB` and the functions with a rounding direction, such as
-`__fadd_ru`, which are exact to the bit. The definitions give way to the project's own, and to those
-of a later HIP release.
+`__fadd_ru`, which are exact to the bit. If the project or a later HIP release defines the
+function, that definition is used instead.
 
 Some functions that HIP has are replaced, because its results differ: `__saturatef` of NaN,
 `__fsqrt_rn`, `__fmul_rn` and the others that must not be fused, and the sign of `__popc`.
@@ -62,7 +62,7 @@ def missing_intrinsic(source: CudaSource) -> Iterator[Finding]:
             continue
         if source.defines_for_hip(token.text):
             continue
-        message = f"HIP lacks {token.text}, in all or some forms."
+        message = f"HIP lacks {token.text}, or some of its overloads."
         if token.text in shim.corrects:
             if source.branches.is_only_for_hip(token.start) and not source.sees("asm"):
                 continue

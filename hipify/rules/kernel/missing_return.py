@@ -50,7 +50,7 @@ def missing_return(source: CudaSource) -> Iterator[Finding]:
 
 
 def _reaches_its_end(source: CudaSource, function: Function) -> bool:
-    """Only where that is certain: a last `if` or `switch` often covers every case that occurs."""
+    """True only if it is certain: a final `if` or `switch` often covers every real case."""
     body = function.body.text
     last = re.split(r"[;{}]", body[-400:].rstrip(";"))[-1].strip()
     if re.search(r"\breturn\b", body):

@@ -65,7 +65,9 @@ def _kind(source: CudaSource, expression: Token) -> str | None:
     text = _INNER.sub(lambda inner: " " * len(inner[0]), expression.text)
     kinds = {kind for pattern, kind in _KIND_OF_LITERAL.items() if re.search(pattern, text)}
     for word in re.finditer(r"\b[A-Za-z_]\w*", text):
-        declaration = source.declaration_of(source.cpp.after(expression.start + word.start()))
+        use = source.cpp.after(expression.start + word.start())
+        is_typed = source.may_have_type(use.text, (*_KIND_OF_TYPE, "auto"))
+        declaration = source.declaration_of(use) if is_typed else None
         written = declaration.type.removeprefix("std::") if declaration else word[0]
         deduced = declaration.value.text if declaration and declaration.value else ""
         if any(index in (deduced if written == "auto" else written) for index in _INDICES):

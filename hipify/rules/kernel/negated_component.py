@@ -19,16 +19,16 @@ from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
 _NEGATION = r"\b(\w+(?:\.|->)[xyzw])\s*(?:=\s*-\s*\1\b|\*=\s*-1(?:\.0*)?f?(?=\s*[;)]))"
 _ALTERNATIVE = r"\b(?:else|case)\b|(?<!:):(?!:)"
-_NEAR = 200  # the alternatives of one choice stand within a few lines of each other
+_NEAR = 200  # the alternatives of one choice are within a few lines of each other
 
 
 @kernel_rule(trigger=(".y", "->y"), narrow=r"y\s*\*?=\s*-")
 def negated_component(source: CudaSource) -> Iterator[Finding]:
-    for place in source.first_in_each_function(_chosen_negations(source)):
-        function = source.function_at(place.start)
+    for use in source.first_in_each_function(_chosen_negations(source)):
+        function = source.function_at(use.start)
         if function and function.is_device_code:
             yield source.manual(
-                place,
+                use,
                 "A branch chooses the component to negate here, and hipcc has silently dropped "
                 "such negations. Multiply every component by 1 or -1 instead.",
             )

@@ -1,11 +1,12 @@
-"""ROCm has no counterpart of this NVIDIA header.
+"""ROCm has no equivalent of this NVIDIA header.
 
 ```diff
 main.cu:
 ! #include <cudnn.h>
 ```
 
-The finding names the ROCm library that does the same job through another API, if there is one.
+The finding names the ROCm library that has the same features behind a different API, if there is
+one.
 """
 
 from collections.abc import Iterator

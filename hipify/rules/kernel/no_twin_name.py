@@ -21,7 +21,7 @@ from rocm_migrate.hipify.engines.translator import Translator
 
 _ADVICE = {
     r"__\w+2(?:bfloat16)?_r[udz]": "HIP rounds only to nearest. The _rn form compiles "
-    "but changes results, so check what relies on the direction.",
+    "but changes results, so check whether the code relies on the direction.",
     r"__cvta_\w+": "It makes addresses for PTX: use the pointer itself under HIP.",
     r".*[cC]luster.*": "AMD GPUs have no thread block clusters: synchronise through global memory.",
     r"__CUDA_ARCH__": "In an #if it silently counts as 0. Test __HIP_DEVICE_COMPILE__ as well.",
@@ -45,12 +45,12 @@ def no_twin_name(source: CudaSource) -> Iterator[Finding]:
             continue
         advice = next(
             (text for pattern, text in _ADVICE.items() if re.fullmatch(pattern, name)),
-            "Do its work another way under HIP, or switch the feature off there.",
+            "Write this another way for HIP, or switch the feature off in the HIP build.",
         )
         message = f"HIP {table().hip_version} has no equivalent of {name}. {advice}"
         translator = source.project.fact(Translator)
         if hip := translator.unchecked.get(name):
-            reason = f"it takes {hip} on the word of {translator.engine}, and needs a newer ROCm"
+            reason = f"only {translator.engine} knows the name {hip}, which needs a newer ROCm"
             yield source.mechanical(
                 token, message, Fix(needs=[Alias(name, hip)], unsafe_because=reason)
             )
@@ -65,7 +65,7 @@ def _in_later_release(source: CudaSource, token: Token) -> Iterator[Finding]:
         yield source.mechanical(token, message, Fix(needs=[Alias(token.text, hip)]))
     yield source.manual(
         token,
-        f"HIP {table().hip_version} has no equivalent of {token.text}, and HIP {release} has. "
-        f"Build with ROCm {release} or later, or do its work another way under HIP.",
+        f"HIP {table().hip_version} has no equivalent of {token.text}, but HIP {release} has one. "
+        f"Build with ROCm {release} or later, or write this another way for HIP.",
         blocking=False,
     )

@@ -1,11 +1,11 @@
-"""hipcc compiles the host code of a `.cu` file with clang, which has an OpenMP of its own.
+"""hipcc compiles the host code of a `.cu` file with clang, which has its own OpenMP runtime.
 
 ```diff
 main.cu:
 ! #include <omp.h>
 ```
 
-nvcc hands that code to GCC. With hipcc, the header and the library are LLVM's, which some
+nvcc passes that code to GCC. With hipcc, the header and the library are LLVM's, which some
 installations lack, and without `-fopenmp` the pragmas are silently ignored. The finding does not
 block, as ROCm ships both and the results stay right.
 """

@@ -10,8 +10,8 @@ CMakeLists.txt:
 ```
 
 The tool recognises a HIP build in CMake, Make, Meson, Bazel and `setup.py`, a hipify step, a HIP
-folder beside a CUDA folder, and a header that gives CUDA's names to hipcc. Such code gets no alias
-header, no shim and no second switch. The rule `own-port-gap` lists what the port has missed.
+folder beside a CUDA folder, and a header that defines CUDA's names for hipcc. Such code gets no
+alias header, no shim and no second switch. The rule `own-port-gap` lists what the port has missed.
 """
 
 from collections.abc import Iterator
@@ -32,4 +32,4 @@ def own_port(source: Source) -> Iterator[Finding]:
             yield source.own_port(first.span, f"The project's own build {how}.")
     elif source.path in (header.path for header in alias_headers(source.project)):
         start = source.code.index(b"hip/hip_run")
-        yield source.own_port((start, start), "This header gives CUDA's names to hipcc.")
+        yield source.own_port((start, start), "This header defines CUDA's names for hipcc.")

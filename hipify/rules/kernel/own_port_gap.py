@@ -51,7 +51,7 @@ def own_port_gap(source: CudaSource) -> Iterator[Finding]:
     for include in unserved_includes(source):
         name = include.header.text
         hip = headers.equivalent(name)
-        advice = f"Include <{hip}> in its place there" if hip else headers.advice(name)
+        advice = f"Include <{hip}> instead in that build" if hip else headers.advice(name)
         yield source.manual(
             include.header, f"The project's own ROCm build stops at {name}. {advice}."
         )

@@ -8,8 +8,8 @@ upload.cu:
   }
 ```
 
-CUDA is done with pageable memory when the call returns. HIP's 2-D copy is not. HIP documents that
-its plain copy is, yet a stale result has been seen there too, so that finding does not block.
+CUDA has finished with pageable memory when the call returns. HIP's 2-D copy has not. HIP documents
+that its 1-D copy has, but a stale result has been seen there too. That finding does not block.
 """
 
 import re
@@ -40,7 +40,7 @@ def pageable_copy(source: CudaSource) -> Iterator[Finding]:
         if (local := _local_buffer(source, call.arguments[0])) and _is_read(source, call, *local):
             yield source.manual(
                 call.name,
-                f"{local[0]} is read before the stream is synchronized, so it may hold its old "
+                f"{local[0]} is read before the stream is synchronized, so it may have its old "
                 "value on AMD. Synchronize the stream after this copy.",
                 blocking=is_2d,
             )

@@ -47,7 +47,7 @@ def pasted_name(source: CudaSource) -> Iterator[Finding]:
                 )
             elif name in table().missing:
                 yield source.manual(
-                    call.name, f"{made}, which HIP lacks. Do its work another way there."
+                    call.name, f"{made}, which HIP lacks. Write this another way for HIP."
                 )
 
 
@@ -72,7 +72,7 @@ def _patterns(source: CudaSource) -> dict[str, list[Pattern]]:
         for chain in re.findall(r"\w+(?:\s*##\s*\w+)+", macro.body.text):
             pattern = [_part(macro, word.strip()) for word in chain.split("##")]
             patterns.setdefault(macro.name, []).append(pattern)
-    # A macro that hands its arguments on to a pasting macro pastes them too.
+    # A macro that passes its arguments to a pasting macro pastes them too.
     for file, macro in macros if patterns else ():
         for use in file.cpp.search(r"\w+(?=\s*\()", macro.body.start, macro.body.end):
             call = file.cpp.call(use) if use.text in patterns and use.text != macro.name else None

@@ -18,9 +18,8 @@ _CALLS = ("cudaProfilerStart", "cudaProfilerStop", "cuProfilerStart", "cuProfile
 
 @kernel_rule(trigger=_CALLS)
 def profiler_call(source: CudaSource) -> Iterator[Finding]:
-    for name in [name for name in source.find(*_CALLS) if not source.defines_for_hip(name.text)][
-        :1
-    ]:
+    uses = (use for use in source.find(*_CALLS) if not source.defines_for_hip(use.text))
+    if name := next(uses, None):
         yield source.mechanical(
             name, f'Under HIP, {name.text} returns "not supported".', Fix(needs=[SHIMS["profiler"]])
         )

@@ -1,4 +1,4 @@
-"""PTX, cubins and NVRTC options mean nothing to an AMD GPU.
+"""AMD GPUs cannot load PTX or cubins, and hipRTC does not take NVRTC's options.
 
 ```diff
 main.cu:
@@ -29,7 +29,7 @@ def runtime_compilation(source: CudaSource) -> Iterator[Finding]:
         if source.defines_for_hip(call.name.text):
             continue
         if call.name.text in _LOADS:
-            advice = "loads no PTX or cubin. Give it a code object from `hipcc --genco`"
+            advice = "cannot load PTX or a cubin. Give it a code object from `hipcc --genco`"
         else:
             advice = "takes HIP source and --offload-arch. Port the source text and the options"
         yield source.manual(call.name, f"Under HIP, {call.name.text} compiles, but {advice}.")

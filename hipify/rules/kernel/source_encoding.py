@@ -21,7 +21,7 @@ from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.languages.cpp.files import SOURCES
 
-# What editors on Windows save, commonest first: a short comment often fits several equally well.
+# What editors on Windows save, most common first: a short comment often fits several equally well.
 _ENCODINGS = ["cp1252", "gb18030", "cp1251", "cp932", "cp949", "cp950"]
 
 

@@ -1,4 +1,4 @@
-"""clang does not read a kernel launch whose brackets hold spaces.
+"""clang does not accept spaces inside the brackets of a kernel launch.
 
 ```diff
 main.cu:
@@ -6,7 +6,7 @@ main.cu:
 + void launch() { kernel <<<grid, block >>> (data); }
 ```
 
-Editors' formatters leave launches like this. nvcc takes both spellings.
+Some code formatters add these spaces. nvcc accepts both forms.
 """
 
 from collections.abc import Iterator

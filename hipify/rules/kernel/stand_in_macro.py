@@ -1,4 +1,4 @@
-"""The project defines a CUDA name itself in some builds, and takes CUDA's in the others.
+"""The project defines a CUDA name itself in some builds, and uses CUDA's in the others.
 
 ```diff
 main.cu:
@@ -10,8 +10,8 @@ main.cu:
 + #endif
 ```
 
-An alias for the whole project would clash with the stand-in, so the name gets one of its own,
-after the `#endif`, for the builds that have not defined it.
+An alias for the whole project would clash with that macro. So the fix adds the alias after the
+`#endif`, for the builds that have not defined the name.
 """
 
 from collections.abc import Iterator
@@ -39,6 +39,6 @@ def stand_in_macro(source: CudaSource) -> Iterator[Finding]:
         )
         yield source.mechanical(
             cpp.after(cpp.line_start(macro.body.start)),
-            f"Builds that pass over this stand-in need HIP's name for {macro.name}.",
+            f"Builds that skip this macro need HIP's name for {macro.name}.",
             Fix([source.insert(group.end, lines)]),
         )

@@ -12,7 +12,7 @@ errors.cu:
   }
 ```
 
-The case is left out under HIP.
+The fix leaves the case out of the HIP build.
 """
 
 import re
@@ -37,7 +37,7 @@ def status_case(source: CudaSource) -> Iterator[Finding]:
         return
     cpp = source.cpp
     runs: list[tuple[list[Token], int, int]] = []
-    for label in _orphans(source):
+    for label in _labels_without_value(source):
         start = cpp.line_start(label.start)
         is_fallen_into = not re.search(
             r"(?:\{|\b(?:break|return\b[^;]*)\s*;|#\s*endif)\s*$",
@@ -47,19 +47,20 @@ def status_case(source: CudaSource) -> Iterator[Finding]:
         case = case or _LABEL_ALONE.match(cpp.masked, start)
         if not case or label.start > case.end():
             yield source.manual(
-                label, f"HIP has no separate {label.text}. Leave this case out under HIP."
+                label,
+                f"HIP has no separate {label.text}, so this does not compile. Skip it for HIP.",
             )
         elif runs and not cpp.token(runs[-1][2], start).text:
             runs[-1] = ([*runs[-1][0], label], runs[-1][1], case.end())
         else:
             runs.append(([label], start, case.end()))
     for labels, start, end in runs:
-        more = f", nor the {len(labels) - 1} that follow" if len(labels) > 1 else ""
+        more = f", or the next {len(labels) - 1} values" if len(labels) > 1 else ""
         message = f"HIP has no separate {labels[0].text}{more}."
         yield source.mechanical(labels[0], message, Fix(source.under_hip((start, end), "")))
 
 
-def _orphans(source: CudaSource) -> Iterator[Token]:
+def _labels_without_value(source: CudaSource) -> Iterator[Token]:
     """The labels that HIP lacks, and those whose HIP value an earlier label of the switch has."""
     cpp, known = source.cpp, table()
     taken: set[str] = set()

@@ -5,7 +5,7 @@ main.cu:
 ! void *driver = dlopen("libcuda.so.1", RTLD_NOW);
 ```
 
-Strings are never translated. Name HIP's library and functions under HIP.
+Strings are never translated. In the HIP build, use the names of HIP's library and functions.
 """
 
 import re

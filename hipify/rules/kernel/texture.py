@@ -41,12 +41,12 @@ _NOT_SUPPLIED = (
 _SETTINGS = {
     "cudaFilterModeLinear": "cannot filter floats linearly. Filter in software there",
     "cudaResourceTypePitch2D": "needs a pitch that is a multiple of 256 bytes. Copy to that pitch",
-    "cudaBoundaryModeClamp": "and the others do not clamp on a surface. Clamp the coordinates",
+    "cudaBoundaryModeClamp": "and other AMD GPUs do not clamp on a surface. Clamp the coordinates",
     "cudaArrayLayered": "reads layered arrays wrongly. Use a 3-D array there",
 }
 _ON_RADEON = {
     "cudaResourceTypePitch2D": "Radeon cards need a pitch that is a multiple of 256 bytes, and "
-    "refuse another. Take it from cudaMallocPitch, or define CUDA_TO_HIP_SOFTWARE_TEXTURES.",
+    "refuse any other. Take it from cudaMallocPitch, or define CUDA_TO_HIP_SOFTWARE_TEXTURES.",
     "cudaBoundaryModeClamp": "Radeon cards do not clamp on a surface. Clamp the coordinates, or "
     "define CUDA_TO_HIP_SOFTWARE_TEXTURES.",
 }
@@ -107,14 +107,14 @@ def _replaced(_: Project) -> dict[str, str]:
 
 
 def _lacking(project: Project, folder: str) -> str | None:
-    """What keeps a build from software textures. Its host and device code have to agree."""
+    """What prevents software textures in a build. Its host and device code have to agree."""
     for file in files_of_build(project, folder, b""):
         if not file.may_use_cuda:
             continue
         if "__HIP_NO_IMAGE_SUPPORT" in file.cpp.names:
-            return "the project's own"
+            return "the project's own fallback"
         if file.path.endswith(".c") and file.find_all(project.fact(_replaced)):
-            return "arrays that C code makes"
+            return "arrays that C code creates"
         for name in file.search(_NOT_SUPPLIED):
             if not file.defines(name.text):
                 return name.text + " references" * name.text.islower()

@@ -1,4 +1,4 @@
-"""This looks like a name of CUDA's, and neither the name table nor the project has it.
+"""This looks like a CUDA name, but neither the name table nor the project has it.
 
 ```diff
 main.cu:
@@ -8,9 +8,9 @@ main.cu:
 ! void nap() { cudaDeviceSynchronizeLater(); }
 ```
 
-It may come from a newer CUDA release. Nothing translates it, so the HIP build stops there. Where
-the file includes a header that is not in sight, the name may come from that, and the finding does
-not block.
+It may come from a newer CUDA release. Nothing translates it, so the HIP build stops there. If
+the file includes a header from outside the project, the name may come from there, and the finding
+does not block. A name that starts with `__nv_` belongs to nvcc, and always blocks.
 """
 
 import re
@@ -65,7 +65,7 @@ def _is_known(source: CudaSource, name: str) -> bool:
 
 
 def _family(name: str) -> str:
-    """Such as `cudaStream`."""
+    """The prefix that related names share, such as `cudaStream`."""
     start = re.match(r"[a-z]+[A-Z]+[a-z]*|[A-Z]+_[A-Z]+", name)
     return start[0] if start else name
 

@@ -5,7 +5,8 @@ main.cu:
 ! void copy(int planes) { cudaSurfaceObject_t surfaces[planes] = {0}; }
 ```
 
-nvcc hands the host code of a `.cu` file to GCC, and hipcc to clang. Use `std::vector`, or `memset`.
+nvcc passes the host code of a `.cu` file to GCC, and hipcc to clang. Use `std::vector`, or
+`memset`.
 """
 
 from collections.abc import Iterator
@@ -25,7 +26,7 @@ def variable_length_array(source: CudaSource) -> Iterator[Finding]:
         if function and array and array.name == name and _varies(source, function, length):
             yield source.manual(
                 name,
-                f"hipcc does not initialise {name.text}, whose length is not a constant. Use "
+                f"hipcc refuses to initialise {name.text}, whose length is not a constant. Use "
                 "std::vector, or memset.",
             )
 

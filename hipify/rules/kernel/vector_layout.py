@@ -10,7 +10,7 @@ cuda_to_hip.h:
 + #define float4 cuda_to_hip_float4
 ```
 
-A struct that holds one then has one layout in C files and another in kernels, and each reads the
+A struct that contains one then has one layout in C files and another in kernels, and each reads the
 other's fields at the wrong offsets. The fix gives the type the alignment of C++ in C too.
 """
 
@@ -34,7 +34,7 @@ def vector_layout(source: CudaSource) -> Iterator[Finding]:
             yield source.mechanical(
                 use,
                 f"In C, HIP's {name} is less strictly aligned than in kernels, so a struct that "
-                "holds one silently has two layouts.",
+                "contains one silently has two layouts.",
                 Fix(needs=[_aligned(name)]),
             )
 

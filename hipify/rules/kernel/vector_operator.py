@@ -10,8 +10,8 @@ vector.cu:
 ```
 
 Operators that work component by component do what HIP's do, so they are left out under HIP. Any
-other that clashes, such as a complex product on `float2`, needs a person: leaving it out would
-compile, and silently compute something else.
+other that clashes, such as a complex product on `float2`, is a manual finding. Without it
+the code would compile, and silently compute something else.
 """
 
 import re
@@ -45,7 +45,7 @@ def vector_operator(source: CudaSource) -> Iterator[Finding]:
                 runs[-1].append(function)
             else:
                 runs.append([function])
-        elif operator.clashes() or operator.spares_a_component():
+        elif operator.clashes() or operator.skips_a_component():
             yield source.manual(
                 function.name,
                 f"This clashes with HIP's own {function.name.text} on {operator.vector}, which "
@@ -80,7 +80,7 @@ class _Operator:
         return None if source.defines(vectors[0]) else cls(function, operands, vectors[0])
 
     def is_plain_sum(self) -> bool:
-        """HIP's sum and difference are templates, so the project's own function wins."""
+        """HIP's sum and difference are templates, so the project's own is chosen."""
         return self._has_two_vectors() and self.sign in ("+", "-")
 
     def clashes(self) -> bool:
@@ -89,8 +89,8 @@ class _Operator:
     def _has_two_vectors(self) -> bool:
         return [kind for kind, _ in self.operands] == [self.vector] * 2
 
-    def spares_a_component(self) -> bool:
-        """Such as a complex sum with a real. HIP's wins where the scalar needs a conversion."""
+    def skips_a_component(self) -> bool:
+        """As in a complex number plus a real. HIP's is chosen if the scalar needs a conversion."""
         scalars = [name for kind, name in self.operands if kind == self.vector[:-1]]
         words = re.findall(r"\w+", self.function.body.text)
         is_sum = self.sign[0] in "+-" and "x" in words

@@ -1,4 +1,4 @@
-"""HIP has no CUDA version, so a test of one silently selects the code for the oldest.
+"""HIP has no CUDA version, so a test of one silently selects the code for old releases.
 
 ```diff
 main.cu:
@@ -27,5 +27,5 @@ def version_guard(source: CudaSource) -> Iterator[Finding]:
     return guard_findings(
         source,
         Subject.VERSION,
-        "HIP has no CUDA version, so it silently takes the side for the oldest release.",
+        "HIP has no CUDA version, so it silently takes the branch for the oldest release.",
     )

@@ -11,8 +11,9 @@ kernel.cu:
   }
 ```
 
-Put a barrier between the steps of a tail. That finding does not block, as the lanes of a wave run
-in lockstep. Let one lane at a time take a lock. One that only a block's first thread takes is fine.
+Put a barrier between the last steps of a reduction. That finding does not block, because the lanes
+of a wave run in lockstep. Let only one lane at a time try to take a lock. A lock that only the
+first thread of a block takes is not reported.
 """
 
 import re
@@ -33,7 +34,7 @@ _WHOLE_OPERAND = r"(?:(?<=[(&|])|(?<=[(&|] ))[\w.]+(?:\(\))?"
 _IS_ZERO = rf"{_WHOLE_OPERAND}(?=\s*==\s*0\b)|(?<=!)[\w.]+(?=\s*[)&])"
 _IS_NOT_ZERO = rf"{_WHOLE_OPERAND}(?=\s*(?:!=|>)\s*0\b)"
 _RANK_IN_BLOCK = r"(?:block|cta|grid)\w*\.thread_rank"
-_MOST_CALLERS = 2
+_MAX_CALL_DEPTH = 2
 
 
 @kernel_rule(trigger=("volatile", "atomicCAS", "atomicExch"))
@@ -43,7 +44,7 @@ def warp_lockstep(source: CudaSource) -> Iterator[Finding]:
     for function in source.functions:
         whole = source.cpp.token(function.head.start, function.end)
         declared = source.search(r"\bvolatile\b[^;=,()]*?\w+(?=\s*[=,)[;])", whole)
-        names = {source.cpp.before(place.end).text for place in declared}
+        names = {source.cpp.before(token.end).text for token in declared}
         steps_by_name = defaultdict(list)
         for step in source.search(_STEP, function.body) if names else ():
             steps_by_name[source.cpp.after(step.start).text].append(step)
@@ -62,22 +63,22 @@ def warp_lockstep(source: CudaSource) -> Iterator[Finding]:
     for loop in source.calls("while"):
         spins = r"\batomic(?:CAS|Exch)\w*\s*\([^;]*,\s*(?:1u?|true|-1)\s*\)"
         if loop.arguments and source.search(spins, loop.arguments[0]):
-            if _is_for_one_thread(source, loop.name, _MOST_CALLERS):
+            if _is_for_one_thread(source, loop.name, _MAX_CALL_DEPTH):
                 continue
             yield source.manual(
                 loop.name,
-                "This spin lock hangs if two lanes of one wave want it, as a wave runs in "
+                "This spin lock hangs if two lanes of one wave compete, because a wave runs in "
                 "lockstep. Let one lane at a time take it, or do the work inside the loop.",
             )
 
 
-def _is_for_one_thread(source: CudaSource, place: Token, depth: int) -> bool:
-    """Whether at most one thread of a block gets to this place."""
-    function = source.function_at(place.start)
+def _is_for_one_thread(source: CudaSource, token: Token, depth: int) -> bool:
+    """Whether at most one thread of a block reaches this location."""
+    function = source.function_at(token.start)
     if not function:
         return False
-    tests = [t for t in source.tree.conditions_around(function, place.start) if "||" not in t.text]
-    earlier = source.cpp.token(function.body.start, place.start)
+    tests = [t for t in source.tree.conditions_around(function, token.start) if "||" not in t.text]
+    earlier = source.cpp.token(function.body.start, token.start)
     returns = source.search(r"\bif\s*\([^;&]*(?:!=|>)\s*0\s*\)\s*\{?\s*return\b", earlier)
     compared = [
         *(name for test in tests for name in source.search(_IS_ZERO, test)),

@@ -49,4 +49,6 @@ def warp_shuffle(source: CudaSource) -> Iterator[Finding]:
                 use, message, Fix([source.insert(call.arguments[1].end, ", 32")])
             )
         elif not count and source.cpp.directive_at(use.start):
-            yield source.manual(use, f"{message} See that each use of this macro passes a width.")
+            yield source.manual(
+                use, f"{message} Make sure that each use of this macro passes a width."
+            )

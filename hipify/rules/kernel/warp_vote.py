@@ -7,7 +7,7 @@ kernel.cu:
   }
 ```
 
-With a shim, each half of a wave votes by itself, as a warp of 32 lanes. That also serves
+With a shim, each half of a wave votes by itself, as a warp of 32 lanes. This also covers
 `__match_any_sync`, `__match_all_sync`, `__activemask` and the old votes that take no mask. Code
 that is already written for the hardware's width is left alone.
 """

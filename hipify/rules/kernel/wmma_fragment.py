@@ -11,7 +11,7 @@ kernel.cu:
 
 A shim supplies the fragments and their operations with shuffles. It gives the right results on
 every AMD GPU but does not use the matrix cores, so a finding that does not block names rocWMMA.
-The experimental fragments of 4 bits and 1 bit need a person.
+The experimental fragments of 4 bits and 1 bit must be ported by hand.
 """
 
 from collections.abc import Iterator
