@@ -101,7 +101,8 @@ def test_pytorchs_widths_become_32_beside_cudas_intrinsics(project):
         "warp-size"
     ]
     ported = project.read("a.cu")
-    assert all(text in ported for text in ("d = 32 / 2", "WARP_SHFL_XOR(v, d, 32)", "4 * 32;"))
+    expected = ("d = LANES_PER_WARP / 2", "WARP_SHFL_XOR(v, d, 32)", "4 * LANES_PER_WARP;")
+    assert all(text in ported for text in expected)
 
 
 def test_the_host_sees_the_capability_whose_device_code_hip_has(project):

@@ -5,7 +5,7 @@ kernel.cu:
   __device__ unsigned field(unsigned word) {
     unsigned bits;
 + #if defined(USE_HIP) || defined(__HIPCC__)
-+   bits = hip_ptx::bfe<unsigned>((unsigned)word, 4u, 8u);
++   bits = hip_ptx::bfe<unsigned>(word, 4u, 8u);
 + #else
 !   asm("bfe.u32 %0, %1, 4, 8;" : "=r"(bits) : "r"(word));
 + #endif
