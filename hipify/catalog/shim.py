@@ -61,7 +61,7 @@ class Shim(Need):
 
     @property
     def header(self) -> str:
-        """The name of a separate shim's header, which is in the folder of the file that includes it."""
+        """The name of a separate shim's header, which is beside the file that includes it."""
         return f"{self.guard.lower()}.h"
 
     @property
