@@ -114,8 +114,19 @@ def macros_in(project: Project, path: str) -> frozenset[str]:
 
 def _is_superseded(code: Code, group: Group) -> bool:
     """One that a person has changed is not, so it stays as it is."""
+    return _digest(code, group) in SUPERSEDED
+
+
+def digest_of(shim_text: str) -> str:
+    """The entry to add to `SUPERSEDED` before this shim's code is changed."""
+    code = Code(shim_text.encode())
+    return _digest(code, next(shims_in(code))[0])
+
+
+def _digest(code: Code, group: Group) -> str:
+    """Comments and white space do not count."""
     symbols = "".join(code.masked[group.branches[0].start : group.branches[-1].end].split())
-    return hashlib.sha256(symbols.encode("latin-1")).hexdigest()[:16] in SUPERSEDED
+    return hashlib.sha256(symbols.encode("latin-1")).hexdigest()[:16]
 
 
 def _header_to_write(project: Project, includer: str, shim: Shim) -> tuple[str, bytes] | None:

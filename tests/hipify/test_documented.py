@@ -5,7 +5,8 @@ import re
 import pytest
 
 from rocm_migrate.hipify.engines.external import choose
-from rocm_migrate.hipify.shims import SHIMS
+from rocm_migrate.hipify.output.support_code import digest_of
+from rocm_migrate.hipify.shims import SHIMS, SUPERSEDED
 from rocm_migrate.languages.cpp.tokens import Code
 from rocm_migrate.testing import Sandbox
 from tests.emulation import ARCHITECTURES, at_both_widths, emulate, hipcc, hipcc_of
@@ -66,6 +67,11 @@ def test_a_shim_that_a_person_has_changed_stays(project):
     edited = project.read("main.cu").replace("__builtin_amdgcn_wave_barrier();", "my_barrier();")
     project.write({"main.cu": edited.encode()}).apply(*KERNELS)
     assert "my_barrier();" in project.read("main.cu")
+
+
+def test_no_current_shim_counts_as_superseded():
+    """`apply` would write it again on every run."""
+    assert {digest_of(shim.text) for shim in SHIMS.values()}.isdisjoint(SUPERSEDED)
 
 
 def test_no_macro_of_a_shim_is_a_name_in_rocms_later_headers():
