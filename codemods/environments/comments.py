@@ -4,6 +4,8 @@ import textwrap
 
 from rocm_migrate.languages.text import one_line
 
+REMINDER_START = "# TODO(rocm): "
+
 
 def reminder(subject: str, advice: str, indent: str = "") -> str:
     """Comment lines for what a person has to do. Deleting them settles the finding."""
@@ -11,7 +13,7 @@ def reminder(subject: str, advice: str, indent: str = "") -> str:
 
 
 def reminder_line(subject: str) -> str:
-    return "# TODO(rocm): " + one_line(subject).rstrip("\\")
+    return REMINDER_START + one_line(subject).rstrip("\\")
 
 
 def comment(text: str, prefix: str = "# ") -> str:

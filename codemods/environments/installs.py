@@ -63,6 +63,7 @@ class Environment(NamedTuple):
     torch: str | None = None  # the version of the ROCm build that is there already
     is_bare: bool = False  # known to have no PyTorch
     on_windows: bool = False
+    rocm: str | None = None  # the release that is there already
 
 
 @dataclass
@@ -185,6 +186,7 @@ def _port_pip(install: Install, environment: Environment) -> None:
         python=environment.python,
         on_windows=environment.on_windows,
         installed_torch=None if install.reinstalls else environment.torch,
+        installed_rocm=environment.rocm,
         implies_torch=environment.is_bare and any(needs_torch(each) for each in wanted),
     )
     left = sum(each.option in ("-r", "--requirement") for each in install.arguments)

@@ -31,13 +31,13 @@ from rocm_migrate.codemods.environments.dependency import (
 from rocm_migrate.codemods.environments.files import MANIFESTS, REQUIREMENTS
 from rocm_migrate.codemods.environments.names import is_for_amd, is_for_other_hardware, siblings
 from rocm_migrate.codemods.environments.requirements import (
-    USAGE,
     RequirementsPort,
     assemble,
     indirect_torch_message,
     install_first,
     port_requirements,
     pulls_in_torch,
+    usage_of,
 )
 from rocm_migrate.codemods.environments.wheels import CUDA_INDEX_MESSAGE, Porter
 from rocm_migrate.facts.wheels import builds_matching, is_frozen_index
@@ -66,15 +66,22 @@ def port_package(project: Project, path: str) -> PackagePort:
         (r for r in _rivals(project, path) if r.body and r.path.lower() == port.path.lower()), None
     )
     is_only_torch = not port.needs_no_deps and all(is_torch(each) for each in port.changes)
-    if rival and rival.build and is_only_torch and are_met_by(rival.build.torch, port.changes):
-        shared = "file path body depends_on uses unsafe_because build".split()
+    has_its_torch = rival and rival.build and are_met_by(rival.build.torch, port.changes)
+    if rival and ((has_its_torch and is_only_torch) or _lists_all_of(rival, port)):
+        shared = "file path body depends_on uses unsafe_because build pip_command".split()
         return replace(port, **{name: getattr(rival, name) for name in shared})
     if rival:
         name = f"requirements-{paths.last_part(path).lower().replace('.', '-')}-rocm.txt"
     flag = "--no-deps " * port.needs_no_deps
-    command = f"pip install -r {name} && pip install {flag}."
+    command = f"{port.pip_command} -r {name} && pip install {flag}."
     body = f"# On ROCm: {command}\n{port.body}"
     return replace(port, path=paths.join(folder, name), body=body)
+
+
+def _lists_all_of(rival: RequirementsPort, port: RequirementsPort) -> bool:
+    """Whether a second ROCm file would add nothing to the first."""
+    wanted = {line for line in port.body.splitlines() if not line.startswith("#")}
+    return not port.reminders and wanted <= {"", *rival.body.splitlines()}
 
 
 def _rivals(project: Project, path: str) -> list[RequirementsPort]:
@@ -107,6 +114,8 @@ def _port(project: Project, path: str) -> PackagePort:
         python=context.python_for(project, path) or _newest_python(manifest),
         locked_torch=locked,
         implies_torch=indirect is not None,
+        can_compile=True,
+        uses_numba_cuda=context.imports_numba_cuda(project, path),
     )
     lines = dict.fromkeys(_port_listed(port, porter, each, indirect) for each in listed)
     port.harmless = _optional(file, manifest, ("", port.extra))
@@ -122,8 +131,6 @@ def _port(project: Project, path: str) -> PackagePort:
         return port
 
     porter.add_adapter(is_imported=bool(porter.build) and context.imports_tensorrt(project, path))
-    if context.imports_numba_cuda(project, path):
-        porter.add_numba_hip()
     if context.has_cuda_sources(project, path):
         porter.add_sdk()
     header = "".join(f"--extra-index-url {url}\n" for url in _private_indexes(manifest))
@@ -135,7 +142,8 @@ def _port(project: Project, path: str) -> PackagePort:
     port.depends_on = "\n".join(texts)
     port.build, port.unsafe_because = porter.build, porter.unsafe_because
     port.needs_no_deps |= porter.breaks_a_pin
-    port.usage, port.instead = USAGE, install_first(project, port)
+    port.pip_command, port.usage = porter.pip_command(), usage_of(porter)
+    port.instead = install_first(project, port)
     if locked and port.build and not builds_matching({"torch": f"=={locked}"}):
         port.unsafe_because = f"it moves the project from PyTorch {locked} to {port.build.torch}"
     return port
@@ -152,7 +160,8 @@ def _port_listed(
         return f"{dependency.text}\n"
     port.report_at(port.file, listed.place, outcome.message, outcome.subject, outcome.blocks)
     port.changes = [*port.changes, dependency]
-    if not listed.extra and not outcome.is_kept:
+    is_kept = outcome.is_kept or dependency.text in outcome.requirements
+    if not listed.extra and not is_kept:
         port.needs_no_deps |= bool(dependency.local_tag) or not is_torch(dependency)
     return outcome.reminder() + "".join(f"{each}\n" for each in outcome.requirements)
 

@@ -22,8 +22,9 @@ from rocm_migrate.api import (
     paths,
     stamp,
 )
-from rocm_migrate.codemods.environments.comments import reminder_line
+from rocm_migrate.codemods.environments.comments import REMINDER_START, reminder_line
 from rocm_migrate.codemods.environments.names import own_counterpart
+from rocm_migrate.codemods.pytorch.own_support import as_far_as_supported
 
 
 @dataclass(eq=False)
@@ -111,6 +112,18 @@ def _fix(port: Port, pending: Sequence[Port]) -> Fix:
 
 
 def findings_of(source: TextFile, port: Port) -> Iterator[Finding]:
+    return (as_far_as_supported(each, source.project) for each in _findings(source, port))
+
+
+def _obsolete_reminders(port: Port, lines: set[str]) -> list[str]:
+    """The subjects that an earlier release left to the user, and that this one can port."""
+    current = {line.lstrip() for line in port.body.split("\n")}
+    older = (line for line in sorted(lines - current) if line.startswith(REMINDER_START))
+    subjects = (line.removeprefix(REMINDER_START) for line in older)
+    return [subject for subject in subjects if subject in port.file.string]
+
+
+def _findings(source: TextFile, port: Port) -> Iterator[Finding]:
     project = source.project
     if not port.findings:
         return
@@ -135,6 +148,14 @@ def findings_of(source: TextFile, port: Port) -> Iterator[Finding]:
     fix = _fix(port, pending)
     current = project.source(port.path, TextFile) if step is Step.DONE else None
     lines = {line.lstrip() for line in current.string.split("\n")} if current else None
+    for subject in _obsolete_reminders(port, lines or set()):
+        at = port.file.string.index(subject)
+        message = (
+            f"`{port.path}` still has a TODO comment for `{subject}`, which this release can "
+            "port. Delete that file, and run `apply` again."
+        )
+        if port.origin == source.path:
+            yield source.manual(source.place((at, at)), message, blocking=port.blocks)
     for found in port.findings:
         where, subject = found.span, port.reminders.get(found)
         if subject and (lines is None or reminder_line(subject) in lines):

@@ -41,15 +41,14 @@ from rocm_migrate.languages.packaging.requirements import (
 _HASH = re.compile(r"(?<!\s)\s+--hash[=\s]+\S+")
 _MAX_INCLUDES = 200
 _MOST_SIDE_PROJECTS = 3
-USAGE = (
-    "On ROCm, install from the requirements file with `rocm` in its name: `pip install -r FILE`."
-)
+PLAIN_PIP = "pip install"
 
 
 @dataclass(eq=False)
 class RequirementsPort(Port):
     build: TorchBuild | None = None
     changes: Sequence[Dependency] = ()  # what the ROCm file does not keep as it is
+    pip_command: str = PLAIN_PIP  # longer where pip has to compile a package
 
     @property
     def names_cuda(self) -> bool:
@@ -123,6 +122,13 @@ def install_first(project: Project, port: RequirementsPort) -> str:
     return f"Install ROCm's first, from {port.build.index_url}, and pip keeps it." * is_minor
 
 
+def usage_of(porter: Porter) -> str:
+    start = "On ROCm, install from the requirements file with `rocm` in its name"
+    if porter.pip_command() == PLAIN_PIP:
+        return f"{start}: `pip install -r FILE`."
+    return f"{start}. It compiles a package, so use the command at the top of that file."
+
+
 def assemble(porter: Porter, lines: str, header: str = "") -> str:
     """A requirements file, from its ported lines."""
     indexes = "".join(f"--extra-index-url {url}\n" for url in porter.indexes)
@@ -158,6 +164,8 @@ class _Writer:
             python=context.python_for(project, path),
             locked_torch=context.torch_for(project, path),
             implies_torch=self._indirect is not None,
+            can_compile=True,
+            uses_numba_cuda=context.imports_numba_cuda(project, path),
         )
         suffix = posixpath.splitext(path)[1]
         port = self.port = RequirementsPort(context.file_of(project, path))
@@ -169,19 +177,20 @@ class _Writer:
         is_whole = is_main or self._porter.build is not None
         is_imported = is_whole and context.imports_tensorrt(project, path)
         self._porter.add_adapter(is_imported=is_imported)
-        if context.imports_numba_cuda(project, path):
-            self._porter.add_numba_hip()
         if context.has_cuda_sources(project, path):
             self._porter.add_sdk()
         texts = [context.text_of(project, each) for each in self._files]
         header = ""
+        port.pip_command = self._porter.pip_command()
+        if port.pip_command != PLAIN_PIP:
+            header = f"# On ROCm: {port.pip_command} -r {paths.last_part(port.path)}\n"
         if any(map(_HASH.search, texts)):
-            header = comment("Hashes are left out, as those of the ROCm wheels are not known.")
+            header += comment("Hashes are left out, as those of the ROCm wheels are not known.")
         port.body = assemble(self._porter, lines, header)
         port.depends_on = "\0".join([*texts, *self._porter.context])
         port.build, port.changes = self._porter.build, self._changed
         port.unsafe_because = self._porter.unsafe_because
-        port.usage = USAGE
+        port.usage = usage_of(self._porter)
         port.instead = install_first(project, port)
 
     def _rewrite(self, path: str, site: Span | None) -> str:
@@ -248,6 +257,8 @@ class _Writer:
             other = port_requirements(project, target)
             if is_usable(project, other) and other.build in (None, self._porter.build):
                 self.port.uses.append(other)
+                for dependency in other.changes if other.pip_command != PLAIN_PIP else ():
+                    self._porter.port(dependency)  # this file needs the same command
                 self._changed += other.changes
                 self.port.report(site, f"`{target}` installs packages for NVIDIA.")
                 return naming(other.path)

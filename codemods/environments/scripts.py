@@ -17,6 +17,7 @@ from rocm_migrate.api import (
 )
 from rocm_migrate.codemods.environments.files import YAML
 from rocm_migrate.codemods.environments.names import handles_rocm
+from rocm_migrate.codemods.pytorch.own_support import as_far_as_supported
 from rocm_migrate.languages.shell import Command, commands
 from rocm_migrate.system.text import Utf8Offsets
 
@@ -104,7 +105,8 @@ class Script:
         """A script that sets up NVIDIA's machines or containers may stay as it is."""
         if self._handles_rocm:
             return self.works(span, "This is for NVIDIA, and the file has a part for ROCm too.")
-        return self._source.manual(self.place(span), message, blocking=blocking)
+        finding = self._source.manual(self.place(span), message, blocking=blocking)
+        return as_far_as_supported(finding, self._source.project)
 
     def works(self, span: Span, message: str) -> Finding:
         return self._source.works(self.place(span), message)

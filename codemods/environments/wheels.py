@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from rocm_migrate.codemods.environments.dependency import (
     are_met_by,
     is_torch,
 )
+from rocm_migrate.codemods.environments.package_builds import BuildChooser, Choice, builds_of
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named, python_range
 from rocm_migrate.facts.wheels import (
@@ -76,12 +78,21 @@ class Porter:
         python: str | None = None,
         locked_torch: str | None = None,
         installed_torch: str | None = None,
+        installed_rocm: str | None = None,
         implies_torch: bool = False,
         on_windows: bool = False,
+        can_compile: bool = False,
+        uses_numba_cuda: bool = False,
     ) -> None:
+        """`can_compile` is for a file that can tell its reader which command to install it with."""
         self._dependencies = [each for each in dependencies if each.applies_on_linux]
         self._python = python
         self._on_windows = on_windows
+        self._installed_rocm = installed_rocm
+        self._can_compile = can_compile
+        self._uses_numba_cuda = uses_numba_cuda
+        self._chooser = BuildChooser(self._dependencies, python)
+        self._compiled: list[Choice] = []
         # What other files said. A ROCm file is stale when they say something else.
         self.context = [each for each in (python, locked_torch) if each]
         self._indexes: dict[str, None] = {}
@@ -113,7 +124,7 @@ class Porter:
         for each in dependencies:
             pins[each.name] = ",".join(filter(None, [pins.get(each.name), each.specifier]))
         builds = self._builds(pins)
-        return next(iter(self._fitting(builds)), None)
+        return next(iter(self._chooser.best_first(self._fitting(builds))), None)
 
     def _fitting(self, builds: list[TorchBuild]) -> list[TorchBuild]:
         """Those with wheels for the project's Python; all, if none has."""
@@ -157,6 +168,8 @@ class Porter:
             return None
         if is_torch(dependency):
             return self._port_torch(dependency, self.build) if self.build else None
+        if dependency.name == "numba":
+            return self._port_numba(dependency)
         row = package_named(dependency.name, dependency.extras)
         if row is None and (winner := self._overwriting(dependency)):
             message = f"`{dependency.name}` writes the same files as `{winner}`, so it is left out."
@@ -233,6 +246,13 @@ class Porter:
 
     def _port_listed(self, dependency: Dependency, row: NvidiaPackage) -> Outcome | None:
         message = f"`{dependency.name}` {row.advice}"
+        if builds_of(dependency) and not self._on_windows:
+            build = self.build
+            torch, rocm = (build.torch, build.rocm) if build else (None, self._installed_rocm)
+            choice = self._chooser.choose(dependency, torch, rocm)
+            if choice and (self._can_compile or not choice.build.is_compiled_by_pip):
+                return self._port_to_build(choice)
+            return Outcome(dependency, (), message, by_hand=True)
         if row.action == "raise":
             if dependency.allows_from(row.version):
                 return None
@@ -241,11 +261,8 @@ class Porter:
             return Outcome(dependency, [dependency.text], message, True, blocks=not row.modules)
         elif row.action == "manual" or (row.version and not dependency.allows(row.version)):
             return Outcome(dependency, (), message, by_hand=True)
-        if row.action == "raise" or (row.installs and not dependency.allows(row.installs)):
-            version = row.installs or f"{row.version} or later"
-            self.unsafe_because = (
-                self.unsafe_because or f"it moves `{dependency.name}` to {version}"
-            )
+        if row.action == "raise":
+            self._changes_version(dependency, f"{row.version} or later")
         self._needs_adapter |= row.action == "adapter"
         if not row.replacement:
             return Outcome(dependency, (), message)
@@ -262,6 +279,49 @@ class Porter:
         if row.needs:
             self._caveats[f"`{row.replacement}` needs {row.needs}."] = None
         return Outcome(dependency, [dependency.under_marker(row.replacement)], message)
+
+    def _port_to_build(self, choice: Choice) -> Outcome | None:
+        dependency, build = choice.dependency, choice.build
+        if choice.is_unchanged and not build.is_compiled_by_pip:
+            return None
+        if not choice.keeps_the_pin:
+            self._changes_version(dependency, build.last or f"{build.oldest} or later")
+        if build.index:
+            self._indexes[build.index] = None
+        if build.caveat:
+            self._caveats[build.caveat.format(rocm=choice.rocm)] = None
+        if build.is_compiled_by_pip:
+            self._compiled.append(choice)
+            message = (
+                f"`{dependency.name}` has no wheel for ROCm {choice.rocm} on PyPI, so pip must "
+                "compile it. The ROCm file starts with the command to run."
+            )
+        else:
+            shown = f"{build.name} {build.oldest}" if build.url else choice.requirements()[0]
+            message = (
+                f"`{dependency.name}{dependency.specifier}` installs a build that cannot use an "
+                f"AMD GPU. The build for ROCm {choice.rocm} is `{shown}`."
+            )
+        return Outcome(dependency, choice.requirements(), message)
+
+    def _port_numba(self, numba: Dependency) -> Outcome | None:
+        """The plain `numba` has `numba.cuda` too, which needs numba-hip on an AMD GPU."""
+        row, table = package_named("numba-cuda"), load_table("packages")["numba_hip"]
+        present = {each.name for each in self._dependencies}
+        if not (row and self._uses_numba_cuda) or not present.isdisjoint([row.replacement]):
+            return None
+        versions = [v for v in numba.versions if ".".join(v.split(".")[:2]) in table["series"]]
+        is_accepted = any(map(numba.allows, [*table["series"], *versions]))
+        if not is_accepted:
+            self._changes_version(numba, " to ".join([table["series"][0], table["series"][-1]]))
+        lines = [numba.text if is_accepted else numba.under_marker(table["requirement"])]
+        if present.isdisjoint(row.names):
+            lines.append(numba.under_marker(row.replacement))
+            self._caveats[f"`{row.replacement}` needs {row.needs}."] = None
+        return Outcome(numba, lines, f"`numba.cuda` {row.advice}")
+
+    def _changes_version(self, dependency: Dependency, version: str) -> None:
+        self.unsafe_because = self.unsafe_because or f"it moves `{dependency.name}` to {version}"
 
     @property
     def _onnxruntime_plugin(self) -> str | None:
@@ -305,18 +365,30 @@ class Porter:
             where = load_table("packages")["adapter"]["system_migraphx"]
             self._caveats[f"The TensorRT adapter needs MIGraphX, which {where}."] = None
 
-    def add_numba_hip(self) -> None:
-        """For code that imports `numba.cuda`, which the plain `numba` has too."""
-        row = package_named("numba-cuda")
-        present = {each.name for each in self._dependencies}
-        if row and "numba" in present and present.isdisjoint([*row.names, row.replacement]):
-            self._additions[row.replacement] = None
-            self._caveats[f"`{row.replacement}` needs {row.needs}."] = None
+    def pip_command(self) -> str:
+        """The command that installs the ported list, up to its `-r`."""
+        builds = [choice.build for choice in self._compiled]
+        variables = "".join(f"{build.environment} " for build in builds if build.environment)
+        first = list(dict.fromkeys(name for build in builds for name in build.build_requires))
+        if not first:
+            return f"{variables}pip install"
+        sdk = []
+        if self.build:
+            first[:0] = [self.build.requirement("torch"), *self._sdk()]
+            first += ["--extra-index-url", self.build.index_url]
+            sdk = ["rocm-sdk init"] if self._sdk() else []
+        last = f"{variables}pip install --no-build-isolation"
+        return " && ".join([f"pip install {shlex.join(first)}", *sdk, last])
+
+    def _sdk(self) -> list[str]:
+        """AMD's PyTorch brings ROCm without most of its headers."""
+        is_amds = self.build and self.build.publisher == "amd"
+        return [f"rocm[libraries,devel]=={self.build.rocm}"] if self.build and is_amds else []
 
     def add_sdk(self) -> None:
-        """For a project with CUDA C++. AMD's PyTorch brings ROCm without most of its headers."""
-        if self.build and self.build.publisher == "amd":
-            self._additions[f"rocm[libraries,devel]=={self.build.rocm}"] = None
+        """Adds ROCm's headers, for a project with CUDA C++."""
+        for requirement in self._sdk():
+            self._additions[requirement] = None
             self._caveats["Before building the CUDA C++ sources, run `rocm-sdk init`."] = None
 
     @property

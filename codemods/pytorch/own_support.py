@@ -3,6 +3,7 @@
 import re
 
 from rocm_migrate.api import Category, Finding, Project, is_generated, paths
+from rocm_migrate.codemods.pytorch.archives import IS_ARCHIVED, is_archived
 from rocm_migrate.codemods.pytorch.own_hip_build import cmake_file_for_hip
 from rocm_migrate.languages.python.modules import always_loaded, top_level_packages
 
@@ -61,9 +62,20 @@ def _core_files(project: Project) -> set[str]:
 
 
 def as_far_as_supported(finding: Finding, project: Project) -> Finding:
-    """In a file that the project leaves to NVIDIA, nothing blocks, and no fix is safe."""
+    """In a file that is archived or left to NVIDIA, nothing blocks, and no fix is safe."""
     if finding.category is Category.WORKS or not is_left_to_nvidia(project, finding.path):
+        return unless_archived(finding, project)
+    return _set_aside(finding, LEFT_TO_NVIDIA, "the file is for NVIDIA")
+
+
+def unless_archived(finding: Finding, project: Project) -> Finding:
+    """In an archived file, nothing blocks, and no fix is safe."""
+    if finding.category is Category.WORKS or not is_archived(project, finding.path):
         return finding
-    fix = finding.fix and finding.fix._replace(unsafe_because="the file is for NVIDIA")
-    message = f"{finding.message} {LEFT_TO_NVIDIA}"
+    return _set_aside(finding, f"This file is left alone, because {IS_ARCHIVED}.", IS_ARCHIVED)
+
+
+def _set_aside(finding: Finding, explanation: str, unsafe_because: str) -> Finding:
+    fix = finding.fix and finding.fix._replace(unsafe_because=unsafe_because)
+    message = f"{finding.message} {explanation}"
     return finding._replace(category=Category.MANUAL, blocking=False, message=message, fix=fix)

@@ -22,12 +22,48 @@ class NvidiaPackage:
     replacement: str = ""
     overwrites: Sequence[str] = ()
     version: str = ""
-    installs: str = ""
     index: str = ""
     needs: str = ""
     starts_with: str = ""
     raises: str = ""
     provides: str = ""
+
+
+@dataclass(frozen=True)
+class PackageBuild:
+    """A build in `package_builds.toml`, which explains the fields."""
+
+    name: str
+    oldest: str
+    rocm: Sequence[str]
+    newest: str = ""
+    below: str = ""
+    torch: str = ""
+    pythons: Sequence[str] = ()
+    numpy: str = ""
+    index: str = ""
+    url: str = ""
+    tag: str = ""
+    environment: str = ""
+    build_requires: Sequence[str] = ()
+    caveat: str = ""
+
+    @property
+    def last(self) -> str:
+        """The newest version, or "" if every later release has this build."""
+        return self.oldest if self.url else self.newest
+
+    @property
+    def is_compiled_by_pip(self) -> bool:
+        return bool(self.environment or self.build_requires)
+
+
+@cache
+def package_builds(name: str) -> tuple[PackageBuild, ...]:
+    """The ROCm builds of a package that depend on the ROCm or PyTorch version, best first."""
+    defaults = dict(load_table("package_builds").get(name, {}))
+    builds = defaults.pop("builds", ())
+    return tuple(PackageBuild(**defaults | build) for build in builds)
 
 
 def matches_any(name: str, patterns: Iterable[str]) -> bool:
@@ -50,7 +86,7 @@ def package_named(name: str, extras: Iterable[str] = ()) -> NvidiaPackage | None
 
 
 def package_importing(dotted: str) -> tuple[str, NvidiaPackage] | None:
-    """The import name and the row of the package that holds this module."""
+    """The import name and the row of the package that contains this module."""
     for row in nvidia_packages():
         for module in row.modules:
             if f"{dotted}.".startswith(f"{module}."):

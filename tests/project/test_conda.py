@@ -21,8 +21,8 @@ def twin_of(project):
 
 def test_pytorch_moves_to_pip(project):
     project.copy("project_files/environment.yml")
-    assert summary(project) == [(line, "mechanical") for line in (7, 8, 9, 12)]
-    pip = [*WHEELS, "pytorch-lightning==2.1.*", "cupy-rocm-7-0", "tqdm"]
+    assert summary(project) == [*((n, "mechanical") for n in (7, 8, 9)), (12, "manual")]
+    pip = [*WHEELS, "pytorch-lightning==2.1.*", "tqdm"]
     assert twin_of(project) == {
         "name": "café",
         "channels": ["pytorch"],

@@ -110,9 +110,9 @@ def test_a_twin_follows_its_original_until_a_person_edits_it(project):
 
 
 def test_deleting_a_reminder_settles_its_finding(project):
-    assert ported(project, "torch==2.6.0\nxformers\n") == ["torch==2.6.0+rocm6.2.4"]
+    assert ported(project, "torch==2.6.0\napex\n") == ["torch==2.6.0+rocm6.2.4"]
     assert summary(project) == [(1, "works"), (2, "manual")]
-    project.write({TWIN: project.read(TWIN).replace("# TODO(rocm): xformers\n", "")})
+    project.write({TWIN: project.read(TWIN).replace("# TODO(rocm): apex\n", "")})
     assert summary(project) == [(1, "works"), (2, "works")]
 
 
@@ -181,8 +181,11 @@ def test_a_twin_follows_the_python_of_the_project(project):
     ("listed", "installed", "flags"),
     [
         ("cupy>=5", "cupy-rocm-7-0", []),
-        ("cupy-cuda12x==12.3.0", "cupy-rocm-7-0", ["--unsafe-fixes"]),
-        ("bitsandbytes==0.41.1", "bitsandbytes>=0.49", ["--unsafe-fixes"]),
+        ("cupy-cuda12x==14.0.1", "cupy-rocm-7-0==14.0.1", []),
+        ("cupy-cuda11x==9.6.0", "cupy-rocm-7-0", ["--unsafe-fixes"]),
+        ("bitsandbytes==0.41.1", "bitsandbytes>=0.50.2", ["--unsafe-fixes"]),
+        ("flash-attn==2.5.8", "flash-attn>=2.6.2", ["--unsafe-fixes"]),
+        ("numba==0.56.4", "numba>=0.58,<0.64", ["--unsafe-fixes"]),
         ("numba-cuda[cu12]", "numba-hip", []),
         ("numba", "numba-hip", []),
     ],

@@ -159,7 +159,8 @@ class _Family:
     def _follow_steps(self, nvidia: NvidiaImage | None, python: str | None) -> Steps:
         image = nvidia.counterpart() if nvidia else None
         torch = image.torch if image else ""
-        start = Environment(python, torch or None, is_bare=bool(image and not torch))
+        rocm = image.rocm if image else None
+        start = Environment(python, torch or None, is_bare=bool(image and not torch), rocm=rocm)
         copies = Copies(self._project, self._port.origin, self._file)
         steps = Steps(self._project, self._port, copies, start, names_cuda=nvidia is not None)
         after: dict[Stage | None, tuple[Environment, str]] = {None: (start, copies.folder)}

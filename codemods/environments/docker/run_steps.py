@@ -35,7 +35,11 @@ from rocm_migrate.codemods.environments.installs import (
 from rocm_migrate.codemods.environments.names import handles_rocm
 from rocm_migrate.codemods.environments.package_requirements import PackagePort, port_package
 from rocm_migrate.codemods.environments.ports import Port, is_usable
-from rocm_migrate.codemods.environments.requirements import RequirementsPort, port_requirements
+from rocm_migrate.codemods.environments.requirements import (
+    PLAIN_PIP,
+    RequirementsPort,
+    port_requirements,
+)
 from rocm_migrate.codemods.environments.wheels import Outcome, Porter
 from rocm_migrate.facts.wheels import TorchBuild
 from rocm_migrate.languages.dockerfile import Instruction
@@ -139,7 +143,9 @@ class Steps:
         self.unsafe_because = self.unsafe_because or unsafe_because
         if build:
             self.build = self.build or build
-            self.environment = self.environment._replace(torch=build.torch, is_bare=False)
+            self.environment = self.environment._replace(
+                torch=build.torch, rocm=build.rocm, is_bare=False
+            )
 
     def _port_of(
         self, written: str, make: Callable[[Project, str], RequirementsPort]
@@ -164,6 +170,13 @@ class Steps:
         self.uses[path] = port
         span = start_of(command), command[-1].end
         self._report(span, f"`{path}` installs packages for NVIDIA.")
+        if port.pip_command != PLAIN_PIP:
+            message = (
+                f"pip has to compile a package of `{port.path}`, and a Docker build has no GPU to "
+                "detect. Use the command at the top of that file, and name the GPU in `GPU_ARCHS` "
+                "(flash-attn) or `HCC_AMDGPU_TARGET` (CuPy)."
+            )
+            self._report(span, message, port.path)
         self.names_cuda |= port.names_cuda
         self._installed(port.build, None)
 

@@ -21,7 +21,6 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, TextFile, file_rule
 from rocm_migrate.codemods.environments.files import MANIFESTS
-from rocm_migrate.codemods.pytorch.own_support import as_far_as_supported
 
 
 @file_rule(MANIFESTS, model=TextFile, trigger=("dependencies", "require", "[packages]"))
@@ -30,5 +29,5 @@ def package_dependencies(source: TextFile) -> Iterator[Finding]:
     from rocm_migrate.codemods.environments.ports import findings_of
 
     port = port_package(source.project, source.path)
-    yield from (as_far_as_supported(each, source.project) for each in findings_of(source, port))
+    yield from findings_of(source, port)
     yield from port.harmless
