@@ -37,8 +37,17 @@ from rocm_migrate.hipify.shims import IN_ADAPTER
 
 # These are about a file in a build.
 _NOT_FOR_RUN_TIME = ("own-port", "source-encoding", "bundled-glm", "implicit-include")
+# A gain in speed that was never measured is not worth a block of definitions in a string.
+_ONLY_FOR_SPEED = ("launch-bounds",)
 # rocm_compat's own lines before the code do the work of these.
 _DONE_BY_ADAPTER = ("warp-shuffle", "warp-vote", "warp-size", "arch-guard", "compiler-guard")
+# NVRTC has these names with no header, and hiprtc does not.
+_NVRTC_BUILT_INS = {
+    "assert": "assert(condition) ((condition) ? (void)0 : __builtin_trap())",
+    "NULL": "NULL nullptr",
+    "cudaSurfaceObject_t": "cudaSurfaceObject_t hipSurfaceObject_t",
+    "cudaTextureObject_t": "cudaTextureObject_t hipTextureObject_t",
+}
 _ABOVE_OTHER_FIXES = -2  # the rank of the definitions
 _LONGEST_SHIM = 60  # lines
 
@@ -64,7 +73,7 @@ class RunTimeCode(CudaSource):
 
 
 class Host(NamedTuple):
-    """The file that holds the code, and the ways from places in the code to places in it."""
+    """The file that contains the code, and how positions in the code map to positions in it."""
 
     source: Source
     span: Callable[[Span], Span]
@@ -88,7 +97,8 @@ def code_and_host(
 
 def findings_in(source: Source, number: int | None, compiler: Compiler) -> Iterator[Finding]:
     code, host = code_and_host(source, number, compiler)
-    passed_over = [*_NOT_FOR_RUN_TIME, *(_DONE_BY_ADAPTER * (compiler is Compiler.ADAPTER))]
+    passed_over = [*_NOT_FOR_RUN_TIME, *_ONLY_FOR_SPEED]
+    passed_over += _DONE_BY_ADAPTER if compiler is Compiler.ADAPTER else ()
     passed_over += [] if compiler is Compiler.EXTENSION else [TRANSLATION, "host-"]
     for rule in triggered(code):
         is_ignored = rule.name in source.project.settings.ignore
@@ -96,6 +106,31 @@ def findings_in(source: Source, number: int | None, compiler: Compiler) -> Itera
             yield from (_delivered(each, code, host) for each in code.fact(proposed, rule))
     if compiler is not Compiler.EXTENSION:
         yield from _cuda_headers(code, host)
+    if compiler is Compiler.HIPRTC:
+        yield from _missing_built_ins(code, host)
+
+
+def _missing_built_ins(code: RunTimeCode, host: Host) -> Iterator[Finding]:
+    """A piece of a kernel is skipped, because the code around it may define these."""
+    defined = {macro.name for macro in code.cpp.macros}
+    if any("assert" in include.header.text for include in code.cpp.includes):
+        defined.add("assert")
+    for rank, (name, definition) in enumerate(_NVRTC_BUILT_INS.items()):
+        uses = [] if name in defined or name not in code.cpp.names else code.find(name)
+        if not uses or code.top is None:
+            continue
+        lines = f"#if defined(__HIPCC_RTC__) && !defined({name})\n#define {definition}\n#endif"
+        if code.top:
+            lines = f"{lines}\n"
+        else:  # the code may follow other text
+            lines = f"\n{lines}" + ("" if code.code.startswith(b"\n") else "\n")
+        edit = host.edit((code.top, code.top), lines, _ABOVE_OTHER_FIXES - 1 - rank)
+        span = host.span((uses[0].start, uses[0].end))
+        message = f"NVRTC has `{name}` built in. hiprtc does not, so this does not compile on AMD."
+        if edit:
+            yield host.source.mechanical(span, message, Fix([edit]))
+        else:
+            yield host.source.manual(span, f"{message} Define it under `defined(__HIPCC_RTC__)`.")
 
 
 def _cuda_headers(code: RunTimeCode, host: Host) -> Iterator[Finding]:

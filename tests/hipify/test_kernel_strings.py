@@ -1,16 +1,19 @@
 """CUDA C++ inside Python: the ported program builds the code that a compiler then gets."""
 
 import json
+import os
+import sys
 
 import pytest
 
-from tests.emulation import at_both_widths, hipcc
-from tests.support import require_tool, run
+from rocm_migrate.emulator import Verdict
+from tests.emulation import emulate
+from tests.support import FIXTURES, require_tool, run
 
-CUPY = {"cupy.py": "import json\ndef RawKernel(code, name=''):\n    print(json.dumps(code))\n"}
 KERNEL = """
 extern "C" __global__ void NAME(unsigned *out) {
   unsigned lane, sum = SCALE;
+  assert(out != NULL);
   asm("mov.u32 %0, %%laneid;" : "=r"(lane));
   for (int step = warpSize / 2; step; step /= 2) sum += __shfl_xor_sync(0xffffffff, sum, step);
   out[threadIdx.x] = sum * 100 + lane % 32;
@@ -27,32 +30,29 @@ FORMS = [
     f"Template('''{KERNEL.replace('SCALE', '$n')}''').substitute(n=1)",
 ]
 MAIN = """
-#include <cstdio>
-int main() {
-  unsigned *out, wrong = 0;
-  hipMallocManaged(&out, 64 * sizeof *out);
-  for (auto kernel : {KERNELS}) {
-    hipLaunchKernelGGL(kernel, 1, 64, 0, 0, out);
-    hipDeviceSynchronize();
-    for (unsigned i = 0; i < 64; i++) wrong += out[i] != 3200 + i % 32;
-  }
-  puts(wrong ? "WRONG" : "OK");
-}
+import ctypes
+for kernel in kernels:
+    out = cupy.managed(ctypes.c_uint, 64)
+    kernel((1,), (64,), [out])
+    assert list(out) == [3200 + i % 32 for i in range(64)], kernel.code
+open("nvidia.cu", "w").write("#include <assert.h>\\n" + "".join(k.code for k in kernels))
 """
 
 
-def test_each_form_of_string_is_ported_and_gives_right_results(project, tmp_path):
-    calls = (f"cupy.RawKernel({form.replace('NAME', f'k{i}')})" for i, form in enumerate(FORMS))
-    script = "import cupy\nfrom string import Template\n" + "\n".join(calls) + "\n"
+@pytest.mark.parametrize(("arch", "hip_version"), [("gfx942", 7), ("gfx1100", 6)])
+def test_each_form_of_string_is_ported_and_runs_through_hiprtc(project, arch, hip_version):
+    calls = (
+        f"kernels.append(cupy.RawKernel({form.replace('NAME', f'k{i}')}, 'k{i}'))"
+        for i, form in enumerate(FORMS)
+    )
+    script = "\n".join(["import cupy", "from string import Template", "kernels = []", *calls, MAIN])
     project.write({"ops.py": script.replace("\n", "\r\n").encode()}).apply("--select", "kernel")
     assert project.scan("--select", "kernel")["verdict"] == "ready"
-    code = "".join(map(json.loads, project.write(CUPY).python("ops.py").stdout.splitlines()))
-    (tmp_path / "nvidia.cu").write_text(code)
-    run(require_tool("nvcc"), "-ptx", "nvidia.cu", cwd=tmp_path)
-    main = MAIN.replace("KERNELS", ", ".join(f"k{i}" for i in range(len(FORMS))))
-    (tmp_path / "amd.hip").write_text(f"#include <hip/hip_runtime.h>\n{code}{main}")
-    program = hipcc(tmp_path / "main", tmp_path / "amd.hip")
-    assert {each.outcome.stdout for each in at_both_widths(program).values()} == {"OK\n"}
+    env = {**os.environ, "PYTHONPATH": str(FIXTURES / "kernel_strings")}
+    options = {"arch": arch, "hip_version": hip_version, "cwd": project.root, "env": env}
+    result = emulate(sys.executable, "-B", "ops.py", **options)
+    assert result.verdict is Verdict.PASSED, f"{result.reason}\n{result.outcome.stderr}"
+    run(require_tool("nvcc"), "-ptx", "nvidia.cu", cwd=project.root)
 
 
 def findings(project, files):
