@@ -26,7 +26,9 @@ _GPU_QUESTIONS = {
     "torch.version.cuda",
     "torch.version.hip",
 }
-_ASKS_FOR_GPU = re.compile(r"(?i)(cuda|gpu|rocm)\w*_avail|(^|_)(has|have)_(cuda|gpu)")
+_ASKS_FOR_GPU = re.compile(
+    r"(?i)(cuda|gpu|rocm|flash_?att)\w*_avail|(^|_)(has|have)_(cuda|gpu|flash_?att|fa\d)"
+)
 _GPU_FLAG = re.compile(r"(?i)cuda|gpu")
 _CPU_FLAG = re.compile(
     r"(?i)(no|disable|without)_?(cuda|gpu)|(^|_)(use|on|force)_?cpu$|^cpu(_only)?$"
@@ -45,6 +47,11 @@ def guard_of(node: ast.AST, source: PythonSource) -> Guard:
         if any(source.guards.is_behind(place, guards.ensures, guard) for place in places):
             return Guard.NONE if guard is Guard.REQUESTED and _is_on_cpu(node, source) else guard
     return Guard.NONE
+
+
+def demands_gpu(condition: Condition, source: PythonSource) -> bool:
+    """Whether this check raises when there is no GPU."""
+    return condition.is_demanded and source.fact(_Guards).ensures(condition, Guard.GPU)
 
 
 def _is_on_cpu(node: ast.AST, source: PythonSource) -> bool:

@@ -2,10 +2,24 @@
 
 import ast
 import re
+from contextlib import suppress
 
-from rocm_migrate.api import Imported, Project, PythonSource, Trigger, dotted_name, paths
+from rocm_migrate.api import (
+    Imported,
+    Project,
+    PythonSource,
+    TextFile,
+    Trigger,
+    UnreadableSource,
+    dotted_name,
+    paths,
+)
+from rocm_migrate.codemods.pytorch.archives import IS_ARCHIVED, is_archived
 from rocm_migrate.codemods.pytorch.cuda_calls import fails_without_gpu
-from rocm_migrate.codemods.pytorch.gpu_guards import Guard, guard_of
+from rocm_migrate.codemods.pytorch.gpu_guards import Guard, demands_gpu, guard_of
+from rocm_migrate.languages.packaging.dependencies import read_manifest
+from rocm_migrate.languages.packaging.requirements import Dependency, read_lines
+from rocm_migrate.languages.python.guards import conditions_after
 from rocm_migrate.languages.python.modules import (
     always_loaded,
     importers,
@@ -17,10 +31,12 @@ from rocm_migrate.languages.python.modules import (
 # Their kernels have no CPU form. TensorRT and PyCUDA's buffers have one, in rocm_compat.
 _GPU_ONLY = re.compile(
     r"(triton|flash_attn|flash_attn_interface|flashinfer|cupy|"
-    r"cutlass|tilelang|deep_gemm|tinycudann|numba\.(?:cuda|hip))(?:\.|$)"
+    r"cutlass|tilelang|deep_gemm|tinycudann|numba\.(?:cuda|hip)|nvdiffrast|tensorrt_llm|"
+    r"cuml|cudf|cugraph|cuvs|sageattention|transformer_engine|diff_gaussian_rasterization)(?:\.|$)"
 )
 _GPU_TESTS = re.compile(r"(?:^|/)(?:gpu|cuda)_tests?/|(?:^|/)test_(?:gpu|cuda)(?:_\w+)?\.py$")
-_COMPILES = Trigger.of(["cuda_sources", "_compile_kernel"])
+_COMPILES = Trigger.of(["cuda_sources", "_compile_kernel", "extra_cuda_cflags"])
+_ASKS_FOR_GPU = Trigger.of(["cuda"], r"assert|if ")
 _SIGNS = Trigger.of(["nccl", "FullyShardedDataParallel", "device_ids"])
 
 
@@ -53,6 +69,12 @@ def why_needless(node: ast.AST, source: PythonSource) -> str | None:
         return f"this file loads code that uses `{package}`, so it needs a GPU all the same"
     if source.fact(_compiles_kernels):
         return "this file compiles CUDA kernels, so it needs a GPU all the same"
+    if source.fact(_main_demands_gpu):
+        return "this script stops with an error if there is no GPU"
+    if source.project.fact(_requires_flash_attn):
+        return "the project requires flash-attn, which can be installed only for a GPU"
+    if is_archived(source.project, source.path):
+        return IS_ARCHIVED
     if _GPU_TESTS.search(source.path):
         return "these are tests of the GPU, and the CPU would hide that there is none"
     if source.fact(_serves_only_gpu_code):
@@ -63,11 +85,46 @@ def why_needless(node: ast.AST, source: PythonSource) -> str | None:
 def _compiles_kernels(source: PythonSource) -> bool:
     calls = source.nodes(ast.Call, _COMPILES)
     return any(
-        source.called(call) == "torch.cuda._compile_kernel"
-        or any(keyword.arg == "cuda_sources" for keyword in call.keywords)
+        _is_a_cuda_build(call, source)
         for call in calls
         if not source.guards.is_caught(call) and guard_of(call, source) is Guard.NONE
     )
+
+
+def _is_a_cuda_build(call: ast.Call, source: PythonSource) -> bool:
+    return source.called(call) == "torch.cuda._compile_kernel" or any(
+        keyword.arg in ("cuda_sources", "extra_cuda_cflags") for keyword in call.keywords
+    )
+
+
+def _main_demands_gpu(source: PythonSource) -> bool:
+    """Whether the script's entry point asserts that there is a GPU. Its helpers then have one."""
+    if b"__main__" not in source.code:
+        return False
+    for check in source.nodes((ast.Assert, ast.If), _ASKS_FOR_GPU):
+        owner = source.parent(check)
+        is_entry = getattr(owner, "name", "") == "main" or (
+            isinstance(owner, ast.If) and "__main__" in source.text(owner.test)
+        )
+        if is_entry and any(demands_gpu(each, source) for each in conditions_after(check)):
+            return True
+    return False
+
+
+def _requires_flash_attn(project: Project) -> bool:
+    """By the main requirements file, or by the dependencies of the package at the root."""
+    wanted: list[Dependency] = []
+    for name in ("requirements.txt", "pyproject.toml", "setup.cfg", "setup.py"):
+        path = paths.join(project.base, name)
+        file = project.source(path, TextFile) if project.has(path) else None
+        if not file or "flash" not in file.string:
+            continue
+        if name == "requirements.txt":
+            wanted += (line.dependency for line in read_lines(file.string) if line.dependency)
+        else:
+            with suppress(UnreadableSource):
+                wanted += (each.dependency for each in read_manifest(file).listed if not each.extra)
+    return any(each.name == "flash-attn" and not each.marker for each in wanted)
 
 
 def _serves_only_gpu_code(source: PythonSource) -> bool:

@@ -1,4 +1,4 @@
-"""A device rewrite is made only where it lets the code run on the CPU, and leaves no litter."""
+"""A device rewrite is made only where it lets the code run on the CPU."""
 
 import pytest
 
@@ -95,3 +95,19 @@ def test_an_import_that_another_file_takes_from_here_stays(project):
     project.write({"a.py": f"import torch\n{WAIT}", "b.py": "from a import *\ntorch.ones(1)\n"})
     project.apply("--select", "device")
     assert "import torch\n" in project.read("a.py")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"requirements.txt": "torch\nflash_attn\n"},
+        {"pyproject.toml": "[project]\nname = 'a'\ndependencies = ['flash-attn']\n"},
+        {"a.py": f"import torch\n{WAIT}if __name__ == '__main__':\n    assert kind == 'cuda'\n"},
+        {"a.py": f"import torch\n{WAIT}build(extra_cuda_cflags=[])\n"},
+        {"a.py": f"import torch\nimport nvdiffrast.torch\n{WAIT}"},
+        {"a.py": f"import torch\n@mark.skipif(not HAS_FA3)\ndef test():\n    {WAIT}"},
+    ],
+)
+def test_code_that_needs_a_gpu_for_another_reason_is_not_edited(project, files):
+    project.write({"a.py": f"import torch\n{WAIT}", **files})
+    assert project.apply("--select", "device") == b""
