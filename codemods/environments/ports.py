@@ -148,10 +148,10 @@ def _findings(source: TextFile, port: Port) -> Iterator[Finding]:
     fix = _fix(port, pending)
     current = project.source(port.path, TextFile) if step is Step.DONE else None
     lines = {line.lstrip() for line in current.string.split("\n")} if current else None
-    for subject in _obsolete_reminders(port, lines or set()):
-        at = port.file.string.index(subject)
+    for portable in _obsolete_reminders(port, lines or set()):
+        at = port.file.string.index(portable)
         message = (
-            f"`{port.path}` still has a TODO comment for `{subject}`, which this release can "
+            f"`{port.path}` still has a TODO comment for `{portable}`, which this release can "
             "port. Delete that file, and run `apply` again."
         )
         if port.origin == source.path:
