@@ -33,7 +33,7 @@ def hook(project, name, *files):
 def test_formatted_files_are_still_current_and_are_made_again(project):
     project.write(FILES).apply()
     before = read_tree(project.root)
-    made = sorted(before.keys() - FILES.keys())
+    made = sorted(before.keys() - {*FILES, ".gitattributes"})
     python = [path for path in made if path.endswith(".py")]
     strict = ["--isolated", "--line-length=60", *python]
     run(sys.executable, "-m", "ruff", "format", "--no-cache", *strict, cwd=project.root)
