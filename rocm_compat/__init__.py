@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 _COMMON = {"device": "selector", "device_name": "selector", "synchronize": "torch_cuda"}
-_MISSING = "This copy of rocm_compat has no {!r}. To add it, run `rocm-migrate apply` again."
+_MISSING = "This copy of rocm_compat lacks {!r}. If code uses it, run `rocm-migrate apply` again."
 
 
 class _NotCopied(ModuleNotFoundError):

@@ -35,7 +35,7 @@ def has_gpu_node() -> bool:
 
 
 def load_hip(signatures: Signatures) -> ctypes.CDLL:
-    """A process must have one HIP: a second sees no GPU. So it is PyTorch's, imported or not."""
+    """Prefers PyTorch's HIP, even before its import: a second HIP in a process sees no GPU."""
     return _load(
         HIP_FILES, signatures, [*_in_package("torch", "lib", HIP_FILES), *_in_sdk("amdhip64")]
     )
@@ -70,7 +70,7 @@ def register_provider() -> bool:
     is_plugin = is_installed("onnxruntime_ep_migraphx")
     is_listed = PROVIDER in onnxruntime.get_available_providers()
     if is_plugin or is_listed:
-        with contextlib.suppress(OSError):  # the provider says what it then lacks
+        with contextlib.suppress(OSError):  # the provider then reports what is missing
             load_migraphx({})
     if is_plugin and not is_listed:
         try:

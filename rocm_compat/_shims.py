@@ -86,7 +86,7 @@ def shared(name: str) -> ModuleType:
 
 
 def become(shim: str, package: str) -> None:
-    """Replaces the module called `shim` by `package`, or by our stand-in for it."""
+    """Replaces the module called `shim` by `package`, or by our adapter for it."""
     module = importlib.import_module(package) if uses_nvidia() else shared("_" + package)
     alias_submodules(shim, lambda name: importlib.import_module(f"{module.__name__}.{name}"))
     sys.modules[shim] = module
@@ -98,7 +98,7 @@ def alias_submodules(parent: str, load: Callable[[str], ModuleType]) -> None:
 
 
 def stand_in_for(package: str, on_import: Callable[[], None] = lambda: None) -> None:
-    """Makes `import package` give our stand-in in the whole process, unless on NVIDIA."""
+    """Makes `import package` give our adapter in the whole process, unless on NVIDIA."""
 
     def load(rest: str) -> ModuleType:
         on_import()

@@ -1,4 +1,4 @@
-"""What has no stand-in, and the way forward. Errors and `rocm-migrate scan` both quote this."""
+"""What the adapter lacks, and what to do instead. Errors and `rocm-migrate scan` quote this."""
 
 from typing import NoReturn
 

@@ -1,4 +1,4 @@
-"""libcudart for code that loads it with ctypes: NVIDIA's there, and ours anywhere else."""
+"""libcudart for code that loads it with ctypes: NVIDIA's on an NVIDIA machine, or else ours."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Importing this gets ONNX Runtime's MIGraphX provider ready, or says why it is not there.
+"""Importing this registers ONNX Runtime's MIGraphX provider, or says why it is missing.
 
 On a machine without an AMD GPU it does nothing.
 """

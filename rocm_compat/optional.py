@@ -1,7 +1,7 @@
 """`tensorrt`, `pycuda` and `cuda` for imports that are guarded by `except ImportError`.
 
 Such an import asks whether there is a fast path. It succeeds where a GPU can give one, or where
-ROCM_COMPAT_TRT_BACKEND names a back end, and never unasked on the CPU.
+ROCM_COMPAT_TRT_BACKEND names a back end. By default it fails on a machine with no GPU.
 """
 
 from __future__ import annotations

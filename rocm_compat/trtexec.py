@@ -1,4 +1,4 @@
-"""`python -m rocm_compat.trtexec`: NVIDIA's trtexec where that runs, else its main flags."""
+"""`python -m rocm_compat.trtexec`: NVIDIA's trtexec on NVIDIA, or else its main flags."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The one place where rules ask the adapter in `rocm_compat` what it covers.
+"""The only module through which rules ask the adapter in `rocm_compat` what it covers.
 
 Most of it is imported on first use, to keep start-up quick. It needs only the standard library.
 """
@@ -29,7 +29,7 @@ __all__ = [
 ]
 
 
-def stand_in(package: str) -> ModuleType:
+def module_for(package: str) -> ModuleType:
     """The adapter's module for `tensorrt`, `pycuda` or `cuda`."""
     from rocm_migrate.rocm_compat import _cuda, _pycuda, _tensorrt
 

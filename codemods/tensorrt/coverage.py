@@ -30,7 +30,7 @@ class Gap(NamedTuple):
     @property
     def message(self) -> str:
         shown = self.name if " " in self.name else f"`{self.name}`"
-        return f"rocm_compat does not provide {shown}: {self.advice}."
+        return f"rocm_compat does not provide {shown}, so this fails on AMD: {self.advice}."
 
     def is_blocking(self, source: PythonSource) -> bool:
         """False where the program catches the error that the adapter raises, and goes on."""
@@ -85,7 +85,7 @@ def uses_adapter(source: PythonSource) -> bool:
 def look_up(name: str) -> tuple[object, str | None]:
     """The adapter's object for a dotted name, or else the start of the name that it lacks."""
     parts = name.split(".")
-    found: object = adapter.stand_in(parts[0])
+    found: object = adapter.module_for(parts[0])
     for index, part in enumerate(parts[1:], 2):
         if part in ("*", *_STARTS_A_DEVICE) or not isinstance(found, ModuleType | type):
             return None, None
@@ -97,7 +97,7 @@ def look_up(name: str) -> tuple[object, str | None]:
 
 
 def gaps(source: PythonSource) -> list[Gap]:
-    """Each import, name and method in a file that the adapter lacks. Two rules ask."""
+    """Each import, name and method in a file that the adapter lacks. Two rules share it."""
     return list(_gaps(source))
 
 
@@ -139,7 +139,7 @@ def _limits(node: ast.AST, source: PythonSource) -> Iterator[Gap]:
 
 
 def _is_only_compared(node: ast.expr, source: PythonSource) -> bool:
-    """As opposed to asked for, which takes its bit: `1 << int(format)`."""
+    """A program that asks for a format uses its bit instead: `1 << int(format)`."""
     expressions = takewhile(lambda a: isinstance(a, ast.expr), source.syntax.ancestors(node))
     return any(isinstance(above, ast.Compare | ast.Dict) for above in expressions)
 
@@ -230,13 +230,17 @@ def _adapters(node: ast.expr, source: PythonSource) -> object:
 
 def _returned_by(function: object) -> object:
     annotation = str(getattr(function, "__annotations__", {}).get("return", ""))
-    pycuda = adapter.stand_in("pycuda")
-    classes = {**vars(adapter.stand_in("tensorrt")), **vars(pycuda.driver), **vars(pycuda.gpuarray)}
+    pycuda = adapter.module_for("pycuda")
+    classes = {
+        **vars(adapter.module_for("tensorrt")),
+        **vars(pycuda.driver),
+        **vars(pycuda.gpuarray),
+    }
     return classes.get(annotation.split(" | ")[0].rpartition(".")[2])
 
 
 def _if_sealed(kind: object) -> type | None:
-    """Other classes are for programs to derive from, or to hang their own attributes on."""
+    """Programs may derive from the other classes, or add their own attributes to them."""
     return kind if isinstance(kind, type) and hasattr(kind, "__getattr__") else None
 
 

@@ -1,4 +1,4 @@
-"""What a project needs on an AMD machine, beside the helper: packages, and TensorRT's version."""
+"""What a project needs on an AMD machine, besides the helper: packages, and TensorRT's version."""
 
 from __future__ import annotations
 
@@ -31,9 +31,9 @@ from rocm_migrate.facts.wheels import TorchBuild, migraphx_wheels, version_key
 from rocm_migrate.languages.packaging.dependencies import read_manifest
 from rocm_migrate.languages.packaging.requirements import Dependency
 
-NUMPY = Requirement("numpy", "holds rocm_compat's buffers")
-_ONNX = Requirement("onnx", "holds the networks that TensorRT's API builds")
-_ON_THE_CPU = Requirement("onnxruntime", "runs them where MIGraphX is not installed")
+NUMPY = Requirement("numpy", "provides the arrays that rocm_compat uses as buffers")
+_ONNX = Requirement("onnx", "represents the networks that TensorRT's API builds")
+_ON_THE_CPU = Requirement("onnxruntime", "runs the networks where MIGraphX is not installed")
 _BINDINGS = re.compile(rb"\.(?:execute_async_v2|[gs]et_binding_\w+|binding_is_input)\b")
 _NAMED_TENSORS = re.compile(rb"\.(?:execute_async_v3|get_tensor_\w+|set_input_shape)\b")
 _VERSION_FILE = '''\

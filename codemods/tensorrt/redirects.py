@@ -26,16 +26,19 @@ from rocm_migrate.languages.python.modules import imports_of_file
 Import = ast.Import | ast.ImportFrom
 
 _MESSAGES = {
-    "tensorrt": "TensorRT runs only on NVIDIA GPUs; rocm_compat runs its API on MIGraphX too.",
-    "pycuda": "PyCUDA needs NVIDIA's driver; rocm_compat offers its buffers and streams on HIP.",
-    "cuda": "cuda-python needs NVIDIA's driver; rocm_compat offers its buffers and streams on HIP.",
+    "tensorrt": "TensorRT runs only on NVIDIA GPUs, so this fails on AMD. "
+    "Import it from rocm_compat, which runs the same API on MIGraphX.",
+    "pycuda": "PyCUDA needs NVIDIA's driver, so this fails on AMD. "
+    "Import it from rocm_compat, which runs the same calls on HIP.",
+    "cuda": "cuda-python needs NVIDIA's driver, so this fails on AMD. "
+    "Import it from rocm_compat, which runs the same calls on HIP.",
 }
 
 
 def modules_for(package: str, is_optional: bool, source: PythonSource) -> list[str]:
     modules = [package, "optional"] if is_optional else [package]
     if package == "tensorrt" and _may_load_engine_files(source.code):
-        modules.append("trtexec")  # an engine that is refused says to rebuild it with that
+        modules.append("trtexec")  # the error for NVIDIA's engine files says to run this
     return modules
 
 

@@ -9,7 +9,7 @@ import threading
 import warnings
 from typing import Any, Callable
 
-from .._device import DeviceError, Place, buffer_span, current
+from .._device import DeviceError, Location, buffer_span, current
 
 NOT_READY = 600
 _UNKNOWN = 999
@@ -43,19 +43,21 @@ def returns(
     return decorate
 
 
-def copy(to: Any, source: Any, size: int, places: tuple[Place, Place], stream: Any = None) -> None:
+def copy(
+    to: Any, source: Any, size: int, locations: tuple[Location, Location], stream: Any = None
+) -> None:
     """Each side is an address, or an array on the host."""
     addresses = []
-    for memory, place, writable in zip((to, source), places, (True, False)):
+    for memory, location, writable in zip((to, source), locations, (True, False)):
         if not isinstance(memory, numbers.Integral):
             memory, room = buffer_span(memory, writable)
-            if place is Place.DEVICE:
+            if location is Location.DEVICE:
                 raise DeviceError("an array is host memory, not device memory")
             if size > room:
                 raise DeviceError(f"{size} bytes are needed, but the array has {room}")
         addresses.append(int(memory))
     queue = None if stream is None else int(stream)
-    current().copy(addresses[0], addresses[1], int(size), places, queue)
+    current().copy(addresses[0], addresses[1], int(size), locations, queue)
 
 
 def require_done(is_done: bool) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 from typing import Any
 
-from .._device import Place, current
+from .._device import Location, current
 from .._unsupported import refuse
 from . import calls, cudart, modules
 
@@ -135,7 +135,7 @@ def cuMemFree(dptr: int) -> None:
 
 @_status
 def cuMemcpyHtoDAsync(dstDevice: int, srcHost: Any, ByteCount: int, hStream: Any) -> None:
-    calls.copy(dstDevice, srcHost, ByteCount, (Place.DEVICE, Place.HOST), hStream)
+    calls.copy(dstDevice, srcHost, ByteCount, (Location.DEVICE, Location.HOST), hStream)
 
 
 def cuMemcpyHtoD(dstDevice: int, srcHost: Any, ByteCount: int) -> tuple[Any, ...]:
@@ -144,7 +144,7 @@ def cuMemcpyHtoD(dstDevice: int, srcHost: Any, ByteCount: int) -> tuple[Any, ...
 
 @_status
 def cuMemcpyDtoHAsync(dstHost: Any, srcDevice: int, ByteCount: int, hStream: Any) -> None:
-    calls.copy(dstHost, srcDevice, ByteCount, (Place.HOST, Place.DEVICE), hStream)
+    calls.copy(dstHost, srcDevice, ByteCount, (Location.HOST, Location.DEVICE), hStream)
 
 
 def cuMemcpyDtoH(dstHost: Any, srcDevice: int, ByteCount: int) -> tuple[Any, ...]:
@@ -153,7 +153,7 @@ def cuMemcpyDtoH(dstHost: Any, srcDevice: int, ByteCount: int) -> tuple[Any, ...
 
 @_status
 def cuMemcpyDtoDAsync(dstDevice: int, srcDevice: int, ByteCount: int, hStream: Any) -> None:
-    calls.copy(dstDevice, srcDevice, ByteCount, (Place.DEVICE, Place.DEVICE), hStream)
+    calls.copy(dstDevice, srcDevice, ByteCount, (Location.DEVICE, Location.DEVICE), hStream)
 
 
 def cuMemcpyDtoD(dstDevice: int, srcDevice: int, ByteCount: int) -> tuple[Any, ...]:

@@ -6,7 +6,7 @@ import enum
 import itertools
 from typing import Any
 
-from .._device import DeviceError, Graph, Place, current
+from .._device import DeviceError, Graph, Location, current
 from .._unsupported import refuse
 from . import calls
 
@@ -55,12 +55,12 @@ class cudaStreamCaptureStatus(enum.IntEnum):
 
 
 # The destination and the source of each cudaMemcpyKind.
-_PLACES = (
-    (Place.HOST, Place.HOST),
-    (Place.DEVICE, Place.HOST),
-    (Place.HOST, Place.DEVICE),
-    (Place.DEVICE, Place.DEVICE),
-    (Place.BOTH, Place.BOTH),
+_LOCATIONS = (
+    (Location.HOST, Location.HOST),
+    (Location.DEVICE, Location.HOST),
+    (Location.HOST, Location.DEVICE),
+    (Location.DEVICE, Location.DEVICE),
+    (Location.BOTH, Location.BOTH),
 )
 _graphs: dict[int, Graph] = {}
 _graph_handles = itertools.count(1)
@@ -129,22 +129,24 @@ def cudaMallocAsync(size: int, hStream: int) -> int:
 
 @_status_and_value
 def cudaMallocManaged(size: int, flags: int) -> int:
-    return current().allocate(int(size), Place.BOTH)
+    return current().allocate(int(size), Location.BOTH)
 
 
 @_status_and_value
 def cudaMallocHost(size: int) -> int:
-    return current().allocate(int(size), Place.HOST)
+    return current().allocate(int(size), Location.HOST)
 
 
 @_status_and_value
 def cudaHostAlloc(size: int, flags: int) -> int:
-    return current().allocate(int(size), Place.BOTH if flags & cudaHostAllocMapped else Place.HOST)
+    return current().allocate(
+        int(size), Location.BOTH if flags & cudaHostAllocMapped else Location.HOST
+    )
 
 
 @_status_and_value
 def cudaHostGetDevicePointer(pHost: int, flags: int) -> int:
-    current().require(int(pHost), 1, Place.DEVICE)
+    current().require(int(pHost), 1, Location.DEVICE)
     return int(pHost)
 
 
@@ -174,17 +176,17 @@ def cudaFreeAsync(devPtr: int, hStream: int) -> tuple[Any, ...]:
 def cudaFreeHost(ptr: Any) -> None:
     address = ptr.ctypes.data if hasattr(ptr, "ctypes") else int(ptr)
     if address:
-        current().free(address, Place.HOST)
+        current().free(address, Location.HOST)
 
 
 @_status
 def cudaMemcpy(dst: Any, src: Any, count: int, kind: int) -> None:
-    calls.copy(dst, src, count, _PLACES[kind])
+    calls.copy(dst, src, count, _LOCATIONS[kind])
 
 
 @_status
 def cudaMemcpyAsync(dst: Any, src: Any, count: int, kind: int, stream: int) -> None:
-    calls.copy(dst, src, count, _PLACES[kind], stream or 0)
+    calls.copy(dst, src, count, _LOCATIONS[kind], stream or 0)
 
 
 @_status

@@ -7,7 +7,7 @@ import sys
 import threading
 
 from .._shims import forced_device
-from .base import EVENT_WITHOUT_TIMING, Device, DeviceError, Graph, Place, buffer_span
+from .base import EVENT_WITHOUT_TIMING, Device, DeviceError, Graph, Location, buffer_span
 from .hip import HipDevice
 from .host import HostDevice
 
@@ -16,7 +16,7 @@ __all__ = [
     "Device",
     "DeviceError",
     "Graph",
-    "Place",
+    "Location",
     "buffer_span",
     "current",
     "has_amd_driver",

@@ -28,8 +28,8 @@ class DeviceError(RuntimeError):
         self.code = code
 
 
-class Place(enum.Flag):
-    """Who may use a piece of memory."""
+class Location(enum.Flag):
+    """Whether the host, the device or both may use a piece of memory."""
 
     HOST = 1
     DEVICE = 2
@@ -43,21 +43,21 @@ class Device(abc.ABC):
     why_not_gpu = ""
 
     def __init__(self) -> None:
-        self._blocks: dict[int, tuple[int, Place]] = {}
+        self._blocks: dict[int, tuple[int, Location]] = {}
         self.frees = 0  # lets a caller know that the addresses it has checked may be stale
         self.captures: dict[int, Graph] = {}  # what has been captured so far, by stream
 
-    def allocate(self, size: int, place: Place = Place.DEVICE) -> int:
+    def allocate(self, size: int, location: Location = Location.DEVICE) -> int:
         """Device memory, page-locked host memory, or managed memory for both."""
         if size < 0:
             raise DeviceError(f"cannot allocate {size} bytes")
-        address = self._allocate(max(size, 1), place)
-        self._blocks[address] = size, place
+        address = self._allocate(max(size, 1), location)
+        self._blocks[address] = size, location
         return address
 
-    def free(self, address: int, place: Place = Place.DEVICE) -> None:
-        if address not in self._blocks or not self._blocks[address][1] & place:
-            raise DeviceError(f"{address:#x} is not a live {_word(place)} allocation")
+    def free(self, address: int, location: Location = Location.DEVICE) -> None:
+        if address not in self._blocks or not self._blocks[address][1] & location:
+            raise DeviceError(f"{address:#x} is not a live {_word(location)} allocation")
         self.frees += 1
         self._free(address, self._blocks.pop(address)[1])
 
@@ -69,40 +69,42 @@ class Device(abc.ABC):
         finally:
             self.free(address)
 
-    def locate(self, address: int, size: int) -> Place:
+    def locate(self, address: int, size: int) -> Location:
         """Where `size` bytes at `address` are. Raises if they are not valid memory."""
-        for start, (length, place) in self._blocks.copy().items():
+        for start, (length, location) in self._blocks.copy().items():
             if start <= address < start + max(length, 1):
                 room = start + length - address
                 if size > room:
                     raise DeviceError(f"{size} bytes are needed, but the buffer has {room}")
-                return place
+                return location
         return self._locate_foreign(address, size)
 
-    def require(self, address: int, size: int, place: Place) -> None:
-        if size and not self.locate(address, size) & place:
-            raise DeviceError(f"{address:#x} is {_word(~place)} memory, not {_word(place)} memory")
+    def require(self, address: int, size: int, location: Location) -> None:
+        if size and not self.locate(address, size) & location:
+            raise DeviceError(
+                f"{address:#x} is {_word(~location)} memory, not {_word(location)} memory"
+            )
 
     def copy(
         self,
         to: int,
         source: int,
         size: int,
-        places: tuple[Place, Place] = (Place.BOTH, Place.BOTH),
+        locations: tuple[Location, Location] = (Location.BOTH, Location.BOTH),
         stream: int | None = None,
     ) -> None:
-        """`places` are those of `to` and `source`. Without a stream, waits for the copy."""
+        """`locations` are those of `to` and `source`. Without a stream, waits for the copy."""
         if size < 0:
             raise DeviceError(f"cannot copy {size} bytes")
-        self.require(to, size, places[0])
-        self.require(source, size, places[1])
+        self.require(to, size, locations[0])
+        self.require(source, size, locations[1])
         if size:
             self._copy(to, source, size, stream)
 
     def fill(self, address: int, byte: int, size: int, stream: int | None = None) -> None:
         if size < 0:
             raise DeviceError(f"cannot set {size} bytes")
-        self.require(address, size, Place.DEVICE)
+        self.require(address, size, Location.DEVICE)
         self._fill(address, byte, size, stream)
 
     def begin_capture(self, stream: int) -> None:
@@ -136,11 +138,11 @@ class Device(abc.ABC):
     @abc.abstractmethod
     def _end_section(self, stream: int) -> Graph: ...
     @abc.abstractmethod
-    def _allocate(self, size: int, place: Place) -> int: ...
+    def _allocate(self, size: int, location: Location) -> int: ...
     @abc.abstractmethod
-    def _free(self, address: int, place: Place) -> None: ...
+    def _free(self, address: int, location: Location) -> None: ...
     @abc.abstractmethod
-    def _locate_foreign(self, address: int, size: int) -> Place: ...
+    def _locate_foreign(self, address: int, size: int) -> Location: ...
     @abc.abstractmethod
     def _copy(self, to: int, source: int, size: int, stream: int | None) -> None: ...
     @abc.abstractmethod
@@ -195,7 +197,7 @@ def buffer_span(buffer: Any, writable: bool = False) -> tuple[int, int]:
 
 
 def require_readable(address: int, size: int) -> None:
-    """Asks the kernel to read both ends of the range, which fails where we would crash."""
+    """Asks the kernel to read both ends of the range, which fails safely if it is not valid."""
     if not (address > 0 and _is_readable(address) and _is_readable(address + max(size, 1) - 1)):
         raise DeviceError(
             f"the {size} bytes at {address:#x} are not host memory: "
@@ -219,5 +221,5 @@ def _libc() -> ctypes.CDLL:
     return ctypes.CDLL(None)
 
 
-def _word(place: Place) -> str:
-    return "host" if place is Place.HOST else "device"
+def _word(location: Location) -> str:
+    return "host" if location is Location.HOST else "device"

@@ -8,7 +8,7 @@ from ctypes import POINTER, byref, c_char_p, c_float, c_int, c_size_t, c_uint, c
 from typing import Any
 
 from .. import _rocm
-from .base import Device, DeviceError, Graph, Place, require_readable
+from .base import Device, DeviceError, Graph, Location, require_readable
 
 
 class PointerAttributes(ctypes.Structure):
@@ -115,26 +115,26 @@ class HipDevice(Device):
             return False
         return True
 
-    def _allocate(self, size: int, place: Place) -> int:
-        if place is Place.DEVICE:
+    def _allocate(self, size: int, location: Location) -> int:
+        if location is Location.DEVICE:
             return int(self._get(c_void_p, "hipMalloc", size))
-        if place is Place.HOST:
+        if location is Location.HOST:
             return int(self._get(c_void_p, "hipHostMalloc", size, 0))
         return int(self._get(c_void_p, "hipMallocManaged", size, CONSTANTS["hipMemAttachGlobal"]))
 
-    def _free(self, address: int, place: Place) -> None:
-        self._call("hipHostFree" if place is Place.HOST else "hipFree", address)
+    def _free(self, address: int, location: Location) -> None:
+        self._call("hipHostFree" if location is Location.HOST else "hipFree", address)
 
-    def _locate_foreign(self, address: int, size: int) -> Place:
+    def _locate_foreign(self, address: int, size: int) -> Location:
         attributes = PointerAttributes()
         if self._hip.hipPointerGetAttributes(byref(attributes), address):
             self._hip.hipGetLastError()
         elif attributes.type == CONSTANTS["hipMemoryTypeDevice"]:
-            return Place.DEVICE
+            return Location.DEVICE
         elif attributes.type != CONSTANTS["hipMemoryTypeUnregistered"]:
-            return Place.BOTH  # page-locked or managed
+            return Location.BOTH  # page-locked or managed
         require_readable(address, size)
-        return Place.HOST
+        return Location.HOST
 
     def _copy(self, to: int, source: int, size: int, stream: int | None) -> None:
         if stream is None:

@@ -1,4 +1,4 @@
-"""The host standing in for a GPU. Work is done when its call returns, so nothing ever waits."""
+"""The host, used as the device when there is no GPU. Each call finishes before it returns."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import mmap
 import os
 import time
 
-from .base import Device, DeviceError, Graph, Place, require_readable
+from .base import Device, DeviceError, Graph, Location, require_readable
 
 _OUT_OF_MEMORY, _INVALID_DEVICE, _INVALID_HANDLE = 2, 101, 400
 
@@ -24,7 +24,7 @@ class HostDevice(Device):
         self._handles = itertools.count(16)  # CUDA reserves the lowest stream handles
         self._event_times: dict[int, float] = {}
 
-    def _allocate(self, size: int, place: Place) -> int:
+    def _allocate(self, size: int, location: Location) -> int:
         # Not malloc: a freed mapping is unreadable, so use after free is caught.
         try:
             mapping = mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
@@ -34,12 +34,12 @@ class HostDevice(Device):
         self._mappings[address] = mapping
         return address
 
-    def _free(self, address: int, place: Place) -> None:
+    def _free(self, address: int, location: Location) -> None:
         self._mappings.pop(address).close()
 
-    def _locate_foreign(self, address: int, size: int) -> Place:
+    def _locate_foreign(self, address: int, size: int) -> Location:
         require_readable(address, size)
-        return Place.BOTH  # with no GPU, PyTorch's "device" tensors are here too
+        return Location.BOTH  # with no GPU, PyTorch's "device" tensors are here too
 
     def _copy(self, to: int, source: int, size: int, stream: int | None) -> None:
         if stream in self.captures:  # the buffers are checked again, since they may be freed

@@ -9,7 +9,7 @@ import threading
 import weakref
 from typing import Any, Callable
 
-from .._device import DeviceError, Place, buffer_span, current
+from .._device import DeviceError, Location, buffer_span, current
 from .._kernels import ATTRIBUTES, CompileError, gpu
 from .._packages import Array, np
 from .._unsupported import refuse
@@ -17,9 +17,9 @@ from .functions import Function, In, InOut, Out, function_attribute
 
 Error = LogicError = LaunchError = MemoryError = RuntimeError = DeviceError
 
-_TO_DEVICE = Place.DEVICE, Place.HOST
-_TO_HOST = Place.HOST, Place.DEVICE
-_ON_DEVICE = Place.DEVICE, Place.DEVICE
+_TO_DEVICE = Location.DEVICE, Location.HOST
+_TO_HOST = Location.HOST, Location.DEVICE
+_ON_DEVICE = Location.DEVICE, Location.DEVICE
 
 
 class ctx_flags:
@@ -215,7 +215,7 @@ def mem_get_info() -> tuple[int, int]:
     return current().free_and_total_memory()
 
 
-def _array_in(place: Place, shape: Any, dtype: Any, order: str) -> Array:
+def _array_in(place: Location, shape: Any, dtype: Any, order: str) -> Array:
     shape = (shape,) if isinstance(shape, numbers.Integral) else tuple(shape)
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize
     address = current().allocate(size, place)
@@ -233,7 +233,7 @@ def _zeroed(array: Array) -> Array:
 
 def pagelocked_empty(shape: Any, dtype: Any, order: str = "C", mem_flags: int = 0) -> Array:
     mapped = mem_flags & host_alloc_flags.DEVICEMAP
-    return _array_in(Place.BOTH if mapped else Place.HOST, shape, dtype, order)
+    return _array_in(Location.BOTH if mapped else Location.HOST, shape, dtype, order)
 
 
 def pagelocked_zeros(shape: Any, dtype: Any, order: str = "C", mem_flags: int = 0) -> Array:
@@ -249,7 +249,7 @@ def pagelocked_zeros_like(array: Array, mem_flags: int = 0) -> Array:
 
 
 def managed_empty(shape: Any, dtype: Any, order: str = "C", mem_flags: int = 0) -> Array:
-    return _array_in(Place.BOTH, shape, dtype, order)
+    return _array_in(Location.BOTH, shape, dtype, order)
 
 
 def managed_zeros(shape: Any, dtype: Any, order: str = "C", mem_flags: int = 0) -> Array:

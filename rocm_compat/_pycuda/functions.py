@@ -7,7 +7,7 @@ import time
 import weakref
 from typing import Any, Iterable, Sequence
 
-from .._device import Place, buffer_span, current
+from .._device import Location, buffer_span, current
 from .._kernels import FUNCTION_ATTRIBUTES, gpu
 from .._packages import Array, np
 from .._unsupported import refuse
@@ -50,7 +50,7 @@ class InOut(In, Out):
 def _value_of(index: int, argument: Any) -> Any:
     """A NumPy scalar or array, whose bytes the kernel gets."""
     if isinstance(argument, np.ndarray):
-        is_managed = getattr(argument.base, "place", None) is Place.BOTH
+        is_managed = getattr(argument.base, "place", None) is Location.BOTH
         return np.uintp(argument.ctypes.data) if is_managed else argument
     if isinstance(argument, np.generic):
         return argument

@@ -1,4 +1,4 @@
-"""TensorRT's Python API, in the spellings of both 8 and 10, on MIGraphX or ONNX Runtime.
+"""TensorRT's Python API, for both versions 8 and 10, on MIGraphX or ONNX Runtime.
 
 Networks are lowered to ONNX (`layers`, `graph`), stored as ONNX (`engine_file`), and compiled
 for each input shape when they first run (`backends`). Nothing here may call PyTorch, because

@@ -26,7 +26,7 @@ _PHASE = "Building engine"
 
 
 class _RefittableGraph(Graph):
-    """Folds nothing that comes from the user's weights, so that the engine still holds them."""
+    """Folds nothing that comes from the user's weights, so that the engine still contains them."""
 
     keeps_weights = True
 
@@ -48,7 +48,7 @@ class Builder(Sealed):
     max_batch_size = max_threads = 1
     error_recorder = None
     gpu_allocator: IGpuAllocator | None = None
-    # Until TensorRT 8, the builder held the settings itself.
+    # Before TensorRT 8, these settings were on the builder.
     fp16_mode = int8_mode = strict_type_constraints = debug_sync = refittable = False
     max_workspace_size = min_find_iterations = average_find_iterations = 0
     int8_calibrator: Any = None
@@ -87,7 +87,7 @@ class Builder(Sealed):
     def build_engine(self, network: INetworkDefinition, config: IBuilderConfig) -> ICudaEngine:
         engine = self._build(network, config)
         # Through the file's format, because the plan still refers to the caller's arrays.
-        engine._plan = Plan.deserialize(engine.serialize())
+        engine._programs.plan = Plan.deserialize(engine.serialize())
         return engine
 
     build_engine_with_config = build_engine
@@ -181,7 +181,7 @@ class Builder(Sealed):
         pinned = _pinned(network, DataType.FLOAT)
         if not (floats and pinned):
             return precisions
-        # A layer is pinned because it overflows, so speed gives way if the pin is binding.
+        # A layer is pinned because it overflows, so a binding pin matters more than speed.
         outcome = "it is not used" if _obeys_pins(config) else "that layer's setting is ignored"
         log_warning(
             self._logger,

@@ -6,31 +6,20 @@ import contextlib
 import copy
 import math
 import time
-from typing import TYPE_CHECKING, Any, Callable, Iterator, Sequence
+from typing import Any, Callable, Iterator, Sequence
 
 from .. import _device
-from .._device import DeviceError, Place, buffer_span
+from .._device import DeviceError, Location, buffer_span
 from .backends import byte_size
+from .bindings import EngineBindings
 from .foundation import Dims, Sealed
 from .graph import GraphError, Shape, Value
 from .graph.value import INT64
 from .interfaces import IGpuAllocator, IOutputAllocator, IProfiler
 from .logger import call_back, fails_with, warn_of_int64
-
-if TYPE_CHECKING:
-    from .engine import ICudaEngine
+from .programs import Variant
 
 _ALIGNMENT = 256
-
-
-class Variant:
-    """An engine's graph, worked out for one set of input shapes."""
-
-    def __init__(self, inputs: dict[str, Value], outputs: dict[str, Value]) -> None:
-        self.inputs, self.outputs = inputs, outputs
-        self.tensors = {**inputs, **outputs}
-        self.shapes = tuple(value.dims for value in inputs.values())
-        self.has_unknown_shapes = not all(v.is_static or v.sized_by_data for v in outputs.values())
 
 
 class IExecutionContext(Sealed):
@@ -47,8 +36,8 @@ class IExecutionContext(Sealed):
         lambda self: self._profile, lambda self, index: self.set_optimization_profile_async(index)
     )
 
-    def __init__(self, engine: ICudaEngine) -> None:
-        self._engine, self._logger = engine, engine._logger
+    def __init__(self, engine: EngineBindings) -> None:
+        self._engine, self._programs, self._logger = engine, engine._programs, engine._logger
         self._device = _device.current()
         self._profile = 0
         self._shapes = {name: engine._tensors[name].dims for name in engine._inputs}
@@ -167,7 +156,7 @@ class IExecutionContext(Sealed):
     def execute_async_v2(
         self, bindings: Sequence[Any], stream_handle: Any, input_consumed: Any = None
     ) -> bool:
-        if self._bound is None:  # only TensorRT 8 has this call, and the build may be long past
+        if self._bound is None:  # only TensorRT 8 has this call, and the build ran earlier
             tensors = self._engine._tensors
             warn_of_int64(self._logger, [name for name in tensors if tensors[name].dtype == INT64])
         return self._run(self._of_profile(bindings), stream_handle, input_consumed)
@@ -213,7 +202,7 @@ class IExecutionContext(Sealed):
     def _variant(self) -> Variant:
         if self.infer_shapes():
             raise GraphError(f"set the shape of {', '.join(self.infer_shapes())} first")
-        variant = self._engine._variant(tuple(self._shapes.values()))
+        variant = self._programs.variant(tuple(self._shapes.values()))
         if variant.has_unknown_shapes:
             self._measure_outputs(variant)
         return variant
@@ -228,7 +217,7 @@ class IExecutionContext(Sealed):
         with self._scratch(size) as zeros:
             self._device.fill(zeros, 0, size)
             try:
-                program = self._engine._program(variant)
+                program = self._programs.program(variant)
                 arrays = program.evaluate(inputs, [zeros] * len(inputs), self._scratch)
             except GraphError:
                 arrays = [None] * len(variant.outputs)
@@ -257,7 +246,7 @@ class IExecutionContext(Sealed):
             call_back(allocator, "deallocate_async", address, 0)
 
     def _capture(self, addresses: list[int], stream: int) -> bool:
-        """Adds this run to the stream's CUDA graph, with the shapes and addresses of now."""
+        """Adds this run to the stream's CUDA graph, with the current shapes and addresses."""
         if self.infer_shapes():
             raise GraphError(f"set the shape of {', '.join(self.infer_shapes())} first")
         frozen = copy.copy(self)
@@ -276,7 +265,7 @@ class IExecutionContext(Sealed):
         stream = int(stream_handle or 0)
         if stream in self._device.captures:
             return self._capture(addresses, stream)
-        key = addresses, list(self._shapes.values()), self._device.frees, self._engine._refits
+        key = addresses, list(self._shapes.values()), self._device.frees, self._programs.refits
         if self._allocators or self._bound is None or self._bound[0] != key:
             self._bound = key, self._bind(addresses, stream)
         start = time.perf_counter()
@@ -292,7 +281,7 @@ class IExecutionContext(Sealed):
 
     def _bind(self, addresses: list[int], stream: int) -> Callable[[int], None]:
         variant = self._variant()
-        program, count = self._engine._program(variant), len(variant.inputs)
+        program, count = self._programs.program(variant), len(variant.inputs)
         inputs, outputs = list(variant.inputs.values()), variant.outputs
         if all(value.is_static for value in outputs.values()):
             targets = [
@@ -301,16 +290,16 @@ class IExecutionContext(Sealed):
             ]
             return program.bind([*inputs, *outputs.values()], addresses[:count] + targets)
 
-        def run_then_place(stream: int) -> None:
+        def run_then_copy(stream: int) -> None:
             self._device.synchronize_stream(stream)
             arrays = program.evaluate(inputs, addresses[:count], self._scratch)
             for name, address, array in zip(outputs, addresses[count:], arrays):
                 self._last_shapes[name] = array.shape
                 value = Value(outputs[name].dtype, array.shape)
                 target = self._output_address(name, address, value, stream)
-                self._device.copy(target, *buffer_span(array), (Place.BOTH, Place.HOST))
+                self._device.copy(target, *buffer_span(array), (Location.BOTH, Location.HOST))
 
-        return run_then_place
+        return run_then_copy
 
     def _output_address(self, name: str, address: int, value: Value, stream: int) -> int:
         allocator = self._allocators.get(name)

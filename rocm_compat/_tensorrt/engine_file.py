@@ -1,4 +1,4 @@
-"""What an engine holds, and its format on disk.
+"""The contents of an engine, and their format on disk.
 
     magic | format version (u32) | settings size (u32) | model size (u64) | settings | model
           | weights, in format 2 only | hash
@@ -82,7 +82,7 @@ class Plan:
     def deserialize(cls, content: bytes) -> Plan:
         """Large weights stay where they are, in `content`."""
         if content.startswith(NVIDIA_MAGICS):
-            raise _refusal("was built by NVIDIA's TensorRT, and holds code for one NVIDIA GPU")
+            raise _refusal("was built by NVIDIA's TensorRT, and contains code for one NVIDIA GPU")
         if not content or not content.startswith(MAGIC[: len(content)]):
             raise _refusal("was not built by rocm_compat: it may be NVIDIA's, or not an engine")
         if len(content) < _HEADER.size:

@@ -36,7 +36,7 @@ class Scoped:
 
 
 class Sealed(Scoped):
-    """Refuses, by name, to read or set what the class does not declare."""
+    """Reading or setting an attribute that the class lacks raises an error that names it."""
 
     def __getattr__(self, name: str) -> Any:
         refuse(f"tensorrt.{type(self).__name__}", name)
@@ -114,7 +114,7 @@ def volume(iterable: Iterable[int]) -> int:
 
 
 def plain_int(number: Any) -> int:
-    """Drops a subclass of int: a tracing converter's may add layers when we do sums with it."""
+    """Converts a subclass of int, because arithmetic on a tracing converter's may add layers."""
     return int.__index__(operator.index(number))
 
 

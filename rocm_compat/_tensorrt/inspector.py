@@ -1,4 +1,4 @@
-"""Describes what an engine holds."""
+"""Describes the contents of an engine."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .foundation import Sealed
 
 
 class EngineInspector(Sealed):
-    """Describes the ONNX operators that an engine holds, before a back end fuses them."""
+    """Describes the ONNX operators of an engine, before a back end fuses them."""
 
     execution_context: IExecutionContext | None = None
     error_recorder = None

@@ -1,4 +1,4 @@
-"""Reads an ONNX file, with its weights apart from it."""
+"""Reads an ONNX file, and keeps its weights separate from the model."""
 
 from __future__ import annotations
 
@@ -53,14 +53,14 @@ def read_model(content: Any, path: str | None) -> Model:
 
 
 def _take_external_weights(graph: Any, folder: str) -> dict[str, Value]:
-    """They become inputs of the graph, so that protobuf never holds them."""
+    """They become inputs of the graph, so that protobuf never loads them."""
     weights, inputs = {}, {item.name for item in graph.input}
     for index, tensor in reversed(list(enumerate(graph.initializer))):
         if tensor.data_location != onnx.TensorProto.EXTERNAL:
             tensor.ClearField("external_data")
             continue
         value = weights[tensor.name] = Value(tensor.data_type, tensor.dims)
-        value.holding(_external_data(tensor, folder, value.nbytes))
+        value.with_weights(_external_data(tensor, folder, value.nbytes))
         if tensor.name not in inputs:
             graph.input.append(onnx.helper.make_value_info(tensor.name, value.type_proto()))
         del graph.initializer[index]
@@ -68,13 +68,13 @@ def _take_external_weights(graph: Any, folder: str) -> dict[str, Value]:
 
 
 def _external_data(tensor: Any, folder: str, most_bytes: int) -> memoryview:
-    place = {entry.key: entry.value for entry in tensor.external_data}
-    location = os.path.normpath(place["location"])
+    entries = {entry.key: entry.value for entry in tensor.external_data}
+    location = os.path.normpath(entries["location"])
     if os.path.isabs(location) or location.split(os.sep)[0] == os.pardir:
         raise ValueError(f"the data of {tensor.name} is outside the model's folder, at {location}")
-    length = int(place.get("length", 0)) or most_bytes
+    length = int(entries.get("length", 0)) or most_bytes
     with open(os.path.join(folder, location), "rb") as file:
-        file.seek(int(place.get("offset", 0)))
+        file.seek(int(entries.get("offset", 0)))
         content = file.read(min(length, most_bytes))
     if len(content) < length or (length < most_bytes and tensor.data_type < _FIRST_PACKED_TYPE):
         raise ValueError(f"{location} is too short for {tensor.name}")

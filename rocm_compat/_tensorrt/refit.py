@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import _device
-from .._device import Place, buffer_span
+from .._device import Location, buffer_span
 from .._packages import np
+from .engine import ICudaEngine
 from .enums import ErrorCode, TensorLocation, WeightsRole
 from .foundation import Sealed, Weights, from_onnx
 from .graph import Graph, GraphError, Model, Value
@@ -14,9 +15,6 @@ from .graph.builder import subgraphs
 from .graph.value import FLOATS, Origin, numpy_type
 from .logger import ILogger, fails_with
 from .parser import ModelReader, ParserError
-
-if TYPE_CHECKING:
-    from .engine import ICudaEngine
 
 
 class Refitter(Sealed):
@@ -86,10 +84,10 @@ class Refitter(Sealed):
             if location == TensorLocation.DEVICE:
                 address, array = array.ctypes.data, np.empty_like(array)
                 start, size = buffer_span(array)
-                device.copy(start, address, size, (Place.HOST, Place.DEVICE))
+                device.copy(start, address, size, (Location.HOST, Location.DEVICE))
             content = array.astype(numpy_type(old.dtype)).reshape(old.dims)
             replacements[key] = Value.constant(content)
-        self._engine._replace_weights(replacements)
+        self._engine._programs.replace_weights(replacements)
         return True
 
     def refit_cuda_engine_async(self, stream_handle: Any) -> bool:

@@ -12,7 +12,7 @@ from rocm_migrate.embedding.contents import modules_for_pytorch, modules_providi
 from rocm_migrate.embedding.embedding import INSTALLED, HelperCopy, has_modules, runtime_of
 from rocm_migrate.embedding.file_imports import FileImports, replaceable_names
 from rocm_migrate.embedding.import_order import insert_in_order
-from rocm_migrate.embedding.placement import HELPER, Placement, own_namesake, place
+from rocm_migrate.embedding.placement import HELPER, Placement, own_namesake, placement_of
 from rocm_migrate.embedding.reach import finds_helper, is_shipped
 from rocm_migrate.embedding.search_path import import_roots
 from rocm_migrate.embedding.usage import any_escapes
@@ -185,7 +185,7 @@ class RuntimeAccess:
             elif not package and (namesake := project.fact(own_namesake)):
                 reason = f"{namesake} has the helper's name; rename it, or pass --runtime package"
             return Placement("", (package,), (), reason)
-        placement = place(self._source)
+        placement = placement_of(self._source)
         if self._is_setup_script:
             return placement._replace(parents=("",), loaders=())
         return placement
@@ -247,9 +247,9 @@ class RuntimeAccess:
 
     @cached_property
     def _import_runs(self) -> list[tuple[list[ast.Import | ast.ImportFrom], int]]:
-        """Each run of top-level imports, and how good a place it is.
+        """Each run of top-level imports, with a rank: the helper's import joins the highest.
 
-        Importing the helper loads nothing else, so any place before its first use is correct,
+        Importing the helper loads nothing else, so any line before its first use is correct,
         except that an edit of `sys.path` may be what exposes its package.
         """
         source = self._source

@@ -14,7 +14,7 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.python.modules import modules_in
 from rocm_migrate.rocm_compat import _names, _parts
 
-ADAPTERS = tuple(_parts.PARTS)
+_TRTEXEC = re.compile(rb"-m\s+(?!rocm_migrate)[\w.]*rocm_compat\.trtexec")
 # The words that reach a part of the TensorRT adapter, other than the names of its classes.
 _OTHER_WORDS = {"layers.adding": _parts.NETWORK_METHODS, "calibration": ["int8_calibrator"]}
 
@@ -57,7 +57,9 @@ def files_for(project: Project, modules: Iterable[str], present: Iterable[str] =
     sources = helper_sources()
     wanted = ["__init__.py", *present, *(file for m in modules for file in _files_of(m))]
     files = _with_imports(file for file in wanted if file in sources)
-    for package in ADAPTERS:
+    if "tensorrt.py" in files and "trtexec.py" not in files and project.fact(_runs_trtexec):
+        files = _with_imports([*files, "trtexec.py"])
+    for package in _parts.PARTS:
         if f"_{package}/__init__.py" in files:
             parts = _parts_of(package)
             is_for_library = package == "tensorrt" and "tensorrt_hook.py" in files
@@ -67,6 +69,10 @@ def files_for(project: Project, modules: Iterable[str], present: Iterable[str] =
     if "_pycuda/__init__.py" in files:  # programs import these only for their effect
         files |= {"_pycuda/autoinit.py", "_pycuda/autoprimaryctx.py"}
     return sorted(files)
+
+
+def _runs_trtexec(project: Project) -> bool:
+    return any(map(_TRTEXEC.search, project.fact(texts_of).values()))
 
 
 def _files_of(module: str) -> list[str]:

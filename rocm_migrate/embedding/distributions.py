@@ -35,10 +35,10 @@ class Distribution(NamedTuple):
         return self.declared.says_what_ships and bool(self.import_name(parent(path)))
 
     def import_name(self, folder: str) -> str:
-        """Of a package that it ships, or of one inside such a package; "" for any other folder."""
-        for place, name in self.packages.items():
-            if name and is_within(folder, place):
-                return join(name, folder[len(place) :].strip("/")).replace("/", ".")
+        """The name of a shipped package or of one inside it, or "" for any other folder."""
+        for directory, name in self.packages.items():
+            if name and is_within(folder, directory):
+                return join(name, folder[len(directory) :].strip("/")).replace("/", ".")
         return ""
 
     def is_flat_and_discovered(self) -> bool:
@@ -50,7 +50,7 @@ def distribution_of(project: Project, path: str) -> Distribution | None:
 
 
 def distributions_of(project: Project, path: str) -> Iterator[Distribution]:
-    """Those above a path, the nearest first."""
+    """The distributions above a path, the nearest first."""
     for folder in folders_above(path, project.base):
         found = project.fact(_distribution_in, folder)
         if found and (not _is_subpackage(project, folder) or found.ships(path)):
@@ -58,7 +58,7 @@ def distributions_of(project: Project, path: str) -> Iterator[Distribution]:
 
 
 def python_folders_within(project: Project) -> dict[str, list[str]]:
-    """For each folder, those at or below it that hold Python files."""
+    """For each folder, those at or below it that contain Python files."""
     within: dict[str, list[str]] = {}
     for folder in project.fact(python_files_by_folder):
         for above in folders_above(join(folder, "file")):
@@ -73,7 +73,7 @@ def _distribution_in(project: Project, folder: str) -> Distribution | None:
 
 def _is_subpackage(project: Project, folder: str) -> bool:
     """A `setup.py` deep in a package often only builds an extension, and ships no Python."""
-    inits = (join(place, "__init__.py") for place in (folder, parent(folder)))
+    inits = (join(directory, "__init__.py") for directory in (folder, parent(folder)))
     return folder != project.base and all(map(project.has, inits))
 
 
@@ -83,35 +83,41 @@ class _Layout:
         self._name = re.sub(r"[-.]", "_", declared.name).lower()
         self._files = project.fact(python_files_by_folder)
         self._sizes: Counter[str] = Counter()
-        for place in project.fact(python_folders_within).get(folder, ()):
-            for above in folders_above(join(place, "file"), folder):
-                self._sizes[above] += sum(path.endswith(".py") for path in self._files[place])
-        self._renamed = {self._path(place): name for place, name in declared.renamed.items()}
+        for directory in project.fact(python_folders_within).get(folder, ()):
+            for above in folders_above(join(directory, "file"), folder):
+                self._sizes[above] += sum(path.endswith(".py") for path in self._files[directory])
+        self._renamed = {
+            self._path(directory): name for directory, name in declared.renamed.items()
+        }
         source = self._path("src")
         usual = [] if self._is_package(source) or source in self._renamed else [source]
         self._roots = [*map(self._path, declared.roots), *usual, folder]
 
     def distribution(self) -> Distribution:
-        names = {place: name for place in +self._sizes if (name := self._import_name(place))}
+        names = {
+            directory: name for directory in +self._sizes if (name := self._import_name(directory))
+        }
         chosen = self._listed(names) or self._discovered(names) or self._unknown()
         outermost = (p for p in chosen if not any(a in chosen and a != p for a in folders_above(p)))
         order = sorted(outermost, key=lambda p: (not self._is_namesake(p), -self._sizes[p], p))
-        packages = {place: names.get(place, "") if chosen[place] else "" for place in order}
+        packages = {
+            directory: names.get(directory, "") if chosen[directory] else "" for directory in order
+        }
         return Distribution(self._folder, self._declared, packages, self._modules(bool(packages)))
 
     def _path(self, relative: str) -> str:
         return join(self._folder, relative) if relative else self._folder
 
-    def _is_package(self, place: str) -> bool:
-        return self._project.has(join(place, "__init__.py"))
+    def _is_package(self, directory: str) -> bool:
+        return self._project.has(join(directory, "__init__.py"))
 
-    def _is_namesake(self, place: str) -> bool:
-        return last_part(place).lower() == self._name
+    def _is_namesake(self, directory: str) -> bool:
+        return last_part(directory).lower() == self._name
 
-    def _import_name(self, place: str) -> str | None:
-        for above in folders_above(join(place, "file"), self._folder):
+    def _import_name(self, directory: str) -> str | None:
+        for above in folders_above(join(directory, "file"), self._folder):
             if above in self._renamed or above in self._roots:
-                parts = [self._renamed.get(above, ""), *place[len(above) :].split("/")]
+                parts = [self._renamed.get(above, ""), *directory[len(above) :].split("/")]
                 name = ".".join(filter(None, parts))
                 return name if all(map(str.isidentifier, name.split("."))) else None
         return None
@@ -119,53 +125,59 @@ class _Layout:
     def _listed(self, names: dict[str, str]) -> dict[str, bool]:
         patterns = [pattern.removesuffix(".*") for pattern in self._declared.packages]
         return {
-            place: True
-            for place, name in names.items()
+            directory: True
+            for directory, name in names.items()
             if name.partition(".")[0] not in _NEVER_SHIPPED
             and any(fnmatchcase(name, pattern) for pattern in patterns)
         }
 
     def _discovered(self, names: dict[str, str]) -> dict[str, bool]:
         tops = [
-            place
-            for place, name in names.items()
-            if (place in self._renamed or "." not in name) and name not in _NEVER_SHIPPED
+            directory
+            for directory, name in names.items()
+            if (directory in self._renamed or "." not in name) and name not in _NEVER_SHIPPED
         ]
         found = [
-            place
-            for place in tops
-            if self._is_package(place) or self._is_namesake(place) or parent(place) != self._folder
+            directory
+            for directory in tops
+            if self._is_package(directory)
+            or self._is_namesake(directory)
+            or parent(directory) != self._folder
         ]
-        bare = [place for place in tops if last_part(place) not in _NOT_DISCOVERED]
+        bare = [directory for directory in tops if last_part(directory) not in _NOT_DISCOVERED]
         if not found and len(bare) == 1 and self._declared.is_discovered:
             found = bare
         elif not found and self._declared.backend:  # it works through an editable install
-            found = [place for place in bare if self._imports_itself(place, names[place])]
+            found = [
+                directory for directory in bare if self._imports_itself(directory, names[directory])
+            ]
         # A namespace folder is shared with other distributions, so the package inside it is ours.
-        inner = (self._only_package_in(place) for place in found)
+        inner = (self._only_package_in(directory) for directory in found)
         return dict.fromkeys(inner, True)
 
-    def _imports_itself(self, place: str, name: str) -> bool:
-        folders = self._project.fact(python_folders_within)[place]
+    def _imports_itself(self, directory: str, name: str) -> bool:
+        folders = self._project.fact(python_folders_within)[directory]
         paths = (path for folder in folders for path in self._files[folder])
         modules = (module for p in paths for module in modules_imported_by(self._project, p))
         return any(module.startswith(f"{name}.") for module in modules)
 
-    def _only_package_in(self, place: str) -> str:
-        inner = [other for other in self._sizes if parent(other) == place != other]
-        is_namespace = place not in self._files and len(inner) == 1 and self._is_package(inner[0])
-        return inner[0] if is_namespace else place
+    def _only_package_in(self, directory: str) -> str:
+        inner = [other for other in self._sizes if parent(other) == directory != other]
+        is_namespace = (
+            directory not in self._files and len(inner) == 1 and self._is_package(inner[0])
+        )
+        return inner[0] if is_namespace else directory
 
     def _unknown(self) -> dict[str, bool]:
         """With packaging that cannot be followed, any package may be shipped, under any name."""
         return {
-            place: False
-            for place in self._sizes
-            if self._is_package(place)
-            and place != self._folder
+            directory: False
+            for directory in self._sizes
+            if self._is_package(directory)
+            and directory != self._folder
             and self._declared.backend
             and not self._declared.modules
-            and _NOT_DISCOVERED.isdisjoint(place[len(self._folder) :].split("/"))
+            and _NOT_DISCOVERED.isdisjoint(directory[len(self._folder) :].split("/"))
         }
 
     def _modules(self, has_packages: bool) -> tuple[str, ...]:

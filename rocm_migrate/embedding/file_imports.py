@@ -1,4 +1,4 @@
-"""The plan's edits to a file's imports: the helper's is added, and those left unused go."""
+"""The plan's edits to a file's imports: it adds the helper's, and removes unused ones."""
 
 from __future__ import annotations
 
@@ -57,7 +57,7 @@ class FileImports(Need):
 def replaceable_names(source: PythonCode) -> tuple[_Name, ...]:
     """The names from PyTorch whose every use in this file a fix may replace."""
     if source.name == "__init__.py" or source.name.endswith(".ipynb"):
-        return ()  # a package passes its names on, and a notebook's user goes on typing
+        return ()  # other modules may use a package's names, and a notebook gets new cells
     imports = [item for item in source.names.imports if item.module.partition(".")[0] == "torch"]
     names = []
     for name in dict.fromkeys(item.name for item in imports if item.name != "*"):
@@ -72,7 +72,7 @@ def replaceable_names(source: PythonCode) -> tuple[_Name, ...]:
 
 
 def _surely_uses_torch(source: PythonCode) -> bool:
-    """Most files do on one of their first lines, which saves looking at all of them."""
+    """Most files use `torch` on an early line, so the other lines need not be read."""
     for found in word_pattern("torch").finditer(source.code):
         line = source.line_at(found.start())
         if not _MAY_BE_REWRITTEN.search(source.code, *source.line_span(line)):
@@ -133,7 +133,7 @@ def _line_end(source: PythonCode, offset: int) -> int:
 
 
 def _has_a_purpose(statement: ast.stmt, source: PythonCode) -> bool:
-    """It tests for PyTorch, fills its block, or loads PyTorch's libraries for an extension."""
+    """Whether it tests for PyTorch, fills its block, or loads libraries for an extension."""
     block = source.syntax.block_of(statement)
     if source.is_import_guarded(statement) or all(map(_is_an_import, block)):
         return True
@@ -156,7 +156,7 @@ def _without_aliases(source: PythonCode, aliases: list[ast.alias], gone: list[bo
 
 
 def _merged(source: PythonCode, helper: Edit, removals: list[Edit]) -> tuple[Edit, list[Edit]]:
-    """The helper's import takes the place of a removed line that it would have followed."""
+    """The helper's import replaces a removed line that it would have followed."""
     for removal in removals:
         if removal.start < helper.start < removal.end:
             lines = helper.text.lstrip(b"\r\n")

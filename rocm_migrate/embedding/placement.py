@@ -25,10 +25,10 @@ _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini")
 _NOT_SHIPPED = "the wheel would lack rocm_compat; add it to the packaging, or see --runtime"
 _BEFORE_TORCH = rb"\A(?:(?!import torch).)*?"
 _OUT_OF_REACH = {
-    rb"(?m)^# /// script": "the script is made to run by itself",
+    rb"(?m)^# /// script": "the script is written to run without the project's other files",
     rb"google\.colab": "on Colab the notebook runs without the project's files",
     rb"(?m)^%reset\b": "%reset would undo the import",
-    rb"(?s)%b%%%%timeit" % _BEFORE_TORCH: "an import under %%timeit holds for that cell alone",
+    rb"(?s)%b%%%%timeit" % _BEFORE_TORCH: "an import under %%timeit applies only to that cell",
     rb"""(?s)%b\n%%cd (?!\.\.)""" % _BEFORE_TORCH: "after %cd the import may not be found",
 }
 
@@ -40,8 +40,8 @@ class Placement(NamedTuple):
     unsafe_because: str | None = None
 
 
-def place(source: PythonCode) -> Placement:
-    placement = _place(source)
+def placement_of(source: PythonCode) -> Placement:
+    placement = _choose(source)
     reason = placement.unsafe_because
     if namesake := source.project.fact(own_namesake):
         reason = f"{namesake} has the helper's name; rename it, or pass --runtime package"
@@ -74,7 +74,7 @@ def _why_out_of_reach(source: PythonCode) -> str | None:
     return next((why for sign, why in _OUT_OF_REACH.items() if re.search(sign, code)), None)
 
 
-def _place(source: PythonCode) -> Placement:
+def _choose(source: PythonCode) -> Placement:
     project = source.project
     distribution = distribution_of(project, source.path)
     if distribution and (outer := _in_outer_package(source, distribution)):
@@ -122,10 +122,14 @@ def _in_outer_package(source: PythonCode, inner: Distribution) -> Placement | No
 def _in_distribution(source: PythonCode, distribution: Distribution) -> Placement:
     project, names = source.project, distribution.packages
     own = next((package for package in names if is_within(source.path, package)), None)
-    # A package that the file imports anyway is surely within its reach.
+    # A package that the file imports anyway can certainly be imported.
     loaded = [package for package, name in names.items() if _loads_in_time(source, name)]
     main = next(iter(names))
-    if own not in (None, main) and names[main] and (main in loaded or _can_lean_on(source, main)):
+    if (
+        own not in (None, main)
+        and names[main]
+        and (main in loaded or _can_use_copy_of(source, main))
+    ):
         return Placement(join(main, HELPER), (names[main],))
     package = own if own is not None else next(iter(loaded), main)
     home, name = join(package, HELPER), names[package]
@@ -144,9 +148,9 @@ def _in_distribution(source: PythonCode, distribution: Distribution) -> Placemen
         return Placement(home, ("",), roots)
     if roots:
         return Placement(home, (_dots_to(source, own), ""), roots)
-    # A relative import holds under any name; an absolute one matches the package's own habit.
-    is_habit = project.fact(_names_itself, own, source.folder, name)
-    return Placement(home, (name if is_habit else _dots_to(source, own),))
+    # A relative import works under any name. An absolute one is used if the package does so too.
+    is_absolute = project.fact(_names_itself, own, source.folder, name)
+    return Placement(home, (name if is_absolute else _dots_to(source, own),))
 
 
 def _is_part_of(module: str, package: str) -> bool:
@@ -169,7 +173,7 @@ def _names_itself(project: Project, package: str, folder: str, name: str) -> boo
     return any(_is_part_of(module, name) for module in modules)
 
 
-def _can_lean_on(source: PythonCode, package: str) -> bool:
+def _can_use_copy_of(source: PythonCode, package: str) -> bool:
     """Whether a file in another package can use this one's copy, with no new import cycle."""
     is_inert = not modules_imported_by(source.project, join(package, "__init__.py"))
     return is_inert and not any(
@@ -184,7 +188,7 @@ def _pytest_keeps_the_path(project: Project) -> bool:
 
 
 def _base_is_package(project: Project) -> bool:
-    """As a plug-in's folder is. An empty `__init__.py` at a repository's root is often a stray."""
+    """True for a plug-in's folder. An empty `__init__.py` at a root is often there by accident."""
     path = join(project.base, "__init__.py")
     if not project.has(path):
         return False

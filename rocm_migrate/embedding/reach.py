@@ -36,7 +36,7 @@ def is_shipped(source: PythonCode) -> bool:
 
 
 def _is_shipped_with(source: PythonCode, package: str) -> bool:
-    """Whether some package of the project has this name, and holds a copy."""
+    """Whether some package of the project has this name, and contains a copy."""
     project = source.project
     for copy in project.glob(f"{HELPER}/__init__.py"):
         folder = parent(parent(copy))

@@ -21,7 +21,7 @@ def python_rule(
 ) -> Callable[[Callable[[Any, PythonSource], Iterable[Finding]]], Rule]:
     """Make a rule that is called for each node of these kinds near its trigger.
 
-    A file is parsed only if it holds a `trigger` word, on a line that the regular expression
+    A file is parsed only if it contains a `trigger` word, on a line that the regular expression
     `narrow` matches. The rule sees the statements on those lines, and those that use a name
     which one of them imports. With `only_with`, other files are not even searched for the trigger.
     """

@@ -108,8 +108,8 @@ def _imports_of_folder(project: Project, folder: str) -> set[str]:
 
 
 def _imports_within(project: Project, folder: str) -> set[str]:
-    places = project.fact(python_folders_within).get(folder, ())
-    return {name for place in places for name in project.fact(_imports_of_folder, place)}
+    folders = project.fact(python_folders_within).get(folder, ())
+    return {name for inner in folders for name in project.fact(_imports_of_folder, inner)}
 
 
 def _modules_run(project: Project) -> set[str]:

@@ -19,7 +19,7 @@ from rocm_migrate.languages.python.notebook import NotebookCode
 from rocm_migrate.languages.python.source import PythonCode
 
 _PYTHON_FILES = ("*.py", "*.pyw", "*.ipynb")
-_OTHER_CODE = ("*.pyx", "*.sh")  # these may contain Python, which is not parsed
+_OTHER_CODE = ("*.pyx", "*.sh", "makefile", "dockerfile*")  # any Python in these is not parsed
 _TENSORRT = re.compile(r"(?:^|\brocm_compat\.(?:optional\.)?|^tensorrt\.)tensorrt$")
 _IMPORTED_BY_NAME = re.compile(rb"(?:import_module|importorskip|__import__)\([^)]*tensorrt")
 _ONLY_LOOKS = (

@@ -102,6 +102,12 @@ def test_a_file_that_never_imports_tensorrt_may_add_layers(project):
     assert project.python("main.py").stdout == "(2,)\n"
 
 
+def test_a_script_that_runs_the_helpers_trtexec_gets_it(project):
+    project.write({"main.py": NETWORK}).apply()
+    project.write({"build.sh": "python -m rocm_compat.trtexec --help\n"}).apply()
+    assert "--saveEngine" in project.python("-m", "rocm_compat.trtexec", "--help").stdout
+
+
 def test_the_table_of_parts_names_every_layer_method_and_class():
     assert sorted(_parts.NETWORK_METHODS) == sorted(n for n in vars(LayerAdder) if n[0] != "_")
     for part, names in _parts.PARTS["tensorrt"].items():

@@ -43,4 +43,5 @@ def cudart_library(call: ast.Call, source: PythonSource) -> Iterator[Finding]:
         yield fails_on_amd(call, source, f"{message} {advice}", blocking=not is_probe)
         return
     edit = source.edit(call.func, f"{source.runtime.name}.load_cudart")
+    message += " Load it through rocm_compat, which runs the same functions on HIP."
     yield source.mechanical(call, message, source.runtime.fix(call, [edit], ["cudart"]))

@@ -81,7 +81,7 @@ def _problem(node: ast.expr, source: PythonSource) -> str | None:
     elif isinstance(node, ast.Constant) and _is_chosen(node, source):
         name = node.value
     if name == _NVIDIA[0]:
-        return f"No AMD machine has {name}, so the CPU is used: allow for {_MIGRAPHX} here too."
+        return f"No AMD machine has {name}, so the CPU is used: accept {_MIGRAPHX} here too."
     return None
 
 
@@ -128,7 +128,10 @@ def _check_list(node: ast.List | ast.Tuple, source: PythonSource) -> Iterator[Fi
         isinstance(call, ast.Call) and call.args[-1] is not node
     )
     unsafe = "`provider_options` needs an entry for each provider" if has_options else None
-    message = "These ONNX Runtime providers leave out AMD's, so the session would run on the CPU."
+    message = (
+        "These ONNX Runtime providers leave out AMD's, so the session would run on the CPU. "
+        f"Add {_MIGRAPHX}."
+    )
     hook = source.fact(_hook)
     fix = Fix([edit, *hook.edits], [*hook.needs, *provider_packages(source)], unsafe)
     yield source.mechanical(node, message, fix)

@@ -31,10 +31,11 @@ def tensorrt_cpp(source: Source) -> Iterator[Finding]:
     found = next((m for m in _COMMENT_OR_INCLUDE.finditer(source.code) if m["include"]), None)
     if found is None:
         return
-    cure = "port this file to MIGraphX's C++ API (migraphx/migraphx.hpp) or to ONNX Runtime's"
+    advice = "port this file to MIGraphX's C++ API (migraphx/migraphx.hpp) or to ONNX Runtime's"
     if _PLUGIN.search(source.code):
-        cure = "express this plugin in standard ONNX operators, or as a MIGraphX custom operator"
+        advice = "express this plugin in standard ONNX operators, or as a MIGraphX custom operator"
     header = found["header"].decode()
     yield source.manual(
-        found.span(), f"`{header}` is TensorRT's C++ API, which ROCm lacks: {cure}."
+        found.span(),
+        f"`{header}` is TensorRT's C++ API, so this file does not build on AMD: {advice}.",
     )

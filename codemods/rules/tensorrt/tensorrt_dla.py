@@ -24,4 +24,6 @@ def tensorrt_dla(node: ast.Attribute, source: PythonSource) -> Iterator[Finding]
     is_dla = f".{dotted_name(node)}".endswith(".DeviceType.DLA")
     if is_dla and not isinstance(source.parent(node), ast.Compare):
         falls_back = b"GPU_FALLBACK" in source.code
-        yield fails_on_amd(node, source, adapter.DLA + ".", blocking=not falls_back)
+        outcome = "falls back to the GPU" if falls_back else "fails"
+        message = f"This build asks for DLA, so it {outcome} on AMD. {adapter.DLA}."
+        yield fails_on_amd(node, source, message, blocking=not falls_back)

@@ -33,7 +33,7 @@ def tensorrt_dynamic_import(call: ast.Call, source: PythonSource) -> Iterator[Fi
     if not is_nvidias(name, source):
         return
     package = name.partition(".")[0]
-    message = f"`{name}` is asked for by name, and an AMD machine does not have it."
+    message = f"`{name}` is imported or looked up by its name, and an AMD machine does not have it."
     if function in _OTHERS or look_up(name)[1] or (function == _FINDER and call.args[1:]):
         remedy = f"Use `from rocm_compat.optional import {package}` inside `try` instead."
         yield source.manual(

@@ -27,6 +27,6 @@ def tensorrt_engine_file(source: FileHead) -> Iterator[Finding]:
     has_magic = any(magic in head for magic in engines.NVIDIA_MAGICS)
     is_ambiguous = source.name.lower().endswith(".plan") and source.name.lower() != "model.plan"
     if head.startswith(engines.NVIDIA_MAGICS) or (is_binary and (has_magic or not is_ambiguous)):
-        message = "This TensorRT engine runs only on the NVIDIA GPU that it was built for."
+        message = "This TensorRT engine was built for one NVIDIA GPU, and does not load on AMD."
         rebuild = engines.REBUILD.format(trtexec="python -m rocm_compat.trtexec")
         yield source.manual((0, 0), f"{message} {rebuild}")

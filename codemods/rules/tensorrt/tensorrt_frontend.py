@@ -7,7 +7,7 @@ serve.py:
 ! model = torch.compile(model, backend="tensorrt")
 ```
 
-Such a package loads the real TensorRT itself, so rocm_compat cannot stand in for it. The finding
+Such a package loads the real TensorRT itself, so rocm_compat cannot replace it. The finding
 names what does the same job on ROCm. It does not block if the import is inside
 `try ... except ImportError`.
 """
@@ -49,11 +49,12 @@ def tensorrt_frontend(
         backend = node.value.value if isinstance(node.value, ast.Constant) else None
         is_compile = source.called(source.parent(node)) == "torch.compile"
         if is_compile and backend in ("tensorrt", "torch_tensorrt"):
-            yield fails_on_amd(node, source, f"This back end needs NVIDIA's TensorRT: {_TORCH}.")
+            message = f"This back end needs NVIDIA's TensorRT, so it fails on AMD: {_TORCH}."
+            yield fails_on_amd(node, source, message)
         return
     names = [full_name(item) + "." for item in imported_by(node)]
     for package, instead in _INSTEAD.items():
         is_imported = any(name.startswith(package + ".") for name in names)
         if is_imported and not is_own_module(source, package.partition(".")[0]):
-            message = f"`{package}` needs NVIDIA's TensorRT: {instead}."
+            message = f"`{package}` needs NVIDIA's TensorRT, so it fails on AMD: {instead}."
             yield fails_on_amd(node, source, message, blocking=not source.is_import_guarded(node))

@@ -58,7 +58,7 @@ def tensorrt_plugin(source: PythonSource) -> Iterator[Finding]:
     for call in calls:
         is_creator = getattr(call.func, "attr", getattr(call.func, "id", "")) in _CREATORS
         if is_creator and (name := _literal(call.args[0], source)) and not adapter.has_plugin(name):
-            message = f"rocm_compat has no plugin `{name}`: {advice}."
+            message = f"rocm_compat has no plugin `{name}`, so this gives None on AMD: {advice}."
             yield fails_on_amd(call, source, message, blocking=is_reached(call))
 
 
@@ -66,11 +66,11 @@ def _about_library(path: ast.expr, source: PythonSource) -> str | None:
     library = _literal(path, source) or source.text(path)
     if "nvinfer" in library:
         return (
-            f"`{library}` is part of TensorRT; load it only on NVIDIA machines: "
-            "rocm_compat's plugins need no library."
+            f"`{library}` is part of TensorRT, so loading it fails on AMD. Load it only on NVIDIA "
+            "machines, as rocm_compat's plugins need no library."
         )
     if re.search("(?i)plugin|trt|tensorrt|layer", library):
-        return f"`{library}` holds TensorRT plugins: {adapter.PLUGIN}."
+        return f"`{library}` contains TensorRT plugins, and does not load on AMD: {adapter.PLUGIN}."
     return None
 
 

@@ -7,8 +7,8 @@ build.py:
 ! branch = network.add_if_conditional()
 ```
 
-These still work on NVIDIA, and elsewhere raise an error that names them. The finding gives the
-way forward. What is covered is read from rocm_compat itself. A method is checked where the file
+These still work on NVIDIA, and elsewhere raise an error that names them. The finding says what
+to do instead. What is covered is read from rocm_compat itself. A method is checked where the file
 shows which class its object has, or where only TensorRT uses that name. The finding does
 not block where the program catches the error and goes on.
 """

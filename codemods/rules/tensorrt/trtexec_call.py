@@ -8,7 +8,7 @@ build.py:
 ```
 
 On an NVIDIA machine the command stays as it is. Anywhere else it runs rocm_compat's trtexec.
-There is no fix for a flag that it lacks, or where only the program's path is in sight.
+There is no fix for a flag that it lacks, or where the code gives only the program's path.
 """
 
 import ast

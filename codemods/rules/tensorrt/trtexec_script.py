@@ -34,7 +34,7 @@ _OTHERS = (
 )
 _PROGRAM = re.compile(r"(?<![\w./-])(?:[\w.${}~/-]*/)?trtexec(?:\.exe)?$")
 _LEADS = re.compile(r"then|do|else|if|exec|time|\w+=\S+")
-_USUAL_PLACES = ("trtexec", "/usr/src/tensorrt/bin/trtexec")
+_USUAL_PATHS = ("trtexec", "/usr/src/tensorrt/bin/trtexec")
 _HERE_DOCUMENT = re.compile(rb"<<-?\s*['\"]?\w")
 _CHANGES_FOLDER = re.compile(rb"(?m)^[^#\n]*?\b(?:cd|pushd)\s")
 
@@ -46,13 +46,13 @@ def trtexec_script(source: Source) -> Iterator[Finding]:
     is_shell = source.name.endswith((".sh", ".bash")) or source.code.startswith(b"#!")
     script = script_of(source)
     for span, arguments, is_plain in _uses(script.text, (0, len(script.text))):
-        place = script.place(span)
+        where = script.place(span)
         if problem := unsupported_flag(arguments):
-            yield source.manual(place, problem)
+            yield source.manual(where, problem)
         elif is_shell and is_plain:
-            yield source.mechanical(place, MESSAGE, _fix(place, source))
+            yield source.mechanical(where, MESSAGE, _fix(where, source))
         else:
-            yield source.manual(place, BY_HAND)
+            yield source.manual(where, BY_HAND)
 
 
 def _uses(text: str, within: Span, depth: int = 0) -> Iterator[tuple[Span, str, bool]]:
@@ -67,7 +67,7 @@ def _uses(text: str, within: Span, depth: int = 0) -> Iterator[tuple[Span, str, 
                 arguments = text[word.end : command[-1].end]
                 is_assigned = "/" in found[0] and "=" in written[: found.start()]
                 if is_assigned or re.match(r"""[\s\\]+(?:--|["$])""", arguments):
-                    is_plain = not depth and word is first and written in _USUAL_PLACES
+                    is_plain = not depth and word is first and written in _USUAL_PATHS
                     yield (
                         (word.start + found.start(), word.start + found.end()),
                         arguments,
@@ -75,18 +75,18 @@ def _uses(text: str, within: Span, depth: int = 0) -> Iterator[tuple[Span, str, 
                     )
 
 
-def _fix(place: tuple[int, int], source: Source) -> Fix:
+def _fix(where: tuple[int, int], source: Source) -> Fix:
     need = helper_need(source.project, source.path, ["trtexec"])
     is_in_tool = source.project.settings.runtime == "package"
     command, unsafe = f"python3 -m {'rocm_migrate.' * is_in_tool}rocm_compat.trtexec", None
     if isinstance(need, HelperCopy):
         path = paths.relative(f"{need.home}/trtexec.py", source.folder)
         command = 'python3 "$(dirname "$0")/{}"'.format(re.sub(r'[$`"\\]', r"\\\g<0>", path))
-        if source.fact(_first, _CHANGES_FOLDER) <= place[0]:
+        if source.fact(_first, _CHANGES_FOLDER) <= where[0]:
             unsafe = "the script changes folder, after which `$0` may not lead to rocm_compat"
-    if source.fact(_first, _HERE_DOCUMENT) <= place[0]:
+    if source.fact(_first, _HERE_DOCUMENT) <= where[0]:
         unsafe = "the command may be inside a here-document, and run somewhere else"
-    return Fix([source.edit(place, command)], [need, *requirements_for("tensorrt", source)], unsafe)
+    return Fix([source.edit(where, command)], [need, *requirements_for("tensorrt", source)], unsafe)
 
 
 def _first(source: Source, pattern: re.Pattern[bytes]) -> int:

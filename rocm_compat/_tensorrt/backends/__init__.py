@@ -54,7 +54,7 @@ def attempt(action: Callable[[Backend], T], logger: ILogger) -> T:
     failures: list[GraphError] = []
     for backend in _candidates():
         if failures and backend.is_fallback:
-            backend = ort.OrtBackend(ort.CPU, unasked_because=str(failures[0]))
+            backend = ort.OrtBackend(ort.CPU, fallback_reason=str(failures[0]))
         if failures:
             log_warning(logger, f"Trying {backend.name}, because {failures[-1]}")
         try:
@@ -89,9 +89,9 @@ def _candidates() -> Iterator[Backend]:
             advice = _advice.to_use_gpu(_device.current().is_gpu)
             raise GraphError(f"{forced or 'an AMD GPU'} was asked for, but {reasons}. {advice}")
     elif not has_one:
-        yield ort.OrtBackend(ort.CPU, unasked_because=reasons)
+        yield ort.OrtBackend(ort.CPU, fallback_reason=reasons)
     elif importlib.util.find_spec("onnxruntime"):
-        yield ort.OrtBackend(ort.CPU, unasked_because="no GPU back end takes this network")
+        yield ort.OrtBackend(ort.CPU, fallback_reason="no GPU back end takes this network")
 
 
 @functools.lru_cache(maxsize=None)

@@ -1,4 +1,4 @@
-"""What a back end has to offer."""
+"""The interface that each back end implements."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import math
 from typing import Any, Callable, ContextManager, Sequence
 
 from ... import _device
-from ..._device import DeviceError, Place
+from ..._device import DeviceError, Location
 from ..._packages import Array, np
 from ..foundation import from_onnx
 from ..graph import GraphError, Model, Value
@@ -26,7 +26,7 @@ class Backend(abc.ABC):
     on_gpu: bool
     precisions: Sequence[str] = ()
     takes_any_shape = False
-    is_fallback = False  # on the CPU, though nobody asked for that
+    is_fallback = False  # it runs on the CPU, although the user did not ask for that
 
     @abc.abstractmethod
     def compile(self, model: Model, precisions: Sequence[str]) -> Program:
@@ -56,18 +56,18 @@ class Program(abc.ABC):
     def bind(self, tensors: Sequence[Value], addresses: Sequence[int]) -> Run:
         """A function that reads and writes these buffers, in order with the stream's work."""
         device = _device.current()
-        reachable, stand_ins = self._reach(tensors, addresses)
+        reachable, host_arrays = self._usable_addresses(tensors, addresses)
         run = self._bind(tensors, reachable)
         if self.on_gpu or not device.is_gpu:
             return run
 
         def run_on_host(stream: int) -> None:
             device.synchronize_stream(stream)
-            for index, array in stand_ins.items():
+            for index, array in host_arrays.items():
                 if index < len(self.input_names):
                     device.copy(reachable[index], addresses[index], array.nbytes)
             run(0)
-            for index, array in stand_ins.items():
+            for index, array in host_arrays.items():
                 if index >= len(self.input_names):
                     device.copy(addresses[index], reachable[index], array.nbytes)
 
@@ -77,30 +77,30 @@ class Program(abc.ABC):
         self, inputs: Sequence[Value], addresses: Sequence[int], scratch: Scratch | None = None
     ) -> list[Array]:
         """Runs once, and returns the outputs on the host, whatever their shapes."""
-        reachable, stand_ins = self._reach(inputs, addresses)
-        for index, array in stand_ins.items():
+        reachable, host_arrays = self._usable_addresses(inputs, addresses)
+        for index, array in host_arrays.items():
             _device.current().copy(reachable[index], addresses[index], array.nbytes)
         return self._evaluate(inputs, reachable, scratch or _device.current().scratch)
 
-    def _reach(
+    def _usable_addresses(
         self, tensors: Sequence[Value], addresses: Sequence[int]
     ) -> tuple[list[int], dict[int, Array]]:
         """Checks each buffer. A program on the CPU gets host arrays in place of GPU memory."""
-        device, reachable, stand_ins = _device.current(), list(addresses), {}
+        device, reachable, host_arrays = _device.current(), list(addresses), {}
         for index, (name, value) in enumerate(zip(self.input_names + self.output_names, tensors)):
             size = byte_size(value)
             if size and not addresses[index]:
                 raise GraphError(f"{name} has no address")
             try:
-                place = device.locate(addresses[index], size) if size else Place.BOTH
+                location = device.locate(addresses[index], size) if size else Location.BOTH
             except DeviceError as error:
                 raise GraphError(f"{name} {value.dims}: {error}") from None
-            if self.on_gpu and place is Place.HOST:
+            if self.on_gpu and location is Location.HOST:
                 raise GraphError(f"{name} is in host memory, but the engine runs on the GPU")
-            if device.is_gpu and not self.on_gpu and place is Place.DEVICE:
-                stand_ins[index] = np.empty(size, "uint8")
-                reachable[index] = stand_ins[index].ctypes.data
-        return reachable, stand_ins
+            if device.is_gpu and not self.on_gpu and location is Location.DEVICE:
+                host_arrays[index] = np.empty(size, "uint8")
+                reachable[index] = host_arrays[index].ctypes.data
+        return reachable, host_arrays
 
 
 def byte_size(value: Value) -> int:

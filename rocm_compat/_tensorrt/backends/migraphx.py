@@ -111,7 +111,7 @@ class _MigraphxProgram(Program):
                 self._positions[name] = len(self.input_names) + int(output[1])
             else:
                 raise GraphError(f"MIGraphX wants the unknown parameter {name!r}")
-        # Now, while another back end can still take the model.
+        # Check the layouts now, while another back end can still take the model.
         tensors = [Value.of_type(item.type) for item in model.graph.input] + self._outputs
         for name, position in self._positions.items():
             if position >= len(tensors):
@@ -123,7 +123,7 @@ class _MigraphxProgram(Program):
         device = _device.current()
         if not self.on_gpu:
             return self._api.run(self._program, arguments, stream)
-        if device.is_capturing(stream):  # by PyTorch, say; a graph cannot wait for other work
+        if device.is_capturing(stream):  # for example by PyTorch; a graph cannot wait for events
             _captured_programs.add(self)
             return self._api.run(self._program, arguments, stream)
         if self._last_stream not in (None, stream):

@@ -1,4 +1,4 @@
-"""MIGraphX's Python module and its C library, behind one face."""
+"""MIGraphX's Python module and its C library, behind one interface."""
 
 from __future__ import annotations
 

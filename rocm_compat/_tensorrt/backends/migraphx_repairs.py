@@ -17,7 +17,7 @@ Repair = Callable[[Graph, Any, Any, Value], Any]  # gives the new results, or No
 
 
 def repaired(model: Model, on_gpu: bool) -> Model:
-    """An equal model that MIGraphX runs correctly. Its input shapes must be static."""
+    """An equivalent model that MIGraphX runs correctly. Its input shapes must be static."""
     _refuse_wrong_results(model.graph)
     repairs = _REPAIRS if on_gpu else {**_REPAIRS, "LRN": _lrn, "TopK": _top_k}
     if not any(node.op_type in repairs for node in model.graph.node):
@@ -70,7 +70,7 @@ class _RepairingGraph(Graph):
 
 
 def _top_k(g: Graph, attributes: Any, inputs: Any, result: Value) -> list[Value]:
-    """The reference target's threads sort their rows in one shared buffer, so each goes alone."""
+    """The reference target sorts all rows in one shared buffer, so each is sorted alone."""
     axis = attributes.get("axis", -1)
     x = _swapped(g, inputs[0], axis)
     rows, options = g.reshape(x, -1, x.dims[-1]), {**attributes, "axis": 1}
@@ -176,7 +176,7 @@ def _conv_transpose(g: Graph, attributes: Any, inputs: Any, result: Value) -> Va
     x, kernel, bias = inputs[0], inputs[1], inputs[2] if inputs[2:] else None
     options = {k: v for k, v in attributes.items() if k in ("dilations", "group", "strides")}
     count = x.rank - 2
-    if count == 1:  # which it cannot parse
+    if count == 1:  # MIGraphX cannot parse a 1D ConvTranspose
         options = {k: v if k == "group" else [*v, 1] for k, v in options.items()}
         x, kernel = g.unsqueeze(x, [3]), g.unsqueeze(kernel, [3])
     y = g.squeeze(g.op("ConvTranspose", x, kernel, **options), [3] * (count == 1))
@@ -226,8 +226,8 @@ def _lrn(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value:
 
 
 def _resize(g: Graph, attributes: Any, inputs: Any, result: Value) -> Value | None:
-    """MIGraphX has no cubic mode, misreads a transposed input in the linear one, and rounds its
-    way to the wrong nearest sample. So each axis is sampled by itself.
+    """MIGraphX has no cubic mode, misreads a transposed input in linear mode, and picks the
+    wrong sample in nearest mode. So each axis is sampled separately.
     """
     x, scales = inputs[0], inputs[2] if len(inputs) > 2 else None
     mode = attributes.get("mode", b"nearest")

@@ -33,10 +33,10 @@ def amd_provider() -> str:
 
 
 class OrtBackend(Backend):
-    def __init__(self, provider: str, unasked_because: str = "") -> None:
+    def __init__(self, provider: str, fallback_reason: str = "") -> None:
         self._provider = provider
-        self.is_fallback = bool(unasked_because)
-        self.name = f"ONNX Runtime's {provider}" + f" ({unasked_because})" * self.is_fallback
+        self.is_fallback = bool(fallback_reason)
+        self.name = f"ONNX Runtime's {provider}" + f" ({fallback_reason})" * self.is_fallback
         self.on_gpu = provider != CPU
         self.takes_any_shape = provider != MIGRAPHX
         self.precisions = ("FP16", "INT8") if provider == MIGRAPHX else ()

@@ -28,7 +28,7 @@ _NARROW_TO_WIDE = (BOOL, UINT8, INT8, INT32, INT64, *FLOATS)
 
 
 class Graph:
-    """Values point at the nodes that make them, so all that a graph holds is its operator set."""
+    """Each value points to the node that makes it, so a graph stores only its operator set."""
 
     keeps_weights = False  # whether each of the user's weights must stay in the graph, as it is
 
@@ -100,7 +100,7 @@ class Graph:
         return scope
 
     def _may_fold(self, operands: Iterable[Value]) -> bool:
-        """Whether a constant may take the place of an operator on these."""
+        """Whether a constant may replace an operator that has these operands."""
         return True
 
     def _schema(self, op: str) -> Any:

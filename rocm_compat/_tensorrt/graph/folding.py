@@ -177,7 +177,7 @@ def same_pads(
 
 
 def halves(totals: Sequence[int], upper: bool) -> tuple[list[int], list[int]]:
-    """Splits each total in two. What is odd goes after if `upper`, and else before."""
+    """Splits each total in two. An odd element goes after if `upper` is true, or else before."""
     small = [total // 2 for total in totals]
     large = [total - half for total, half in zip(totals, small)]
     return (small, large) if upper else (large, small)

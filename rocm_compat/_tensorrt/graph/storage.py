@@ -28,9 +28,9 @@ class Model:
         weights = {}
         for tensor in proto.graph.initializer:
             if tensor.external_data:
-                place = {entry.key: entry.value for entry in tensor.external_data}
-                content = external[int(place["offset"]) :][: int(place["length"])]
-                weights[tensor.name] = Value(tensor.data_type, tensor.dims).holding(content)
+                entries = {entry.key: entry.value for entry in tensor.external_data}
+                content = external[int(entries["offset"]) :][: int(entries["length"])]
+                weights[tensor.name] = Value(tensor.data_type, tensor.dims).with_weights(content)
             else:
                 weights[tensor.name] = Value.constant(tensor)
         proto.graph.ClearField("initializer")

@@ -55,9 +55,9 @@ class Value:
         else:
             weights = np.asarray(weights)
             value = cls(onnx.helper.np_dtype_to_tensor_dtype(weights.dtype), weights.shape, label)
-        return value.holding(weights)
+        return value.with_weights(weights)
 
-    def holding(self, weights: Any) -> Value:
+    def with_weights(self, weights: Any) -> Value:
         self.weights = weights
         if math.prod(self.dims) <= MAX_FOLDED_SIZE:
             self.data = self.array()

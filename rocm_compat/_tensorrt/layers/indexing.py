@@ -90,7 +90,7 @@ class IGatherLayer(ILayer):
             raise GraphError("the axis must come after the num_elementwise_dims")
         if set(indices.dims[:batch]) == {1}:  # the same indices for every sample
             return g.op("Gather", x, g.squeeze(indices, range(batch)), axis=self.axis)
-        # GatherND takes the axis that follows the batch, so the ones between step aside.
+        # GatherND takes the axis that follows the batch, so the axes between them are moved back.
         between, added = range(batch, self.axis), indices.rank - batch
         order = [*range(batch), self.axis, *between, *range(self.axis + 1, x.rank)]
         x = g.op("Transpose", x, perm=order)

@@ -186,7 +186,7 @@ class IPaddingLayer(ILayer):
 
 
 def pad(g: Graph, x: Value, pre: list[int], post: list[int]) -> Value:
-    """Adds zeros round the last axes. A negative size crops."""
+    """Adds zeros around the last axes. A negative size crops."""
     if min(pre + post) < 0:
         starts = [max(0, -size) for size in pre]
         ends = [size if size < 0 else 2**31 - 1 for size in post]
