@@ -34,11 +34,9 @@ def survey(project: Project) -> Survey:
     setters = []
     for path in project.glob("*.py"):
         data = project.read(path, keep=False) or b""
-        if is_generated(data):
-            continue
-        if visibility_settings(data):
+        if b"_VISIBLE_DEVICES" in data and visibility_settings(data) and not is_generated(data):
             setters.append(path)
-        if _DEFINES_A_MOVE.search(data):
+        if _DEFINES_A_MOVE.search(data) and not is_generated(data):
             for method, name in classes_with_moves(data):
                 own[method].add(name)
     return Survey(frozenset(own["cuda"]), frozenset(own["to"]), tuple(setters))

@@ -31,13 +31,13 @@ class Branches:
         self._macros = macros_under_hip(source, is_own_port)
         solver = GuardSolver(source, self._macros, self.is_live)
         self._skipped: dict[object, Nest[Branch]] = {}
-        self._dead = bytearray(len(source.code) + 1)
+        self._dead = bytearray()  # it reaches only as far as the last byte that is skipped
         conditional = [group for group in groups(source.cpp) if not self._is_include_guard(group)]
         decisions, uncertain = [], []
         self.capabilities = set(CAPABILITIES)
         """The values of `__CUDA_ARCH__` with which nvcc takes the branches that HIP takes."""
         for start, end in _generated_spans(source, conditional):
-            self._dead[start:end] = b"\1" * (end - start)
+            self._skip(start, end)
         # Inner and earlier groups first, as they may hide obstacles from the later ones.
         for group in sorted(conditional, key=lambda group: (group.end, -group.start)):
             decision, macro_sets = solver.decide(group)
@@ -47,21 +47,25 @@ class Branches:
             states = zip(*(group.taken(macros) for macros in macro_sets), strict=True)
             for branch, taken in zip(group.branches, states, strict=True):
                 if all(state is False for state in taken):
-                    self._dead[branch.start : branch.end] = b"\1" * (branch.end - branch.start)
+                    self._skip(branch.start, branch.end)
                 elif not all(taken):
                     uncertain.append(branch)
         self._uncertain, self._conditional = Nest(uncertain), Nest(conditional)
         self._by_hand = Nest(filter(_is_written_by_hand, conditional))
         self.decisions = [d for d in decisions if self.is_live(d.branch.directive.start)]
 
+    def _skip(self, start: int, end: int) -> None:
+        self._dead += bytes(max(end - len(self._dead), 0))
+        self._dead[start:end] = b"\1" * (end - start)
+
     def is_live(self, offset: int) -> bool:
         """Whether the HIP build may compile this location, once the port is applied."""
-        return not self._dead[offset]
+        return offset >= len(self._dead) or not self._dead[offset]
 
     def reach(self, offset: int) -> int:
         """The offset up to which any code that HIP compiles comes after this one in every build."""
         branch = next(self._uncertain.around(offset), None)
-        return branch.end if branch else len(self._dead)
+        return branch.end if branch else len(self._source.code) + 1
 
     def is_read_before(self, earlier: int, later: int) -> bool:
         """Whether a HIP build that reads the later location has read the earlier one."""

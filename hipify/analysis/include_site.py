@@ -62,9 +62,9 @@ class IncludeSite:
 
     def inserted(self, lines: str) -> Edit:
         """These lines at `insertion`, set apart from code that follows."""
-        cpp, place = self._source.cpp, self.insertion or 0
-        is_open_line = place > cpp.start and cpp.text[place - 1] not in "\r\n"
-        touches_code = re.match(r"[ \t]*[^#\s]", cpp.text[place : place + 200])
+        code, place = self._source.code, self.insertion or 0
+        is_open_line = place > self._source.start and code[place - 1] not in b"\r\n"
+        touches_code = re.match(rb"[ \t]*[^#\s]", code[place : place + 200])
         return self._source.insert(place, "\n" * is_open_line + lines + "\n" * bool(touches_code))
 
     @cached_property
@@ -106,9 +106,9 @@ class IncludeSite:
         if ends:
             return ends[-1]
         start = cpp.line_start(cpp.after(0).start)
-        comments = cpp.text[cpp.start : start]
+        comments = self._source.code[cpp.start : start]
         # A comment that touches the first declaration belongs to it.
-        gaps = [gap.end() for gap in re.finditer(r"\n[ \t]*\r?\n", comments)]
+        gaps = [gap.end() for gap in re.finditer(rb"\n[ \t]*\r?\n", comments)]
         gaps = [at for gap in gaps if cpp.line_start(at := cpp.start + gap) == at]
         return gaps[-1] if gaps and not cpp.directive_at(start) else start
 

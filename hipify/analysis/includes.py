@@ -98,9 +98,9 @@ class IncludeGraph:
         """The file, and all the files that include it, directly or not."""
         return reach([path], self.includers)
 
-    def headers_reached(self, path: str) -> set[str]:
-        """The header names in the includes of a file's closure."""
-        return {name for file in self.closure(path) for name, _ in self.written(file)}
+    def headers_reached(self, *paths: str) -> set[str]:
+        """The header names in the includes of these files and of all that they include."""
+        return {name for file in reach(paths, self.included) for name, _ in self.written(file)}
 
     def reaches_header(self, path: str, *starts: str) -> bool:
         """Whether an include in a file's closure names a header that starts with one of these."""

@@ -122,9 +122,9 @@ class CudaSource(ProjectFile):
         """The same with `#if`, in the file itself whatever its layout."""
         condition = self.layout.condition
         opening = f"#if {condition}\n{lines}#else\n" if lines else f"#if {negated(condition)}\n"
-        is_ended = self.cpp.text[end - 1] in "\r\n"
+        is_ended = self.code[end - 1] in b"\r\n"
         closing = "#endif\n" if is_ended else "\n#endif"
-        if indent := re.match(r"[ \t]+(?=#)", self.cpp.text[start:end]):
+        if indent := re.match(r"[ \t]+(?=#)", self.text((start, end))):
             opening, closing = (textwrap.indent(text, indent[0]) for text in (opening, closing))
         return [self.insert(start, opening), self.insert(end, closing)]
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from rocm_migrate.api import Project, is_generated
-from rocm_migrate.hipify.analysis.includes import IncludeGraph
+from rocm_migrate.hipify.analysis.includes import IncludeGraph, reach
 from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
 
 _TESTS_USE_ROCM = re.compile(rb"(?m)^[ \t]*#[ \t]*(?:el)?if.*\bUSE_ROCM\b")
@@ -19,7 +19,7 @@ def are_an_extensions(project: Project, sources: Iterable[str]) -> bool:
 def have_rocm_branches(project: Project, sources: Iterable[str]) -> bool:
     """Whether they or their headers test USE_ROCM, which the port takes as defined."""
     graph = project.fact(IncludeGraph)
-    return any(project.fact(_tests_use_rocm, file) for s in sources for file in graph.closure(s))
+    return any(project.fact(_tests_use_rocm, file) for file in reach(sources, graph.included))
 
 
 def _tests_use_rocm(project: Project, path: str) -> bool:

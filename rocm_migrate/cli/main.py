@@ -1,5 +1,7 @@
 """The entry point. A sub-command's module is imported only when it runs."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -98,4 +100,5 @@ def main() -> None:
             setattr(sys, name, open(os.devnull, "w"))  # noqa: SIM115
         elif isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every console has every character
+    atexit.register(gc.freeze)  # the system frees the memory much faster than the collector
     cli(prog_name="rocm-migrate", windows_expand_args=False)

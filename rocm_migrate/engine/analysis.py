@@ -6,7 +6,6 @@ import gc
 import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,10 +16,10 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.registry import selected_rules
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.settings import job_count
+from rocm_migrate.system.memory import collect_new_objects, manual_collection
 
 _FILES_PER_WORKER = 500  # below this, starting a process costs more than it saves
 _FILES_PER_TASK = 64
-_OBJECTS_PER_COLLECTION = 20_000
 _worker: list[Inspector] = []
 
 
@@ -65,24 +64,7 @@ def verdict_of(findings: Sequence[Finding]) -> str:
     return "ready-after-apply" if needs_patch else "ready"
 
 
-@contextmanager
-def _collecting_by_file() -> Iterator[None]:
-    """The garbage collector would walk every syntax tree and every kept fact many times.
-
-    Instead, `_inspect` collects once after each file, and only among that file's new objects.
-    """
-    was_enabled = gc.isenabled()
-    gc.disable()
-    gc.freeze()
-    try:
-        yield
-    finally:
-        gc.unfreeze()
-        if was_enabled:
-            gc.enable()
-
-
-@_collecting_by_file()
+@manual_collection()
 def analyse(project: Project, on_file: Callable[[], object] = lambda: None) -> Analysis:
     findings: list[Finding] = []
     skipped = list(project.skipped)
@@ -134,9 +116,7 @@ def _inspector(project: Project) -> Inspector:
 
 def _inspect(inspector: Inspector, path: str) -> FileResult:
     result = inspector.inspect(path)
-    if gc.get_count()[0] > _OBJECTS_PER_COLLECTION:
-        gc.collect(0)
-        gc.freeze()
+    collect_new_objects()
     return result
 
 

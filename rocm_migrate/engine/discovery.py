@@ -175,7 +175,9 @@ class _Listing:
         if name in _NEVER_SOURCE or not self.is_open(parent(folder)):
             return False
         full = os.path.join(self.root, folder)
-        markers = (why for mark, why in _FOLDER_MARKERS.items() if os.path.exists(f"{full}/{mark}"))
+        markers = (
+            why for mark, why in _FOLDER_MARKERS.items() if os.access(f"{full}/{mark}", os.F_OK)
+        )
         reason = _FOLDER_NAMES.get(name) or next(markers, None)
         if reason == _BUILD_OUTPUT and os.path.exists(f"{full}/CMakeLists.txt"):
             reason = None  # CMake was run in the source folder
@@ -189,7 +191,7 @@ class _Listing:
 
     def _is_file(self, path: str) -> bool:
         try:
-            mode = os.lstat(os.path.join(self.root, path)).st_mode
+            mode = os.lstat(f"{self.root}/{path}").st_mode
         except FileNotFoundError:
             self._missing.add(path)  # deleted, or outside a sparse checkout
             return False

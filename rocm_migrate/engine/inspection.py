@@ -86,6 +86,8 @@ class Inspector:
             with blaming(rule):
                 for finding in unsilenced(rule.check(source), rule, source):
                     findings.append(_completed(finding, rule, model))
+        if not model.is_shared:
+            source.forget()
         return findings
 
     def _suffix_by_shebang(self, path: str) -> str:

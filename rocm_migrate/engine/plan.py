@@ -23,6 +23,7 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
+from rocm_migrate.system.memory import manual_collection
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ def fixable(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
     ]
 
 
+@manual_collection()
 def build_plan(project: Project, accepted: Sequence[Finding]) -> Plan:
     """Plan the fixes of exactly these findings, with the imports and files that they need."""
     withdrawn: list[Skipped] = []

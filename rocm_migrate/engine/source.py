@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from array import array
 from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, ClassVar, Protocol
@@ -76,6 +78,13 @@ class Source(Memo):
     def check_rewrite(cls, before: bytes, after: bytes) -> None:
         """Raise UnreadableSource if the planned edits have broken the file's syntax."""
 
+    def forget(self) -> None:
+        """Drop all that was computed from the bytes. That frees a syntax tree at once."""
+        self._facts.clear()
+        for name in list(vars(self)):
+            if isinstance(getattr(type(self), name, None), cached_property):
+                delattr(self, name)
+
     @property
     def name(self) -> str:
         return self.path.rpartition("/")[2]
@@ -94,8 +103,8 @@ class Source(Memo):
         return utf16_encoding(self.data) or "utf-8"
 
     @cached_property
-    def _line_starts(self) -> list[int]:
-        return line_starts(self.code)
+    def _line_starts(self) -> Sequence[int]:
+        return array("q", line_starts(self.code))
 
     def line_at(self, offset: int) -> int:
         return bisect_right(self._line_starts, offset)

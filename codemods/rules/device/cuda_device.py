@@ -42,6 +42,7 @@ _WHAT = "A hardcoded CUDA device"
     ast.Call,
     trigger="cuda",
     narrow=r"""(?<![=!]= )(?<!autocast\()(?<!_type=)["']cuda[:"'](?! in )""",
+    docstrings=False,
 )
 def cuda_device(node: ast.expr, source: PythonSource) -> Iterator[Finding]:
     text = _constructed(node, source)

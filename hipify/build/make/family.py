@@ -213,12 +213,15 @@ class Family:
 
     @cached_property
     def _needs_cpp17(self) -> bool:
-        return any(map(flags.needs_cpp17, self.source_headers.values()))
+        return flags.needs_cpp17(self.headers)
 
     @cached_property
-    def source_headers(self) -> dict[str, set[str]]:
-        """The header names that each source file of this build reaches."""
-        graph = self.project.fact(IncludeGraph)
+    def headers(self) -> set[str]:
+        """The header names that the sources of this build reach."""
+        return self.project.fact(IncludeGraph).headers_reached(*self.sources)
+
+    @cached_property
+    def sources(self) -> list[str]:
         folders = {posixpath.dirname(entry) for entry in self._orders}
         text = " ".join(statement.body.text for statement in self.statements)
         named = set(re.findall(r"([\w+-]+)\.(?:o|cu|c|cc|cpp|cxx)\b", text))
@@ -227,22 +230,20 @@ class Family:
         if ".." in text:
             by_stem = self.project.fact(_sources_by_stem)
             found.update(path for stem in named for path in by_stem.get(stem, ()))
-        return {p: graph.headers_reached(p) for p in sorted(found) if is_translation_unit(p)}
+        return sorted(filter(is_translation_unit, found))
 
     @cached_property
     def builds_an_extension(self) -> bool:
-        return are_an_extensions(self.project, self.source_headers)
+        return are_an_extensions(self.project, self.sources)
 
     @cached_property
     def has_rocm_branches(self) -> bool:
-        return have_rocm_branches(self.project, self.source_headers)
+        return have_rocm_branches(self.project, self.sources)
 
     @cached_property
     def host_code_uses_cuda(self) -> bool:
-        return any(
-            not path.lower().endswith(".cu") and any(map(headers.equivalent, reached))
-            for path, reached in self.source_headers.items()
-        )
+        host = (path for path in self.sources if not path.lower().endswith(".cu"))
+        return any(map(headers.equivalent, self.project.fact(IncludeGraph).headers_reached(*host)))
 
     @cached_property
     def uses_rdc(self) -> bool:

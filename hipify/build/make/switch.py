@@ -43,7 +43,7 @@ def switch_needs(family: Family, text: str = "", lines: Iterable[str] = ()) -> l
         wanted += ["HIP_CPPFLAGS += -DUSE_ROCM"] * (HOST_FLAGS in text)
     if family.uses_rdc:
         wanted.append(f"{SWITCH_MARK} += -fgpu-rdc")
-    if any(map(link_names.needs_roctx, family.source_headers.values())):
+    if link_names.needs_roctx(family.headers):
         wanted.append(f"{SWITCH_MARK} += -lroctx64 -Wno-unused-command-line-argument")
     return [*(Switch(home, (*wanted, *lines)) for home in family.homes), _HOW_TO_BUILD]
 

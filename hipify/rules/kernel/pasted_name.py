@@ -13,7 +13,7 @@ irregular names such as `cudaMallocHost` too.
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix
+from rocm_migrate.api import Finding, Fix, Project
 from rocm_migrate.hipify.api import Alias, CudaSource, Layout, kernel_rule
 from rocm_migrate.hipify.catalog.names import API_NAME, table
 from rocm_migrate.languages.cpp.tokens import Macro
@@ -26,7 +26,7 @@ Pattern = list[str | int]
 def pasted_name(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda or not source.includes_any(_pastes):
         return
-    patterns = _patterns(source)
+    patterns = source.project.fact(_patterns, *source.included_where(_has_macros))
     seen: set[str] = set()
     for call in source.calls(*patterns):
         words = [re.split(r"\W", argument.text)[0] for argument in call.arguments]
@@ -60,15 +60,10 @@ def _hidden(name: str) -> str:
     return f"{name[:2]}\\\n{name[2:]}"
 
 
-def _patterns(source: CudaSource) -> dict[str, list[Pattern]]:
-    macros = [
-        (file, m)
-        for file in source.included_where(_has_macros)
-        for m in file.cpp.macros
-        if m.parameters
-    ]
+def _patterns(_: Project, *files: CudaSource) -> dict[str, list[Pattern]]:
+    macros = [(file, macro) for file in files for macro in file.cpp.macros if macro.parameters]
     patterns: dict[str, list[Pattern]] = {}
-    for _, macro in macros:
+    for macro in (macro for _file, macro in macros if "##" in macro.body.text):
         for chain in re.findall(r"\w+(?:\s*##\s*\w+)+", macro.body.text):
             pattern = [_part(macro, word.strip()) for word in chain.split("##")]
             patterns.setdefault(macro.name, []).append(pattern)

@@ -30,7 +30,7 @@ _SPELLINGS = {"unsigned": "uint", "unsigned int": "uint"}
 @kernel_rule(trigger="operator")
 def vector_operator(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
-    if not any(map(_VECTOR.fullmatch, cpp.names)) or not source.may_use_cuda:
+    if not source.may_use_cuda or not any(map(_VECTOR.fullmatch, cpp.names)):
         return
     runs: list[list[Function]] = []
     harmless = set()

@@ -64,14 +64,14 @@ def groups(code: Code) -> list[Group]:
     unclosed: list[Group] = []
     for directive in code.directives:
         if directive.keyword in ("if", "ifdef", "ifndef"):
-            found.append(Group([Branch(directive, len(code.text))], len(code.text)))
+            found.append(Group([Branch(directive, len(code.masked))], len(code.masked)))
             unclosed.append(found[-1])
         elif unclosed and directive.keyword in ("elif", "elifdef", "elifndef", "else", "endif"):
             unclosed[-1].branches[-1].end = directive.start
             if directive.keyword == "endif":
                 unclosed.pop().end = directive.end
             else:
-                unclosed[-1].branches.append(Branch(directive, len(code.text)))
+                unclosed[-1].branches.append(Branch(directive, len(code.masked)))
     return found
 
 

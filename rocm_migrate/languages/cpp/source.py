@@ -134,5 +134,5 @@ def _names_after(source: CppSource, types: tuple[str, ...]) -> frozenset[str]:
 
 def _imbalance(code: Code) -> tuple[int, ...]:
     count = code.masked.count
-    unclosed = sum(group.branches[-1].end == len(code.text) for group in groups(code))
+    unclosed = sum(group.branches[-1].end == len(code.masked) for group in groups(code))
     return count("(") - count(")"), count("{") - count("}"), unclosed

@@ -20,7 +20,7 @@ _NOT_CODE = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
-_HEADER_NAME = re.compile(r'<([^>\r\n]+)>|"([^"\r\n]+)"')
+_HEADER_NAME = re.compile(rb'<([^>\r\n]+)>|"([^"\r\n]+)"')
 _MACRO = re.compile(r"(\w+)(?:\(([^)]*)\))?", re.ASCII)
 _BRACKET_OR_COMMA = re.compile(r"[][(){},<]")
 _TEMPLATE_ARGUMENTS = re.compile(
@@ -81,14 +81,18 @@ class Code:
     """A file read as Latin-1, so that offsets are byte offsets whatever its encoding."""
 
     def __init__(self, data: bytes) -> None:
-        self.text = data.decode("latin-1")
+        self._data = data
         self.start = text_start(data)
         self._searches = 0
 
     @cached_property
+    def text(self) -> str:
+        return self._data.decode("latin-1")
+
+    @cached_property
     def masked(self) -> str:
         """The text with comments, line splices and the insides of literals turned to spaces."""
-        text = self.text[self.start :]
+        text = self._data[self.start :].decode("latin-1")
         if "\r" in text:
             text = re.sub(r"\r(?!\n)", "\n", text)
         return " " * self.start + _NOT_CODE.sub(_blank, text)
@@ -101,7 +105,7 @@ class Code:
 
     @cached_property
     def pastes_tokens(self) -> bool:
-        return "##" in self.text
+        return b"##" in self._data
 
     def token(self, start: int, end: int) -> Token:
         """The code between two offsets, without the space and comments at its ends."""
@@ -231,12 +235,15 @@ class Code:
     @cached_property
     def includes(self) -> list[Include]:
         return [
-            Include(Token(name[name.lastindex], *name.span(name.lastindex)), bool(name[2]), line)
+            Include(self._unmasked(*name.span(name.lastindex)), bool(name[2]), line)
             for line in self.directives
             if line.keyword == "include"
-            and (name := _HEADER_NAME.match(self.text, line.argument.start))
+            and (name := _HEADER_NAME.match(self._data, line.argument.start))
             and name.lastindex
         ]
+
+    def _unmasked(self, start: int, end: int) -> Token:
+        return Token(self._data[start:end].decode("latin-1"), start, end)
 
     @cached_property
     def macros(self) -> list[Macro]:

@@ -7,7 +7,7 @@ token model finds each function, and only the functions that a rule asks about a
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from rocm_migrate.languages.cpp.functions import Function
@@ -22,6 +22,10 @@ _DECLARATIONS = frozenset(
 _SCOPES = frozenset(
     "compound_statement for_statement for_range_loop if_statement while_statement switch_statement "
     "function_definition lambda_expression translation_unit".split()
+)
+_FLAT = frozenset(
+    "expression_statement return_statement binary_expression call_expression "
+    "assignment_expression subscript_expression".split()
 )
 _DIRECTIVE = re.compile(r"(?m)^[ \t]*#[^\n]*")
 _HEAD = "void f"
@@ -52,28 +56,24 @@ class Tree:
     def __init__(self, code: Code, functions: Sequence[Function]) -> None:
         self._code = code
         self._functions = functions
-        self._trees: dict[int, tuple[Node, int]] = {}
         self._locals: dict[int, dict[str, list[Declaration]]] = {}
 
     def locals(self, function: Function) -> dict[str, list[Declaration]]:
         """A function's parameters and variables, by name and in the order of the file."""
         if function.end not in self._locals:
-            self._locals[function.end] = self._read(*self._parsed(function))
+            self._locals[function.end] = self._read(*_last_parsed(self, function))
         return self._locals[function.end]
 
-    def _parsed(self, function: Function) -> tuple[Node, int]:
+    def parsed(self, function: Function) -> tuple[Node, int]:
         """Its tree, and what to add to the offsets in that."""
-        if function.end not in self._trees:
-            masked, call = self._code.masked, self._code.call(function.name)
-            brace = self._code.after(function.head.end).start
-            brace = max(masked.find("{", brace, function.end), brace)
-            opening = masked.find("(", function.name.end) if call else brace
-            parameters = masked[opening : call.close + 1].ljust(brace - opening) if call else ""
-            # Macros in front of the name would hide the parameters, so a plain head stands in.
-            head = _HEAD if call else f"{_HEAD}()"
-            text = head + parameters + masked[brace : function.end]
-            self._trees[function.end] = _parse(text), opening - len(head)
-        return self._trees[function.end]
+        masked, call = self._code.masked, self._code.call(function.name)
+        brace = self._code.after(function.head.end).start
+        brace = max(masked.find("{", brace, function.end), brace)
+        opening = masked.find("(", function.name.end) if call else brace
+        parameters = masked[opening : call.close + 1].ljust(brace - opening) if call else ""
+        # Macros in front of the name would hide the parameters, so a plain head is used instead.
+        head = _HEAD if call else f"{_HEAD}()"
+        return _parse(head + parameters + masked[brace : function.end]), opening - len(head)
 
     @cached_property
     def globals(self) -> dict[str, list[Declaration]]:
@@ -89,7 +89,7 @@ class Tree:
 
     def conditions_around(self, function: Function, offset: int) -> list[Token]:
         """The tests of the `if` statements in whose first branch a place lies."""
-        root, shift = self._parsed(function)
+        root, shift = _last_parsed(self, function)
         node, found = root.descendant_for_byte_range(offset - shift, offset - shift), []
         while node.parent:
             if node.parent.type == "if_statement" and node == node.parent.child_by_field_name(
@@ -161,6 +161,11 @@ class Tree:
         return self._code.token(node.start_byte + shift, node.end_byte + shift)
 
 
+@lru_cache(maxsize=1)  # trees are large, and a rule asks about one function after another
+def _last_parsed(tree: Tree, function: Function) -> tuple[Node, int]:
+    return tree.parsed(function)
+
+
 def _operand(node: Node) -> Node | None:
     if node.type == "call_expression":
         is_cast = (
@@ -189,9 +194,14 @@ def _parse(text: str) -> Node:
 
 def _declarations_under(root: Node) -> Iterator[Node]:
     """A walk, as compiling a query for this grammar costs more than most files do."""
-    waiting = [root]
-    while waiting:
-        node = waiting.pop()
-        if node.type in _DECLARATIONS:
+    cursor = root.walk()
+    while True:
+        node = cursor.node
+        if (kind := node.type) in _DECLARATIONS:
             yield node
-        waiting += node.named_children
+        # An expression can declare something only in a lambda, which has a block.
+        is_flat = kind in _FLAT and b"{" not in node.text
+        if is_flat or not cursor.goto_first_child():
+            while not cursor.goto_next_sibling():
+                if not cursor.goto_parent():
+                    return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -12,6 +13,7 @@ from rocm_migrate.engine.findings import Category, Finding, Fix
 from rocm_migrate.engine.rules import Trigger
 from rocm_migrate.engine.source import MEGABYTE, Place, Source
 from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.languages.python.docstrings import docstring_spans, is_after_docstring_start
 from rocm_migrate.languages.python.flow import Flow
 from rocm_migrate.languages.python.guards import Guards
 from rocm_migrate.languages.python.names import Names, imported_by, word_pattern
@@ -90,11 +92,15 @@ class PythonCode(Source):
         """Whether an ImportError here is caught, so that the program goes on without the module."""
         return self.guards.is_caught(node, "ImportError", "ModuleNotFoundError")
 
-    def nodes(self, kinds: Any, trigger: Trigger) -> Iterator[Any]:
+    def nodes(self, kinds: Any, trigger: Trigger, *, docstrings: bool = True) -> Iterator[Any]:
         """The nodes in each statement that holds the trigger, or a name that such a one imports."""
-        lines = [self.line_at(offset) for offset in trigger.hits(self.code)]
-        if trigger.words and not lines:
+        hits = list(trigger.hits(self.code))
+        if trigger.words and not hits:
             return  # with no need to parse the file
+        is_wanted = docstrings and any(issubclass(k, kinds) for k in (ast.Expr, ast.Constant))
+        if hits and not is_wanted and "_parsed" not in vars(self) and self._in_docstrings(hits):
+            return
+        lines = [self.line_at(offset) for offset in hits]
         statements = self.syntax.statements
         if trigger.words:
             touched = self.syntax.statements_on(lines)
@@ -145,6 +151,17 @@ class PythonCode(Source):
                 return "this f-string prints its own source; move the value into a variable"
         return None
 
+    def _in_docstrings(self, offsets: list[int]) -> bool:
+        """Many files mention CUDA only in the examples of their documentation."""
+        if not all(is_after_docstring_start(self.code, offset) for offset in offsets[:4]):
+            return False
+        spans = self.fact(_docstrings)
+        for offset in offsets:
+            index = bisect_right(spans, (offset, offset)) - 1
+            if index < 0 or spans[index][1] <= offset:
+                return False
+        return True
+
     def _lines_with(self, name: str) -> list[int]:
         if not name.isascii():
             return list(range(1, self.line_at(len(self.code)) + 1))
@@ -169,3 +186,7 @@ class PythonCode(Source):
                 message, fix = f"{message.rstrip('.')}. There is no fix, as {reason}.", None
                 category = category if category is Category.WORKS else Category.MANUAL
         return super()._finding(category, where, message, fix)
+
+
+def _docstrings(source: PythonCode) -> list[Span]:
+    return docstring_spans(source.code)
