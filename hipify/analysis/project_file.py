@@ -121,7 +121,7 @@ class ProjectFile(CppSource):
     def has_device_code(self) -> bool:
         """Whether nvcc, rather than the host compiler, is what reads this file."""
         marks = ("__device__", "__global__", "__CUDA_ARCH__", "__CUDACC__", "threadIdx")
-        if has_cuda_suffix(self.path) or not self.cpp.names.isdisjoint(marks):
+        if has_cuda_suffix(self.path) or self.cpp.mentions(*marks):
             return True
         users = self.graph.includers(self.path)
         others = (self.graph.upward.has_any(user, "host", _lacks_cuda_suffix) for user in users)
@@ -134,15 +134,15 @@ class ProjectFile(CppSource):
 
 
 def mentions(source: ProjectFile, *names: str) -> bool:
-    return not source.cpp.names.isdisjoint(names)
+    return source.cpp.mentions(*names)
 
 
 def declares(source: ProjectFile, name: str) -> bool:
-    return name in source.cpp.names and bool(source.fact(declarations_of, name))
+    return source.cpp.mentions(name) and bool(source.fact(declarations_of, name))
 
 
 def _opens_namespace(source: ProjectFile, name: str) -> bool:
-    return name in source.cpp.names and any(source.cpp.search(rf"\bnamespace\s+{name}\s*\{{"))
+    return source.cpp.mentions(name) and any(source.cpp.search(rf"\bnamespace\s+{name}\s*\{{"))
 
 
 def _mentions_cuda(source: ProjectFile) -> bool:

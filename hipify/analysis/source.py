@@ -134,7 +134,7 @@ def _is_cu(source: CudaSource) -> bool:
 
 
 def _has_macro(source: CudaSource, name: str) -> bool:
-    return name in source.cpp.names and name in source._live_macros
+    return source.cpp.mentions(name) and name in source._live_macros
 
 
 def _holds(source: CudaSource, types: tuple[str, ...]) -> bool:

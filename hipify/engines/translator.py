@@ -65,7 +65,9 @@ def _api_names(project: Project) -> set[str]:
 
 def api_like_words(project: Project, path: str) -> set[str]:
     """The words in a file, comments included, that start as the names of NVIDIA's APIs do."""
-    return set(map(bytes.decode, set(_API_LIKE.findall(_code(project, path)))))
+    code = _code(project, path)
+    words = _API_LIKE.findall(code) if has_cuda_suffix(path) or CUDA_WORD.found_in(code) else ()
+    return set(map(bytes.decode, set(words)))
 
 
 def _is_hip_name(name: str) -> bool:

@@ -16,7 +16,7 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.registry import selected_rules
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.settings import job_count
-from rocm_migrate.system.memory import collect_new_objects, manual_collection
+from rocm_migrate.system.memory import collector_paused
 
 _FILES_PER_WORKER = 500  # below this, starting a process costs more than it saves
 _FILES_PER_TASK = 64
@@ -64,7 +64,7 @@ def verdict_of(findings: Sequence[Finding]) -> str:
     return "ready-after-apply" if needs_patch else "ready"
 
 
-@manual_collection()
+@collector_paused()
 def analyse(project: Project, on_file: Callable[[], object] = lambda: None) -> Analysis:
     findings: list[Finding] = []
     skipped = list(project.skipped)
@@ -85,7 +85,7 @@ def _results(project: Project) -> Iterator[FileResult]:
     prepared = project.with_facts(_facts_to_prepare(project))
     jobs = min(job_count(project.settings), len(project.targets) // _FILES_PER_WORKER, 60)
     if jobs < 2:
-        yield from (_inspect(inspector, path) for path in project.targets)
+        yield from map(inspector.inspect, project.targets)
         return
 
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
@@ -114,12 +114,6 @@ def _inspector(project: Project) -> Inspector:
     return Inspector(project, selected_rules(project))
 
 
-def _inspect(inspector: Inspector, path: str) -> FileResult:
-    result = inspector.inspect(path)
-    collect_new_objects()
-    return result
-
-
 def _start_worker(project: Project) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     gc.disable()
@@ -127,4 +121,4 @@ def _start_worker(project: Project) -> None:
 
 
 def _inspect_in_worker(path: str) -> FileResult:
-    return _inspect(_worker[0], path)
+    return _worker[0].inspect(path)

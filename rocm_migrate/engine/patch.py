@@ -3,6 +3,7 @@
 import difflib
 import io
 import os
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
@@ -13,6 +14,7 @@ from rocm_migrate.engine.plan import FileChange
 
 CONTEXT = 3
 _MOST_LINES_COMPARED = 3000  # difflib can be quadratic
+_PLAIN_NAME = re.compile(rb"[\w./+-]+")
 _ESCAPES = {9: b"\\t", 10: b"\\n", 13: b"\\r", 34: b'\\"', 92: b"\\\\"}
 
 
@@ -31,7 +33,11 @@ class PatchStatistics(NamedTuple):
 
 
 def render_patch(changes: Iterable[FileChange]) -> bytes:
-    return b"".join(piece for change in changes for piece in _file_patch(change))
+    return b"".join(change.fact(_rendered) for change in changes)
+
+
+def _rendered(change: FileChange) -> bytes:
+    return b"".join(_file_patch(change))
 
 
 def statistics(patch: bytes) -> PatchStatistics:
@@ -61,6 +67,8 @@ def _lines(data: bytes) -> list[bytes]:
 
 def _quoted(prefix: str, path: str) -> bytes:
     name = os.fsencode(prefix + path)
+    if _PLAIN_NAME.fullmatch(name):
+        return name
     raw = range(32, 256) if path.isprintable() else range(32, 127)
     escaped = b"".join(
         _ESCAPES.get(byte) or (bytes([byte]) if byte in raw else b"\\%03o" % byte) for byte in name

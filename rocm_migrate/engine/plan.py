@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from rocm_migrate.engine.edits import Edit, EditSet, apply_edits
 from rocm_migrate.engine.findings import (
@@ -18,22 +19,24 @@ from rocm_migrate.engine.findings import (
     Skipped,
 )
 from rocm_migrate.engine.generated import is_edited
+from rocm_migrate.engine.memo import Memo
 from rocm_migrate.engine.paths import folders_above, is_within
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
-from rocm_migrate.system.memory import manual_collection
+from rocm_migrate.system.memory import collector_paused
 
 
 @dataclass(frozen=True)
-class FileChange:
+class FileChange(Memo):
     path: str
     before: bytes | None  # None for a new file
     after: bytes
     edits: Sequence[Edit] = ()  # sorted; they tell the diff where to look
     generated_for: Concern | None = None  # None for an edit to the user's own file
     translated_from: str | None = None  # the source of a generated file that is a translation
+    _facts: dict[Hashable, Any] = field(default_factory=dict, init=False, compare=False, repr=False)
 
     @property
     def is_generated_code(self) -> bool:
@@ -117,7 +120,7 @@ def fixable(findings: Iterable[Finding], settings: Settings) -> list[Finding]:
     ]
 
 
-@manual_collection()
+@collector_paused()
 def build_plan(project: Project, accepted: Sequence[Finding]) -> Plan:
     """Plan the fixes of exactly these findings, with the imports and files that they need."""
     withdrawn: list[Skipped] = []

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.rules import Rule
 from rocm_migrate.engine.source import Source
-from rocm_migrate.system.search import Patterns
+from rocm_migrate.system.search import WordSearch
 
 _BY_SUFFIX = re.compile(r"\*\.[\w+]+")
 
@@ -20,18 +20,16 @@ class RuleSet:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
         self._untriggered = [index for index, rule in enumerate(rules) if not rule.trigger.words]
-        users: dict[bytes, list[int]] = defaultdict(list)
+        self._users: dict[bytes, list[int]] = defaultdict(list)
         for index, rule in enumerate(rules):
             for word in rule.trigger.words:
-                users[word].append(index)
-        self._users = list(users.items())
-        self._words = Patterns.of_words(users)
+                self._users[word].append(index)
+        self._search = WordSearch(self._users)
 
     def triggered_by(self, code: bytes) -> list[Rule]:
         present: dict[int, list[bytes]] = {index: [] for index in self._untriggered}
-        for found in self._words.found_in(code):
-            word, indexes = self._users[found]
-            for index in indexes:
+        for word in self._search.found_in(code):
+            for index in self._users[word]:
                 present.setdefault(index, []).append(word)
         return [
             rule

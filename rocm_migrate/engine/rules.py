@@ -13,14 +13,13 @@ from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import MigrateError, UnreadableSource
-from rocm_migrate.system.search import Patterns
+from rocm_migrate.system.search import WordSearch
 
 Model = TypeVar("Model", bound=Source)
 Words = str | Sequence[str]
 
 EXAMPLE = re.compile(r"^```diff\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 EXAMPLE_LEGEND = "In an example, `!` marks a line that is reported, and `-` and `+` show the fix."
-_FEW_WORDS = 4  # up to here, a search for each word is quicker than one for all
 _CONCERN_OF_GROUP = {
     "tensorrt": Concern.TENSORRT,
     "kernel": Concern.KERNELS,
@@ -49,17 +48,13 @@ class Trigger:
         return re.compile(self.narrow.encode()) if self.narrow else None
 
     @cached_property
-    def _words(self) -> Patterns:
-        return Patterns.of_words(self.words)
+    def _search(self) -> WordSearch:
+        return WordSearch(self.words)
 
     def hits(self, code: bytes, words: Iterable[bytes] | None = None) -> Iterator[int]:
         """The offset of each word's first match in a line. `words` limits the words searched."""
         ending = b"\n" if b"\n" in code else b"\r"
-        if words is None:
-            words = self.words
-            if len(words) > _FEW_WORDS:
-                words = [self.words[index] for index in sorted(self._words.found_in(code))]
-        for word in words:
+        for word in self._search.found_in(code) if words is None else words:
             at = code.find(word)
             while at >= 0:
                 end = code.find(ending, at)

@@ -20,6 +20,9 @@ _OPERATOR = re.compile(r"&&|\|\|?|[;\n]")
 _PLAIN = re.compile(r"""[^\s;|&\\$"'`]*""")
 _GAPS = (" ", "\t", "\\\n", "\\\r\n")
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
+_CONDITIONAL = re.compile(r"\s*(else|endif|ifn?eq|ifn?def)(?:$|[\s(])(?!\s*[:+?]?=)")
+_DEFINE = re.compile(rf"\s*{_MODIFIERS}define\s+([^\s:+?=]+)")
+_INCLUDE = re.compile(r"\s*[-s]?include\s+(?![:+?]?=)")
 _DIRECTIVE_OR_REFERENCE = r"\s*(?:\$|(?:(?:un)?export|override|undefine|vpath|-?load)\b)"
 
 
@@ -86,6 +89,8 @@ class _Parser:
 
     def __iter__(self) -> Iterator[Statement]:
         for line in self._lines:
+            if not line.text or line.text[0] == "#":
+                continue
             if line.text.startswith("\t") and self._prerequisites is not None:
                 if line.text.strip() and not line.text.lstrip().startswith("#"):
                     yield self._recipe(line, line.start + 1)
@@ -97,14 +102,14 @@ class _Parser:
 
     def _statements(self, line: Word, code: str) -> Iterator[Statement]:
         end = line.start + len(code)
-        if test := re.match(r"\s*(else|endif|ifn?eq|ifn?def)(?:$|[\s(])(?!\s*[:+?]?=)", code):
+        if test := _CONDITIONAL.match(code):
             self._branch(test[1], line.start, code)
             yield self._make(Kind.CONDITIONAL, line, line.start, end)
             return
         self._prerequisites = None
-        if define := re.match(rf"\s*{_MODIFIERS}define\s+([^\s:+?=]+)", code):
+        if define := _DEFINE.match(code):
             yield self._define(line, define[1])
-        elif include := re.match(r"\s*[-s]?include\s+(?![:+?]?=)", code):
+        elif include := _INCLUDE.match(code):
             yield self._make(Kind.INCLUDE, line, line.start + include.end(), end)
         elif assignment := self._assignment(line, code, 0):
             yield assignment
@@ -128,8 +133,8 @@ class _Parser:
         if equals < 0 or _find_outside_references(name, ":;") >= 0 or not name.strip():
             return None
         value = start + equals + 1
-        statement = self._make(Kind.ASSIGNMENT, line, line.start + value, line.start + len(code))
-        return statement._replace(name=name.split()[-1], operator=left[len(name) :] + "=")
+        span, operator = (line.start + value, line.start + len(code)), left[len(name) :] + "="
+        return self._make(Kind.ASSIGNMENT, line, *span, name=name.split()[-1], operator=operator)
 
     def _define(self, opening: Word, name: str) -> Statement:
         depth, last = 1, opening
@@ -145,13 +150,13 @@ class _Parser:
         return statement._replace(name=name, operator="=")
 
     def _recipe(self, line: Word, start: int) -> Statement:
-        statement = self._make(Kind.RECIPE, line, start, line.end)
-        return statement._replace(prerequisites=self._prerequisites or "", targets=self._targets)
+        inputs, targets = self._prerequisites or "", self._targets
+        return self._make(Kind.RECIPE, line, start, line.end, prerequisites=inputs, targets=targets)
 
-    def _make(self, kind: Kind, line: Word, start: int, end: int) -> Statement:
+    def _make(self, kind: Kind, line: Word, start: int, end: int, **details: str) -> Statement:
         body = Word(self._text[start:end], start, end)
         branch = self._branches[-1] if self._branches else None
-        return Statement(kind, line.start, line.end, body, branch, len(self._branches))
+        return Statement(kind, line.start, line.end, body, branch, len(self._branches), **details)
 
     def _branch(self, keyword: str, start: int, code: str) -> None:
         previous = None
@@ -189,6 +194,8 @@ def reference_end(text: str, dollar: int) -> int:
 
 
 def _find_outside_references(text: str, characters: str, at: int = 0) -> int:
+    if len(characters) == 1 and characters not in text:
+        return -1
     pattern = _marks(characters)
     while found := pattern.search(text, at):
         if found[0] in characters:

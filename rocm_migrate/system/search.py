@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
+_FEW_WORDS = 4  # up to here, a search for each word is quicker than one for all
+
 
 class Patterns:
     """Regular expressions in RE2's syntax, which has no lookahead and no lookbehind."""
@@ -12,13 +14,9 @@ class Patterns:
     def __init__(self, patterns: Iterable[bytes]) -> None:
         self._patterns = list(patterns)
 
-    @classmethod
-    def of_words(cls, words: Iterable[bytes]) -> "Patterns":
-        return cls(map(re.escape, words))
-
     def found_in(self, data: bytes) -> list[int]:
         """The indexes of the patterns that match somewhere, in no particular order."""
-        return (self._set.Match(data) if self._patterns else None) or []
+        return self._set.Match(data) or []
 
     @cached_property
     def _set(self) -> Any:
@@ -32,3 +30,16 @@ class Patterns:
             compiled.Add(pattern)
         compiled.Compile()
         return compiled
+
+
+class WordSearch:
+    """Which of some words a file contains, also as a part of a longer word."""
+
+    def __init__(self, words: Iterable[bytes]) -> None:
+        self._words = list(words)
+        self._patterns = Patterns(map(re.escape, self._words))
+
+    def found_in(self, data: bytes) -> list[bytes]:
+        if len(self._words) <= _FEW_WORDS:
+            return [word for word in self._words if word in data]
+        return [self._words[index] for index in sorted(self._patterns.found_in(data))]

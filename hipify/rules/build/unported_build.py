@@ -107,7 +107,9 @@ def _in_script(text: str) -> tuple[Span | None, set[str]]:
 def _in_build(text: str, system: str) -> tuple[Span | None, set[str]]:
     """The Make rules report a Makefile that runs nvcc, and a recipe may only format the sources."""
     if system == _MAKE:
-        found = None if "nvcc" in text.lower() else re.search(r"(?m)^[^\t\n]*?(\.cu)\b", text)
+        if "nvcc" in text.lower():
+            return None, set()
+        found = re.search(r"(?m)^[^\t\n]*?(\.cu)\b", text)
     else:
         found = _COMPILES_CUDA.search(text)
     return found.span(found.lastindex or 0) if found else None, set(_SOURCE.findall(text))

@@ -17,10 +17,10 @@ from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
-@kernel_rule(trigger="uint3")
+@kernel_rule(trigger="uint3", narrow=r"\buint3\b")
 def builtin_index(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
-    if "uint3" not in cpp.names:
+    if not cpp.mentions("uint3"):
         return
     for index in source.find("threadIdx", "blockIdx", "blockDim", "gridDim"):
         sign, follower = cpp.before(index.start), cpp.after(index.end)

@@ -23,7 +23,7 @@ _NARROW = ("int", "short", "char", "bool", "int32_t", "std::int32_t")
 
 @kernel_rule(trigger=("min", "max"))
 def host_min_max(source: CudaSource) -> Iterator[Finding]:
-    if not source.may_use_cuda or source.cpp.names.isdisjoint(("min", "max")):
+    if not source.may_use_cuda or not source.cpp.mentions("min", "max"):
         return
     if not source.is_read_by_hipcc:
         return

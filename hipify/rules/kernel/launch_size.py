@@ -17,7 +17,7 @@ from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
-@kernel_rule(trigger="uint3")
+@kernel_rule(trigger="uint3", narrow=r"\buint3\b")
 def launch_size(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     for opening, closing in source.launches:

@@ -45,7 +45,7 @@ _INNER = re.compile(r"\[[^][]*\]|(?<=\w)\([^()]*\)")
 
 @kernel_rule(trigger=("min", "max"))
 def mixed_min_max(source: CudaSource) -> Iterator[Finding]:
-    if source.cpp.names.isdisjoint(("__device__", "__global__")):
+    if not source.cpp.mentions("__device__", "__global__"):
         return
     for call in source.calls("min", "max"):
         name = call.name.text

@@ -29,7 +29,7 @@ def no_twin_library(source: CudaSource) -> Iterator[Finding]:
     uses = defaultdict(list)
     for _, token, advice in source.obstacles(ObstacleKind.LIBRARY) if source.may_use_cuda else ():
         uses[advice].append(token)
-    if "cv" in source.cpp.names:
+    if b"cv::" in source.code:
         uses[OPENCV.advice] += source.search(_OPENCV)
     for advice, tokens in uses.items():
         for token in source.first_in_each_function(tokens):

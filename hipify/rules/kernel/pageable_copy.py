@@ -51,10 +51,9 @@ def _local_buffer(source: CudaSource, address: Token) -> tuple[str, int] | None:
     parts = _ADDRESS.fullmatch(address.text)
     if not parts:
         return None
-    variable = source.declaration_of(source.cpp.after(address.start + parts.start(2)))
+    variable = source.local_declaration_of(source.cpp.after(address.start + parts.start(2)))
     if (
         variable
-        and source.function_at(variable.name.start)
         and not (variable.pointers or variable.is_parameter or "static" in variable.qualifiers)
         and source.cpp.before(variable.name.start).text != "&"
         and _PAGEABLE_TYPE.fullmatch(variable.type)

@@ -12,7 +12,7 @@ nvcc passes the host code of a `.cu` file to GCC, and hipcc to clang. Use `std::
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import CudaSource, Function, Token, kernel_rule
+from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
 
 @kernel_rule()
@@ -21,9 +21,10 @@ def variable_length_array(source: CudaSource) -> Iterator[Finding]:
         return
     for brackets in source.search(r"\[[A-Za-z_]\w*\]\s*=\s*\{"):
         name, length = source.cpp.before(brackets.start), source.cpp.after(brackets.start + 1)
-        function = source.function_at(name.start)
-        array = source.declaration_of(name) if function else None
-        if function and array and array.name == name and _varies(source, function, length):
+        if source.has_macro(length.text) or source.cpp.is_member(name):
+            continue
+        array = source.local_declaration_of(name)
+        if array and array.name == name and _varies(source, length):
             yield source.manual(
                 name,
                 f"hipcc refuses to initialise {name.text}, whose length is not a constant. Use "
@@ -31,9 +32,9 @@ def variable_length_array(source: CudaSource) -> Iterator[Finding]:
             )
 
 
-def _varies(source: CudaSource, function: Function, name: Token) -> bool:
+def _varies(source: CudaSource, name: Token) -> bool:
     """Outside the function, the name may as well be a template's parameter or an enumerator."""
-    length = source.declaration_of(name)
-    if not length or length not in source.tree.locals(function).get(name.text, ()):
+    length = source.local_declaration_of(name)
+    if not length:
         return False
     return length.is_parameter or length.qualifiers.isdisjoint(("const", "constexpr"))

@@ -40,6 +40,12 @@ class CppSource(Source):
         """The variable, parameter or member that a use of a name refers to."""
         if self.cpp.before(name.start).text in (".", "->"):
             return self._outer_declaration(name.text, is_member=True)
+        return self.local_declaration_of(name) or self._outer_declaration(
+            name.text, is_member=False
+        )
+
+    def local_declaration_of(self, name: Token) -> Declaration | None:
+        """The same, but only for a variable or parameter of the enclosing function."""
         if function := self.function_at(name.start):
             alike = self.tree.locals(function).get(name.text, [])
             for index in reversed(
@@ -47,7 +53,7 @@ class CppSource(Source):
             ):
                 if name.start < alike[index].scope_end:
                     return alike[index]
-        return self._outer_declaration(name.text, is_member=False)
+        return None
 
     def has_type(self, name: Token, *types: str) -> bool:
         """Whether a name is a variable of one of these types, and no pointer or array."""

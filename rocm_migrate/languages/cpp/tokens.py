@@ -20,6 +20,7 @@ _NOT_CODE = re.compile(
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
 _DIRECTIVE = re.compile(r"#[ \t]*(\w*)[ \t]*([^\r\n]*)\r?\n?", re.ASCII)
+_MAY_START_A_DIRECTIVE = re.compile(rb"(?:#|\*/|\\\s*)[ \t]*\Z|[ \t]{80}")
 _HEADER_NAME = re.compile(rb'<([^>\r\n]+)>|"([^"\r\n]+)"')
 _MACRO = re.compile(r"(\w+)(?:\(([^)]*)\))?", re.ASCII)
 _BRACKET_OR_COMMA = re.compile(r"[][(){},<]")
@@ -102,6 +103,11 @@ class Code:
         """Every identifier and number in the code."""
         words = words_in(self.masked.encode("latin-1"))
         return frozenset(map(sys.intern, b" ".join(words).decode().split()))
+
+    def mentions(self, *names: str) -> bool:
+        """Whether one of these is in `names`. Most files can deny that without being tokenized."""
+        is_known = "names" in vars(self) or any(name.encode() in self._data for name in names)
+        return is_known and not self.names.isdisjoint(names)
 
     @cached_property
     def pastes_tokens(self) -> bool:
@@ -261,6 +267,8 @@ class Code:
 def includes_in(data: bytes) -> list[Include]:
     """A file's includes, without the cost of reading the code after the last one."""
     last = data.rfind(b"include")
+    while last >= 0 and not _MAY_START_A_DIRECTIVE.search(data, max(last - 80, 0), last):
+        last = data.rfind(b"include", 0, last)
     end = data.find(b"\n", last) if last >= 0 else 0
     while end > 0 and data.endswith((b"\\", b"\\\r"), 0, end):
         end = data.find(b"\n", end + 1)
