@@ -40,7 +40,7 @@ __all__ = [
 def kernel_rule(
     *, trigger: Words = (), narrow: str | None = None
 ) -> Callable[[Callable[[CudaSource], Iterable[Finding]]], Rule]:
-    """Make a rule that is called once for each C, C++ or CUDA file that holds `trigger`.
+    """Make a rule that is called once for each C, C++ or CUDA file that contains `trigger`.
 
     Its fixes edit the file as it is written, and may need a `Shim` or an `Alias`. The file's layout
     decides where they go: into the file, the alias header or a `.hip` file.

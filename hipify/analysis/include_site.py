@@ -1,7 +1,7 @@
-"""Where HIP's headers come into a file.
+"""Where a file includes HIP's headers.
 
 nvcc reads cuda_runtime.h before every .cu file and hipcc reads nothing, so the runtime has to come
-before the first line that leans on it. An include of NVIDIA's headers usually stands early enough.
+before the first line that needs it. An include of NVIDIA's headers usually comes early enough.
 """
 
 import re
@@ -49,7 +49,7 @@ class IncludeSite:
 
     @cached_property
     def insertion(self) -> int | None:
-        """Where to bring in the runtime, if no replaced include stands early enough."""
+        """Where to include the runtime, if no replaced include comes early enough."""
         source = self._source
         if source.layout is Layout.TORCH_EXTENSION:
             return None
@@ -69,7 +69,7 @@ class IncludeSite:
 
     @cached_property
     def carriers(self) -> frozenset[int]:
-        """The starts of the runs that must bring in the runtime, as no earlier line does."""
+        """The starts of the `runs` that must include the runtime, because no earlier line does."""
         met = self._present + ([] if self.insertion is None else [self.insertion])
         starts = {run[0].directive.start for run in self.runs}.difference(met)
         carriers, reach = set(), 0
@@ -86,13 +86,13 @@ class IncludeSite:
 
     @cached_property
     def first_need(self) -> int | None:
-        """The first place that shows that the file is CUDA code."""
+        """The first location that shows that the file is CUDA code."""
         starts = [run[0].header.start for run in self.runs]
         implicit = self._implicit_needs if self._source.is_cu else []
         return min(starts + self._own_needs + implicit, default=None)
 
     def after_includes(self, limit: int) -> int:
-        """The start of a line at file scope, as late among the opening includes as `limit` lets."""
+        """The start of the line after the last opening include that comes before `limit`."""
         cpp, branches = self._source.cpp, self._source.branches
         first_code = _CODE_LINE.search(cpp.masked)
         limit = min(limit, first_code.start() if first_code else limit)
@@ -124,7 +124,7 @@ class IncludeSite:
 
     @cached_property
     def _own_needs(self) -> list[int]:
-        """The places that need an alias or a shim."""
+        """The locations that need an alias or a shim."""
         unsafe_too = self._project.settings.unsafe_fixes
         return [token.start for token in self._source.api_uses] + [
             proposal.finding.span[0]
@@ -134,7 +134,7 @@ class IncludeSite:
 
     @cached_property
     def _implicit_needs(self) -> list[int]:
-        """The places that need just the runtime, which a header may leave to its includer."""
+        """The locations that need just the runtime, which a header may leave to its includer."""
         source = self._source
         needs = [token.start for token in source.find_all(_BUILT_IN.union(headers.GUARDS))]
         needs += (opening.start for opening, _ in source.launches)
@@ -142,13 +142,13 @@ class IncludeSite:
             name, header = include.header.text, self._header(include)
             is_known = source.included_file(include) or headers.is_nvidias(name)
             is_unknown = include.quoted and not is_known and not self._is_alias(include)
-            if is_unknown or (header and header._leans_on_includer):
+            if is_unknown or (header and header._needs_its_includer):
                 needs.append(include.directive.start)
         return needs
 
     @cached_property
     def _present(self) -> list[int]:
-        """Where the runtime comes in without an edit to this file."""
+        """Where the runtime is included without an edit to this file."""
         source = self._source
         if source.layout is Layout.HIP:
             return []
@@ -163,7 +163,7 @@ class IncludeSite:
 
     @cached_property
     def _brought_in(self) -> list[int]:
-        """Where the runtime comes in once the file is ported."""
+        """Where the runtime is included once the file is ported."""
         if self._source.path not in self._project.fact(_targets):
             return self._present
         return [
@@ -176,10 +176,10 @@ class IncludeSite:
     def _provides(self) -> bool:
         is_certain = any(map(self._source.branches.is_unconditional, self._brought_in))
         by_hand = any(include.header.text == headers.RUNTIME for include in self._includes)
-        return is_certain and not by_hand and not self._leans_on_includer
+        return is_certain and not by_hand and not self._needs_its_includer
 
     @cached_property
-    def _leans_on_includer(self) -> bool:
+    def _needs_its_includer(self) -> bool:
         if self._source.layout is Layout.HIP:  # a .hip file sets HIP's switches before any header
             return self.first_need is not None or bool(self._implicit_needs)
         return self._first_unmet(self._implicit_needs, self._brought_in) is not None
@@ -197,7 +197,7 @@ class IncludeSite:
         return None
 
     def _header(self, include: Include) -> "IncludeSite | None":
-        """None for a header that includes this file back, so that no answer rests on itself."""
+        """None for a header that includes this file back, so that no answer depends on itself."""
         source = self._source
         source.fact(_settle_deepest_first)
         header = source.included_file(include)
@@ -219,13 +219,13 @@ def include_site(source: CudaSource) -> IncludeSite:
 
 
 def _settle_deepest_first(source: CudaSource) -> None:
-    """A header's answers rest on those of its own headers. This keeps the recursion shallow."""
+    """A header's answers depend on those of its own headers. This keeps the recursion shallow."""
     settled, waiting = source.project.fact(_settled), [(source.path, False)]
     while waiting:
         path, is_ready = waiting.pop()
         if is_ready and path != source.path and (header := source.other(path)):
             site = include_site(header)
-            _ = site._provides, site._leans_on_includer
+            _ = site._provides, site._needs_its_includer
         elif not is_ready and path not in settled:
             settled.add(path)
             waiting += [(path, True), *((name, False) for name in source.graph.included(path))]

@@ -28,7 +28,7 @@ class Layout(Enum):
 
     @property
     def condition(self) -> str:
-        """What `#if` tests to tell the HIP build, in host files too."""
+        """The `#if` condition that is true in the HIP build, in host files too."""
         if self is Layout.TORCH_EXTENSION:
             return "defined(USE_ROCM)"
         if self is Layout.HIP:
@@ -44,7 +44,7 @@ class _Build(NamedTuple):
 
 
 def _holds_aliases(header: bytes) -> bool:
-    """A generated header of that name may also just lead to the real one."""
+    """A generated header of that name may only forward to the real one."""
     return is_generated(header) and b"#pragma once" in header
 
 
@@ -53,7 +53,7 @@ def hip_name(path: str) -> str:
     stem, suffix = posixpath.splitext(path)
     if suffix.lower() == ".cu":
         return f"{stem}.hip"
-    # A name that ended in .cpp would be swept into the NVIDIA build by a glob.
+    # A name that ended in .cpp would match a glob of the NVIDIA build.
     is_cpp = is_translation_unit(path) and suffix != ".c"
     return f"{path}.hip" if is_cpp else f"{stem}.hip{suffix}"
 

@@ -14,7 +14,7 @@ def build_folder(source: CudaSource) -> str:
 
 
 def files_of_build(project: Project, folder: str, word: bytes) -> list[CudaSource]:
-    """Those in a build's folder, and those that they include, which hold this word."""
+    """The files in a build's folder, and the files that they include, that contain this word."""
     every = reach(project.fact(_by_folder)[folder], project.fact(IncludeGraph).included)
     files = (project.source(path, CudaSource) for path in every)
     return [file for file in files if file and word in file.code]

@@ -17,7 +17,7 @@ File = TypeVar("File", bound="ProjectFile")
 
 
 class ProjectFile(CppSource):
-    """What is known before the HIP build's branches are. `CudaSource` adds the rest."""
+    """What is known without choosing the HIP build's `#if` branches. `CudaSource` adds the rest."""
 
     is_shared = True
 
@@ -129,7 +129,7 @@ class ProjectFile(CppSource):
 
     @cached_property
     def may_use_cuda(self) -> bool:
-        """A quick test that spares most C++ files all further work."""
+        """A quick test that rules out most plain C++ files."""
         return self.includes_any(_mentions_cuda)
 
 

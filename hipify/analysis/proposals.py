@@ -1,6 +1,6 @@
 """What the kernel rules propose for a file, before its layout decides where each fix goes.
 
-The place of HIP's headers depends on the shims that the other rules ask for, and a `.hip` file is
+Where HIP's headers go depends on the shims that the other rules ask for, and a `.hip` file is
 put together from the fixes of all of them.
 """
 
@@ -31,7 +31,7 @@ from rocm_migrate.hipify.shims import HELPER, SUPPLIER
 from rocm_migrate.languages.cpp.tokens import Code
 
 TRANSLATION = "cuda-source"
-"""The rule that brings in HIP's headers, and so comes after all that need them."""
+"""The rule that includes HIP's headers, and so comes after all that need them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +121,7 @@ def triggered(source: CudaSource) -> list[KernelRule]:
 
 
 def _with_inferred_needs(source: CudaSource, finding: Finding) -> Finding:
-    """CUDA's names in a fix's new code need what they would need anywhere else."""
+    """Add the aliases and shims for the CUDA names in a fix's new code."""
     if not finding.fix or not finding.fix.edits:
         return finding
     names = {name for edit in finding.fix.edits for name in _names_in(edit.text)}

@@ -19,14 +19,14 @@ from rocm_migrate.languages.cpp.tokens import LONGEST_CALL, Call, Token
 
 
 class CudaSource(ProjectFile):
-    """`find`, `search` and `calls` pass over comments, strings and code that HIP never reads."""
+    """`find`, `search` and `calls` skip comments, strings and code that HIP never reads."""
 
     @cached_property
     def branches(self) -> Branches:
         return Branches(self)
 
     def live(self, tokens: Iterable[Token]) -> list[Token]:
-        """Those that the HIP build may read."""
+        """The tokens that the HIP build may read."""
         return [token for token in tokens if self.branches.is_live(token.start)]
 
     def find(self, *names: str) -> list[Token]:
@@ -57,7 +57,7 @@ class CudaSource(ProjectFile):
 
     @cached_property
     def api_uses(self) -> list[Token]:
-        """The CUDA names that HIP has, less those that the project makes macros of itself."""
+        """The CUDA names that HIP has, except those that the project makes macros of itself."""
         known = self.cpp.names & self.project.fact(Translator).known_names
         if not known or not has_api_name(chain(known, self.cpp.names)):
             return []
@@ -77,7 +77,7 @@ class CudaSource(ProjectFile):
 
     @cached_property
     def is_cu(self) -> bool:
-        """Whether nvcc compiles it as CUDA. Under `-x cu`, a .cpp file may hold kernels too."""
+        """Whether nvcc compiles it as CUDA. Under `-x cu`, a .cpp file may contain kernels too."""
         if self.path.lower().endswith(".cu"):
             return True
         if not is_translation_unit(self.path) or self.has_macro("__global__"):
@@ -107,7 +107,7 @@ class CudaSource(ProjectFile):
         return self.includes_any(_holds, types) or self.has_user(_holds, types)
 
     def under_hip(self, where: Place, lines: str) -> list[Edit]:
-        """The edits by which the HIP build reads `lines` in place of some whole lines.
+        """The edits by which the HIP build reads `lines` instead of some whole lines.
 
         NVIDIA's build keeps the lines that are there. With no `lines`, HIP leaves them out.
         """
@@ -142,6 +142,6 @@ def _holds(source: CudaSource, types: tuple[str, ...]) -> bool:
 
 
 def _own_types(source: CudaSource) -> set[str]:
-    """Those with the name of one of CUDA's. Unlike an overload, none can stand beside NVIDIA's."""
+    """The file's own types that have a CUDA type's name, and so cannot be used with NVIDIA's."""
     openings = source.cpp.search(r"(?:struct|class)\s+(?:cu|CU|nv|__nv)\w+(?=\s*\{)")
     return {o.text.split()[1] for o in openings if source.branches.is_unconditional(o.start)}

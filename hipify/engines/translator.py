@@ -16,7 +16,7 @@ _API_LIKE = re.compile(rb"(?:cu|CU|nv|NV|make_cu|__nv|__NV)\w+")
 class Translator:
     """Get it with `project.fact(Translator)`. The hipify engine runs before the rules do.
 
-    The table has the last word on the names that it knows, because each of its entries was checked
+    The table decides for the names that it knows, because each of its entries was checked
     against real headers and the engines' were not.
     """
 
@@ -33,7 +33,7 @@ class Translator:
                 advice = "Repair its installation, or pass --hipify builtin"
                 raise MigrateError(f"{failure}. Nothing was changed. {advice}.") from failure
             offered, self.engine = {}, "builtin"
-            self.warning = f"{failure}, so the built-in translator stood in."
+            self.warning = f"{failure}, so the built-in translator was used."
         offered = {old: new for old, new in offered.items() if _is_hip_name(new)}
         # hipify-torch names hundreds of equivalents that no ROCm has, such as Direct3D 9's.
         trusted = offered if self.engine == "hipify-perl" else {}

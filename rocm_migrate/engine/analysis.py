@@ -41,7 +41,7 @@ class Analysis:
 
     @property
     def score(self) -> int:
-        """The percentage of GPU-specific places that work as they are; 100 only if all do."""
+        """The percentage of GPU-specific locations that work as they are; 100 only if all do."""
         works = self.counts[Category.WORKS]
         if works == len(self.findings):
             return 100
@@ -53,7 +53,7 @@ class Analysis:
 
     @cached_property
     def own_port(self) -> list[Finding]:
-        """The places that show that the project supports ROCm by itself."""
+        """The locations that show that the project supports ROCm by itself."""
         return [finding for finding in self.findings if finding.own_port]
 
 

@@ -43,12 +43,14 @@ _SETUPTOOLS_OUTPUT = re.compile(r"(^|/)build/(lib|(lib|temp|bdist)\.[^/]+)$|\.(e
 
 
 def discover(paths: Sequence[str | Path], flags: Mapping[str, Any] | None = None) -> Project:
-    """The project that holds `paths`, with its settings file under the given flags."""
+    """The project that contains `paths`, with its settings file under the given flags."""
     places = [_existing(path) for path in paths or ["."]]
     try:
         common = Path(os.path.commonpath([p if p.is_dir() else p.parent for p in places]))
     except ValueError as error:
-        raise MigrateError("the paths are on different drives. Give one project a run.") from error
+        raise MigrateError(
+            "the paths are on different drives. Run rocm-migrate once for each project."
+        ) from error
     repository = git.repository_root(common)
     if repository and not is_ignored(repository, common):
         root = repository
@@ -168,7 +170,7 @@ class _Listing:
         }
 
     def _is_open(self, folder: str) -> bool:
-        """Whether a folder holds the project's own files. One that the user named always does."""
+        """Whether a folder has the project's own files. One that the user named always does."""
         if folder == self.base or folder in self.wanted:
             return True
         name = last_part(folder)

@@ -78,7 +78,7 @@ class Inspector:
 
     def _run(self, model: type[Source], rules: list[Rule], path: str, data: bytes) -> list[Finding]:
         if b"<<<<<<< " in data and _CONFLICT.search(data):
-            raise UnreadableSource("holds merge conflict markers; resolve the conflict")
+            raise UnreadableSource("has merge conflict markers; resolve the conflict")
         with blaming(rules[0]):
             source = self._project.open(path, model, data)
         findings: list[Finding] = []

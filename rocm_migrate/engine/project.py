@@ -1,4 +1,4 @@
-"""The project as rules see it: its files, its settings, and facts worked out once."""
+"""The project as rules see it: its files, its settings, and facts that are computed once."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
 
 LARGEST_SOURCE = 16 << 20
-LARGEST_NOTEBOOK = 128 << 20  # outputs hold pictures
+LARGEST_NOTEBOOK = 128 << 20  # outputs contain pictures
 _KEPT_BYTES = 64 << 20
 
 
@@ -49,10 +49,10 @@ class Project(Memo):
     root: Path  # the repository's root, else the folder given
     base: str  # the project's own folder; nothing is written outside it
     settings: Settings
-    files: tuple[str, ...]  # every file under `base` that facts may draw on
+    files: tuple[str, ...]  # every file under `base` that facts may read
     targets: tuple[str, ...]  # those to analyse and edit
     skipped: tuple[Skipped, ...] = ()
-    excluded: frozenset[str] = frozenset()  # never edited, not even for another file's sake
+    excluded: frozenset[str] = frozenset()  # never edited, even if a fix in another file needs it
     _contents: dict[str, bytes | None] = field(default_factory=dict, repr=False)
     _spare_bytes: int = field(default=_KEPT_BYTES, init=False, repr=False)
     _facts: dict[Hashable, Any] = field(default_factory=dict, repr=False)
@@ -95,7 +95,7 @@ class Project(Memo):
         return data
 
     def whole(self, path: str, limit: int) -> bytes:
-        """Like `load`, but the first files stay in memory, as several searches may read them."""
+        """Like `load`, but keeps files up to a total size, as several searches may read them."""
         data = self._contents.get(path)
         if data is None or len(data) > limit:
             data = self.load(path, limit)

@@ -19,7 +19,7 @@ MEGABYTE = 1 << 20
 
 
 class Located(Protocol):
-    """A syntax node that its source model can place."""
+    """A syntax node that its source model can locate."""
 
     lineno: int
 
@@ -54,7 +54,7 @@ class Source(Memo):
     max_bytes: ClassVar[int] = LARGEST_SOURCE
     head_bytes: ClassVar[int | None] = None
     is_shared: ClassVar[bool] = False
-    """Whether rules get the very instance that `project.source` gives, which stays in memory."""
+    """Whether rules get the same instance that `project.source` gives, which stays in memory."""
 
     def __init__(self, project: Project, path: str, data: bytes) -> None:
         self.project = project
@@ -79,7 +79,7 @@ class Source(Memo):
         """Raise UnreadableSource if the planned edits have broken the file's syntax."""
 
     def forget(self) -> None:
-        """Drop all that was computed from the bytes. That frees a syntax tree at once."""
+        """Drop everything that was computed from the bytes. That frees a syntax tree at once."""
         self._facts.clear()
         for name in list(vars(self)):
             if isinstance(getattr(type(self), name, None), cached_property):
@@ -119,11 +119,11 @@ class Source(Memo):
         return start, end
 
     def indent_at(self, offset: int) -> str:
-        """The spaces and tabs with which the line at this place starts."""
+        """The spaces and tabs with which the line at this location starts."""
         return self.fact(_indent_of_line, self.line_at(offset))
 
     def newline_at(self, offset: int) -> str:
-        """The line ending in use at this place."""
+        """The line ending in use at this location."""
         line = self.line_at(offset)
         for neighbour in (line, max(line - 1, 1)):
             end = self.line_span(neighbour)[1]
@@ -139,13 +139,13 @@ class Source(Memo):
         return where if isinstance(where, tuple) else self.line_span(place.lineno)
 
     def text(self, where: Place) -> str:
-        """The code at a place. Bytes that do not decode come back unchanged through `edit`."""
+        """The code at a location. Bytes that do not decode come back unchanged through `edit`."""
         start, end = self.span(where)
         encoding = self.encoding if self.code is self.data else "utf-8"
         return self.code[start:end].decode(encoding, "surrogateescape")
 
     def edit(self, where: Place, text: str, rank: int = 0) -> Edit:
-        """Replace a place. Each line break in `text` becomes the file's own line ending."""
+        """Replace a location. Each line break in `text` becomes the file's own line ending."""
         start, end = self.span(where)
         if "\n" in text:
             text = text.replace("\r\n", "\n").replace("\n", self.newline_at(start))
@@ -155,23 +155,23 @@ class Source(Memo):
         return self.edit((offset, offset), text, rank)
 
     def works(self, where: Place, message: str, fix: Fix | None = None) -> Finding:
-        """A place that runs on ROCm as it is. A fix makes it portable."""
+        """A location that runs on ROCm as it is. A fix makes it portable."""
         return self._finding(Category.WORKS, where, message, fix)
 
     def own_port(self, where: Place, message: str) -> Finding:
-        """A place that shows that the project has a ROCm port of its own. Reports say so."""
+        """A location that shows that the project has a ROCm port of its own. Reports say so."""
         return self.works(where, message)._replace(own_port=True)
 
     def mechanical(self, where: Place, message: str, fix: Fix, *, blocking: bool = True) -> Finding:
-        """A place that fails on ROCm, with its fix. It is reported as manual if that is unsafe."""
+        """A location that fails on ROCm, with its fix. An unsafe fix makes it manual."""
         category = Category.MANUAL if fix.unsafe_because else Category.MECHANICAL
         finding = self._finding(category, where, message, fix)
         return finding if blocking else finding._replace(blocking=False)
 
     def manual(self, where: Place, message: str, *, blocking: bool = True) -> Finding:
-        """A place that needs a person. The message says what they should do.
+        """A location that needs a person. The message says what they should do.
 
-        Pass `blocking=False` if the project gives right results on an AMD GPU all the same.
+        Pass `blocking=False` if the project gives right results on an AMD GPU anyway.
         """
         finding = self._finding(Category.MANUAL, where, message, None)
         return finding if blocking else finding._replace(blocking=False)
@@ -197,7 +197,7 @@ class Source(Memo):
         )
 
     def _column(self, line_start: int, offset: int) -> int:
-        """Counted on from the last finding, as one long line may have many."""
+        """Counts from the last finding, as one long line may have many."""
         known, column = self._last_column
         if not line_start < known <= offset:
             known, column = line_start, 1

@@ -1,4 +1,4 @@
-"""GNU Make's syntax, with each statement's place in the file. Any text parses."""
+"""GNU Make's syntax, with each statement's location in the file. Any text parses."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -41,7 +41,7 @@ class Statement(NamedTuple):
     start: int
     end: int  # before the line's ending
     body: Word  # a value, command, or list of files, without any comment
-    branch: Branch | None  # of the innermost conditional that holds it
+    branch: Branch | None  # of the innermost conditional that contains it
     depth: int  # of conditionals
     name: str = ""  # the variable
     operator: str = ""

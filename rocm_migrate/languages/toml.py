@@ -1,4 +1,4 @@
-"""TOML values with their places in the file. tomllib reads the values, tree-sitter the places."""
+"""TOML values with their locations. tomllib reads the values, and tree-sitter locates them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _NOWHERE = (0, 0)
 
 
 class Value(NamedTuple):
-    """One value, or the lack of one. Asking it for what it does not hold gives nothing."""
+    """One value, or the lack of one. Asking for a missing key gives an empty value."""
 
     source: Source
     path: _Path

@@ -131,7 +131,7 @@ def test_a_crashing_engine_is_named(project, scratch, fake_perl, script, cause):
 def test_auto_gets_round_a_crashing_engine_and_says_so(project, fake_perl):
     fake_perl("#!/bin/sh\nexit 3\n")
     summary = " ".join(project.write({"kernel.cu": KERNEL}).cli("apply").stderr.split())
-    assert "hipify-perl failed with exit status 3, so the built-in translator stood in" in summary
+    assert "hipify-perl failed with exit status 3, so the built-in translator was used" in summary
     assert "hipFree(p)" in project.read("kernel.hip")
 
 

@@ -1,6 +1,6 @@
 """A Makefile with those that it includes or is included by: their variables and commands.
 
-Nothing is evaluated. A variable is taken to hold all that any branch assigns to it, and the HIP
+Nothing is evaluated. A variable is assumed to have every value that a branch assigns, and the HIP
 branches are left out, so the answers are the same before and after the port.
 """
 
@@ -55,7 +55,7 @@ def variable_named(word: str) -> str | None:
 
 
 def _program_variable(word: str) -> str | None:
-    """Of `$(NVCC)`, and of `$(BIN)/$(NVCC)`."""
+    """Gives `NVCC` for `$(NVCC)` and for `$(BIN)/$(NVCC)`."""
     return variable_named(word.rpartition("/")[2].strip("\"'"))
 
 
@@ -143,13 +143,13 @@ class Family:
 
     @cached_property
     def library_variables(self) -> frozenset[str]:
-        """The variables that hold bare names of libraries, to which `-l` is added later."""
+        """The variables that contain bare names of libraries, to which `-l` is added later."""
         pattern = r"-l\$[({](\w+)[)}]|\$[({](\w+):%=-l%|(?:addprefix -l|%,-l%), *\$[({](\w+)"
         texts = " ".join(statement.body.text for statement in self.statements)
         return frozenset("".join(groups) for groups in re.findall(pattern, texts))
 
     def commands(self, statement: Statement) -> list[Command]:
-        """The compiler runs in a recipe or a `define`, placed in the statement's body."""
+        """The compiler commands in a recipe or a `define`, with offsets in the statement's body."""
         if statement.kind not in (Kind.RECIPE, Kind.DEFINE):
             return []
         text = statement.body.text

@@ -76,7 +76,7 @@ def groups(code: Code) -> list[Group]:
 
 
 def evaluate(condition: str, macros: Macros) -> bool | None:
-    """Whether a condition holds; None where that depends on a macro that is not known."""
+    """Whether a condition is true; None where that depends on a macro that is not known."""
     try:
         value = _Expression(condition, macros).whole()
     except (ValueError, IndexError, ZeroDivisionError, RecursionError):

@@ -17,7 +17,7 @@ class Reachability:
         return bool(self._mask(start) >> self._number(path) & 1)
 
     def where(self, start: str, question: Hashable, holds: Callable[[str], object]) -> list[str]:
-        """The start and the files it reaches, of which something holds. Each is asked only once."""
+        """The start and the files it reaches, that pass a test. Each is tested only once."""
         return sorted(self._paths[n] for n in _bits(self._where(start, question, holds)))
 
     def has_any(self, start: str, question: Hashable, holds: Callable[[str], object]) -> bool:

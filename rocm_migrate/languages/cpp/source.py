@@ -67,7 +67,7 @@ class CppSource(Source):
         return name in self.cpp.names and name in self.fact(_names_after, types)
 
     def _outer_declaration(self, name: str, *, is_member: bool) -> Declaration | None:
-        """None also where several have this name and differ in their type."""
+        """Returns None if several declarations have this name and different types."""
         alike = [d for d in self._globals_named(name) if d.is_member or not is_member]
         alike = [d for d in alike if d.is_member == is_member] or alike
         return alike[0] if len({(d.type, d.pointers) for d in alike}) == 1 else None
@@ -93,7 +93,7 @@ class CppSource(Source):
         return functions(self.cpp)
 
     def own_lines(self, function: Function) -> tuple[int, int] | None:
-        """The whole lines that hold a function, if they hold nothing else and no directive."""
+        """The whole lines of a function, if they contain nothing else and no directive."""
         cpp = self.cpp
         start, end = cpp.line_start(function.head.start), cpp.line_end(function.end)
         before, after = cpp.token(start, function.head.start), cpp.token(function.end, end)
@@ -124,7 +124,7 @@ class CppSource(Source):
         return [function.head.start for function in self.functions]
 
     def first_in_each_function(self, tokens: Iterable[Token]) -> list[Token]:
-        """One place in each function and each gap between two: one piece of work, one finding."""
+        """The first token in each function and between each two, so one task is one finding."""
         firsts: dict[tuple[int, bool], Token] = {}
         for token in tokens:
             is_between = self.function_at(token.start) is None

@@ -1,4 +1,4 @@
-"""Questions about many stretches of one file, each answered without a pass over them all."""
+"""Questions about many spans of one file, each answered without a pass over them all."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +10,7 @@ Item = TypeVar("Item", bound=Stretch)
 
 
 class Nest(Generic[Item]):
-    """Stretches of which any two lie apart, or one inside the other."""
+    """Spans of which any two are either separate or nested."""
 
     def __init__(self, items: Iterable[Item]) -> None:
         self._items = sorted(items, key=lambda item: (item.start, -item.end))
@@ -20,7 +20,7 @@ class Nest(Generic[Item]):
             self._parents.append(self._holder(index - 1, item.start))
 
     def around(self, offset: int) -> Iterator[Item]:
-        """Those that hold an offset, from the innermost out."""
+        """The spans that contain an offset, from the innermost out."""
         index = self._holder(bisect_right(self._starts, offset) - 1, offset)
         while index >= 0:
             yield self._items[index]

@@ -37,7 +37,7 @@ _LAST_TOKEN = re.compile(r"(\w+|::|->|##|\S)$", re.ASCII)
 
 
 class Token(NamedTuple):
-    """A run of code and its byte offsets."""
+    """A piece of code and its byte offsets."""
 
     text: str
     start: int
@@ -52,7 +52,7 @@ class Call(NamedTuple):
 
     @property
     def inside(self) -> Token:
-        """The stretch from the name to the closing parenthesis, without its text."""
+        """The span from the name to the closing parenthesis, without its text."""
         return Token("", self.name.end, self.close)
 
 
@@ -105,7 +105,7 @@ class Code:
         return frozenset(map(sys.intern, b" ".join(words).decode().split()))
 
     def mentions(self, *names: str) -> bool:
-        """Whether one of these is in `names`. Most files can deny that without being tokenized."""
+        """Whether one of these is in `names`. Most files need no tokenizing to say no."""
         is_known = "names" in vars(self) or any(name.encode() in self._data for name in names)
         return is_known and not self.names.isdisjoint(names)
 

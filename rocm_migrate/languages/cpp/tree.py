@@ -88,7 +88,7 @@ class Tree:
         return self._read(_parse("".join([*pieces, masked[done:]])), 0)
 
     def conditions_around(self, function: Function, offset: int) -> list[Token]:
-        """The tests of the `if` statements in whose first branch a place lies."""
+        """The tests of the `if` statements in whose first branch a location lies."""
         root, shift = _last_parsed(self, function)
         node, found = root.descendant_for_byte_range(offset - shift, offset - shift), []
         while node.parent:

@@ -92,7 +92,7 @@ class Flow:
         seen: set[ast.AST] | None = None,
         inputs: Callable[[ast.expr], list[ast.expr]] | None = None,
     ) -> Iterator[ast.expr]:
-        """The value and all that goes into it, less what is in `seen`, which gains them.
+        """The value and all that goes into it, except what is in `seen`, which gains them.
 
         `inputs` takes one step back, and is `Flow.inputs` unless the caller has more or fewer.
         """

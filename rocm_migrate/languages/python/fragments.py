@@ -6,7 +6,7 @@ import libcst
 
 
 def arguments_length(call: str) -> int:
-    """How many letters of a call's text follow its opening parenthesis."""
+    """How many characters of a call's text follow its opening parenthesis."""
     readable = re.sub(r"\b(asyn)c(?=\s*=)", r"\1_", call)
     # A chain that is cut out of its brackets parses only inside new ones.
     node = libcst.ensure_type(libcst.parse_expression(f"({readable})"), libcst.Call)

@@ -104,7 +104,7 @@ class Guards:
 
 
 def conditions_after(statement: ast.stmt) -> list[Condition]:
-    """What holds below an assert, an early exit or a module's `pytestmark`."""
+    """What is known to be true below an assert, an early exit or a module's `pytestmark`."""
     if isinstance(statement, ast.Assert):
         return [Condition(statement.test, True, Reason.DEMAND)]
     if isinstance(statement, ast.If):

@@ -75,7 +75,7 @@ class Literal:
         self._starts = [run.start for run in self._runs]
 
     def span(self, where: Span) -> Span:
-        """The place in the Python file that gives this part of the text."""
+        """The location in the Python file that gives this part of the text."""
         start = self._offset(where[0], is_end=False)
         return start, self._offset(where[1], is_end=True) if where[1] > where[0] else start
 

@@ -70,7 +70,7 @@ def importers(project: Project) -> dict[str, list[str]]:
 
 
 def imports_of_file(source: PythonCode) -> Iterator[tuple[PythonCode, Imported]]:
-    """The imports in other files that may mean this one, going by its last name."""
+    """The imports in other files that may mean this one, judging by its last name."""
     project, module = source.project, module_name(source.path)
     for path in _importers_nearest_first(project, module, source.path):
         other = project.source(path, type(source)) if path != source.path else None
@@ -107,7 +107,7 @@ def files_importing(project: Project, *packages: str, through: str = "") -> list
 
 
 def always_loaded(project: Project, path: str, skipping: Container[str] = ()) -> Iterator[str]:
-    """The file, and the project's files that it imports at its top level, at any remove."""
+    """The file, and the project's files that it imports at its top level, directly or not."""
     queue, seen = [path], {path}
     for file in (each for each in queue if each not in skipping):
         yield file

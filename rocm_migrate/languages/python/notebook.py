@@ -43,7 +43,7 @@ class NotebookCode(PythonCode):
         code = b"".join(map(_code, _cells_of(data)))
         if len(code) > PythonCode.max_bytes:
             limit = PythonCode.max_bytes // MEGABYTE
-            raise UnreadableSource(f"holds more code than the limit of {limit} MB")
+            raise UnreadableSource(f"has more code than the limit of {limit} MB")
         return code
 
     @classmethod
@@ -91,7 +91,7 @@ class NotebookCode(PythonCode):
 
 
 def _for_parser(cell: Cell) -> bytes:
-    """The cell with its magics masked, or blank if it holds no Python that matters."""
+    """The cell with its magics masked, or blank if it contains no Python that matters."""
     code = as_utf8(_code(cell), "utf-8")
     blank = re.sub(rb"[^\n]", b" ", code)
     magic = _CELL_MAGIC.match(code)

@@ -54,7 +54,7 @@ def code_cells(data: bytes) -> list[Cell]:
         return list(_cells(data))
     except (ValueError, TypeError, AttributeError, KeyError, RecursionError) as error:
         raise UnreadableSource(
-            f"is not a valid notebook ({error}); it may be cut short or hold a merge conflict"
+            f"is not a valid notebook ({error}); it may be cut short or contain a merge conflict"
         ) from error
 
 
@@ -79,7 +79,7 @@ def _members(text: str, start: int) -> dict[str, tuple[int, int]]:
 
 
 def _cells(data: bytes) -> Iterator[Cell]:
-    text = data.decode("latin-1")  # one letter a byte, so offsets carry over
+    text = data.decode("latin-1")  # one character for each byte, so the offsets stay the same
     cells = _members(text, text.index("{"))["cells"][0]
     if text[cells] != "[":
         raise TypeError("its cells are not a list")

@@ -8,7 +8,7 @@ from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.python.names import MASKED_ASYNC
 
 _NAMES = {"async": MASKED_ASYNC, "await": "awai_"}
-# A Python 2 statement becomes a tuple, so that what it holds is still seen.
+# A Python 2 statement becomes a tuple, so that what it contains is still seen.
 _PYTHON2_TOKENS = {
     ("print_stmt", "print"): "prin,",
     ("print_stmt", ">>"): "  ",
@@ -29,7 +29,9 @@ def mask_older_syntax(utf8: bytes) -> Iterator[tuple[bytes, bool]]:
     except OSError as error:
         raise UnreadableSource(f"needs the parser for older Python, which says: {error}") from error
 
-    text = utf8.decode("latin-1") + "\n"  # one letter a byte, so offsets carry over
+    text = (
+        utf8.decode("latin-1") + "\n"
+    )  # one character for each byte, so the offsets stay the same
     for print_function in (True, False):
         driver = BowlerTool([], options={"print_function": print_function}).driver
         try:
@@ -40,7 +42,7 @@ def mask_older_syntax(utf8: bytes) -> Iterator[tuple[bytes, bool]]:
         for masks, is_python2 in ((_mask_name, False), (_mask_python2, True)):
             masked = "".join(leaf.prefix + masks(leaf) for leaf in leaves).encode("latin-1")
             yield masked, is_python2
-        # Tabs mixed with spaces, which no mask of equal length can mend.
+        # Tabs mixed with spaces, which no mask of equal length can repair.
         yield _INDENT.sub(lambda indent: indent[0].expandtabs(), masked), True
 
 

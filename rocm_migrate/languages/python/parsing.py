@@ -85,7 +85,7 @@ def _check_depth(utf8: bytes) -> None:
 def parse(utf8: bytes) -> Parsed:
     if len(utf8) > _MOST_MARKS and len(utf8) - len(utf8.translate(None, _MARKS)) > _MOST_MARKS:
         raise UnreadableSource(
-            f"holds more than the limit of {_MOST_MARKS:,} lines, commas, brackets and operators; "
+            f"has more than the limit of {_MOST_MARKS:,} lines, commas, brackets and operators; "
             "split it or port it by hand"
         )
     try:

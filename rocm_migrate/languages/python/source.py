@@ -28,7 +28,7 @@ from rocm_migrate.languages.python.syntax import Syntax
 
 
 class PythonCode(Source):
-    """`syntax` places a node in the tree, `names` resolves it, `guards` says under which
+    """`syntax` finds a node in the tree, `names` resolves it, `guards` says under which
     conditions it runs, and `flow` follows its value.
 
     The file is parsed on first use, which raises UnreadableSource if it cannot be.
@@ -93,7 +93,7 @@ class PythonCode(Source):
         return self.guards.is_caught(node, "ImportError", "ModuleNotFoundError")
 
     def nodes(self, kinds: Any, trigger: Trigger, *, docstrings: bool = True) -> Iterator[Any]:
-        """The nodes in each statement that holds the trigger, or a name that such a one imports."""
+        """The nodes of each statement with the trigger, or with a name that such a line imports."""
         hits = list(trigger.hits(self.code))
         if trigger.words and not hits:
             return  # with no need to parse the file
@@ -125,7 +125,7 @@ class PythonCode(Source):
         return end - len(node.attr.encode(self.encoding)), end
 
     def after_open_parenthesis(self, call: ast.Call) -> int:
-        """Where a call's arguments start. A comment before that may hold a parenthesis too."""
+        """Where a call's arguments start. A comment before that may contain a parenthesis too."""
         start, end = self.span(call.func)[1], self.span(call)[1]
         if self.code.startswith(b"(", start):
             return start + 1
@@ -144,7 +144,7 @@ class PythonCode(Source):
         except (SyntaxError, UnicodeError):
             again = None
         if not isinstance(again, ast.Expr) or ast.dump(again.value) != ast.dump(node):
-            return "its place in this f-string is uncertain; move it into a variable"
+            return "its location in this f-string is uncertain; move it into a variable"
         for field in fields:
             end = self.span(field.value)[1]
             if self.code[end : end + 80].lstrip(b" )").startswith(b"="):

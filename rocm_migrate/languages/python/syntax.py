@@ -1,4 +1,4 @@
-"""An index of a module's statements, so that rules visit only those that hold their trigger."""
+"""An index of a module's statements, so that rules visit only those that contain their trigger."""
 
 import ast
 from bisect import bisect_right
@@ -29,7 +29,7 @@ def blocks_of(statement: ast.AST) -> Iterator[list[Any]]:
 
 @cache
 def _child_fields(kind: Any) -> tuple[str, ...]:
-    """The fields that may hold expressions. This halves the time of `ast.iter_child_nodes`."""
+    """The fields that may contain expressions. This halves the time of `ast.iter_child_nodes`."""
     plain = {"ctx", "op", "ops", "id", "attr", "arg", "kind", "type_comment", "conversion"}
     if issubclass(kind, _CLAUSES):
         plain.update(_BLOCK_FIELDS)
@@ -118,7 +118,7 @@ class Syntax:
         return self.statement_of([node, *self.ancestors(node)][-2])
 
     def function_of(self, node: ast.AST) -> ast.FunctionDef | ast.AsyncFunctionDef | None:
-        """The function whose body holds the node. Defaults and decorators run outside it."""
+        """The function whose body contains the node. Defaults and decorators run outside it."""
         child = node
         for above in self.ancestors(node):
             if isinstance(above, FUNCTIONS) and isinstance(child, ast.stmt):
