@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 PROGRAMS = Path(sys.executable).parent
 PORT = [PROGRAMS / "rocm-migrate", "apply", "--dry-run", "--jobs", "1"]
-MOST_OF_RUFF, MOST_MEGABYTES, MOST_OF_CLICK, MOST_GROWTH = 1.5, 300, 3, 12
+MOST_OF_RUFF, MOST_MEGABYTES, MOST_OF_CLICK, MOST_GROWTH = 0.7, 300, 3, 12
 SCRIPT = "import torch\n\n\ndef step(model, x):\n    return model(x.cuda()).to('cuda:0')\n"
 
 

@@ -272,7 +272,7 @@ def includes_in(data: bytes) -> list[Include]:
     end = data.find(b"\n", last) if last >= 0 else 0
     while end > 0 and data.endswith((b"\\", b"\\\r"), 0, end):
         end = data.find(b"\n", end + 1)
-    return Code(data if end < 0 else data[:end]).includes
+    return Code(data if end < 0 else data[: end + 1]).includes
 
 
 @lru_cache(maxsize=1024)
