@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rocm_migrate.engine.discovery import discover
+from rocm_migrate.engine.generated import is_generated
 from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.project import Project
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
@@ -120,9 +121,9 @@ class Compilers:
 
     def _compare(self, old: Job, new: Job) -> tuple[str, str]:
         """What became of the file, and the error if the patch broke it."""
-        if not self._code(old):
+        if not (code := self._code(old)):
             return "does not compile before", ""
-        if self._code(old) == self._code(new):
+        if code == self._code(new):
             return "same code", ""
         if not (error := self._error(new)):
             return "compiles", ""
@@ -136,10 +137,10 @@ class Compilers:
             command += torch.flags("CUDA", unit.build_text)
         elif not path.endswith(".c"):
             command.append(f"-std={unit.standard}")
-        passes = [["-E", "-Xcompiler=-P"]]
+        passes = [["-E", "-Xcompiler=-P,-H"]]
         if not unit.is_host_code:
             command += ["-x", "cu"]
-            passes.append(["-E", "-Xcompiler=-P,-U__CUDA_ARCH__"])  # -E alone is the device pass
+            passes.append(["-E", "-Xcompiler=-P,-H,-U__CUDA_ARCH__"])  # -E alone is the device pass
         return Job(root, path, command, passes, ["-c", "-o", str(scratch / "unit.o")])
 
     def _hipcc(self, unit: Unit, root: Path, path: str, flags: Sequence[str]) -> Job:
@@ -148,7 +149,7 @@ class Compilers:
             language = ["-x", "c", "-D__HIP_PLATFORM_AMD__", *self.tools.rocm_includes]
             flags = [flag for flag in flags if not flag.startswith("-std=")]
         command = [self.tools.hipcc or "hipcc", "-w", *language, *flags, *_includes(unit)]
-        return Job(root, path, command, [["-E", "-P"]], ["-fsyntax-only"])
+        return Job(root, path, command, [["-E", "-P", "-H"]], ["-fsyntax-only"])
 
     def _hipified(
         self, torch: extensions.Torch, root: Path, sources: Sequence[Unit], folder: Path
@@ -164,14 +165,19 @@ class Compilers:
             outputs = [self._run(job, [*flags, *_NO_LOCATIONS]) for flags in job.passes]
             words = b" ".join(output.data for output in outputs).split()
             succeeded = all(output.succeeded for output in outputs)
-            self.known[key] = hashlib.sha256(b" ".join(words)).hexdigest() if succeeded else ""
+            digest = hashlib.sha256(b" ".join(words)).hexdigest() if succeeded else ""
+            if any(_reads_generated_file(job, output) for output in outputs):
+                return digest
+            self.known[key] = digest
         return self.known[key]
 
     def _error(self, job: Job) -> str:
+        """A stored result counts only if `_code` found that the job reads no generated file."""
         key = _key("error", job)
-        if key not in self.known:
-            outcome = self._run(job, job.finish)
-            self.known[key] = "" if outcome.succeeded else first_error(outcome, job.root).text
+        if key in self.known and _key("code", job) in self.known:
+            return self.known[key]
+        outcome = self._run(job, job.finish)
+        self.known[key] = "" if outcome.succeeded else first_error(outcome, job.root).text
         return self.known[key]
 
     def _run(self, job: Job, flags: Sequence[str]) -> Outcome:
@@ -181,6 +187,13 @@ class Compilers:
 
 def _includes(unit: Unit) -> list[str]:
     return [f"-I{folder or '.'}" for folder in unit.folders]
+
+
+def _reads_generated_file(job: Job, outcome: Outcome) -> bool:
+    """The cache's key leaves out what generated files contain, so such a result is not stored."""
+    headers = (job.root / name for name in re.findall(r"(?m)^\.+ (.+)", outcome.stderr))
+    inside = {file for file in headers if file.is_relative_to(job.root) and file.is_file()}
+    return any(is_generated(file.read_bytes()) for file in inside)
 
 
 def _key(kind: str, job: Job) -> str:
@@ -201,5 +214,7 @@ def _digest_of_sources(root: Path) -> str:
     digest = hashlib.sha256()
     for file in sorted(root.rglob("*")):
         if matches_globs(file.name, (*SOURCES, "*.hip")) and file.is_file():
-            digest.update(ascii(file.relative_to(root).as_posix()).encode() + file.read_bytes())
+            data = file.read_bytes()
+            digest.update(ascii(file.relative_to(root).as_posix()).encode())
+            digest.update(b"" if is_generated(data) else data)
     return digest.hexdigest()

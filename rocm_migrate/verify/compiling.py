@@ -171,7 +171,7 @@ def own_flags(unit: Unit) -> list[str]:
 
 def _defines_asked_for(output: str, unit: Unit, flags: Sequence[str]) -> list[str]:
     """The build files' macros that an error names. Others may belong to unused build options."""
-    errors = " ".join(line for line in output.splitlines() if "error" in line)
+    errors = " ".join(filter(re.compile(r"\berror\b").search, output.splitlines()))
     named = set(re.findall(r"\w+", errors)) - {flag[2:].partition("=")[0] for flag in flags}
     by_name = {define.partition("=")[0]: define for define in reversed(unit.defines)}
     return [f"-D{define}" for name, define in by_name.items() if name in named]

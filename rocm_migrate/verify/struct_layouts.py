@@ -1,6 +1,7 @@
 """Compares the size and alignment of the structs that C files and kernels share."""
 
 import hashlib
+import os
 import re
 from dataclasses import replace
 
@@ -54,9 +55,8 @@ def _probe(compiler: Compiler, sharing: Sharing, unit: Unit, arch: str | None) -
         f"char layout_size_{n}[sizeof({s.type})], layout_align_{n}[__alignof__({s.type})];\n"
         for n, s in enumerate(sharing.structs)
     )
-    probe.write_bytes(
-        b'#include "%s"\n%s' % (bytes(compiler.ported / unit.hip), "".join(arrays).encode())
-    )
+    source = os.fsencode(f"{compiler.ported.name}/{unit.hip}")
+    probe.write_bytes(b'#include "%s"\n%s' % (source, "".join(arrays).encode()))
     flags = compiler.for_target(own_flags(unit), unit, arch) + ["--cuda-host-only"] * bool(arch)
     flags += [*compiler.search_flags(unit), "-O0", "-S", "-emit-llvm"]
     command = [compiler.tools.hipcc or "hipcc", *flags, str(probe)]
