@@ -45,6 +45,9 @@ class Decision(NamedTuple):
 
 
 _KNOWS_HIP = re.compile(r"\b(?:USE_HIP|USE_ROCM|_*HIP[A-Z_]\w*)")
+_QUALIFIER_MACRO = re.compile(
+    r"\s*#\s*define\s+\w+(?:\s+(?:__(?:host|device|global|(?:force|no)?inline)__|inline|static))*\s*"
+)
 _NO_REAL_WORK = re.compile(
     r"\s+|[;{}]|#\s*(?:error|warning|pragma).*|return\b[\s\d.f-]*;|\(void\)\s*\w+"
     r"|\b(?:\w*assert|printf|__trap|abort|NO_DEVICE_CODE)\s*(?:\([^;]*\))?\s*;"
@@ -202,8 +205,16 @@ class GuardSolver:
             return "defined(__HIP_DEVICE_COMPILE__)"
         return "defined(__HIPCC__)"
 
+    def _only_defines_qualifiers(self, group: Group) -> bool:
+        """nvcc needs `__host__ __device__` in its device pass only, and clang needs it in both."""
+        lines = list(self._code_lines(group, "undef"))
+        words = set(words_of(" ".join(lines)))
+        return {"__host__", "__device__"} <= words and all(map(_QUALIFIER_MACRO.fullmatch, lines))
+
     def _is_for_both_passes(self, group: Group) -> bool:
         """clang's host pass reads device code too, so it must skip a fallback for old GPUs."""
+        if self._only_defines_qualifiers(group):
+            return True
         source, states = self._source, group.taken(self._macros)
         marks = r"#\s*error" if source.function_at(group.start) else r"#\s*error|\b__device__\b"
         return not any("defined" in branch.condition for branch in group.branches) and any(

@@ -143,7 +143,8 @@ def _qualifiers(error: Diagnostic, location: Location, locate: Locate) -> Iterat
         if present <= wanted and (
             added := [word for word in _QUALIFIERS if word in wanted - present]
         ):
-            edit = where.source.insert(start, " ".join(added) + " ")
+            written = next(where.source.cpp.search("__device__", start, where.offset), None)
+            edit = where.source.insert(written.start if written else start, " ".join(added) + " ")
             yield Repair(where.source, [edit], error.text, is_for_hip_alone=not is_overload)
 
 

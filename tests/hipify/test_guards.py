@@ -43,3 +43,12 @@ def test_hip_goes_the_newest_way_and_nvidia_as_before(project, option):
     assert [sides(project, option, *macros) for macros in builds] == before
     assert sides(project, option, *HIPCC, "-D__HIP_DEVICE_COMPILE__") == before[0]
     assert sides(project, option, *HIPCC) == before[2]
+
+
+@pytest.mark.parametrize(("other", "is_in_host_pass"), [("", True), ("#define ON_GPU 1\n", False)])
+def test_qualifiers_that_only_the_device_pass_had_reach_both(project, other, is_in_host_pass):
+    macros = f"#define BOTH __host__ __device__\n{other}#else\n#define BOTH /* nothing */\n"
+    project.write({"a.cu": f"#ifdef __CUDA_ARCH__\n{macros}#endif\nBOTH int f();\n"})
+    project.apply("--hipify", "builtin", "--layout", "single-source")
+    assert ("__device__" in sides(project, *HIPCC)) is is_in_host_pass
+    assert "__device__" not in sides(project, *NVCC)
