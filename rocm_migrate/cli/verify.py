@@ -90,7 +90,8 @@ def _fix(
     if dry_run:
         show_patch(project, changes, full=full)
     verb = "Would change" if dry_run else "Changed"
-    made = counted(len(repairs), "repair") + (" and the port" if port.plan.changes else "")
+    parts = ["the port"] * bool(port.plan.changes) + [counted(len(repairs), "repair")]
+    made = " and ".join(parts)
     say(f"{verb} {counted(len(changes), 'file')}: {made}." if changes else "Nothing was repaired.")
     for repair in repairs:
         say(f"  {visible(repair)}")

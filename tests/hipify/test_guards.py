@@ -49,6 +49,6 @@ def test_hip_goes_the_newest_way_and_nvidia_as_before(project, option):
 def test_qualifiers_that_only_the_device_pass_had_reach_both(project, other, is_in_host_pass):
     macros = f"#define BOTH __host__ __device__\n{other}#else\n#define BOTH /* nothing */\n"
     project.write({"a.cu": f"#ifdef __CUDA_ARCH__\n{macros}#endif\nBOTH int f();\n"})
-    project.apply("--hipify", "builtin", "--layout", "single-source")
+    project.apply("--hipify", "builtin", "--layout", "single-source", "--select", "arch-guard")
     assert ("__device__" in sides(project, *HIPCC)) is is_in_host_pass
     assert "__device__" not in sides(project, *NVCC)
