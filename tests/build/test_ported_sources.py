@@ -127,3 +127,9 @@ def test_a_bundled_host_library_is_not_edited(project):
     project.write({**bundled, **own}).apply(*BUILTIN)
     assert {path: project.read(path) for path in bundled} == bundled
     assert project.scan(*BUILTIN)["verdict"] == "ready"
+
+
+def test_a_makefile_that_exports_everything_does_not_mislead_hipcc(project, on_rocm):
+    rules = "export\nNVCC = nvcc\nall:\n\t@$(NVCC) -E k.cu\n"
+    project.write({"Makefile": rules, "k.cu": ""}).apply(*BUILTIN)
+    assert on_rocm("make USE_HIP=1 HIP_ARCH=gfx942").returncode == 0

@@ -252,7 +252,8 @@ def test_a_search_for_nvcc_that_the_script_survives(project, handler, expected):
     ],
 )
 def test_a_template_for_a_source(project, template, expected):
-    files = {"CMakeLists.txt": CMAKE, "k.cu": "void g() { cudaFree(0); }\n", "t.cu.in": template}
+    cmake = f"{CMAKE}configure_file(t.cu.in t.cu)\n"
+    files = {"CMakeLists.txt": cmake, "k.cu": "void g() { cudaFree(0); }\n", "t.cu.in": template}
     assert blocking(project, files, "source-template") == expected
     assert bool(project.scan()["skipped"]) != bool(expected)
 

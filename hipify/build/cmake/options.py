@@ -41,6 +41,18 @@ class Options:
         for_nvcc = (text for text in texts if re.search(f"{CUDA_ONLY_VARIABLE}|{_FOR_CUDA}", text))
         return {name for text in for_nvcc for name in re.findall(r"(?:\$\{|^JOIN )(\w+)", text)}
 
+    @cached_property
+    def _architecture_results(self) -> set[str]:
+        """The variables that may get the result of a project's function that writes `-gencode`."""
+        writers = {
+            command.first.lower()
+            for file in self._tree.files
+            for command in file.commands
+            if command.name in ("function", "macro")
+            and any("arch=compute_" in inner.text for inner in file.block_of(command))
+        }
+        return {value for c in self._tree.commands if c.name in writers for value in c.values}
+
     def reaches_nvcc(self, variable: str) -> bool:
         is_named_so = re.search(r"(?i)(?:nvcc|cuda).*(?:flag|opt)", variable)
         return bool(is_named_so) or variable in self._nvcc_variables
@@ -50,7 +62,9 @@ class Options:
         if variable not in self._nvcc_only:
             self._nvcc_only[variable] = False  # for variables that refer to each other
             results = [self._value(c, variable) for c in self._tree.assignments.get(variable, ())]
-            is_selected = variable in self._tree.declared_by("cuda_select_nvcc_arch_flags")
+            is_selected = variable in self._tree.declared_by("cuda_select_nvcc_arch_flags") or (
+                not results and variable in self._architecture_results
+            )
             has_flags = is_selected or any(result.swaps for result in results)
             own = f"${{{variable}}}"
             rest = "".join(unquoted(text) for result in results for text in result.arguments)

@@ -10,7 +10,7 @@ from rocm_migrate.api import Edit, Need, Note, Planner
 from rocm_migrate.hipify.build.make.family import SWITCH_MARK, Family
 from rocm_migrate.hipify.build.sides import Side, side_of
 from rocm_migrate.hipify.catalog import flags, link_names
-from rocm_migrate.languages.make import Kind, Makefile
+from rocm_migrate.languages.make import Kind, Makefile, Statement
 
 IF_HIP = "ifeq ($(USE_HIP),1)"
 HIPCC = f"$(HIPCC) $({SWITCH_MARK})"
@@ -41,11 +41,18 @@ def switch_needs(family: Family, text: str = "", lines: Iterable[str] = ()) -> l
     if family.has_rocm_branches:
         wanted.append(f"{SWITCH_MARK} += -DUSE_ROCM")
         wanted += ["HIP_CPPFLAGS += -DUSE_ROCM"] * (HOST_FLAGS in text)
+    if any(map(_exports_everything, family.statements)):
+        wanted.append("unexport ROCM_PATH")  # hipcc would trust the default, which may be wrong
     if family.uses_rdc:
         wanted.append(f"{SWITCH_MARK} += -fgpu-rdc")
     if link_names.needs_roctx(family.headers):
         wanted.append(f"{SWITCH_MARK} += -lroctx64 -Wno-unused-command-line-argument")
     return [*(Switch(home, (*wanted, *lines)) for home in family.homes), _HOW_TO_BUILD]
+
+
+def _exports_everything(statement: Statement) -> bool:
+    is_bare = statement.kind is Kind.OTHER and statement.body.text.strip() == "export"
+    return is_bare or statement.targets == ".EXPORT_ALL_VARIABLES"
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,7 @@ def _order(line: str) -> tuple[str, bool, str]:
 
 def _switch_edits(makefile: Makefile, lines: list[str]) -> list[Edit]:
     statements = makefile.statements
-    present = [s for s in statements if side_of(s) is Side.HIP and s.name]
+    present = [s for s in statements if side_of(s) is Side.HIP]
     if mark := next((s for s in present if s.name == SWITCH_MARK), None):
         written = {makefile.chars[s.start : s.end].strip() for s in present}
         block = statements[statements.index(mark) :]

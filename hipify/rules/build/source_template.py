@@ -8,21 +8,26 @@ kernel.cu.in:
 ! #include <cuda_runtime.h>
 ```
 
-It blocks if the template includes one of NVIDIA's headers, or uses a CUDA name that no ported
-source uses, since `cuda_to_hip.h` then lacks that name. Any other template with CUDA code is listed
-as not analysed.
+A template is a file such as `kernel.cu.in` or `solver.cpp.cuda` that a build file names. It blocks
+if it includes one of NVIDIA's headers, or uses a CUDA name that no ported source uses, since
+`cuda_to_hip.h` then lacks that name. Any other template with CUDA code is listed as not analysed.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Project, TextFile, UnreadableSource, file_rule
+from rocm_migrate.hipify.analysis.layouts import BUILD_FILES
 from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.names import table
 from rocm_migrate.languages.cpp.files import SOURCES
 from rocm_migrate.languages.cpp.tokens import Code
 
-_TEMPLATES = tuple(f"*.{suffix}.in" for suffix in ("cu", "cuh", "c", "cc", "cpp", "h", "hpp"))
+_TEMPLATES = tuple(
+    f"*.{language}.{suffix}"
+    for language in ("cu", "cuh", "c", "cc", "cpp", "h", "hpp")
+    for suffix in ("in", "cuda", "tmpl", "template")
+)
 
 
 @file_rule(_TEMPLATES, model=TextFile, trigger=("cuda", "cublas", "cufft", "curand", "__global__"))
@@ -35,7 +40,7 @@ def source_template(file: TextFile) -> Iterator[Finding]:
     if "HIP" in code.masked:
         raise UnreadableSource("is a template with a HIP branch, which no rule reads")
     unaliased = code.find({name for name in names if not _is_in_a_source(file.project, name)})
-    if not includes and not unaliased:
+    if not (includes or unaliased) or not _is_named_by_a_build(file):
         raise UnreadableSource("is a template for CUDA code, which no rule reads")
     first = [*includes, *unaliased][0]
     yield file.manual(
@@ -43,6 +48,11 @@ def source_template(file: TextFile) -> Iterator[Finding]:
         f"The code generated from this template needs {first.text}, which ROCm does not have. "
         "Under `#if defined(USE_HIP)`, include cuda_to_hip.h and use HIP's name for it.",
     )
+
+
+def _is_named_by_a_build(template: TextFile) -> bool:
+    project, stem = template.project, template.name.partition(".")[0].encode(errors="replace")
+    return any(stem + b"." in (project.read(path) or b"") for path in project.glob(*BUILD_FILES))
 
 
 def _is_in_a_source(project: Project, name: str) -> bool:
