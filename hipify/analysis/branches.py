@@ -63,7 +63,7 @@ class Branches:
         return offset >= len(self._dead) or not self._dead[offset]
 
     def reach(self, offset: int) -> int:
-        """The offset up to which any code that HIP compiles comes after this one in every build."""
+        """The end of the code that a HIP build reaches only after it has read this location."""
         branch = next(self._uncertain.around(offset), None)
         return branch.end if branch else len(self._source.code) + 1
 
@@ -76,7 +76,7 @@ class Branches:
         return self.is_live(offset) and not self._uncertain.holds(offset)
 
     def is_read_by_hipcc(self, offset: int) -> bool:
-        """Whether hipcc reads this location with no macro from the project's build."""
+        """Whether hipcc reads this location even if the project's build defines no macro."""
         macros = {**self._macros, **UNDER_HIPCC}
         return all(
             state
@@ -105,7 +105,7 @@ class Branches:
         return not self._conditional.holds(offset)
 
     def outermost_choice(self, offset: int) -> Group | None:
-        """The widest group around this location in which the project's own options pick a side."""
+        """The outermost `#if` around this location in which the project's options choose."""
         starts = [branch.start for branch in self._uncertain.around(offset)]
         return next(self._conditional.around(starts[-1] - 1)) if starts else None
 
@@ -114,7 +114,7 @@ class Branches:
         return self._by_hand.holds(offset)
 
     def is_only_for_hip(self, offset: int) -> bool:
-        """Whether a test of HIP's macros keeps NVIDIA's build from this location."""
+        """Whether NVIDIA's build skips this location because of a test of HIP's macros."""
         return self.is_skipped_without(offset, _is_for_amd, "__CUDACC__", "__NVCC__")
 
     def _is_include_guard(self, group: Group) -> bool:
@@ -158,7 +158,7 @@ def _capabilities(group: Group, macros: Macros) -> set[int]:
 
 
 def _tests_for_runtime(branch: Branch) -> bool:
-    """Such a test is true in every ported file, since each starts with HIP's runtime."""
+    """Whether it tests for the runtime's header, which every ported file includes first."""
     guards = [name for name, (header, _) in headers.GUARDS.items() if header == headers.RUNTIME]
     return branch.directive.keyword != "else" and bool(
         evaluate(branch.condition, dict.fromkeys(guards, 1))

@@ -1,4 +1,4 @@
-"""Where the host asks what a device is like."""
+"""Finds host code that reads the properties of a device."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ def property_reads(source: CudaSource, *fields: str) -> Iterator[Token]:
 
 
 def is_of_properties(source: CudaSource, read: Token) -> bool:
-    """Whether what the field is read from is declared as a device's properties."""
+    """Whether the object that the field is read from is declared as a device's properties."""
     owners = re.findall(r"\w+", re.sub(r"\[.*?\]", "", read.text))[-2:-1]
     return any(o in PROPERTY_TYPES or source.includes_any(_has_properties, o) for o in owners)
 

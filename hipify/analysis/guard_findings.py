@@ -1,4 +1,4 @@
-"""What the four rules about `#if` share."""
+"""Turns the decisions about `#if` tests into the findings of the four guard rules."""
 
 from collections.abc import Iterator
 
@@ -16,12 +16,12 @@ def guard_findings(source: CudaSource, subject: Subject, message: str) -> Iterat
         if decision.resolution is Resolution.REDIRECTED:
             yield source.mechanical(where, message, Fix(decision.edits))
         elif decision.resolution is Resolution.FALLBACK:
-            yield source.works(where, "HIP passes over the NVIDIA-only code under this test.")
+            yield source.works(where, "HIP skips the NVIDIA-only code under this test.")
         elif decision.resolution is Resolution.UNKNOWN:
             yield source.manual(where, f"{message} Choose a side for it with `defined(__HIPCC__)`.")
         else:
             yield source.manual(
                 where,
-                f"{message} The code that it misses is NVIDIA's alone: write a version for AMD "
+                f"{message} The code that it skips works only on NVIDIA. Write a version for AMD "
                 "under `defined(__HIP_DEVICE_COMPILE__)`.",
             )

@@ -31,8 +31,8 @@ from rocm_migrate.languages.cpp.spans import between
 
 class Resolution(Enum):
     REDIRECTED = auto()
-    FALLBACK = auto()  # HIP cannot compile the code that it misses, and takes other code instead
-    NOTHING = auto()  # the same, but with nothing in its place
+    FALLBACK = auto()  # HIP cannot compile the code that it skips, and takes other code
+    NOTHING = auto()  # HIP cannot compile the code that it skips, and there is no other code
     UNKNOWN = auto()  # it compares with a value that is not known
 
 

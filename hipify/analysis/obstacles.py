@@ -1,4 +1,4 @@
-"""The constructs that HIP cannot compile and no fix repairs."""
+"""The constructs that HIP cannot compile, and for which there is no fix."""
 
 import re
 from collections.abc import Iterator
@@ -60,7 +60,7 @@ _GROUP_SHUFFLES = ("shfl", "shfl_up", "shfl_down", "shfl_xor")
 
 
 def obstacles(source: ProjectFile) -> list[Obstacle]:
-    """On every side of every `#if`. Get them with `source.fact(obstacles)`."""
+    """The obstacles in all branches of every `#if`. Get them with `source.fact(obstacles)`."""
     finders = (_headers, _names, _libraries, _ptx, _groups)
     found = [obstacle for finder in finders for obstacle in finder(source)]
     return sorted(found, key=lambda obstacle: obstacle.token.start)
@@ -108,8 +108,8 @@ def _headers(source: ProjectFile) -> Iterator[Obstacle]:
 
 
 def _names(source: ProjectFile) -> Iterator[Obstacle]:
-    cpp, lacking = source.cpp, table().missing
-    names = {name for name in cpp.names & lacking if name not in SUPPLIER}
+    cpp, missing = source.cpp, table().missing
+    names = {name for name in cpp.names & missing if name not in SUPPLIER}
     names = {name for name in names if API_NAME.match(name) or source.has_device_code}
     names |= _NVCC_VALUES & cpp.names
     if len(scale_types.repeated_scale_types(source)) == len(cpp.find([scale_types.ATTRIBUTE])):
@@ -122,7 +122,7 @@ def _names(source: ProjectFile) -> Iterator[Obstacle]:
         if is_used and is_code and not cpp.is_member(token) and not is_status_case(cpp, token):
             yield Obstacle(ObstacleKind.NAME, token)
     for token in qualified(source, "cub") if "cub" in cpp.names else ():
-        if f"cub::{token.text}" in lacking:
+        if f"cub::{token.text}" in missing:
             yield Obstacle(ObstacleKind.NAME, token._replace(text=f"cub::{token.text}"))
 
 

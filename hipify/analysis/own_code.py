@@ -17,10 +17,10 @@ from rocm_migrate.languages.cpp.tokens import Include, Token
 
 _ALIAS = re.compile(rb"(?m)^[ \t]*#[ \t]*define[ \t]+cuda\w+(?:\([^)\n]*\))?[ \t]+hip")
 _FEWEST_ALIASES = 3
-_MINDS_WAVES = re.compile(
+_HANDLES_WAVES = re.compile(
     r"WAVEFRONT|__GFX9__|__gfx9|\bwarpSize\b|C10_WARP_SIZE|(?i:wa(?:rp|ve)_?size\w*[ \t=(]+64\b)"
 )
-_MINDS_AMD = re.compile(r"(?i)(?<![a-z])(?:hip|rocm|amd|[rc]dna\d?|gcn)(?![a-z])")
+_MENTIONS_AMD = re.compile(r"(?i)(?<![a-z])(?:hip|rocm|amd|[rc]dna\d?|gcn)(?![a-z])")
 
 
 class Standing(Enum):
@@ -30,7 +30,7 @@ class Standing(Enum):
 
 
 def standing(source: CudaSource) -> Standing | None:
-    """None for a file that is no part of a port of the project's own."""
+    """How the project's own port uses a file. None if the file belongs to no such port."""
     return source.project.fact(_OwnCode).standings.get(source.path)
 
 
@@ -39,27 +39,27 @@ def alias_headers(project: Project) -> list[CudaSource]:
     return project.fact(_OwnCode).alias_headers
 
 
-def is_unattended(source: CudaSource, offset: int) -> bool:
-    """Whether the port surely compiles this place, and shows no care for AMD around it."""
+def is_built_unchanged(source: CudaSource, offset: int) -> bool:
+    """Whether the port certainly compiles this location, and has no code for AMD around it."""
     branches, function = source.branches, source.function_at(offset)
     if standing(source) is not Standing.BUILT or not branches.is_unconditional(offset):
         return False
     return not branches.is_written_for_hip(offset) and not (
-        function and source.fact(_minds_amd, function.head.start, function.end)
+        function and source.fact(_mentions_amd, function.head.start, function.end)
     )
 
 
-def _minds_amd(source: CudaSource, start: int, end: int) -> bool:
-    return bool(_MINDS_AMD.search(source.cpp.masked, start, end))
+def _mentions_amd(source: CudaSource, start: int, end: int) -> bool:
+    return bool(_MENTIONS_AMD.search(source.cpp.masked, start, end))
 
 
-def minds_wave_size(source: CudaSource) -> bool:
-    """Whether code that is compiled with this file provides for 64 lanes."""
+def handles_wave_size(source: CudaSource) -> bool:
+    """Whether code that is compiled with this file handles waves of 64 lanes."""
     return source.includes_any(_names_wave_size)
 
 
 def _names_wave_size(source: CudaSource) -> bool:
-    return bool(_MINDS_WAVES.search(source.cpp.masked))
+    return bool(_HANDLES_WAVES.search(source.cpp.masked))
 
 
 def is_translated(source: CudaSource) -> bool:
@@ -68,8 +68,8 @@ def is_translated(source: CudaSource) -> bool:
     return source.layout is Layout.TORCH_EXTENSION or bool(port and port.translates)
 
 
-def unserved_includes(source: CudaSource) -> list[Include]:
-    """NVIDIA's headers that the port surely asks for, and has nothing in place of."""
+def missing_includes(source: CudaSource) -> list[Include]:
+    """NVIDIA's headers that the port certainly includes, and has no replacement for."""
     return [
         include
         for include in source.cpp.includes
@@ -80,8 +80,8 @@ def unserved_includes(source: CudaSource) -> list[Include]:
     ]
 
 
-def unserved_names(source: CudaSource) -> list[Token]:
-    """The first sure use of each CUDA name that the port neither translates nor defines."""
+def missing_names(source: CudaSource) -> list[Token]:
+    """The first certain use of each CUDA name that the port neither translates nor defines."""
     if is_translated(source):
         return []
     firsts: dict[str, Token] = {}
@@ -116,7 +116,7 @@ class _OwnCode:
             and not is_generated(file.data)
             and file.layout is not Layout.TORCH_EXTENSION
             and not file.path.endswith(".cu")
-            and _surely_includes_hip(file)
+            and _always_includes_hip(file)
         ]
 
     @cached_property
@@ -128,13 +128,13 @@ class _OwnCode:
         found = (project.source(path, CudaSource) for path in {*ports, *by_header})
         files = [file for file in found if file and not is_generated(file.data)]
         for_gpu = [file for file in files if file.may_use_cuda]
-        includes = {file.path: list(_sure_includes(file)) for file in for_gpu}
+        includes = {file.path: list(_unconditional_includes(file)) for file in for_gpu}
         includers: dict[str, list[str]] = defaultdict(list)
         for path, included in includes.items():
             for header in included:
                 includers[header].append(path)
         stopped = set(
-            reach((file.path for file in for_gpu if unserved_includes(file)), includers.__getitem__)
+            reach((file.path for file in for_gpu if missing_includes(file)), includers.__getitem__)
         )
         aware = set(
             reach((file.path for file in for_gpu if _is_for_gpu(file)), includers.__getitem__)
@@ -156,19 +156,19 @@ def _is_for_gpu(file: CudaSource) -> bool:
 
 
 def _is_compiled(port: OwnPort | None, path: str, is_stopped: bool) -> bool:
-    """A file that stops at one of NVIDIA's headers can be no part of a port that works."""
+    """A file that needs one of NVIDIA's headers cannot be part of a port that works."""
     if not port or port.names_for_hip(path):
         return True
     return not port.leaves_out(path) and not is_stopped
 
 
-def _surely_includes_hip(file: CudaSource) -> bool:
-    """Under hipcc's own macros, so that the switch which this tool adds would reach it too."""
-    places = [i.header.start for i in file.cpp.includes if i.header.text.startswith("hip/hip_run")]
-    return any(map(file.branches.is_read_by_hipcc, places))
+def _always_includes_hip(file: CudaSource) -> bool:
+    """Whether hipcc's own macros are enough to include HIP, as they are under our switch."""
+    starts = [i.header.start for i in file.cpp.includes if i.header.text.startswith("hip/hip_run")]
+    return any(map(file.branches.is_read_by_hipcc, starts))
 
 
-def _sure_includes(file: CudaSource) -> Iterator[str]:
+def _unconditional_includes(file: CudaSource) -> Iterator[str]:
     for include in file.cpp.includes:
         header = file.included_file(include)
         if header and file.branches.is_unconditional(include.header.start):

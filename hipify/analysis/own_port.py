@@ -56,7 +56,7 @@ class _Vendor(Enum):
 
 
 class OwnPort:
-    """The ROCm support of the build whose top is in `folder`."""
+    """The ROCm support of the build whose top-level file is in `folder`."""
 
     def __init__(self, project: Project, folder: str, evidence: list[Evidence]) -> None:
         self._project = project
@@ -76,8 +76,8 @@ class OwnPort:
         if self.names_for_hip(path):
             return False
         is_outside = not paths.is_within(path, self.folder)
-        is_nvidias = self._named[_Vendor.NVIDIA].fullmatch(f"/{path}")
-        return is_outside or bool(is_nvidias and not self._named[None].fullmatch(f"/{path}"))
+        is_for_nvidia = self._named[_Vendor.NVIDIA].fullmatch(f"/{path}")
+        return is_outside or bool(is_for_nvidia and not self._named[None].fullmatch(f"/{path}"))
 
     @cached_property
     def _named(self) -> dict[_Vendor | None, re.Pattern[str]]:
@@ -142,7 +142,7 @@ class _Ports:
 
     @cached_property
     def _separate_builds(self) -> set[str]:
-        """The folders whose build stands alone. A CMake project takes in those below it."""
+        """The folders with a build of their own. A CMake project includes the folders below it."""
         found = set()
         for path in self._project.glob("Makefile", "GNUmakefile", "setup.py"):
             text = self._project.read(path, keep=False) or b""
@@ -152,7 +152,7 @@ class _Ports:
         return found
 
     def _builds_folder(self, top: str, source: str) -> bool:
-        """Whether a build speaks of the HIP folder that holds this source, or stands in it."""
+        """Whether a build mentions the HIP folder that contains this source, or is inside it."""
         names = (paths.join(top, name) for name in ("CMakeLists.txt", "Makefile", "setup.py"))
         text = byte_chars(b"".join(self._project.read(name) or b"" for name in names))
         is_ours = top in self._ported_by_us or MAKE_SWITCH in text
@@ -185,7 +185,7 @@ def _cuda_siblings(name: str) -> set[str]:
 
 
 def _hip_folders(project: Project) -> Iterator[Evidence]:
-    """A hand-written HIP source in each folder that has a CUDA folder of like name beside it."""
+    """A hand-written HIP source in each folder that has a CUDA folder of similar name beside it."""
     by_folder = defaultdict(list)
     for path in project.glob(*SOURCES, "*.hip"):
         by_folder[paths.parent(path)].append(path)
@@ -250,8 +250,8 @@ def _sources_named(project: Project, path: str) -> Iterator[tuple[_Vendor | None
         )
         if name and vendor is not _Vendor.NVIDIA and "REMOVE" not in command.first:
             lists[name[0]].update(dict.fromkeys(words))
-        is_hips = builds_hip(command) or (is_for_hip and not command.branch)
-        yield from ((vendor or (_Vendor.AMD if is_hips else None), word) for word in words)
+        is_for_hip_only = builds_hip(command) or (is_for_hip and not command.branch)
+        yield from ((vendor or (_Vendor.AMD if is_for_hip_only else None), word) for word in words)
 
 
 def _expanded(values: Iterable[str], lists: dict[str, dict[str, None]]) -> Iterator[str]:

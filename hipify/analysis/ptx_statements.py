@@ -23,7 +23,7 @@ class PtxStatement(NamedTuple):
 
 
 def ptx_statements(source: ProjectFile) -> list[PtxStatement]:
-    """On every side of every `#if`. Get them with `source.fact(ptx_statements)`."""
+    """The statements in all branches of every `#if`. Get them with `source.fact`."""
     found = []
     carries: dict[int, str] = {}  # what the statements so far leave in each function
     for statement in asm_statements(source.cpp):

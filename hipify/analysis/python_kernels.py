@@ -108,7 +108,7 @@ def strings_into(compilation: Compilation, source: PythonSource) -> Iterator[ast
 
 
 def kernel_strings(source: PythonSource) -> list[KernelString]:
-    """Also those that reach a compiler by a way that cannot be followed. Ask through `fact`."""
+    """All kernel strings, even if their way to a compiler is unknown. Use `source.fact`."""
     found: dict[ast.expr, Compiler] = {}
     for compilation in source.fact(compilations):
         found |= dict.fromkeys(strings_into(compilation, source), compilation.compiler)
@@ -135,12 +135,12 @@ def _is_text(node: ast.expr) -> bool:
 
 
 def _is_code(node: ast.expr, source: PythonSource) -> bool:
-    """As opposed to a name, a type or a path that is passed along with the code."""
+    """Whether a string is code, and not a name, a type or a path that is passed with it."""
     return bool(re.search(r"[;=]|#\s*(?:include|define)|\w\(", source.text(node)))
 
 
 def _likely_compiler(source: PythonSource) -> Compiler | None:
-    """The one that this file calls, or a file that it imports or is imported by."""
+    """The compiler that this file calls, or a file that it imports or is imported by."""
     if own := source.fact(compilations):
         return own[0].compiler
     project = source.project
@@ -175,7 +175,7 @@ def _compiling_files(project: Project) -> dict[str, Compiler]:
 
 
 def files_read_at_run_time(project: Project) -> dict[str, Compiler]:
-    """The CUDA files that no build compiles, and whose names a file with a compiler has."""
+    """The CUDA files that no build compiles, and that Python code with a compiler call names."""
     loose = project.glob("*.cu", "*.cuh")
     found: dict[str, Compiler] = {}
     if not loose or project.settings.layout == "hip":

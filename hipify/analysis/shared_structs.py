@@ -42,7 +42,7 @@ def sharings(project: Project, units: Sequence[Unit]) -> list[Sharing]:
 
 
 def _structs_in(source: CudaSource) -> Iterator[Struct]:
-    """Those at file scope that every build defines."""
+    """The structs at file scope that every build defines."""
     cpp, done = source.cpp, 0
     for opening in re.finditer(_OPENING, cpp.masked):
         start = opening.start()

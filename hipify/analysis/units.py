@@ -35,17 +35,17 @@ class Unit:
 
     @property
     def defines(self) -> list[str]:
-        """Those that the build files mention, as NAME or NAME=VALUE."""
+        """The macros that the build files mention, as NAME or NAME=VALUE."""
         return list(_defines(self.build_text))
 
 
 def units(project: Project, uses_cuda: Collection[str]) -> list[Unit]:
-    """`uses_cuda` holds the C++ files that the analysis has a finding on."""
+    """`uses_cuda` contains the C++ files that the analysis has a finding on."""
     graph = project.fact(IncludeGraph)
     sources = sorted(p for p in project.targets if is_translation_unit(p) or p.endswith(".hip"))
     included = {file for path in sources for file in graph.closure(path)[1:]}
-    passed_over = included.union(map(hip_name, sources))
-    found = (project.source(path, CudaSource) for path in sources if path not in passed_over)
+    skipped = included.union(map(hip_name, sources))
+    found = (project.source(path, CudaSource) for path in sources if path not in skipped)
     return [_unit(source) for source in filter(None, found) if _is_for_hipcc(source, uses_cuda)]
 
 

@@ -68,7 +68,7 @@ def has_wide_masks(source: CudaSource) -> bool:
 
 def _widens_masks(source: CudaSource) -> bool:
     wide = rf"{_WIDE_MASK}|(?i:mask\w*[^;\n]*\b{_LONG}|{_LONG}\s+\w*mask)"
-    return any(source.branches.is_only_for_hip(place.start) for place in source.search(wide))
+    return any(source.branches.is_only_for_hip(where.start) for where in source.search(wide))
 
 
 def narrowed(source: CudaSource, call: Call | None) -> list[Edit]:
@@ -105,7 +105,7 @@ def builtin_warp_sizes(source: CudaSource) -> list[Token]:
     if "warpSize" not in source.cpp.names or source.has_macro("warpSize"):
         return []
     files = source.included_where(_declared_outside_functions)
-    outer = [place for file in files for place in file.fact(_declared_outside_functions)]
+    outer = [where for file in files for where in file.fact(_declared_outside_functions)]
     if any(is_other_constant for _, is_other_constant in outer):
         return []
     found, hidden_until = [], 0
@@ -127,9 +127,9 @@ def declares_warp_size_field(source: CudaSource) -> bool:
 
 
 def assumptions_of_32(source: CudaSource) -> list[Token]:
-    """The first place on each line that counts with 32 lanes."""
-    lines = {source.line_at(place.start): place for place in source.search(_ASSUMES_32)[::-1]}
-    return [place for _, place in sorted(lines.items())]
+    """The first expression on each line that assumes 32 lanes."""
+    lines = {source.line_at(where.start): where for where in source.search(_ASSUMES_32)[::-1]}
+    return [where for _, where in sorted(lines.items())]
 
 
 def _declares(source: CudaSource, name: Token) -> bool:
@@ -217,5 +217,5 @@ def _is_written_for_waves(source: CudaSource) -> bool:
     if not any(word in source.code for word in (b"HIP", b"ROCM", b"GFX", b"gfx", b"AMDGCN")):
         return False
     return any(
-        source.branches.is_only_for_hip(place.start) for place in source.search(_KNOWS_THE_WIDTH)
+        source.branches.is_only_for_hip(where.start) for where in source.search(_KNOWS_THE_WIDTH)
     )

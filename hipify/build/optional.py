@@ -1,4 +1,4 @@
-"""Whether a default build passes over a statement, because it belongs to an optional feature.
+"""Whether a default build skips a statement, because it belongs to an optional feature.
 
 The option that switches on the GPU code as a whole does not count: an AMD user sets that one.
 """
@@ -29,16 +29,16 @@ _CMAKE_DEFINE = re.compile(rb"#[ \t]*cmakedefine[ \t]+(\w+)")
 _FALSE_IN_CMAKE = ("", "0", "OFF", "NO", "FALSE", "N")
 _TRUE_IN_CMAKE = ("1", "ON", "YES", "TRUE", "Y")
 
-_Holds = Callable[[str], bool | None]  # None if a test's default is not known
+_Evaluate = Callable[[str], bool | None]  # None if a test's default is not known
 
 
 def is_optional_in_cmake(file: CMakeFile, command: Command, tree: Tree) -> bool:
     defaults = tree.project.fact(_CMakeDefaults, tree)
-    return _is_passed_over(command.branch, defaults.holds) or defaults.passes_over(file.path)
+    return _is_skipped(command.branch, defaults.evaluate) or defaults.skips_file(file.path)
 
 
 def is_optional_in_make(statement: Statement, family: Family) -> bool:
-    return _is_passed_over(statement.branch, family.project.fact(_MakeDefaults, family).holds)
+    return _is_skipped(statement.branch, family.project.fact(_MakeDefaults, family).evaluate)
 
 
 def is_optional_source(project: Project, path: str) -> bool:
@@ -102,7 +102,7 @@ def _configured(project: Project) -> Iterator[tuple[str, str, bool]]:
         file = next(filter(None, above), None)
         tree = tree_of(file) if file else None
         for name in map(bytes.decode, names):
-            is_off = tree is not None and project.fact(_CMakeDefaults, tree).holds(name) is False
+            is_off = tree is not None and project.fact(_CMakeDefaults, tree).evaluate(name) is False
             yield "", f"-D{name}", is_off
 
 
@@ -127,14 +127,16 @@ def _has_only_optional_targets(rule: Statement, family: Family) -> bool:
     return bool(filling) and all(is_optional_in_make(each, family) for each in filling)
 
 
-def _is_passed_over(branch: Branch | None, holds: _Holds) -> bool:
-    return branch is not None and (holds(branch.test) is False or branch.fact(_is_cut_off, holds))
+def _is_skipped(branch: Branch | None, evaluate: _Evaluate) -> bool:
+    return branch is not None and (
+        evaluate(branch.test) is False or branch.fact(_is_cut_off, evaluate)
+    )
 
 
-def _is_cut_off(branch: Branch, holds: _Holds) -> bool:
+def _is_cut_off(branch: Branch, evaluate: _Evaluate) -> bool:
     if branch.previous is None:
-        return _is_passed_over(branch.outer, holds)
-    return holds(branch.previous.test) is True or branch.previous.fact(_is_cut_off, holds)
+        return _is_skipped(branch.outer, evaluate)
+    return evaluate(branch.previous.test) is True or branch.previous.fact(_is_cut_off, evaluate)
 
 
 class _CMakeDefaults:
@@ -142,7 +144,7 @@ class _CMakeDefaults:
         self._tree = tree
         self._values: dict[str, bool] = {}
         self._entries: dict[str, list[tuple[str, Command]]] = {}
-        self._passed_over: dict[str, bool] = {}
+        self._skipped_files: dict[str, bool] = {}
         for file in tree.files:
             for command in shared_commands(file):
                 self._read(file, command)
@@ -173,7 +175,7 @@ class _CMakeDefaults:
         elif value.upper() in _FALSE_IN_CMAKE and not is_switched_on:
             self._values.setdefault(option, False)
 
-    def holds(self, test: str) -> bool | None:
+    def evaluate(self, test: str) -> bool | None:
         if "(" in test or not test:
             return None
         choices = [[self._term(t) for t in part.split(" AND ")] for part in test.split(" OR ")]
@@ -196,26 +198,26 @@ class _CMakeDefaults:
             name, False if is_unset and _LOOKS_LIKE_AN_OPTION.search(name) else None
         )
 
-    def passes_over(self, path: str) -> bool:
+    def skips_file(self, path: str) -> bool:
         """Whether only optional commands bring this file in, or it is a module that none does."""
-        if path not in self._passed_over:
-            self._passed_over[path] = False  # for files that include each other
+        if path not in self._skipped_files:
+            self._skipped_files[path] = False  # for files that include each other
             is_module = path.lower().endswith(".cmake")
             key = paths.last_part(path)[: -len(".cmake")] if is_module else path
             entries = self._entries.get(key, [])
             is_computed = any("${" in name for name in self._entries if "/" not in name)
-            self._passed_over[path] = bool(entries or (is_module and not is_computed)) and all(
-                _is_passed_over(command.branch, self.holds) or self.passes_over(other)
+            self._skipped_files[path] = bool(entries or (is_module and not is_computed)) and all(
+                _is_skipped(command.branch, self.evaluate) or self.skips_file(other)
                 for other, command in entries
             )
-        return self._passed_over[path]
+        return self._skipped_files[path]
 
 
 class _MakeDefaults:
     def __init__(self, project: Project, family: Family) -> None:
         self._definitions = family.definitions
 
-    def holds(self, test: str) -> bool | None:
+    def evaluate(self, test: str) -> bool | None:
         if defined := re.fullmatch(r"if(n?)def\s+(\w+)", test):
             value = self._value(defined[2])
             return None if value is None else bool(value) != bool(defined[1])
@@ -230,7 +232,7 @@ class _MakeDefaults:
         return self._value(variable[1]) if variable else None if "$" in text else text
 
     def _value(self, name: str) -> str | None:
-        """Of a variable that is set at most once, to plain text."""
+        """The value of a variable that is set at most once, and to plain text."""
         settings = self._definitions.get(name, [])
         if GPU_SWITCH.search(name) or name in ("USE_HIP", "OS") or len(settings) > 1:
             return None

@@ -1,4 +1,4 @@
-"""Whether a default build on Linux passes over a place in a C++ file."""
+"""Whether a default build on Linux skips a location in a C++ file."""
 
 import re
 from collections.abc import Callable
@@ -38,7 +38,7 @@ def _is_switched_off(source: CudaSource, offset: int) -> bool:
 
 
 def _is_needed(source: CudaSource) -> bool:
-    """Whether a default build compiles the file. A header that no source uses is for others."""
+    """Whether a default build compiles the file. So does a header that only users include."""
 
     def needing(path: str) -> list[str]:
         users = filter(None, map(source.other, source.graph.includers(path)))

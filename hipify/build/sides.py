@@ -13,9 +13,9 @@ from rocm_migrate.languages.make import Statement
 class Side(Enum):
     BOTH = "both"
     HIP = "hip"
-    NVIDIA = "nvidia"  # a test of USE_HIP keeps it from HIP
+    NVIDIA = "nvidia"  # the HIP build skips it after a test of USE_HIP
     OTHER_SYSTEM = "other-system"  # Windows or macOS only
-    LINUX = "linux"  # said of a test only: its `else` is for other systems
+    LINUX = "linux"  # only for a test, whose `else` is then for other systems
 
 
 _OPPOSITES = {Side.HIP: Side.NVIDIA, Side.NVIDIA: Side.HIP, Side.LINUX: Side.OTHER_SYSTEM}
@@ -23,8 +23,8 @@ _STRONGEST_FIRST = (Side.NVIDIA, Side.HIP, Side.OTHER_SYSTEM)
 
 
 class _Reach(NamedTuple):
-    inside: frozenset[Side]  # what holds in the branch
-    after: frozenset[Side]  # what holds in the later branches of its conditional
+    inside: frozenset[Side]  # what is true in the branch
+    after: frozenset[Side]  # what is true in the later branches of its conditional
 
 
 def side_of(statement: Command | Statement) -> Side:
@@ -36,7 +36,7 @@ def side_of(statement: Command | Statement) -> Side:
 
 
 def is_shared(statement: Command | Statement) -> bool:
-    """Written for CUDA on Linux, whether or not HIP skips it now."""
+    """Whether it was written for CUDA on Linux, even if the HIP build now skips it."""
     return side_of(statement) in (Side.BOTH, Side.NVIDIA)
 
 
@@ -71,8 +71,8 @@ def _in_make(test: str) -> Side:
     if not keyword:
         return Side.BOTH
     if re.search(r"\bUSE_HIP\b", test):
-        holds = keyword[2] == "def" or bool(re.search(r"\b1\b", test))
-        return Side.HIP if holds != bool(keyword[1]) else Side.NVIDIA
+        is_on = keyword[2] == "def" or bool(re.search(r"\b1\b", test))
+        return Side.HIP if is_on != bool(keyword[1]) else Side.NVIDIA
     if re.search(r"\(OS\) *, *Windows_NT|\) *, *[Dd]arwin", test):
         return Side.LINUX if keyword[1] else Side.OTHER_SYSTEM
     return Side.BOTH

@@ -17,7 +17,7 @@ def are_an_extensions(project: Project, sources: Iterable[str]) -> bool:
 
 
 def have_rocm_branches(project: Project, sources: Iterable[str]) -> bool:
-    """Whether they or their headers test USE_ROCM, which the port takes as defined."""
+    """Whether the sources or their headers test USE_ROCM, which the port then defines."""
     graph = project.fact(IncludeGraph)
     return any(project.fact(_tests_use_rocm, file) for file in reach(sources, graph.included))
 

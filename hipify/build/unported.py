@@ -10,7 +10,7 @@ from rocm_migrate.hipify.build.make.port import is_template
 
 
 def is_unbuilt(project: Project, path: str) -> bool:
-    """A Makefile that only starts another build system does not count."""
+    """Whether no ported build compiles a file. A Makefile that starts another tool is none."""
     layouts = project.fact(Layouts)
     if not layouts.is_built(path):
         return True

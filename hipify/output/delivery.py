@@ -1,4 +1,4 @@
-"""Fits the fix that a rule proposes to its file's layout."""
+"""Adapts the fix that a rule proposes to the layout of its file."""
 
 from collections.abc import Iterator
 
@@ -42,37 +42,37 @@ def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iter
     if source.layout is Layout.TORCH_EXTENSION or any(
         _stays_in_file(source, shim) for shim in support.shims
     ):
-        home = "the file"
+        owner = "the file"
         if missing := support.missing_from(project.fact(macros_in, source.path)):
             needs += [InFile(source.path, missing), Beside(source.path, missing)]
         separate = (shim.header for shim in support.shims if shim.is_separate)
         needs += forwarding_headers(source, [paths.join(source.folder, name) for name in separate])
     else:
-        home = project.fact(Layouts).alias_header(source.path)
-        header = project.read(home)
-        missing = support.missing_from(project.fact(macros_in, home))
-        if missing and header is not None and project.fact(_is_edited, home):
+        owner = project.fact(Layouts).alias_header(source.path)
+        header = project.read(owner)
+        missing = support.missing_from(project.fact(macros_in, owner))
+        if missing and header is not None and project.fact(_is_edited, owner):
             yield source.manual(
                 finding.span,
-                f"{home} has been edited, so it is not made again, and it lacks "
+                f"{owner} has been edited, so it is not generated again, and it lacks "
                 f"{', '.join(missing.names)}. Add that by hand, or move your edits to another "
                 "file, delete it and run again.",
             )
             return
         if missing or (header is None and rule == TRANSLATION):
-            needs += [InAliasHeader(home, missing), Beside(home, missing)]
+            needs += [InAliasHeader(owner, missing), Beside(owner, missing)]
         if rule == TRANSLATION:
-            needs += forwarding_headers(source, [home])
+            needs += forwarding_headers(source, [owner])
     for beside in [need for need in needs if isinstance(need, Beside)]:
         written = [shim.header for shim in beside.support.shims if shim.is_separate]
-        written += [paths.last_part(home)] if beside.path != source.path else []
+        written += [paths.last_part(owner)] if beside.path != source.path else []
         for name in written:
             needs += manifest_entry(source, paths.join(paths.parent(beside.path), name))
     others = other_needs(fix)
     if needs or fix.edits or (others and not support):
         yield finding._replace(fix=fix._replace(needs=[*needs, *others]))
     else:
-        yield source.works(finding.span, f"Ported already: {home} has what HIP needs here.")
+        yield source.works(finding.span, f"Ported already: {owner} has what HIP needs here.")
 
 
 def _stays_in_file(source: CudaSource, shim: Shim) -> bool:
@@ -82,7 +82,7 @@ def _stays_in_file(source: CudaSource, shim: Shim) -> bool:
 
 
 def _would_capture(project: Project, folder: str, shim: Shim) -> bool:
-    """Whether, from the alias header, it would reach a call that is left without its fix."""
+    """Whether, in the alias header, the shim would change a call that gets no fix."""
     alike = files_of_build(project, folder, b"")
     alike = [file for file in alike if not file.cpp.names.isdisjoint(shim.takes_over)]
     return any(not file.fact(names_left_unfixed).isdisjoint(shim.takes_over) for file in alike)

@@ -107,7 +107,7 @@ def needs_hip_file(source: CudaSource) -> bool:
 
 
 def renamed_includes(source: CudaSource) -> list[Include]:
-    """Those that name a file which gets a `.hip` file of its own."""
+    """The includes that name a file which gets a `.hip` file of its own."""
     headers = ((include, source.included_file(include)) for include in source.cpp.includes)
     return [include for include, header in headers if header and needs_hip_file(header)]
 
@@ -153,7 +153,7 @@ def _made(source: CudaSource) -> set[str]:
 
 
 def _symbols(code: Code) -> list[str]:
-    """What no formatter changes, even one that sorts includes."""
+    """The sorted tokens, which no formatter changes, even one that sorts includes."""
     return sorted(re.findall(r"\w+|\S", code.masked))
 
 
@@ -183,7 +183,7 @@ def _translate(source: CudaSource, keys: set[str]) -> bytes:
 
 
 def _own_switches(source: CudaSource) -> Iterator[Edit]:
-    """The analysis takes these to be defined, and no build is there to do so."""
+    """Defines the macros that the analysis assumes, since a loose file has no build to do so."""
     for name in ("USE_HIP", "USE_ROCM"):
         if is_translation_unit(source.path) and source.sees(name) and not source.defines(name):
             yield source.insert(source.start, f"#ifndef {name}\n#define {name} 1\n#endif\n")

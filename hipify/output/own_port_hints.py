@@ -1,14 +1,19 @@
-"""What becomes of the kernel rules' findings in a project's own ROCm port."""
+"""Reduces the kernel rules' findings to hints in a project's own ROCm port."""
 
 from collections.abc import Callable, Iterable, Iterator
 
 from rocm_migrate.api import Category, Finding
-from rocm_migrate.hipify.analysis.own_code import Standing, is_unattended, minds_wave_size, standing
+from rocm_migrate.hipify.analysis.own_code import (
+    Standing,
+    handles_wave_size,
+    is_built_unchanged,
+    standing,
+)
 from rocm_migrate.hipify.analysis.proposals import TRANSLATION
 from rocm_migrate.hipify.analysis.source import CudaSource
 
 GAPS = "own-port-gap"
-_THEIRS = "The project's own ROCm port may have missed this."
+_MAY_HAVE_MISSED = "The project's own ROCm port may have missed this."
 # The port's own compiler would have shown what these rules look for.
 _COMPILE_ERRORS = frozenset(
     f"{TRANSLATION} argument-count compiler-guard header-guard merged-overload no-twin-header "
@@ -27,14 +32,14 @@ def in_own_port(
     is_about_warps = "warp-" in rule
     if standing(source) is not Standing.BUILT or rule in _COMPILE_ERRORS:
         return
-    if is_about_warps and minds_wave_size(source):
+    if is_about_warps and handles_wave_size(source):
         return
     is_silent = is_about_warps or rule in _SILENT_WITHOUT_SHIM
     for finding in propose():
         lacks_a_name = finding.fix and finding.fix.needs and not is_silent
         if finding.category is Category.WORKS or lacks_a_name:
             continue
-        if is_unattended(source, finding.span[0]):
+        if is_built_unchanged(source, finding.span[0]):
             message = finding.message.partition(" The fix is unsafe: ")[0]
-            yield source.manual(finding.span, f"{message} {_THEIRS}", blocking=False)
+            yield source.manual(finding.span, f"{message} {_MAY_HAVE_MISSED}", blocking=False)
             return

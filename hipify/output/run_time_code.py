@@ -35,11 +35,11 @@ from rocm_migrate.hipify.output.selector import Selector
 from rocm_migrate.hipify.output.support_code import Support, shims_in
 from rocm_migrate.hipify.shims import IN_ADAPTER
 
-# These are about a file in a build.
+# These rules apply only to a file in a build.
 _NOT_FOR_RUN_TIME = ("own-port", "source-encoding", "bundled-glm", "implicit-include")
 # A gain in speed that was never measured is not worth a block of definitions in a string.
 _ONLY_FOR_SPEED = ("launch-bounds",)
-# rocm_compat's own lines before the code do the work of these.
+# rocm_compat puts lines before the code that make these rules unnecessary.
 _DONE_BY_ADAPTER = ("warp-shuffle", "warp-vote", "warp-size", "arch-guard", "compiler-guard")
 # NVRTC has these names with no header, and hiprtc does not.
 _NVRTC_BUILT_INS = {
@@ -53,7 +53,7 @@ _LONGEST_SHIM = 60  # lines
 
 
 class RunTimeCode(CudaSource):
-    """A string or a file, which stands alone."""
+    """A string or a file that is compiled on its own."""
 
     compiler = Compiler.HIPRTC
     has_device_code = is_cu = may_use_cuda = True
@@ -146,11 +146,11 @@ def _cuda_headers(code: RunTimeCode, host: Host) -> Iterator[Finding]:
 
 
 def _delivered(finding: Finding, code: RunTimeCode, host: Host) -> Finding:
-    source, place, fix = host.source, host.span(finding.span), finding.fix
+    source, where, fix = host.source, host.span(finding.span), finding.fix
     if fix is None:
         if finding.category is not Category.MANUAL:
-            return source.works(place, finding.message)
-        return source.manual(place, finding.message, blocking=finding.blocking)
+            return source.works(where, finding.message)
+        return source.manual(where, finding.message, blocking=finding.blocking)
     edits = [
         host.edit((e.start, e.end), e.text.decode(errors="replace"), e.rank) for e in fix.edits
     ]
@@ -165,11 +165,11 @@ def _delivered(finding: Finding, code: RunTimeCode, host: Host) -> Finding:
         needs.append(preamble)
     if not is_known or not all(edits):
         by_hand = "The fix cannot be written into this code. Port it under `defined(__HIPCC__)`."
-        return source.manual(place, f"{finding.message} {by_hand}")
+        return source.manual(where, f"{finding.message} {by_hand}")
     if not edits and not (support or selects):
-        return source.works(place, "Ported already: HIP has what it needs here.")
+        return source.works(where, "Ported already: HIP has what it needs here.")
     moved = Fix(list(filter(None, edits)), needs, fix.unsafe_because)
-    located = source.works(place, finding.message, moved)
+    located = source.works(where, finding.message, moved)
     return located._replace(
         category=finding.category, blocking=finding.blocking, message=finding.message
     )

@@ -1,4 +1,4 @@
-"""The aliases and shims that ported code relies on, and the two places that hold them."""
+"""The aliases and shims that ported code relies on, in the alias header or in the file."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class Support:
 
 
 def other_needs(fix: Fix) -> list[Need]:
-    """Those that are the same in every layout, such as a note."""
+    """The needs that are the same in every layout, such as a note."""
     return [need for need in fix.needs if not isinstance(need, Shim | Alias)]
 
 
@@ -102,7 +102,7 @@ def _unspliced(name: str) -> str:
 
 
 def macros_in(project: Project, path: str) -> frozenset[str]:
-    """Less the guards of the shims that have to be written again."""
+    """The macros that a file defines, without the guards of shims that are out of date."""
     code = Code(project.read(path) or b"")
     stale = {
         shim.guard
@@ -113,7 +113,7 @@ def macros_in(project: Project, path: str) -> frozenset[str]:
 
 
 def _is_superseded(code: Code, group: Group) -> bool:
-    """One that a person has changed is not, so it stays as it is."""
+    """Whether an earlier release wrote this shim. One that a person has changed stays."""
     return _digest(code, group) in SUPERSEDED
 
 
@@ -185,7 +185,7 @@ class InFile(Need):
 
 
 def _edits_for(source: CudaSource, support: Support) -> Iterator[Edit]:
-    """They extend the block that an earlier run wrote, since new shims may use those in it."""
+    """The edits extend the block that an earlier run wrote, since new shims may use those in it."""
     cpp, end = source.cpp, None
     for group, shim in shims_in(cpp):
         end = group.end
@@ -220,7 +220,7 @@ def _by_path(needs: Iterable[InAliasHeader | InFile]) -> dict[str, list[Support]
 
 
 def _support_in(header: bytes) -> Support:
-    """What an alias header holds: its aliases come before its first shim."""
+    """What an alias header contains. Its aliases come before its first shim."""
     code = Code(header)
     shims = list(shims_in(code))
     end = shims[0][0].start if shims else len(code.text)
@@ -229,7 +229,7 @@ def _support_in(header: bytes) -> Support:
 
 
 def shims_in(code: Code) -> Iterator[tuple[Group, Shim]]:
-    """Each with its `#if`. One from another rule pack is kept as it stands there."""
+    """Each shim with its `#if`. A shim from another rule pack is kept as it is written."""
     earlier: tuple[Shim, ...] = ()
     for group in groups(code):
         opening = OPENING.fullmatch(" ".join(group.branches[0].condition.split()))

@@ -37,18 +37,20 @@ class BuildFile(Source):
         return byte_chars(self.code)
 
 
-class _Placed(Protocol):
+class _Located(Protocol):
     @property
     def start(self) -> int: ...
     @property
     def end(self) -> int: ...
 
 
-def runs_of(items: Iterable[Item], place: Callable[[Item], _Placed], text: str) -> list[list[Item]]:
-    """Statements on consecutive lines go together, so that one conditional serves them all."""
+def runs_of(
+    items: Iterable[Item], location: Callable[[Item], _Located], text: str
+) -> list[list[Item]]:
+    """Groups statements on consecutive lines, so that one conditional can enclose them."""
     runs: list[list[Item]] = []
     for item in items:
-        between = text[place(runs[-1][-1]).end : place(item).start] if runs else "first"
+        between = text[location(runs[-1][-1]).end : location(item).start] if runs else "first"
         if between.strip() or between.count("\n") > 1:
             runs.append([])
         runs[-1].append(item)

@@ -1,4 +1,4 @@
-"""CMake's syntax, with each command's place in the file."""
+"""CMake's syntax, with each command's location in the file."""
 
 import re
 from bisect import bisect_right
@@ -29,7 +29,7 @@ class Command(NamedTuple):
     arguments: Sequence[Word]  # as written, with any quotes
     start: int
     end: int
-    branch: Branch | None = None  # the innermost block that holds it
+    branch: Branch | None = None  # the innermost block that contains it
     depth: int = 0  # of blocks; an `if` and its `endif` lie outside their own
 
     @property
@@ -78,7 +78,7 @@ class CMakeFile(BuildFile):
         return block
 
     def end_of(self, command: Command) -> int:
-        """After the command, and after a comment that ends its line."""
+        """The offset after the command, and after a comment that ends its line."""
         rest = re.compile(r"[ \t]*(?:#(?!\[=*\[)[^\r\n]*)?").match(self.chars, command.end)
         return rest.end() if rest else command.end
 

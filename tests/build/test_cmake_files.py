@@ -62,7 +62,7 @@ CASES = {
     'function(each name prefix)\nmessage("${name} [${prefix}] ${ARGN}")\nendfunction()\n'
     'each(A "-Xcompiler=" -Wall)\neach(B "-Xcudafe --diag_warning=" hidden)': ["A [] -Wall"],
     'function(pick out)\nset(F "-gencode arch=compute_80,code=sm_80")\n'
-    'set(${out} ${F} PARENT_SCOPE)\nendfunction()\npick(GPUS)\n'
+    "set(${out} ${F} PARENT_SCOPE)\nendfunction()\npick(GPUS)\n"
     f'set(CMAKE_CUDA_FLAGS "-DX ${{GPUS}}")\n{SHOW_FLAGS}': ["flags -DX"],
     'set(HELP "pass --use_fast_math for speed")\nmessage("${HELP}")': [
         "pass --use_fast_math for speed"

@@ -206,7 +206,7 @@ def lacks_stand_in(tree: Tree, command: str) -> bool:
 
 
 def module_of(tree: Tree) -> Companion:
-    """Its source is its own text, so it is made again whenever that would differ."""
+    """The module as it should be now. It is generated again whenever its text would differ."""
     return tree.project.fact(_module, tree)
 
 
@@ -235,7 +235,7 @@ def linked_as(library: Link) -> str:
 
 
 def _stand_ins(tree: Tree) -> dict[str, Link]:
-    """By the name of a target or a variable."""
+    """The ROCm library for each target or variable that names one of CUDA's."""
     own = tree.declared_by("add_library", "add_executable", "cuda_add_library", "add_custom_target")
     found = {}
     for name in sorted(tree.names):

@@ -11,7 +11,7 @@ from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.hipify.catalog.flags import Swap
 from rocm_migrate.languages.cmake import Command, unquoted
 
-# HIP reads its own version of each of these, and never the variable itself.
+# The HIP build never reads these variables. It has its own in their place.
 CUDA_ONLY_VARIABLE = r"\b(?:CMAKE_CUDA_FLAGS|CUDA_NVCC_FLAGS)(?=_[A-Z]+\b|\b)"
 _HIP_VARIABLES = {"CMAKE_CUDA_FLAGS": "CMAKE_HIP_FLAGS", "CUDA_NVCC_FLAGS": "HIP_HIPCC_FLAGS"}
 _FOR_CUDA = (
@@ -58,7 +58,7 @@ class Options:
         return bool(is_named_so) or variable in self._nvcc_variables
 
     def is_nvcc_only(self, variable: str) -> bool:
-        """Whether all that a variable ever holds is flags that HIP drops."""
+        """Whether a variable only ever contains flags that HIP drops."""
         if variable not in self._nvcc_only:
             self._nvcc_only[variable] = False  # for variables that refer to each other
             results = [self._value(c, variable) for c in self._tree.assignments.get(variable, ())]
@@ -72,8 +72,8 @@ class Options:
         return self._nvcc_only[variable]
 
     def _value(self, command: Command, variable: str) -> Translation:
-        _, places = assignment(command) or ("", range(0))
-        texts = [command.arguments[at].text for at in places]
+        _, positions = assignment(command) or ("", range(0))
+        texts = [command.arguments[at].text for at in positions]
         return self.translated(texts, self.reaches_nvcc(variable))
 
     def translated(self, arguments: Sequence[str], for_nvcc: bool, depth: int = 0) -> Translation:

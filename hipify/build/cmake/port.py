@@ -34,7 +34,7 @@ class HipBranch(NamedTuple):
 
 
 def written(file: CMakeFile, like: Command, arguments: Sequence[str], name: str = "") -> str:
-    """A command in the spelling and at the indentation of another."""
+    """The text of a command, with the letter case and the indentation of `like`."""
     name = name or file.chars[like.start : like.start + len(like.name)]
     indent = file.indent_at(like.start) + file.step * 2
     is_long = len(f"{indent}{name}({' '.join(arguments)})") > _LONGEST_LINE
@@ -64,9 +64,9 @@ def branched(
 def flags_branch(
     file: CMakeFile, tree: Tree, options: Options, command: Command
 ) -> HipBranch | None:
-    """The branch of a command whose flags both languages would get."""
+    """The HIP branch of a command whose flags CUDA and HIP would both get."""
     texts = [argument.text for argument in command.arguments]
-    variable, places = assignment(command) or ("", range(len(texts)))
+    variable, positions = assignment(command) or ("", range(len(texts)))
     if variable:
         if re.match(CUDA_ONLY_VARIABLE, variable) or options.is_nvcc_only(variable):
             return None
@@ -74,7 +74,7 @@ def flags_branch(
         return None
     for_nvcc = command.name.endswith(("compile_options", "cuda_compile"))
     for_nvcc = for_nvcc or options.reaches_nvcc(variable)
-    result = options.translated(texts[places.start : places.stop], for_nvcc)
+    result = options.translated(texts[positions.start : positions.stop], for_nvcc)
     if not result.swaps:
         return None
     values = result.arguments
@@ -87,7 +87,7 @@ def flags_branch(
     elif command.name == "set" and not values:
         values = ['""']
     rest = [value for value in values[command.name.startswith("target") :] if value not in SCOPES]
-    line = written(file, command, [*texts[: places.start], *values, *texts[places.stop :]])
+    line = written(file, command, [*texts[: positions.start], *values, *texts[positions.stop :]])
     message = f"The HIP build cannot use {flags.listed(result.replaced)}."
     return HipBranch(line if rest else None, message, result.swaps)
 

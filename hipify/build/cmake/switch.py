@@ -1,4 +1,4 @@
-"""The `USE_HIP` option after project(), and the conditionals that keep commands from HIP."""
+"""The `USE_HIP` option after project(), and the conditionals that hide commands from HIP."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _HOW_TO_BUILD = Note(
 
 
 def ported_tree(file: CMakeFile) -> Tree | None:
-    """The file's tree, unless it is one that gets no switch."""
+    """The file's tree, or None if the file gets no switch."""
     tree = tree_of(file) if file.commands and file.project.settings.layout != "hip" else None
     if not tree or tree.uses_libtorch or is_vendored_extra(file):
         return None

@@ -13,7 +13,7 @@ from rocm_migrate.languages.cpp.files import SOURCES
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")
-# Where the variable's name stands among the arguments, and where its value starts.
+# Where the variable's name is among the arguments, and where its value starts.
 _WRITERS = {
     **dict.fromkeys(["list APPEND", "list PREPEND"], (1, 2)),
     **dict.fromkeys(["string APPEND", "string PREPEND", "string CONCAT"], (1, 2)),
@@ -45,7 +45,7 @@ class Tree:
 
     @cached_property
     def commands(self) -> list[Command]:
-        """Less the HIP branches, so that every answer is the same before and after the port."""
+        """The commands outside HIP branches, so that answers are the same after the port."""
         return [command for file in self.files for command in shared_commands(file)]
 
     @cached_property
@@ -127,7 +127,7 @@ def project_files(file: CMakeFile) -> list[str]:
 
 
 def tree_of(file: CMakeFile) -> Tree | None:
-    """None if no project() stands above the file."""
+    """The tree that a file belongs to, or None if there is no project() above the file."""
     above = project_files(file)
     return file.project.fact(Tree, above[-1]) if above else None
 

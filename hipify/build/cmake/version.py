@@ -1,4 +1,4 @@
-"""The CUDA version that the HIP build answers with, and what a project's tests make of it."""
+"""The CUDA version that the HIP build reports, and the outcome of a project's tests of it."""
 
 import re
 
@@ -14,7 +14,7 @@ _ONLY_FLAGS = ("set", "list", "string", "if", "else", "elseif", "endif", "messag
 
 
 def decides_more_than_flags(file: CMakeFile, test: Command) -> bool:
-    """Whether this is an `if` on CUDA's version that does."""
+    """Whether this is an `if` on CUDA's version that controls more than flags."""
     return any(command.name not in _ONLY_FLAGS for command in _block(file, test))
 
 
@@ -26,7 +26,7 @@ def _block(file: CMakeFile, test: Command) -> list[Command]:
 
 
 def may_stop_the_build(file: CMakeFile, test: Command) -> bool:
-    """Whether this is an `if` on CUDA's version that may refuse the stand-in."""
+    """Whether this is an `if` on CUDA's version that may reject the reported version."""
     block = _block(file, test)
     split = next((at for at, command in enumerate(block) if command.depth <= test.depth), 0)
     reached = {True: block[:split], False: block[split:], None: block}[_outcome(file, test)]

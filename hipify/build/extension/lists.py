@@ -83,7 +83,7 @@ def is_dropped_whole(piece: Piece, translate: Translate) -> bool:
 def ported(
     source: PythonSource, value: ast.expr, translate: Translate, seen: set[ast.AST]
 ) -> Iterator[Finding]:
-    """The findings for all that flows into `value`, less the places in `seen`."""
+    """The findings for all that flows into `value`, except for the nodes in `seen`."""
     for name in _dropped_variables(source, value, translate):
         if name not in seen:
             list(pieces_of(source, name, seen))
@@ -99,7 +99,7 @@ def ported(
 def _dropped_variables(
     source: PythonSource, value: ast.expr, translate: Translate
 ) -> Iterator[ast.Name]:
-    """One test where such a variable is used is less to read than one at each of its pieces."""
+    """The variables with only nvcc's flags. One test at the use replaces one for each piece."""
     if isinstance(value, ast.Name):
         pieces = [piece for piece in pieces_of(source, value, set()) if piece.items]
         is_known = all(isinstance(v, ast.List) for v in source.names.values(value) if v)
@@ -115,7 +115,7 @@ def _without_variable(source: PythonSource, name: ast.Name) -> Finding:
         return source.works(name, f"Ported already: only the CUDA build gets {name.id}.")
     edits = on_rocm(source, name, "[]")
     return fails_to_build(
-        name, source, f"{name.id} holds only flags that hipcc rejects.", Fix(edits)
+        name, source, f"{name.id} contains only flags that hipcc rejects.", Fix(edits)
     )
 
 

@@ -1,4 +1,4 @@
-"""nvcc's flags that reach an extension by a way that cannot be followed, such as a parameter."""
+"""nvcc's flags whose way into an extension cannot be followed, as through a parameter."""
 
 import ast
 from collections.abc import Iterator, Sequence
@@ -16,26 +16,26 @@ _MESSAGE = "The ROCm build cannot use this flag."
 def stray_flags(
     source: PythonSource, translate: Translate, seen: set[ast.AST]
 ) -> Iterator[Finding]:
-    """For the flags that only nvcc has, in the places that `seen` lacks."""
+    """Findings for the flags that only nvcc has, in nodes that are not in `seen`."""
     for node in ast.walk(source.tree):
-        if isinstance(node, ast.ListComp) and _are_nvccs([node.elt]):
+        if isinstance(node, ast.ListComp) and _are_nvcc_flags([node.elt]):
             yield from _comprehension(source, node)
         elif node in seen:
             continue
-        elif isinstance(node, ast.List) and _are_nvccs(node.elts):
+        elif isinstance(node, ast.List) and _are_nvcc_flags(node.elts):
             if not isinstance(source.parent(node), ast.Compare):
                 yield from ported(source, node, translate, seen)
         elif isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("append", "insert"):
-            if _are_nvccs(node.args[-1:]):
+            if _are_nvcc_flags(node.args[-1:]):
                 yield from _by_hand(source, node, [node])
-        elif isinstance(node, ast.Assign) and _are_nvccs([node.value]):
+        elif isinstance(node, ast.Assign) and _are_nvcc_flags([node.value]):
             names = (getattr(target, "id", "") for target in node.targets)
             uses = (use for name in names for use in source.names.mentions(name))
             items = [use for use in uses if isinstance(source.parent(use), ast.List)]
             yield from _by_hand(source, node.value, items)
 
 
-def _are_nvccs(items: Sequence[ast.expr]) -> bool:
+def _are_nvcc_flags(items: Sequence[ast.expr]) -> bool:
     """A list that starts with a program is a command, and libraries have a rule of their own."""
     words = [word_of(item, index) for index, item in enumerate(items)]
     if not words or not words[0].startswith("-"):
@@ -57,8 +57,8 @@ def _comprehension(source: PythonSource, node: ast.ListComp) -> Iterator[Finding
         yield from _by_hand(source, node, [node])
 
 
-def _by_hand(source: PythonSource, place: ast.expr, uses: Sequence[ast.AST]) -> Iterator[Finding]:
+def _by_hand(source: PythonSource, flag: ast.expr, uses: Sequence[ast.AST]) -> Iterator[Finding]:
     if not all(is_skipped_by_build(use, source) for use in uses):
         yield fails_to_build(
-            place, source, f"{_MESSAGE} Leave it out when torch.version.hip is set."
+            flag, source, f"{_MESSAGE} Leave it out when torch.version.hip is set."
         )

@@ -1,1 +1,1 @@
-"""Makefiles: their syntax, what their variables hold, and the USE_HIP switch."""
+"""Makefiles: their syntax, what their variables contain, and the USE_HIP switch."""

@@ -52,7 +52,7 @@ class Translation(NamedTuple):
 
 
 def is_ported_here(makefile: Makefile) -> bool:
-    """False for a generated file, a HIP build made by hand, and sources in another layout."""
+    """Whether the Makefile gets a switch. Generated files and hand-made HIP builds do not."""
     if makefile.project.settings.layout == "hip" or is_template(makefile):
         return False
     is_written = re.search(r"(?i)generated (?:file|by (?:auto|q)make)", makefile.chars[:300])
@@ -77,7 +77,7 @@ class Port:
 
     @cached_property
     def overrides(self) -> dict[str, str]:
-        """What one `override` settles: a name for nvcc, or a list of GPUs where it is used."""
+        """The variables that one `override` replaces: names for nvcc, and lists of GPUs."""
         family = self.family
         overrides = {}
         for name in family.compilers:
@@ -91,7 +91,7 @@ class Port:
 
     @cached_property
     def _gpu_lists(self) -> set[str]:
-        """The variables that hold nothing but NVIDIA's architecture flags."""
+        """The variables that contain nothing but NVIDIA's architecture flags."""
         rests = {}
         for name in self.family.definitions:
             values = self._values(name)
@@ -116,8 +116,8 @@ class Port:
 
     def translation(self, statement: Statement) -> Translation | None:
         """The statement's body for HIP, if it differs and no override covers it."""
-        is_settled = statement.name in self.overrides or statement.name in self._gpu_lists
-        if is_settled or not is_shared(statement):
+        is_overridden = statement.name in self.overrides or statement.name in self._gpu_lists
+        if is_overridden or not is_shared(statement):
             return None
         if is_error(statement) and statement in self._checked:
             return Translation("", ["this check for CUDA"], [])
@@ -146,7 +146,7 @@ class Port:
         return "-c" in inputs.split() or bool(re.search(SOURCE_FILE, inputs))
 
     @cached_property
-    def leans_on_built_in_rules(self) -> bool:
+    def uses_built_in_rules(self) -> bool:
         """Whether host code that uses CUDA has no recipe of the project's own."""
         family = self.family
         if not family.host_code_uses_cuda or family.compilers & {"CC", "CXX"}:
@@ -290,7 +290,7 @@ def _applied(text: str, parts: Sequence[tuple[Sequence[Word], list[Swap]]]) -> T
 def branched(
     makefile: Makefile, kinds: Sequence[Kind], message: Callable[[str], str]
 ) -> Iterator[Finding]:
-    """Findings that give statements of these kinds a HIP branch, and leave their own text alone."""
+    """Findings whose fixes add a HIP branch to statements of these kinds."""
     port, chars = port_of(makefile), makefile.chars
     changed = [
         (statement, translation)

@@ -10,7 +10,7 @@ C_STANDARD = "-std=gnu17"
 
 
 def whole_replacement(family: Family, statement: Statement, command: Command) -> Swap | None:
-    """The command that stands for an nvcc run which only packs objects."""
+    """The replacement for an nvcc command that only combines objects."""
     texts = command.texts
     options = {text.lstrip("-") for text in texts if text.startswith("-")}
     if not command.is_nvcc or "-o" not in texts[:-1]:
@@ -20,7 +20,7 @@ def whole_replacement(family: Family, statement: Statement, command: Command) ->
     if re.search(SOURCE_FILE, family.inputs(statement, " ".join(rest))):
         return None
     if options & {"dlink", "device-link"}:
-        # hipcc links device code with the program, so this object has nothing to hold.
+        # hipcc links device code with the program, so this object stays empty.
         return Swap(0, len(texts), ("cc", "-x", "c", "-c", "/dev/null", "-o", output))
     objects = [text for text in rest if re.search(r"\.o\b", family.inputs(statement, text))]
     if "lib" in options and objects:
@@ -29,10 +29,10 @@ def whole_replacement(family: Family, statement: Statement, command: Command) ->
 
 
 def code_objects(command: Command) -> list[Swap]:
-    """A code object loads as a cubin does. PTX is text to the program, and is left to a person."""
+    """Replaces cubins by code objects, which load in the same way. PTX needs a manual port."""
     texts = command.texts if command.is_nvcc and "-o" in command.texts else []
-    places = (at for at, text in enumerate(texts) if re.fullmatch(r"--?(?:cubin|fatbin)", text))
-    return [Swap(at, at + 1, ("--genco",)) for at in places]
+    positions = (at for at, text in enumerate(texts) if re.fullmatch(r"--?(?:cubin|fatbin)", text))
+    return [Swap(at, at + 1, ("--genco",)) for at in positions]
 
 
 def links_device_code(family: Family, statement: Statement, command: Command) -> bool:
@@ -44,7 +44,7 @@ def links_device_code(family: Family, statement: Statement, command: Command) ->
 
 
 def gives_c_a_cpp_standard(family: Family, statement: Statement, command: Command) -> bool:
-    """nvcc ignores that, and hipcc refuses it."""
+    """Whether a C file gets a C++ standard. nvcc ignores that, and hipcc refuses it."""
     inputs = family.inputs(statement, " ".join(command.texts))
     has_c = command.is_nvcc and re.search(r"[\w%]\.c(?:\s|$)", inputs)
     if not has_c or re.search(r"(?<!\S)--?x[ =]?(?:cu|hip|c\+\+)(?!\S)", inputs):

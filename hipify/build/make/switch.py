@@ -47,7 +47,7 @@ def switch_needs(family: Family, text: str = "", lines: Iterable[str] = ()) -> l
         wanted.append(f"{SWITCH_MARK} += -fgpu-rdc")
     if link_names.needs_roctx(family.headers):
         wanted.append(f"{SWITCH_MARK} += -lroctx64 -Wno-unused-command-line-argument")
-    return [*(Switch(home, (*wanted, *lines)) for home in family.homes), _HOW_TO_BUILD]
+    return [*(Switch(path, (*wanted, *lines)) for path in family.homes), _HOW_TO_BUILD]
 
 
 def _exports_everything(statement: Statement) -> bool:
@@ -57,7 +57,7 @@ def _exports_everything(statement: Statement) -> bool:
 
 @dataclass(frozen=True)
 class Switch(Need):
-    """The block at the top of a Makefile, which holds at least these lines."""
+    """The block at the top of a Makefile, which contains at least these lines."""
 
     path: str
     lines: tuple[str, ...]
@@ -73,7 +73,7 @@ class Switch(Need):
 
 
 def _order(line: str) -> tuple[str, bool, str]:
-    """By the first word, with a variable's `=` before its `+=`."""
+    """Sorts by the first word, with a variable's `=` before its `+=`."""
     return line.split()[0], " += " in line, line
 
 
@@ -92,7 +92,7 @@ def _switch_edits(makefile: Makefile, lines: list[str]) -> list[Edit]:
 
 
 def _top(makefile: Makefile) -> int:
-    """Below the opening comments, but above one that belongs to the first statement."""
+    """The offset after the opening comments, but before one about the first statement."""
     chars = makefile.chars
     first = next((s for s in makefile.statements if not chars.startswith(".POSIX", s.start)), None)
     if first is None:

@@ -34,8 +34,8 @@ _TAKES_EXPRESSIONS = (
     r"(?:target|add)_compile_(?:options|definitions)|(?:target_)?include_directories"
 )
 _BY_HAND = (
-    "Only the CUDA language gets these flags, and HIP needs some of them too. Add those under "
-    "$<COMPILE_LANGUAGE:HIP>."
+    "Only the CUDA language gets these flags, so the HIP build lacks them. Add those that it "
+    "needs under $<COMPILE_LANGUAGE:HIP>."
 )
 
 
@@ -69,7 +69,7 @@ def cmake_cuda_only_flags(file: CMakeFile) -> Iterator[Finding]:
 
 
 def _loses_flags(options: Options, command: Command, has_hip_line: bool) -> bool:
-    """In `$<IF:...>`, or in a command that cannot be repeated for HIP."""
+    """Whether flags are in `$<IF:...>`, or in a command that cannot be repeated for HIP."""
     if "LANGUAGE:CUDA>" not in command.text or "LANGUAGE:HIP>" in command.text:
         return False
     chosen = re.findall(r"\$<IF:(\$<COMPILE_LANGUAGE:CUDA>),([^,]*),", command.text)
@@ -89,16 +89,16 @@ def _sets_hip_flags(command: Command) -> bool:
 
 
 def _for_hip(options: Options, command: Command) -> tuple[str, Translation] | None:
-    """The HIP line's command, if it is another, and its arguments: none if it would add nothing."""
+    """The name of the HIP command, if it differs, and its arguments, if it adds anything."""
     texts = [argument.text for argument in command.arguments]
-    variable, places = assignment(command) or ("", range(0))
+    variable, positions = assignment(command) or ("", range(0))
     if re.match(CUDA_ONLY_VARIABLE, variable):
-        result = options.translated(texts[places.start : places.stop], for_nvcc=True)
+        result = options.translated(texts[positions.start : positions.stop], for_nvcc=True)
         values = result.arguments
         if variable.startswith("CMAKE"):  # a string, where `;` would end the command
             values = [value.replace(";", " ") for value in values]
         adds = "".join(map(unquoted, values)).replace(f"${{{variable}}}", "").strip(" ;")
-        whole = [*texts[: places.start], *values, *texts[places.stop :]] if adds else []
+        whole = [*texts[: positions.start], *values, *texts[positions.stop :]] if adds else []
         return "", result._replace(arguments=list(map(with_hip_variables, whole)))
     if re.match(CUDA_ONLY_VARIABLE, _joined_into(command)):
         whole = [] if options.is_nvcc_only(texts[1]) else list(map(with_hip_variables, texts))
@@ -111,7 +111,7 @@ def _for_hip(options: Options, command: Command) -> tuple[str, Translation] | No
     if not re.search(r"\$<COMPILE_LANG\w+:[\w,]*CUDA", command.text):
         return None
     if variable:
-        result = options.for_hip(texts[places.start : places.stop])
+        result = options.for_hip(texts[positions.start : positions.stop])
         whole = ["APPEND", variable, *result.arguments] if result.arguments else []
         return "list", result._replace(arguments=whole)
     if command.name == "set_property" and "PROPERTY" in texts[:-1]:

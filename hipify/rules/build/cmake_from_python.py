@@ -35,15 +35,15 @@ def cmake_from_python(file: TextFile) -> Iterator[Finding]:
     runs = backend or (file.name.lower() == "setup.py" and _RUNS_CMAKE.search(text))
     if not runs or not has_switch_below(file.project, file.folder):
         return
-    place = file.place(runs.span(1))
+    where = file.place(runs.span(1))
     variable = "CMAKE_ARGS" if backend else next(iter(_PASSES_OPTIONS.findall(text)), None)
     if variable:
-        yield file.works(place, f"To build for AMD GPUs, set `{variable}=-DUSE_HIP=ON`.")
+        yield file.works(where, f"To build for AMD GPUs, set `{variable}=-DUSE_HIP=ON`.")
     elif "USE_HIP" in text:
-        yield file.works(place, "Ported already: this script knows of USE_HIP.")
+        yield file.works(where, "Ported already: this script handles USE_HIP.")
     else:
         yield file.manual(
-            place,
+            where,
             "This runs CMake with no way to pass -DUSE_HIP=ON, so `pip install` needs nvcc. Add "
             '`os.environ.get("CMAKE_ARGS", "").split()` to CMake\'s arguments, and set '
             "`CMAKE_ARGS=-DUSE_HIP=ON`.",

@@ -12,7 +12,7 @@ cuda_to_hip.cmake:
 + enable_language(HIP)
 ```
 
-It is made again, unless a person has edited it.
+It is generated again, unless a person has edited it.
 """
 
 from collections.abc import Iterator
@@ -35,7 +35,7 @@ def cmake_module(file: CMakeFile) -> Iterator[Finding]:
     if not step.writes:
         yield file.manual(
             include.span,
-            f"{tree.module} has been edited, so it is not made again, and the CMake files use "
+            f"{tree.module} has been edited, so it is not generated again, but the CMake files use "
             "other parts of CUDA now. Move your edits to another file, delete it and run again.",
         )
     else:

@@ -52,13 +52,13 @@ def cmake_obstacle(file: CMakeFile) -> Iterator[Finding]:
             found = list(_libraries(command))
             if message := _obstacle(file, command) or _unknown_command(tree, command):
                 found.append((command.span, message))
-            for place, message in found:
+            for where, message in found:
                 blocking = _stops(file, command) and not is_optional_in_cmake(file, command, tree)
-                yield file.manual(place, message, blocking=blocking)
+                yield file.manual(where, message, blocking=blocking)
 
 
 def _stops(file: CMakeFile, command: Command) -> bool:
-    """False for a question whose answer the build can do without."""
+    """Whether the build stops here. It does not for a search whose result is optional."""
     if command.name in ("execute_process", "find_package"):
         return "REQUIRED" in command.values or "COMMAND_ERROR_IS_FATAL" in command.values
     if command.name.startswith("find_") and "REQUIRED" not in command.values:
@@ -84,11 +84,11 @@ def _whole_build(file: CMakeFile) -> Iterator[Finding]:
         return
     tree = tree_of(file)
     if tree is None:
-        message = "No CMakeLists.txt with a project() stands above this file, so it gets no "
+        message = "No CMakeLists.txt with a project() is above this file, so it gets no "
         message += "USE_HIP option. Run on the whole project."
         yield file.manual(first.span, message, blocking=file.name.lower() == "cmakelists.txt")
     elif tree.is_an_extensions:
-        message = "These sources are a PyTorch extension's. On ROCm, build them with setup.py, "
+        message = "These sources belong to a PyTorch extension. On ROCm, build them with setup.py, "
         yield file.manual(first.span, message + "which runs PyTorch's hipify.", blocking=False)
     elif tree.uses_libtorch:
         yield file.manual(
@@ -126,20 +126,20 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
         )
     runs = ("execute_process", "add_custom_command", "add_custom_target")
     if command.name in runs and re.search(_RUNS_NVCC, command.text):
-        return "This runs nvcc itself. Under USE_HIP, skip it or run ${CMAKE_HIP_COMPILER}."
+        return "This runs nvcc, which ROCm lacks. Under USE_HIP, skip it or run the HIP compiler."
     if command.name in ("find_program", "find_path", "find_file") and any(
         name == "nvcc" or name in headers.EQUIVALENTS for name in command.values[1:]
     ):
         return "A ROCm machine does not have this file. Skip the search under USE_HIP."
     if command.name in ("try_compile", "try_run") and re.search(r"\.cu\b", command.text):
-        return "This compiles CUDA while configuring. Skip it under USE_HIP."
+        return "This compiles CUDA while configuring, which needs nvcc. Skip it under USE_HIP."
     if version.decides_more_than_flags(file, command) or version.may_stop_the_build(file, command):
         return (
-            f"The HIP build answers as CUDA {version.STAND_IN} here. Add USE_HIP to this test, on "
-            "the side that HIP should take."
+            f"The HIP build reports CUDA {version.STAND_IN} to this test. Add USE_HIP to the "
+            "test, on the side that HIP should take."
         )
     if re.search(_ASKS_FOR_LANGUAGE, command.text) and "USE_HIP" not in command.values:
-        return "The HIP build does not enable the CUDA language. Test for USE_HIP too."
+        return "This test fails in the HIP build, which does not enable CUDA. Test for USE_HIP too."
     return None
 
 

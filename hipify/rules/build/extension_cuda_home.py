@@ -36,7 +36,7 @@ def extension_cuda_home(source: PythonSource) -> Iterator[Finding]:
         if not (is_tested(source, use) or names_shared_folder(source, use)):
             continue
         if _has_rocm_alternative(source, use) or is_skipped_by_build(use, source):
-            yield source.works(use, "ROCm is provided for here.")
+            yield source.works(use, "This already handles ROCm.")
         elif is_tested(source, use) and guards_probe(source, use):
             yield source.works(use, "This keeps the ROCm build from probing the CUDA toolkit.")
         else:

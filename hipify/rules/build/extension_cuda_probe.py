@@ -12,7 +12,7 @@ setup.py:
 ```
 
 An `if` with no `else` is skipped on ROCm. That is safe where it only adds NVIDIA's architectures or
-raises an error, and unsafe elsewhere. Any other use needs a person, and so does a `setup.py` that
+raises an error, and unsafe elsewhere. Any other use needs a manual fix, as does a `setup.py` that
 drives nvcc without PyTorch.
 """
 
@@ -49,7 +49,7 @@ def extension_cuda_probe(source: PythonSource) -> Iterator[Finding]:
             continue
         reported.add(statement)
         if is_skipped(node, source, stays_unset=guards_probe):
-            yield source.works(node, "The ROCm build does not get here.")
+            yield source.works(node, "The ROCm build does not run this code.")
         elif _is_survived(source, node):
             yield source.manual(
                 node,
@@ -69,7 +69,7 @@ def _probes(source: PythonSource) -> Iterator[tuple[ast.expr, str]]:
         elif is_tested(source, use) and guards_probe(source, use):
             yield from _results_used_later(source, use)
     for use in uses_of(source, CUDA_VERSION, source.tree):
-        if not is_printed(source, use) and not _is_provided_for(source, use):
+        if not is_printed(source, use) and not _handles_rocm(source, use):
             yield use, "torch.version.cuda is None on ROCm."
     for node in ast.walk(source.tree):
         text = node.value if isinstance(node, ast.Constant) else None
@@ -89,7 +89,7 @@ def _is_survived(source: PythonSource, probe: ast.expr) -> bool:
 
 
 def _is_used(source: PythonSource, text: ast.Constant) -> bool:
-    """The key of an extension's flags is no call of nvcc."""
+    """Whether the string is a program or a variable, and not the key of an extension's flags."""
     above = source.parent(text)
     method = getattr(above.func, "attr", "") if isinstance(above, ast.Call) else ""
     is_looked_up = isinstance(above, ast.Dict | ast.Subscript | ast.Compare)
@@ -97,7 +97,7 @@ def _is_used(source: PythonSource, text: ast.Constant) -> bool:
     return not is_key and not isinstance(above, ast.Expr)
 
 
-def _is_provided_for(source: PythonSource, use: ast.expr) -> bool:
+def _handles_rocm(source: PythonSource, use: ast.expr) -> bool:
     """A plain test of the version is right on ROCm too, unless it gates the extension."""
     statement = source.syntax.statement_of(use)
     if not is_tested(source, use):

@@ -89,7 +89,7 @@ def _split_strings(source: PythonSource, value: ast.expr) -> Iterator[Finding]:
     for node in (node for each in values if each for node in ast.walk(each)):
         if isinstance(node, ast.Attribute) and node.attr == "split":
             text = getattr(node.value, "value", None)
-            is_nvccs = isinstance(text, str) and flags.swaps(text.split(), flags.Reading())
-            if is_nvccs and not is_skipped_by_build(node, source):
+            is_for_nvcc = isinstance(text, str) and flags.swaps(text.split(), flags.Reading())
+            if is_for_nvcc and not is_skipped_by_build(node, source):
                 message = "hipcc rejects some of these flags. Write them as a list, and run again."
                 yield fails_to_build(node, source, message)

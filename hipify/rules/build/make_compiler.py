@@ -30,17 +30,17 @@ def make_compiler(makefile: Makefile) -> Iterator[Finding]:
         return
     port = port_of(makefile)
     family = port.family
-    settled = {statement.name for statement in family.hip_assignments}
+    ported = {statement.name for statement in family.hip_assignments}
     shared = [s for s in makefile.statements if is_shared(s)]
     for name, value in sorted(port.overrides.items()):
         if name in family.definitions:
-            places = [s for s in shared if s.name == name]
+            uses = [s for s in shared if s.name == name]
         else:
-            places = [s for s in shared if name in references(s.body.text)]
-        if not places:
+            uses = [s for s in shared if name in references(s.body.text)]
+        if not uses:
             continue
-        where = places[0].start, places[0].end
-        if name in settled:
+        where = uses[0].start, uses[0].end
+        if name in ported:
             yield makefile.works(where, f"Ported already: the HIP build overrides {name}.")
             continue
         what = "nvcc; USE_HIP=1 makes it hipcc" if value else "NVIDIA's GPUs; HIP_ARCH names AMD's"

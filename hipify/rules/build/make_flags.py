@@ -1,4 +1,4 @@
-"""A Makefile's variable holds flags or libraries that only CUDA has.
+"""A Makefile's variable contains flags or libraries that only CUDA has.
 
 ```diff
 Makefile:

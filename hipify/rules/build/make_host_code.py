@@ -33,10 +33,10 @@ def make_host_code(makefile: Makefile) -> Iterator[Finding]:
     family = port.family
     if not (port.overrides or any(map(port.translation, family.statements))):
         return  # nothing here builds for a GPU
-    settled = {s.name for s in family.hip_assignments if HOST_FLAGS in s.body.text}
+    ported = {s.name for s in family.hip_assignments if HOST_FLAGS in s.body.text}
     for name, statement in _variables(makefile, port).items():
         where = statement.start, statement.end
-        if name in settled:
+        if name in ported:
             yield makefile.works(where, f"Ported already: {name} has HIP's flags.")
             continue
         needs = [HostFlags(makefile.path, name), *switch_needs(family, HOST_FLAGS)]
@@ -54,7 +54,7 @@ def _variables(makefile: Makefile, port: Port) -> dict[str, Statement]:
                 name := port.host_variable(command)
             ):
                 found.setdefault(name, statement)
-    if makefile.path in family.entries and port.leans_on_built_in_rules:
+    if makefile.path in family.entries and port.uses_built_in_rules:
         for statement in [s for s in shared if s.kind is Kind.RULE][:1]:
             found.setdefault("CPPFLAGS", statement)
     return found

@@ -52,11 +52,14 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
         return
     where = first.start, first.end
     if is_template(makefile):
-        yield makefile.manual(where, "Add a HIP option to `configure` that picks hipcc here.")
+        yield makefile.manual(
+            where,
+            "This template runs nvcc, which ROCm lacks. Add a `configure` option for hipcc.",
+        )
     elif family.builds_an_extension:
         yield makefile.manual(
             where,
-            "These sources are a PyTorch extension's, and only its hipify translates them. On "
+            "These sources belong to a PyTorch extension, and only its hipify translates them. On "
             "ROCm, build them with torch.utils.cpp_extension.",
             blocking=False,
         )

@@ -1,4 +1,4 @@
-"""A recipe spells out `nvcc`, or flags that only CUDA has.
+"""A recipe names `nvcc` directly, or has flags that only CUDA has.
 
 ```diff
 Makefile:
@@ -10,7 +10,7 @@ Makefile:
 + endif
 ```
 
-hipcc takes every file after a source for a source, so object files there get `-x none`.
+hipcc treats every file after a source as a source, so object files there get `-x none`.
 `-cubin` and `-fatbin` become `--genco`, and `-lib` becomes `ar`. A `-dlink` step writes an empty
 object, and hipcc links the program in the host compiler's place.
 """

@@ -23,9 +23,9 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding, Project, paths
 from rocm_migrate.hipify.analysis.own_code import (
     Standing,
+    missing_includes,
+    missing_names,
     standing,
-    unserved_includes,
-    unserved_names,
 )
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog import headers
@@ -48,14 +48,14 @@ def own_port_gap(source: CudaSource) -> Iterator[Finding]:
             )
     if standing(source) is not Standing.BUILT:
         return
-    for include in unserved_includes(source):
+    for include in missing_includes(source):
         name = include.header.text
         hip = headers.equivalent(name)
         advice = f"Include <{hip}> instead in that build" if hip else headers.advice(name)
         yield source.manual(
             include.header, f"The project's own ROCm build stops at {name}. {advice}."
         )
-    for use in unserved_names(source):
+    for use in missing_names(source):
         if hip := table().equivalents.get(use.text):
             yield source.manual(
                 use,
