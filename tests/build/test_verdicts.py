@@ -179,6 +179,13 @@ def test_the_switch_takes_the_rocm_branches_that_the_sources_have(project, on_ro
         ({"Makefile": "include c.mk\napp: k.cu\n\t$(CC) $<\n", "c.mk": "CC = nvcc\n"}, []),
         ({"Makefile": "format:\n\tclang-format -i k.cu\n"}, []),
         ({"build": "#!/bin/sh\nnvcc k.cu\n"}, [True]),
+        ({"justfile": "build:\n    nvcc -o app k.cu\n"}, [True]),
+        ({"justfile": "format:\n    clang-format -i k.cu\n"}, []),
+        ({"build.ninja": "rule cu\n  command = nvcc $in\nbuild app: cu k.cu\n"}, [True]),
+        ({"package.json": '{"scripts": {"build": "nvcc k.cu"}}'}, [True]),
+        ({"gen.go": "//go:generate nvcc -c k.cu\npackage gpu\n"}, [True]),
+        ({"Dockerfile": "FROM base\nRUN nvcc k.cu\n"}, [True]),
+        ({"Dockerfile": "FROM base\nRUN nvcc k.cu\n", "Makefile": MAKE}, []),
         ({"ci/check.sh": "nvcc k.cu\n"}, []),
     ],
 )

@@ -8,9 +8,9 @@ main.cu:
   __global__ void fill(int *values) { *values = 1; }
 ```
 
-That is Meson, Bazel, autotools, Visual Studio, SCons, Waf, xmake, Premake, qmake, Cargo, a
-script that runs nvcc, or a Makefile that compiles CUDA with another compiler. It blocks, unless
-CMake, Make with nvcc, or PyTorch builds the same sources.
+That is a system such as Meson, Bazel, autotools, Visual Studio, Cargo or Ninja; a script, task file
+or Dockerfile that runs nvcc; or a Makefile that compiles CUDA with another compiler. It blocks,
+unless CMake, Make with nvcc, or PyTorch builds the same sources.
 """
 
 import re
@@ -31,7 +31,11 @@ from rocm_migrate.languages.shell import commands, program
 from rocm_migrate.system.wording import first_of
 
 _WITH_HIPCC = "compiles them with hipcc"
-_SCRIPT, _MAKE = "script", "Makefile"
+_SCRIPT, _MAKE, _TASK, _GO = "script", "Makefile", "file", "Go file"
+_TASK_FILES = (
+    *("justfile", ".justfile", "Taskfile.y*ml", "Rakefile", "Earthfile", "pixi.toml", "mise.toml"),
+    *("package.json", "Dockerfile", "Dockerfile.*", "*.dockerfile", "Containerfile", "*.nix"),
+)
 _SYSTEMS = {
     ("meson.build",): ("Meson build", f"a custom_target() that {_WITH_HIPCC}"),
     ("BUILD", "BUILD.bazel"): ("Bazel build", f"a rule that {_WITH_HIPCC}"),
@@ -43,6 +47,14 @@ _SYSTEMS = {
     ("premake?.lua",): ("Premake build", f"a rule that {_WITH_HIPCC}"),
     ("*.pro", "*.pri"): ("qmake build", f"an extra compiler that {_WITH_HIPCC}"),
     ("build.rs",): ("Cargo build", f"a feature that {_WITH_HIPCC}"),
+    ("*.ninja",): ("Ninja build", f"a rule that {_WITH_HIPCC}"),
+    ("Tupfile", "Tupfile.lua"): ("Tup build", f"a rule that {_WITH_HIPCC}"),
+    ("BUCK",): ("Buck build", f"a rule that {_WITH_HIPCC}"),
+    ("*.gyp", "*.gypi"): ("GYP build", f"a rule that {_WITH_HIPCC}"),
+    ("build.zig",): ("Zig build", f"a step that {_WITH_HIPCC}"),
+    ("Makevars", "Makevars.in"): ("R package", f"a rule that {_WITH_HIPCC}"),
+    ("*.go",): (_GO, f"a build tag that {_WITH_HIPCC}"),
+    _TASK_FILES: (_TASK, f"a command that {_WITH_HIPCC}"),
     ("Makefile", "GNUmakefile"): (_MAKE, f"a branch that {_WITH_HIPCC}"),
     ("*.sh", "*.bash", "*.bat", "*.cmd", "*.ps1"): (_SCRIPT, f"a branch that {_WITH_HIPCC}"),
 }
@@ -64,9 +76,10 @@ _IN_CI = re.compile(r"(?i)(?:^|/)\.?(?:ci|github|gitlab|circleci|buildkite|jenki
 )
 def unported_build(file: TextFile) -> Iterator[Finding]:
     system, addition = _system_of(file)
-    text = _COMMENT.sub(lambda comment: " " * len(comment[0]), file.string)
+    text = file.string  # cgo and go:generate give their commands in comments
+    text = text if system == _GO else _COMMENT.sub(lambda comment: " " * len(comment[0]), text)
     span, named = _in_script(text) if system == _SCRIPT else _in_build(text, system)
-    is_plain = system in (_SCRIPT, _MAKE)  # other rules read these too
+    is_plain = system in (_SCRIPT, _MAKE, _TASK)  # other rules read these too
     is_about_cuda = span is not None or (not is_plain and _NAMES_CUDA.search(text))
     if not is_about_cuda or _IN_CI.search(file.path) or own_port(file.project, file.path):
         return
@@ -82,6 +95,8 @@ def unported_build(file: TextFile) -> Iterator[Finding]:
     if unbuilt:
         message = f"This {system} compiles CUDA sources ({first_of(unbuilt)}), and no build has a"
         yield file.manual(file.place(span), f"{message} switch for HIP. Add {addition}.")
+    elif system == _GO:
+        raise UnreadableSource(f"this {system} uses CUDA in a way that no rule reads")
     elif not is_plain:
         message = f"This {system} stays on nvcc. For AMD GPUs, use the project's other build."
         yield file.manual(file.place(span), message, blocking=False)
@@ -110,6 +125,8 @@ def _in_build(text: str, system: str) -> tuple[Span | None, set[str]]:
         if "nvcc" in text.lower():
             return None, set()
         found = re.search(r"(?m)^[^\t\n]*?(\.cu)\b", text)
+    elif system in (_TASK, _GO):
+        found = re.search(r"(?i)\bnvcc\b", text) if _SOURCE.search(text) else None
     else:
         found = _COMPILES_CUDA.search(text)
     return found.span(found.lastindex or 0) if found else None, set(_SOURCE.findall(text))
