@@ -22,12 +22,14 @@ _ALSO_INCLUDES = {"hip/hip_gl_interop.h": ("GL/gl.h",)}
 
 def equivalent(header: str) -> str | None:
     """The ROCm header to include instead of one of NVIDIA's."""
+    if header in EQUIVALENTS:
+        return EQUIVALENTS[header]
     if header.startswith("cub/"):
         renamed = f"hip{header.replace('/cub.', '/hipcub.').removesuffix('.cuh')}.hpp"
     elif header.startswith("thrust/system/cuda/"):
         renamed = header.replace("/cuda/", "/hip/")
     else:
-        return EQUIVALENTS.get(header)
+        return None
     return renamed if _listed().get(renamed) == "rocm" else None
 
 

@@ -116,7 +116,19 @@ CURAND = Library(
 )
 CUB = Library(
     "CUB",
-    shims=(Shim("cub_namespace", readers=Readers.CXX),),
+    headers={"hipcub/hipcub.hpp": "cub/util_debug.cuh"},
+    shims=(
+        Shim("cub_namespace", readers=Readers.CXX),
+        Shim(
+            "cub_macros",
+            readers=Readers.CXX,
+            supplies=(
+                "CubDebug",
+                "CubDebugExit",
+                *each("CUB_{}", "MAX MIN QUOTIENT_CEILING ROUND_UP_NEAREST ROUND_DOWN_NEAREST"),
+            ),
+        ),
+    ),
     missing_headers=r"cub/.*\.cuh",
     advice="hipCUB has no such header: try <hipcub/hipcub.hpp>",
 )

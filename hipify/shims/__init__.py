@@ -61,6 +61,7 @@ _MEMORY_LOCATION = _host("memory_location")
 _ATOMIC_UPDATE = _device("atomic_update")
 _IN_WRITTEN_ORDER = (
     _plain("annotations", "CUDART_CB", "CUDA_CB", "__grid_constant__"),
+    _plain("optimiser_hints", *each("__{}__", "maxnreg local_maxnreg nv_pure inline_hint")),
     _plain("float_limits"),
     _plain("profiler"),
     _plain("carveout", *each("cudaSharedmemCarveout{}", "Default MaxL1 MaxShared")),

@@ -24,7 +24,7 @@ __device__ inline void __nanosleep(unsigned nanoseconds) {
 #if defined(__HIPCC__) && !defined(CUDA_TO_HIP_SYNCWARP)
 #define CUDA_TO_HIP_SYNCWARP
 // A wave runs in lockstep, so only the order of memory accesses has to be kept.
-template <class = void>  // a template, so that it gives way to HIP 7's own
+template <class = void>  // a template, so HIP 7's own function is chosen
 __device__ inline void(__syncwarp)() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
   __builtin_amdgcn_wave_barrier();
@@ -131,7 +131,7 @@ CUDA_TO_HIP_REDUCTION(xor, unsigned, a ^ b)
 #endif
 #if defined(__HIPCC__) && !defined(CUDA_TO_HIP_SATURATE)
 #define CUDA_TO_HIP_SATURATE
-// CUDA's gives 0 for NaN, and HIP's gives NaN.
+// For NaN, CUDA's function gives 0, and HIP's gives NaN.
 __device__ inline float __saturatef(float x) CUDA_TO_HIP_PREFER {
   return x > 0 ? (x < 1 ? x : 1) : 0;
 }
@@ -167,6 +167,10 @@ __host__ __device__ inline T ullmax(unsigned long long a, unsigned long long b) 
   __device__ inline Result max(A a, B b) { return (Result)a > (Result)b ? a : b; }
 CUDA_TO_HIP_MIXED(int, unsigned, unsigned)
 CUDA_TO_HIP_MIXED(unsigned, int, unsigned)
+CUDA_TO_HIP_MIXED(long, unsigned long, unsigned long)
+CUDA_TO_HIP_MIXED(unsigned long, long, unsigned long)
+CUDA_TO_HIP_MIXED(long long, unsigned long long, unsigned long long)
+CUDA_TO_HIP_MIXED(unsigned long long, long long, unsigned long long)
 #undef CUDA_TO_HIP_MIXED
 #endif
 #if defined(__HIPCC__) && !defined(CUDA_TO_HIP_BLOCK_ATOMICS)

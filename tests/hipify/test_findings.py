@@ -58,6 +58,9 @@ SOURCES = {
         void launch() { cudaLaunchKernelEx(0, 0); }  // no-twin-name
         #define RT(call) cuda##call
         void pasted() { RT(StreamGetId(0, 0)); }  // pasted-name
+        __global__ void __cluster_dims__(2, 1, 1) paired() {}  // no-twin-name
+        __global__ void __block_size__((64, 1, 1)) sized() {}  // no-twin-name
+        __global__ void __maxnreg__(32) lean() {}
         __nv_fp8_e4m3 weight;
         cudaDataType_t packed = CUDA_R_8F_E4M3;  // fp8-format
         void scale() { __nv_cvt_float_to_e8m0(1, __NV_NOSAT, cudaRoundZero); }  // unknown-name

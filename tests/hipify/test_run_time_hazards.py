@@ -17,7 +17,7 @@ SOURCES = {
           cub::DeviceRadixSort::SortPairs(t, n, k, k2, v, v2, c, 32, 64);  // blocks
           cub::DeviceRadixSort::SortPairs(t, n, keys, values, c, 8);  // blocks
           cub::DeviceRadixSort::SortKeysDescending(t, n, keys, c, 1, sizeof(long) * 8);  // blocks
-          cub::DeviceRadixSort::SortKeys(t, n, k, k2, c, first, 64);  // advice
+          cub::DeviceRadixSort::SortKeys(t, n, k, k2, c, first, 64);  // blocks
           cub::DeviceRadixSort::SortPairs(t, n, keys, values, c, 0, 64, 0);
           cub::DeviceRadixSort::SortPairs(t, n, k, k2, v, v2, c, zero, 32 + c);
           cub::DeviceRadixSort::SortPairs(t, n, k, k2, v, v2, c);

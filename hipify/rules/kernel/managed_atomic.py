@@ -13,8 +13,8 @@ address can be followed to managed memory.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.analysis.project_file import mentions
-from rocm_migrate.hipify.api import Call, CudaSource, Function, Token, kernel_rule
+from rocm_migrate.hipify.analysis.callers import passed_for
+from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
 _ATOMICS = ("atomicMin", "atomicMax", "atomicMin_system", "atomicMax_system")
 _MANAGED = ("cudaMallocManaged", "cuMemAllocManaged")
@@ -67,7 +67,7 @@ def _is_managed(source: CudaSource, address: Token, steps: int) -> bool | None:
     ):
         return "__managed__" in declaration.qualifiers
     if declaration.is_parameter and function:
-        passed = _passed_for(source, function, declaration.name)
+        passed = passed_for(source, function, declaration.name)
         answers = {_is_managed(file, argument, steps - 1) for file, argument in passed}
         return True if True in answers else False if answers == {False} else None
     is_local = function and function.holds(declaration.name.start) and not declaration.is_member
@@ -87,21 +87,3 @@ def _runs_on_gpu(source: CudaSource, name: Token) -> bool:
 def _allocated_by(source: CudaSource, allocators: tuple[str, ...]) -> set[str]:
     firsts = (call.arguments[0] for call in source.calls(*allocators) if call.arguments)
     return {name.text for name in map(source.tree.root_of, firsts) if name}
-
-
-def _passed_for(
-    source: CudaSource, function: Function, parameter: Token
-) -> Iterator[tuple[CudaSource, Token]]:
-    """The argument for a parameter, in each call or launch of its function."""
-    own = source.cpp.call(function.name)
-    index = sum(each.end < parameter.start for each in own.arguments) if own else 0
-    for file in source.users_where(mentions, function.name.text):
-        for call in file.fact(_calls_of, function.name.text):
-            yield from ((file, argument) for argument in call.arguments[index : index + 1])
-
-
-def _calls_of(source: CudaSource, name: str) -> list[Call]:
-    closing = {opening.start: end for opening, end in source.launches}
-    uses = (use for use in source.find(name) if not source.is_declaration(use))
-    ends = (closing.get(source.cpp.after(source.cpp.template_end(u.end)).start, u) for u in uses)
-    return list(filter(None, map(source.cpp.call, ends)))

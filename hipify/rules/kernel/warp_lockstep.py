@@ -9,6 +9,10 @@ kernel.cu:
   __device__ void take(int *lock) {
 !   while (atomicCAS(lock, 0, 1) != 0) {}  // the lanes of one wave contend for a lock
   }
+  __device__ int claim(int *slots, int at) {
+    while (atomicExch(&slots[at], 1) == 1) at = (at + 1) % 64;
+    return at;
+  }
 ```
 
 Put a barrier between the last steps of a reduction. That finding does not block, because the lanes
@@ -22,11 +26,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
 from rocm_migrate.hipify.analysis.constants import with_constants
-from rocm_migrate.hipify.api import (
-    CudaSource,
-    Token,
-    kernel_rule,
-)
+from rocm_migrate.hipify.api import Call, CudaSource, Token, kernel_rule
 
 _STEP = r"\b(\w+)\s*\[[^;=]*=[^;]*\b\1\s*\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
 _BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("
@@ -63,13 +63,26 @@ def warp_lockstep(source: CudaSource) -> Iterator[Finding]:
     for loop in source.calls("while"):
         spins = r"\batomic(?:CAS|Exch)\w*\s*\([^;]*,\s*(?:1u?|true|-1)\s*\)"
         if loop.arguments and source.search(spins, loop.arguments[0]):
-            if _is_for_one_thread(source, loop.name, _MAX_CALL_DEPTH):
+            if _tries_other_addresses(source, loop) or _is_for_one_thread(
+                source, loop.name, _MAX_CALL_DEPTH
+            ):
                 continue
             yield source.manual(
                 loop.name,
                 "This spin lock hangs if two lanes of one wave compete, because a wave runs in "
                 "lockstep. Let one lane at a time take it, or do the work inside the loop.",
             )
+
+
+def _tries_other_addresses(source: CudaSource, loop: Call) -> bool:
+    """Whether the loop changes the index, as a search for a free slot does. It waits for nobody."""
+    body = next(source.cpp.search(r"\s*(?:\{[^}]*|[^;]*)", loop.close + 1, loop.close + 400), None)
+    changed = re.findall(
+        r"(\w+)\s*(?:[-+^]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)", body.text if body else ""
+    )
+    address = re.search(r"atomic\w+\s*\(([^,]*)", loop.arguments[0].text)
+    names = set(re.findall(r"\w+", address[1] if address else ""))
+    return any(names.intersection(pair) for pair in changed)
 
 
 def _is_for_one_thread(source: CudaSource, token: Token, depth: int) -> bool:

@@ -10,7 +10,7 @@ _MARK_IN_A_BODY = re.compile(r"[{}#]")
 _NAME = re.compile(r"(\boperator\s*(?:\(\s*\)|[^\s\w(]+)|\b\w+)\s*(?:<[^(){};]*>\s*)?\(", re.ASCII)
 _ATTRIBUTES = frozenset(
     "__launch_bounds__ __attribute__ __declspec __align__ alignas __cluster_dims__ __maxnreg__ "
-    "decltype sizeof".split()
+    "__block_size__ __local_maxnreg__ decltype sizeof".split()
 )
 _SCOPE = re.compile(r"\b(?:namespace|struct|class|union|enum)\b[^()]*$|=\s*$", re.ASCII)
 

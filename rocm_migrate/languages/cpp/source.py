@@ -82,6 +82,8 @@ class CppSource(Source):
             return before.text == "define"
         if before.text in ("struct", "class", "enum"):
             return after == "{"
+        if name.text.startswith("__") and name.text.endswith("__"):
+            return False  # an attribute, as in `void __cluster_dims__(2) kernel()`
         if before.text in ("*", "&", ">"):
             function = self.function_at(name.start)
             return bool(function and function.name == name)
