@@ -133,3 +133,28 @@ def test_a_makefile_that_exports_everything_does_not_mislead_hipcc(project, on_r
     rules = "export\nNVCC = nvcc\nall:\n\t@$(NVCC) -E k.cu\n"
     project.write({"Makefile": rules, "k.cu": ""}).apply(*BUILTIN)
     assert on_rocm("make USE_HIP=1 HIP_ARCH=gfx942").returncode == 0
+
+
+@pytest.mark.parametrize("ending", ["# -DDEBUG \\\n# more\n", "\n"])
+def test_a_continuation_that_runs_into_nothing(project, on_rocm, ending):
+    rules = f"NVCC = nvcc\nF = -arch=sm_80 \\\n\t-DA \\\n{ending}all:\n\t$(NVCC) $(F) k.cu\n"
+    project.write({"Makefile": rules}).apply()
+    assert on_rocm("make -n").stdout.split() == ["nvcc", "-arch=sm_80", "-DA", "k.cu"]
+    for_hip = on_rocm("make -n USE_HIP=1").stdout.split()
+    assert "-DA" in for_hip and "-arch=sm_80" not in for_hip
+
+
+def test_a_member_template_of_a_dependent_type(project):
+    source = """
+        template <int N> struct Grid { template <bool B> __device__ void go(int) {} };
+        template <int N, class G>
+        __global__ void step(Grid<N> *a, G b, Grid<1> c) {
+          a->go<true>(1);
+          b.go<false>(2);
+          c.go<true>(3);
+        }
+        template __global__ void step(Grid<2> *, Grid<3>, Grid<1>);
+    """
+    project.write({"Makefile": MAKE, "k.cu": source}).apply(*BUILTIN)
+    assert "c.go<true>" in project.read("k.cu")
+    check_for_amd(project, "k.cu", "-DUSE_HIP")

@@ -317,4 +317,6 @@ def _hip_line(chars: str, statement: Statement, translation: Translation) -> str
         return ""
     body = statement.body
     rest = chars[body.end : statement.end] if statement.kind is Kind.DEFINE else ""
-    return f"{chars[statement.start : body.start]}{translation.text}{rest}".rstrip() + "\n"
+    line = f"{chars[statement.start : body.start]}{translation.text}{rest}"
+    # The original may continue into a comment or a blank line. This copy would swallow the `else`.
+    return line.rstrip(" \t\r\n\\") + "\n"
