@@ -1,4 +1,4 @@
-"""The comments that a ROCm file has for its reader."""
+"""Writes the comments of a generated ROCm file."""
 
 import textwrap
 
@@ -8,7 +8,7 @@ REMINDER_START = "# TODO(rocm): "
 
 
 def reminder(subject: str, advice: str, indent: str = "") -> str:
-    """Comment lines for what a person has to do. Deleting them settles the finding."""
+    """A TODO comment for manual work. When the user deletes it, the finding goes away."""
     return f"{indent}{reminder_line(subject)}\n{comment(advice, indent + '#   ')}"
 
 

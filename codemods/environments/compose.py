@@ -1,4 +1,4 @@
-"""The override that gives a Compose file's services an AMD GPU in place of an NVIDIA one."""
+"""The override that gives a Compose file's services an AMD GPU instead of an NVIDIA one."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from rocm_migrate.languages.yaml import Node, entries, get, items, scalar, span,
 
 _RESERVED = ("deploy", "resources", "reservations", "devices")
 _DEEPEST_EXTENDS = 8
-_GPU_MESSAGE = "This asks for an NVIDIA GPU. An AMD GPU comes with `/dev/kfd` and `/dev/dri`."
+_GPU_MESSAGE = "This asks for an NVIDIA GPU. For an AMD GPU, pass in `/dev/kfd` and `/dev/dri`."
 
 
 class _Part(NamedTuple):
@@ -114,7 +114,7 @@ def built_for_gpu(project: Project) -> frozenset[str]:
 
 
 def port_compose(project: Project, path: str) -> Port:
-    """A file that only others extend is served by their overrides."""
+    """A file that other files only extend is covered by their overrides."""
     own = project.fact(_port, path, path)
     for other in _compose_files(project) if own.findings else ():
         with suppress(UnreadableSource):
@@ -155,8 +155,8 @@ class _Writer:
         start, end = span(part.node)
         file = context.file_of(self._project, part.path)
         line_break = file.string.find("\n", start, end)
-        place = file.place((start, end if line_break < 0 else line_break))
-        self.port.report_at(file, place, message, subject)
+        location = file.place((start, end if line_break < 0 else line_break))
+        self.port.report_at(file, location, message, subject)
 
     def _port_service(self, parts: list[_Part]) -> list[str]:
         requests = _requests(parts)
@@ -207,7 +207,7 @@ class _Writer:
             return reminder(written, message).splitlines()
         step = paths.relative(rocm_file, paths.parent(path))
         rocm_file = posixpath.normpath(posixpath.join(posixpath.dirname(written), step))
-        # Under its old name, the image would take the place of the one for NVIDIA.
+        # With its old name, the image would replace the one for NVIDIA.
         unnamed = ["image: !reset null"] if _setting(parts, "image") else []
         return ["build:", f"  dockerfile: {spelt(rocm_file)}", *unnamed]
 

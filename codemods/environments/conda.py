@@ -98,7 +98,7 @@ class _Writer:
             self._port_spec(node)
         for node, line in self._lines.items():
             self._port_line(node, line)
-        if not port.answers_something:
+        if not port.resolves_a_finding:
             return
         self._drop_channels(root)
         is_imported = self._porter.build is not None and context.imports_tensorrt(project, path)

@@ -1,4 +1,4 @@
-"""What pip installs on ROCm in place of a conda package."""
+"""What pip installs on ROCm instead of a conda package."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from rocm_migrate.languages.packaging.requirements import Dependency, parse_depe
 
 
 def port_spec(spec: str, porter: Porter) -> Outcome | None:
-    """What pip installs in its place. None if conda still installs it."""
+    """What pip installs instead of it. None if conda still installs it."""
     dependency, table = pip_equivalent(spec), load_table("packages")
     if dependency is None:
         return None
     if matches_any(dependency.name, table["conda_toolkit"]):
-        return Outcome(dependency, (), f"`{spec}` is part of CUDA.")
+        return Outcome(dependency, (), f"`{spec}` is part of CUDA, which ROCm does not use.")
     outcome = porter.port(dependency)
     if outcome or not porter.build:
         return outcome

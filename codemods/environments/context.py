@@ -45,7 +45,7 @@ def text_of(project: Project, path: str) -> str:
 
 
 def yaml_of(text: str) -> Node | None:
-    """A broken file is worth an UnreadableSource only if it is about GPUs."""
+    """A broken file raises UnreadableSource only if it mentions GPUs."""
     try:
         return read_yaml(text)
     except UnreadableSource:
@@ -55,10 +55,10 @@ def yaml_of(text: str) -> Node | None:
 
 
 def project_folder(project: Project, path: str) -> str:
-    """The folder whose code a dependency file serves."""
+    """The folder with the code that a dependency file is for."""
     folder = paths.parent(path)
-    holds_no_code = re.match(r"(?i)req|env|conda|docker", paths.last_part(folder))
-    return paths.parent(folder) if holds_no_code and folder != project.base else folder
+    has_no_code = re.match(r"(?i)req|env|conda|docker", paths.last_part(folder))
+    return paths.parent(folder) if has_no_code and folder != project.base else folder
 
 
 def imports_tensorrt(project: Project, path: str) -> bool:
@@ -114,7 +114,7 @@ def names_torch_nearby(project: Project, path: str) -> bool:
 
 
 def folders_naming_torch(project: Project) -> dict[str, list[str]]:
-    """The dependency files that list PyTorch, by the folder whose code they serve."""
+    """The dependency files that list PyTorch, by the folder of the code that they are for."""
     found: dict[str, list[str]] = {}
     for path in project.glob(*REQUIREMENTS, *MANIFESTS, "env*.y*ml"):
         if _names_torch(file_of(project, path)):
@@ -132,7 +132,7 @@ def _names_torch(file: TextFile) -> bool:
 
 
 def python_for(project: Project, path: str) -> str | None:
-    """The oldest Python that the project is seen to install this file with."""
+    """The oldest Python with which the project installs this file, if any file shows that."""
     pythons = []
     for folder in paths.folders_above(path, project.base):
         pythons += re.findall(r"^3\.\d+", text_of(project, paths.join(folder, ".python-version")))
@@ -153,7 +153,7 @@ def _installs(project: Project, installer: str, text: str, path: str) -> bool:
 
 
 def _resolve(project: Project, seen_from: str, written: str) -> str | None:
-    """The file that a path means, though it may start in any folder above, or in a container."""
+    """The project file that a path refers to. It may start in a parent folder or a container."""
     parts = [part for part in written.split("/") if part not in ("", ".", "..")]
     for skipped in range(len(parts)):
         for folder in paths.folders_above(seen_from, project.base):
@@ -181,7 +181,7 @@ def _environments(project: Project) -> list[tuple[str, str, str]]:
 
 
 def python_in_image(text: str, images: list[str]) -> str | None:
-    """None for an image with PyTorch, whose ROCm file is picked to suit the wheels."""
+    """None for an image with PyTorch, because its ROCm image is chosen to suit the wheels."""
     named = _named_python(text)
     for name in reversed(images):
         nvidia = nvidia_image(name)
@@ -191,6 +191,6 @@ def python_in_image(text: str, images: list[str]) -> str | None:
     return named[1] if named else None
 
 
-@lru_cache(maxsize=1)  # asked for each stage
+@lru_cache(maxsize=1)  # called once for each stage
 def _named_python(text: str) -> re.Match[str] | None:
     return re.search(r"(?i)\bpython(?:_?ver(?:sion)?[= ]\"?|[=:]|==| )?(3\.\d+)", text)

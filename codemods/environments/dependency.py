@@ -23,12 +23,12 @@ def is_torch(dependency: Dependency) -> bool:
 
 
 def needs_torch(dependency: Dependency) -> bool:
-    """Whether installing it brings PyTorch along."""
+    """Whether it depends on PyTorch."""
     return dependency.name in load_table("packages")["pull_in_torch"]
 
 
 def are_met_by(torch: str, dependencies: Iterable[Dependency]) -> bool:
-    """Whether pip would leave this installed PyTorch, and its companions, alone."""
+    """Whether pip would keep this installed PyTorch, with its torchvision and torchaudio."""
     family = [each for each in dependencies if is_torch(each)]
     if any(each.local_tag for each in family):
         return False

@@ -1,4 +1,4 @@
-"""Which files are of which kind."""
+"""Patterns for the names of requirements files, Dockerfiles and scripts."""
 
 from rocm_migrate.api import PythonSource, Source, TextFile, matches_globs
 
@@ -21,7 +21,7 @@ NOT_DOCKERFILES = tuple(
     f"*.{suffix}" for suffix in "py sh md rst txt yml yaml json js ts go rs dockerignore".split()
 )
 SHELL_SCRIPTS = tuple(f"*.{suffix}" for suffix in "sh bash zsh slurm sbatch job pbs sub".split())
-# Files that hold commands to run.
+# Files that contain commands to run.
 SCRIPTS = (
     *SHELL_SCRIPTS,
     *YAML,
@@ -31,7 +31,7 @@ SCRIPTS = (
 
 
 class ScriptSource(Source):
-    """Picks the model: of a notebook, only the code cells are read."""
+    """Reads a script as text, and reads only the code cells of a notebook."""
 
     @classmethod
     def model_for(cls, path: str) -> type[Source]:

@@ -44,8 +44,8 @@ _SYSTEM_PACKAGE = re.compile(
     r"|(?:python3?-)?libnv(?:infer|onnx|parsers|idia)"
     r"|lib(?:cudnn|nccl|cublas|cufft|curand|cusolver|cusparse|cutensor|npp)"
 )
-NO_COMMAND = "true"  # stands for one that has nothing left to do
-# uv takes a package from the first index that has it, and PyTorch's hold old copies of many.
+NO_COMMAND = "true"  # replaces a command that has nothing left to do
+# uv takes a package from the first index that has it, and PyTorch's have old copies of many.
 UV_LIKE_PIP = ("--index-strategy", "unsafe-best-match")
 
 
@@ -57,7 +57,7 @@ class Argument(NamedTuple):
 
 
 class Environment(NamedTuple):
-    """What is known of the place that a command installs into."""
+    """What is known about the environment that a command installs into."""
 
     python: str | None = None
     torch: str | None = None  # the version of the ROCm build that is there already
@@ -77,7 +77,7 @@ class Install:
     outcomes: list[tuple[Word, Outcome]] = field(default_factory=list)  # for NVIDIA's words
     build: TorchBuild | None = None
     unsafe_because: str | None = None
-    names_cuda: bool = False  # as opposed to a plain `torch`, which is CUDA only by default
+    names_cuda: bool = False  # explicitly; a plain `torch` gets CUDA only by default
     replaces_torch: bool = False  # even where a ROCm build is installed
     uses_indexes: bool = False
 
@@ -126,11 +126,11 @@ def advice_for(install: Install, text: str, start: int | None = None) -> str:
     ported = one_line(edited_part(text, span, install.changes))
     outcomes = [outcome for _, outcome in install.outcomes]
     by_hand = [outcome for outcome in outcomes if outcome.by_hand]
-    remedy = f"On ROCm, run `{ported}`." if ported != one_line(text[slice(*span)]) else ""
+    advice = f"On ROCm, run `{ported}`." if ported != one_line(text[slice(*span)]) else ""
     if ported == NO_COMMAND:
-        remedy = "" if by_hand else "On ROCm, leave this command out."
+        advice = "" if by_hand else "On ROCm, leave this command out."
     reasons = dict.fromkeys(outcome.message for outcome in by_hand or outcomes[:1])
-    return " ".join([*reasons, remedy]).strip()
+    return " ".join([*reasons, advice]).strip()
 
 
 def read_install(command: Command, variables: Mapping[str, str]) -> Install | None:
@@ -273,7 +273,7 @@ def _port_system(install: Install, environment: Environment) -> None:
     packages = list(install.packages)
     for argument in packages:
         if _SYSTEM_PACKAGE.match(argument.value):
-            install.note(argument, f"`{argument.value}` is NVIDIA's. ROCm has its own libraries.")
+            install.note(argument, f"`{argument.value}` is for NVIDIA GPUs. ROCm does not use it.")
             install.remove(argument)
     if packages and len(install.outcomes) == len(packages):
         install.become(NO_COMMAND)

@@ -1,4 +1,4 @@
-"""What a file's name says of the hardware that it is for, and the name of its ROCm file."""
+"""What a file's name says about the hardware that it is for, and the name of its ROCm file."""
 
 import re
 from collections.abc import Callable
@@ -53,7 +53,7 @@ def rocm_path(
     suffix: str,
     needs_name: Callable[[str], object] = bool,
 ) -> str:
-    """`rocm` goes before the suffix, in place of a word such as `cuda` if that is unambiguous.
+    """`rocm` goes before the suffix, or replaces a word such as `cuda` if that is unambiguous.
 
     `needs_name` tells whether another file of the folder needs a name too.
     """
@@ -67,13 +67,13 @@ def rocm_path(
         return f"{other[:cut]}{separator}rocm{other[cut:]}"
 
     rocm_file = swapped(name)
-    rivals = (
+    same_name = (
         paths.join(paths.parent(path), other)
         for other in siblings(project, path)
         if not is_for_amd(other)
         and rocm_file.lower() in map(str.lower, (swapped(other), appended(other)))
     )
-    if rocm_file == name or any(map(needs_name, rivals)):
+    if rocm_file == name or any(map(needs_name, same_name)):
         rocm_file = appended(name)
     return paths.join(paths.parent(path), rocm_file)
 

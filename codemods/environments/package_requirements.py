@@ -50,9 +50,9 @@ _GPU_EXTRA = r"(?i)(?:(?:py)?torch[-_]?)?(?:gpu|nvidia|cuda|cu(?=\d))[-_.\d]*"
 
 @dataclass(eq=False)
 class PackagePort(RequirementsPort):
-    harmless: list[Finding] = field(default_factory=list)  # tied to NVIDIA, and in nobody's way
+    harmless: list[Finding] = field(default_factory=list)  # NVIDIA packages that are optional
     extra: str = ""  # the one that the ROCm file includes
-    needs_no_deps: bool = False  # else pip would undo the ROCm file when it installs the package
+    needs_no_deps: bool = False  # without that flag, installing the package undoes the ROCm file
 
 
 def port_package(project: Project, path: str) -> PackagePort:
@@ -62,15 +62,18 @@ def port_package(project: Project, path: str) -> PackagePort:
     if not port.body:
         return port
     name = "requirements-rocm.txt"
-    rival = next(
-        (r for r in _rivals(project, path) if r.body and r.path.lower() == port.path.lower()), None
+    neighbour = next(
+        (r for r in _neighbours(project, path) if r.body and r.path.lower() == port.path.lower()),
+        None,
     )
     is_only_torch = not port.needs_no_deps and all(is_torch(each) for each in port.changes)
-    has_its_torch = rival and rival.build and are_met_by(rival.build.torch, port.changes)
-    if rival and ((has_its_torch and is_only_torch) or _lists_all_of(rival, port)):
+    has_its_torch = (
+        neighbour and neighbour.build and are_met_by(neighbour.build.torch, port.changes)
+    )
+    if neighbour and ((has_its_torch and is_only_torch) or _lists_all_of(neighbour, port)):
         shared = "file path body depends_on uses unsafe_because build pip_command".split()
-        return replace(port, **{name: getattr(rival, name) for name in shared})
-    if rival:
+        return replace(port, **{name: getattr(neighbour, name) for name in shared})
+    if neighbour:
         name = f"requirements-{paths.last_part(path).lower().replace('.', '-')}-rocm.txt"
     flag = "--no-deps " * port.needs_no_deps
     command = f"{port.pip_command} -r {name} && pip install {flag}."
@@ -78,13 +81,13 @@ def port_package(project: Project, path: str) -> PackagePort:
     return replace(port, path=paths.join(folder, name), body=body)
 
 
-def _lists_all_of(rival: RequirementsPort, port: RequirementsPort) -> bool:
+def _lists_all_of(neighbour: RequirementsPort, port: RequirementsPort) -> bool:
     """Whether a second ROCm file would add nothing to the first."""
     wanted = {line for line in port.body.splitlines() if not line.startswith("#")}
-    return not port.reminders and wanted <= {"", *rival.body.splitlines()}
+    return not port.reminders and wanted <= {"", *neighbour.body.splitlines()}
 
 
-def _rivals(project: Project, path: str) -> list[RequirementsPort]:
+def _neighbours(project: Project, path: str) -> list[RequirementsPort]:
     others = [paths.join(paths.parent(path), name) for name in siblings(project, path)]
     ports = [port_requirements(project, o) for o in others if matches_globs(o, REQUIREMENTS)]
     for name in MANIFESTS[: MANIFESTS.index(paths.last_part(path).lower())]:
@@ -127,7 +130,7 @@ def _port(project: Project, path: str) -> PackagePort:
         message = f"This is for NVIDIA; the project has {own or 'an index'} for ROCm."
         port.harmless += [file.works(found.span, message) for found in port.findings]
         port.findings = []
-    if not port.answers_something:
+    if not port.resolves_a_finding:
         return port
 
     porter.add_adapter(is_imported=bool(porter.build) and context.imports_tensorrt(project, path))
@@ -135,7 +138,7 @@ def _port(project: Project, path: str) -> PackagePort:
         porter.add_sdk()
     header = "".join(f"--extra-index-url {url}\n" for url in _private_indexes(manifest))
     if not manifest.is_complete:
-        header += comment(f"{paths.last_part(path)} works out more dependencies than these.")
+        header += comment(f"{paths.last_part(path)} computes more dependencies than these.")
     port.body = assemble(porter, "".join(lines), header)
     # Only the dependencies count, so that a new version number does not make the ROCm file stale.
     texts = [*(each.text for each in wanted), *_private_indexes(manifest), *porter.context]
@@ -187,7 +190,7 @@ def _private_indexes(manifest: Manifest) -> list[str]:
 
 
 def _newest_python(manifest: Manifest) -> str | None:
-    """Only where the project rules out the newest."""
+    """The newest Python that the package allows, if it has an upper limit."""
     try:
         allowed = SpecifierSet(manifest.requires_python)
     except InvalidSpecifier:

@@ -29,9 +29,9 @@ from rocm_migrate.codemods.pytorch.own_support import as_far_as_supported
 
 @dataclass(eq=False)
 class Port:
-    """What becomes of one file. Without a `body`, there is nothing to generate.
+    """The port of one file. Without a `body`, there is nothing to generate.
 
-    A mechanical finding is one that the generated file answers, and `findings_of` gives it its fix.
+    A mechanical finding is one that the generated file resolves. `findings_of` adds its fix.
     """
 
     file: TextFile
@@ -44,7 +44,7 @@ class Port:
     blocks: bool = True  # false for a file that the project runs without
     unsafe_because: str | None = None
     usage: str = ""  # one sentence for all ROCm files of its kind
-    instead: str = ""  # what to do, where that is too little to be worth a ROCm file
+    instead: str = ""  # advice that replaces a ROCm file which would be trivial
     uses: list[Port] = field(default_factory=list)  # the ROCm files that this one names
 
     @property
@@ -52,7 +52,7 @@ class Port:
         return self.file.path
 
     @property
-    def answers_something(self) -> bool:
+    def resolves_a_finding(self) -> bool:
         return any(finding.category is Category.MECHANICAL for finding in self.findings)
 
     def companion(self) -> Companion:
@@ -62,17 +62,17 @@ class Port:
     def report(
         self, span: Span, message: str, reminder: str = "", blocking: bool = True
     ) -> Finding:
-        """With the subject of a `reminder`, the generated file leaves this to a person."""
+        """`reminder` is the subject of a TODO comment, and makes the finding manual."""
         return self.report_at(self.file, self.file.place(span), message, reminder, blocking)
 
     def report_at(
-        self, file: Source, place: Span, message: str, reminder: str = "", blocking: bool = True
+        self, file: Source, location: Span, message: str, reminder: str = "", blocking: bool = True
     ) -> Finding:
         if reminder:
-            finding = file.manual(place, message, blocking=blocking and self.blocks)
+            finding = file.manual(location, message, blocking=blocking and self.blocks)
             self.reminders[finding] = reminder
         else:
-            finding = file.mechanical(place, message, Fix())
+            finding = file.mechanical(location, message, Fix())
         self.findings.append(finding)
         return finding
 
@@ -167,7 +167,7 @@ def _findings(source: TextFile, port: Port) -> Iterator[Finding]:
             message = f"`{port.path}` was edited by hand, and this file has changed since. {advice}"
             yield source.manual(where, message, blocking=port.blocks)
         elif step is Step.IN_THE_WAY:
-            advice = f"`{port.path}` is in the way: port it, or move it and run again."
+            advice = f"`{port.path}` exists already. Port it, or move it and run `apply` again."
             yield source.manual(where, f"{found.message} {advice}", blocking=port.blocks)
         elif pending:
             verb = "adds" if step is Step.ADD else "updates"

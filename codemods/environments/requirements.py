@@ -52,7 +52,7 @@ class RequirementsPort(Port):
 
     @property
     def names_cuda(self) -> bool:
-        """As opposed to a plain `torch`, which is CUDA only by default."""
+        """Whether it asks for CUDA explicitly. A plain `torch` gets CUDA only by default."""
         has_index = any(found.message == CUDA_INDEX_MESSAGE for found in self.findings)
         return has_index or any(each.local_tag or not is_torch(each) for each in self.changes)
 
@@ -70,7 +70,7 @@ def _lines_of(project: Project, path: str) -> list[Line]:
 
 
 def closure(project: Project, path: str) -> dict[str, bool]:
-    """The file and all that it includes, and for each whether it only constrains."""
+    """The file and all that it includes, and for each whether it is a constraints file."""
     reached = {path: "constraint" in paths.last_part(path).lower()}
     queue = [path]
     for current in queue:
@@ -111,7 +111,7 @@ def indirect_torch_message(dependency: Dependency) -> str:
 
 
 def install_first(project: Project, port: RequirementsPort) -> str:
-    """Advice instead of a file, for one example of many, or an add-on, that only names PyTorch."""
+    """Advice that replaces the ROCm file of a minor example or add-on that only needs PyTorch."""
     if port.names_cuda or port.unsafe_because or not port.build:
         return ""
     if context.project_folder(project, port.origin) == project.base:
@@ -119,7 +119,9 @@ def install_first(project: Project, port: RequirementsPort) -> str:
         is_minor = "torch" not in names and context.names_torch_nearby(project, port.origin)
     else:
         is_minor = len(project.fact(context.folders_naming_torch)) > _MOST_SIDE_PROJECTS
-    return f"Install ROCm's first, from {port.build.index_url}, and pip keeps it." * is_minor
+    return (
+        f"Install it first, from {port.build.index_url}, and pip will keep it." if is_minor else ""
+    )
 
 
 def usage_of(porter: Porter) -> str:
@@ -172,7 +174,7 @@ class _Writer:
         port.blocks = not is_for_development(project, path)
         port.path = rocm_path(project, path, "-", suffix)
         lines = self._rewrite(path, None)
-        if not port.answers_something and not self._drops_something:
+        if not port.resolves_a_finding and not self._drops_something:
             return
         is_whole = is_main or self._porter.build is not None
         is_imported = is_whole and context.imports_tensorrt(project, path)
@@ -227,7 +229,7 @@ class _Writer:
 
     @staticmethod
     def _without_hashes(line: Line) -> str:
-        """Once one requirement has a hash, pip wants one for each."""
+        """If one requirement has a hash, pip demands a hash for all of them."""
         if not _HASH.search(line.content):
             return line.raw
         return _HASH.sub("", line.content) + line.remark + "\n"
@@ -262,7 +264,7 @@ class _Writer:
                 self._changed += other.changes
                 self.port.report(site, f"`{target}` installs packages for NVIDIA.")
                 return naming(other.path)
-        # Its own ROCm file would not do here, so its lines are ported into this one.
+        # Its own ROCm file cannot be used here, so its lines are ported into this one.
         self._written.add(target)
         before = len(self.port.findings)
         inlined = self._rewrite(target, site)

@@ -1,4 +1,4 @@
-"""A file that holds commands: a script, a Makefile, a workflow or a notebook."""
+"""A file that contains commands: a script, a Makefile, a workflow or a notebook."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from rocm_migrate.system.text import Utf8Offsets
 _NEARBY = 500
 _NESTED = re.compile(r"\$\((.{0,4000})\)|`(.*)`|^[\"'](.*)[\"']$")
 _TAKES_A_COMMAND = re.compile(r"(?:sh -l?c|(?:run|script|[cC]ommand)\W?:|^\s*-|\bsh)\s+$")
-_REMARK = re.compile(r"(?im)(?:(?<!\S)(?:#|//)|^[ \t]*(?:@?echo|printf|rem)\b)(.*)")
+_COMMENT_OR_ECHO = re.compile(r"(?im)(?:(?<!\S)(?:#|//)|^[ \t]*(?:@?echo|printf|rem)\b)(.*)")
 
 
 class Script:
@@ -46,7 +46,7 @@ class Script:
     @cached_property
     def commands(self) -> list[Command]:
         found = list(commands(self.text))
-        # A command may also stand in quotes: after `bash -c`, as a YAML string, or in `$(...)`.
+        # A command may also be in quotes: after `bash -c`, as a YAML string, or in `$(...)`.
         for word in [word for command in found for word in command if " " in word.text]:
             nested = _NESTED.search(self.text[slice(*word.span)])
             is_run = nested and (nested.lastindex != 3 or self._takes_a_command(word.start))
@@ -57,14 +57,14 @@ class Script:
 
     @cached_property
     def variables(self) -> dict[str, str]:
-        """Those that the script sets once, to a plain value."""
+        """The variables that the script sets once, to a plain value."""
         settings = re.findall(r"(?m)^[ \t]*(?:export +)?(\w+)=(.*)", self.text)
         times = Counter(name for name, _ in settings)
         values = {name: value.strip("\"' ") for name, value in settings if times[name] == 1}
         return {name: text for name, text in values.items() if re.fullmatch(r"[\w.:/+-]+", text)}
 
     def before(self, at: int) -> str:
-        """The line up to this place. Of a very long one, only the nearest part."""
+        """The line up to this position, or only the end of that if it is very long."""
         return self.text[max(at - _NEARBY, 0) : at].rpartition("\n")[2]
 
     def after(self, at: int) -> str:
@@ -74,14 +74,14 @@ class Script:
         return bool(_TAKES_A_COMMAND.search(self.before(at)))
 
     @cached_property
-    def _remarks(self) -> list[Span]:
-        return [found.span(1) for found in _REMARK.finditer(self.text)]
+    def _unexecuted(self) -> list[Span]:
+        return [found.span(1) for found in _COMMENT_OR_ECHO.finditer(self.text)]
 
     def matches(self, pattern: str) -> Iterator[re.Match[str]]:
-        """Those outside comments and printed text."""
+        """The matches outside comments and printed text."""
         for found in re.finditer(pattern, self.text):
-            at = bisect_right(self._remarks, found.start(), key=lambda remark: remark[0])
-            if not at or self._remarks[at - 1][1] <= found.start():
+            at = bisect_right(self._unexecuted, found.start(), key=lambda span: span[0])
+            if not at or self._unexecuted[at - 1][1] <= found.start():
                 yield found
 
     @cached_property
@@ -89,7 +89,7 @@ class Script:
         return self.is_yaml or bool(re.search(r"(?m)^[ \t]*set +-\w*e|^#!.* -\w*e", self.text))
 
     def looks_for(self, program: str, before: int) -> bool:
-        """Whether the script has tested that a program is installed, above this place."""
+        """Whether the script has tested that a program is installed, before this position."""
         if program not in self._first_searches:
             found = re.search(rf"(?:command -v|which|type|hash|where) +{program}", self.text)
             self._first_searches[program] = found.end() if found else len(self.text)

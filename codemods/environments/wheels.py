@@ -16,38 +16,26 @@ from rocm_migrate.codemods.environments.dependency import (
     is_torch,
 )
 from rocm_migrate.codemods.environments.package_builds import BuildChooser, Choice, builds_of
+from rocm_migrate.codemods.environments.torch_choice import ANY_TORCH, TorchChooser
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named, python_range
-from rocm_migrate.facts.wheels import (
-    TorchBuild,
-    builds_matching,
-    is_frozen_index,
-    migraphx_wheels,
-    version_key,
-)
+from rocm_migrate.facts.wheels import TorchBuild, is_frozen_index, migraphx_wheels
 from rocm_migrate.languages.packaging.requirements import Dependency
 from rocm_migrate.languages.text import one_line
 
-CUDA_INDEX_MESSAGE = "This index has wheels for CUDA."
-_TORCH = Dependency("torch", "torch")
+CUDA_INDEX_MESSAGE = "This index has wheels for CUDA, which cannot use an AMD GPU."
 
 
 def index_message(url: str) -> str:
     return (
-        "This index is frozen, and may be deleted." if is_frozen_index(url) else CUDA_INDEX_MESSAGE
+        "This index gets no new wheels, and may be deleted."
+        if is_frozen_index(url)
+        else CUDA_INDEX_MESSAGE
     )
 
 
-def _newest_python_of_numpy(dependencies: list[Dependency]) -> str:
-    """An old NumPy has no wheels for the Pythons that a new PyTorch needs."""
-    pins = [each for each in dependencies if each.name == "numpy" and not each.marker]
-    rows = load_table("packages")["numpy_pythons"].items()
-    allowed = [python for since, python in rows if all(pin.allows_from(since) for pin in pins)]
-    return str((allowed or [python for _, python in rows])[-1])
-
-
 class Outcome(NamedTuple):
-    """What takes a dependency's place, and why."""
+    """The requirements that replace a dependency, and the reason."""
 
     dependency: Dependency
     requirements: Sequence[str]
@@ -91,9 +79,10 @@ class Porter:
         self._installed_rocm = installed_rocm
         self._can_compile = can_compile
         self._uses_numba_cuda = uses_numba_cuda
-        self._chooser = BuildChooser(self._dependencies, python)
+        self._torch_chooser = TorchChooser(self._dependencies, python, on_windows)
+        self._build_chooser = BuildChooser(self._dependencies, python)
         self._compiled: list[Choice] = []
-        # What other files said. A ROCm file is stale when they say something else.
+        # Facts from other files. The ROCm file is generated again when they change.
         self.context = [each for each in (python, locked_torch) if each]
         self._indexes: dict[str, None] = {}
         self._additions: dict[str, None] = {}
@@ -108,58 +97,16 @@ class Porter:
         elsewhere = any(OTHER_INDEX.search(url) or ROCM_INDEX.search(url) for url in indexes)
         elsewhere &= not any(re.search(r"/cu\d", url) for url in indexes)
         tags = {each.local_tag for each in family} - {""}
-        self._is_cuda = any(tag.startswith("cu") for tag in tags) or not (tags or elsewhere)
+        is_cuda = any(tag.startswith("cu") for tag in tags) or not (tags or elsewhere)
         self.build: TorchBuild | None = None
         is_installed = installed_torch and are_met_by(installed_torch, family)
-        if self._is_cuda and (family or implies_torch) and not is_installed:
-            self.build = self._choose(family, installed_torch or locked_torch)
+        if is_cuda and (family or implies_torch) and not is_installed:
+            self.build = self._torch_chooser.meeting_most(family, installed_torch or locked_torch)
+            if self.build is None:
+                self.build = self._torch_chooser.nearest(family)
+                self.unsafe_because = f"it moves the project to PyTorch {self.build.torch}"
             if all(each.name != "torch" for each in family):
-                self._additions[self._pin(_TORCH, self.build)] = None
-
-    def _builds(self, pins: dict[str, str]) -> list[TorchBuild]:
-        return [build for build in builds_matching(pins) if build.windows or not self._on_windows]
-
-    def _best(self, dependencies: Iterable[Dependency]) -> TorchBuild | None:
-        pins: dict[str, str] = {}
-        for each in dependencies:
-            pins[each.name] = ",".join(filter(None, [pins.get(each.name), each.specifier]))
-        builds = self._builds(pins)
-        return next(iter(self._chooser.best_first(self._fitting(builds))), None)
-
-    def _fitting(self, builds: list[TorchBuild]) -> list[TorchBuild]:
-        """Those with wheels for the project's Python; all, if none has."""
-        if self._python:
-            return [build for build in builds if has_wheels_for(build, self._python)] or builds
-        newest = version_key(_newest_python_of_numpy(self._dependencies))
-        return [b for b in builds if version_key(python_range(b)[0]) <= newest] or builds
-
-    def _choose(self, family: list[Dependency], locked: str | None) -> TorchBuild:
-        """The build that meets most of the pins; the project's own PyTorch version comes first."""
-        torch = [each for each in family if each.name == "torch"]
-        seen = self._nearest(_TORCH._replace(specifier=f"=={locked}")).torch if locked else None
-        lock = [_TORCH._replace(specifier=f"=={seen}")] if seen else []
-        names = [each._replace(specifier="") for each in family]
-        attempts = [family + lock, family]
-        attempts += [torch + names, torch] if any(each.specifier for each in torch) else []
-        attempts += [[each] for each in torch if each.marker and each.specifier]
-        for attempt in attempts:
-            build = self._best(attempt)
-            if build:
-                return build
-        wanted = next((each for each in torch + family if each.specifier), _TORCH)
-        nearest = self._nearest(wanted)
-        self.unsafe_because = f"it moves the project to PyTorch {nearest.torch}"
-        return nearest
-
-    def _nearest(self, wanted: Dependency) -> TorchBuild:
-        builds = self._fitting(self._builds({wanted.name: ""}))
-        numbers = list(map(version_key, wanted.versions))
-        later = [b for b in builds if version_key(b.versions[wanted.name]) >= max([(), *numbers])]
-        exact = [b for b in later if version_key(b.versions[wanted.name]) in numbers]
-        if exact or not later:
-            return (exact or builds)[0]
-        series = min(later, key=lambda build: version_key(build.torch)).torch.rpartition(".")[0]
-        return next(build for build in later if build.torch.startswith(f"{series}."))
+                self._additions[self._pin(ANY_TORCH, self.build)] = None
 
     def port(self, dependency: Dependency) -> Outcome | None:
         """None if the dependency stays as it is."""
@@ -177,12 +124,13 @@ class Porter:
         if row and not ROCM_INDEX.search(dependency.text):
             return self._port_listed(dependency, row)
         if is_cuda_wheel:
-            message = f"`{dependency.name}` is pinned to a wheel for CUDA. Build it from source."
+            message = f"`{dependency.name}` is pinned to a wheel for CUDA, which fails on AMD. "
+            message += "Build it from source."
             return Outcome(dependency, (), message, by_hand=True)
         return None
 
     def _overwriting(self, dependency: Dependency) -> str | None:
-        """What takes the place of another dependency, and would share this one's folder."""
+        """The replacement of another dependency, if it installs into this one's folder."""
         for other in self._dependencies:
             row = package_named(other.name, other.extras)
             is_replaced = row and not (row.version and not other.allows(row.version))
@@ -194,7 +142,7 @@ class Porter:
 
     def drops_index(self, url: str) -> bool:
         if "torch_stable" in url or re.search(r"download\.pytorch\.org/whl/(?:$|[$%{])", url):
-            return self.build is not None  # it has, or may have, the wheels of every platform
+            return self.build is not None  # this index may have wheels for every platform
         return is_frozen_index(url) or bool(
             CUDA_INDEX.search(url) or re.search(r"pytorch\.org/whl/cu[$%{]", url)
         )
@@ -210,7 +158,7 @@ class Porter:
             return name in build.versions and dependency.allows(build.versions[name])
 
         if dependency.marker and not is_met():
-            build = self._best([dependency]) or build
+            build = self._torch_chooser.best([dependency]) or build
         if name not in build.versions:
             message = (
                 f"No ROCm build of {shown} is known for PyTorch {build.torch}. "
@@ -223,19 +171,19 @@ class Porter:
             message = f"{shown} installs the CUDA build. The ROCm build is `{pin}`."
         else:
             message = f"No ROCm build of {shown} is known{where}. The nearest is `{pin}`."
-            if self._best([dependency]):
-                message = f"{shown} does not go with the other pins on ROCm; `{pin}` does."
+            if self._torch_chooser.best([dependency]):
+                message = f"{shown} conflicts with the other pins on ROCm. `{pin}` does not."
             self._caveats[message] = None
             self.breaks_a_pin = True
         pins = self._pins_by_marker(dependency) or [self._pin(dependency, build)]
         return Outcome(dependency, pins, message)
 
     def _pins_by_marker(self, companion: Dependency) -> list[str]:
-        """Where markers choose between PyTorch versions, they choose its companions too."""
+        """If markers choose between PyTorch versions, torchvision and torchaudio get them too."""
         if companion.name == "torch" or companion.marker:
             return []
         choices = [each for each in self._dependencies if each.name == "torch" and each.marker]
-        builds = [self._best([torch, companion]) for torch in choices]
+        builds = [self._torch_chooser.best([torch, companion]) for torch in choices]
         if None in builds or all(build == builds[0] for build in builds):
             return []
         return [
@@ -249,7 +197,7 @@ class Porter:
         if builds_of(dependency) and not self._on_windows:
             build = self.build
             torch, rocm = (build.torch, build.rocm) if build else (None, self._installed_rocm)
-            choice = self._chooser.choose(dependency, torch, rocm)
+            choice = self._build_chooser.choose(dependency, torch, rocm)
             if choice and (self._can_compile or not choice.build.is_compiled_by_pip):
                 return self._port_to_build(choice)
             return Outcome(dependency, (), message, by_hand=True)

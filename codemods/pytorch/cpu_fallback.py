@@ -22,7 +22,7 @@ def has_fallback(node: ast.expr, source: PythonSource) -> bool:
     falling_back = source.fact(_falling_back, word)
     if isinstance(holder, ast.Name | ast.arg):
         return source.names.variable(holder) in falling_back
-    return bool(falling_back)  # an attribute or option may go by this word anywhere
+    return bool(falling_back)  # an attribute or option may have this name anywhere
 
 
 def _names_cpu(source: PythonSource, node: ast.expr | ast.stmt) -> bool:
@@ -30,7 +30,7 @@ def _names_cpu(source: PythonSource, node: ast.expr | ast.stmt) -> bool:
 
 
 def _falling_back(source: PythonSource, word: str) -> set[Variable | None]:
-    """The variables of this name that give way to "cpu" when no GPU is available."""
+    """The variables of this name that are set to "cpu" when no GPU is available."""
     found = set()
     for mention in source.names.mentions(word):
         statement = source.syntax.statement_of(mention)

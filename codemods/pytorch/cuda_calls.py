@@ -1,4 +1,4 @@
-"""Which of PyTorch's CUDA calls the helper stands in for, and which have no answer on the CPU."""
+"""Which of PyTorch's CUDA calls the helper can replace, and which cannot work on the CPU."""
 
 import ast
 
@@ -19,7 +19,7 @@ _NO_CPU_ANSWER = frozenset(
 
 
 def raises_without_gpu(member: str) -> bool:
-    """Of a name in `torch.cuda`."""
+    """`member` is a name in `torch.cuda`."""
     first = member.partition(".")[0]
     return first in _HELPER_HAS or first in _NO_CPU_ANSWER
 
@@ -31,13 +31,13 @@ def has_stand_in(member: str, call: ast.Call, source: PythonSource) -> bool:
         return False
     if member == "device":
         return isinstance(source.parent(call), ast.withitem)
-    if member == "current_device":  # on the CPU it gives a device, which is no number
+    if member == "current_device":  # on the CPU it gives a device, which is not a number
         return _becomes_a_device(call, source)
     return True
 
 
 def fails_without_gpu(call: ast.Call, source: PythonSource) -> str | None:
-    """How to name the call, if it raises on the CPU and no rule has a fix for it."""
+    """The name to show for the call, if it raises on the CPU and no rule has a fix for it."""
     name = source.called(call) or ""
     member = name.removeprefix("torch.cuda.")
     if member != name and raises_without_gpu(member) and not has_stand_in(member, call, source):
@@ -46,7 +46,7 @@ def fails_without_gpu(call: ast.Call, source: PythonSource) -> str | None:
 
 
 def creates_pinned(call: ast.Call, source: PythonSource) -> bool:
-    """As `torch.ones(1, pin_memory=True)` does. A `DataLoader` only warns without a GPU."""
+    """Matches `torch.ones(1, pin_memory=True)`. A `DataLoader` only warns without a GPU."""
     flags = (keyword.value for keyword in call.keywords if keyword.arg == "pin_memory")
     if not any(getattr(flag, "value", None) is True for flag in flags):
         return False
@@ -66,7 +66,7 @@ def _becomes_a_device(call: ast.Call, source: PythonSource) -> bool:
 
 
 def may_be_scripted(node: ast.AST, source: PythonSource) -> bool:
-    """TorchScript compiles PyTorch's own calls, and of the helper's only the selector."""
+    """TorchScript compiles PyTorch's own calls, but of the helper's only `device()`."""
     function = source.syntax.function_of(node)
     if function is None or b"jit" not in source.code:
         return False

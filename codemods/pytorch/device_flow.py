@@ -25,7 +25,7 @@ _DEVICE_POSITIONS = {
     "torch.jit.load": 1,
 }
 # On the CPU these either switch off by themselves, or change the numbers when told "cpu".
-_WANTS_THE_WORD = re.compile(
+_NEEDS_LITERAL_CUDA = re.compile(
     r"^torch\.(cuda|amp|profiler|backends)\.|autocast$|GradScaler$|\.cuda$"
 )
 _LOOKUPS = ("get", "getenv", "getattr", "setdefault", "pop", "DEFINE_string")
@@ -55,7 +55,7 @@ def use_of(node: ast.expr, source: PythonSource, depth: int = 0) -> Use | None:
     if isinstance(above, ast.Return):
         function = source.syntax.function_of(above)
         return _setting_if(function and _result_is_used(function.name, source, depth))
-    if isinstance(above, ast.List | ast.Tuple | ast.ListComp) and _holds_devices(above, source):
+    if isinstance(above, ast.List | ast.Tuple | ast.ListComp) and _is_device_list(above, source):
         return Use.SETTING
     holder = source.flow.holder(node)
     if holder is None or _is_enum_member(holder, source):
@@ -76,8 +76,8 @@ def _calls_are_used(source: PythonSource, function: str, depth: int) -> bool:
     return any(use_of(call, source, depth) for call in source.flow.calls_of(function))
 
 
-def _holds_devices(items: ast.expr, source: PythonSource) -> bool:
-    """A list that is named for the devices in use, and is none of those to choose from."""
+def _is_device_list(items: ast.expr, source: PythonSource) -> bool:
+    """Whether its name shows a list of the devices in use, and not of those to choose from."""
     above = source.parent(items)
     holder = above if isinstance(above, ast.keyword) else source.flow.holder(items)
     return bool(holder and _DEVICE_LIST.fullmatch(name_of(holder) or ""))
@@ -108,7 +108,7 @@ def option_name(node: ast.expr, source: PythonSource) -> str | None:
 
 
 def _offers_another_word(choice: ast.expr) -> bool:
-    """`"device" if new else "cuda"` picks a word, and no device."""
+    """`"device" if new else "cuda"` chooses between words that are not devices."""
     branches = [choice.body, choice.orelse] if isinstance(choice, ast.IfExp) else []
     words = (node.value for node in branches if isinstance(node, ast.Constant))
     return any(isinstance(word, str) and not _DEVICE_TYPE.fullmatch(word) for word in words)
@@ -137,7 +137,7 @@ def _as_keyword(call: ast.Call, word: str | None, source: PythonSource, depth: i
     if word == "default" and last in (*_FIELDS, *_LOOKUPS):
         return _setting_if(use_of(call, source, depth))
     name = source.called(call) or f".{last}"
-    if not is_device_name(word) or _WANTS_THE_WORD.search(name):
+    if not is_device_name(word) or _NEEDS_LITERAL_CUDA.search(name):
         return None
     if name.startswith("torch.") or last == "to" or last.startswith("new_"):
         return Use.DEVICE if word in ("device", "map_location") else Use.SETTING

@@ -1,4 +1,4 @@
-"""The ways in which a CUDA device is spelt as a string."""
+"""The ways in which a CUDA device is written as a string."""
 
 import ast
 import re

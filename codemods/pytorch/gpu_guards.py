@@ -1,4 +1,4 @@
-"""Whether a place runs only when there is a GPU, or only when the user has asked for one."""
+"""Whether a node runs only when there is a GPU, or only when the user has asked for one."""
 
 import ast
 import re
@@ -11,7 +11,7 @@ from rocm_migrate.languages.python.guards import Condition, Reason
 
 class Guard(IntEnum):
     NONE = 0
-    REQUESTED = 1  # behind a flag, where a quiet fall to the CPU would hide a missing GPU
+    REQUESTED = 1  # behind a flag, where a silent fallback to the CPU would hide a missing GPU
     GPU = 2
 
 
@@ -40,11 +40,11 @@ _DEEPEST_FOLLOW = 4
 def guard_of(node: ast.AST, source: PythonSource) -> Guard:
     guards = source.fact(_Guards)
     statement = source.syntax.statement_of(node)
-    places = [node]
+    nodes = [node]
     if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-        places.append(statement.body[0])  # a default or a test's parameter is only used there
+        nodes.append(statement.body[0])  # a default or a test's parameter is only used there
     for guard in (Guard.GPU, Guard.REQUESTED):
-        if any(source.guards.is_behind(place, guards.ensures, guard) for place in places):
+        if any(source.guards.is_behind(each, guards.ensures, guard) for each in nodes):
             return Guard.NONE if guard is Guard.REQUESTED and _is_on_cpu(node, source) else guard
     return Guard.NONE
 
@@ -91,7 +91,7 @@ class _Guards:
         return max((self._follows_from(each, depth) for each in conditions), default=Guard.NONE)
 
     def _implies(self, test: ast.expr, truth: bool, depth: int) -> Guard:
-        """What follows about the GPU when `test` comes out as `truth`."""
+        """What follows about the GPU when the value of `test` is `truth`."""
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             return self._implies(test.operand, not truth, depth)
         if isinstance(test, ast.BoolOp):
@@ -103,7 +103,9 @@ class _Guards:
                 for value, taken in ((test.body, True), (test.orelse, False))
             )
         if isinstance(test, ast.Constant):
-            return Guard.GPU if bool(test.value) != truth else Guard.NONE  # it cannot come out so
+            return (
+                Guard.GPU if bool(test.value) != truth else Guard.NONE
+            )  # this outcome is impossible
         if isinstance(test, ast.NamedExpr):
             return self._implies(test.value, truth, depth)
         if isinstance(test, ast.Compare):

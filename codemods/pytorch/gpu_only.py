@@ -1,4 +1,4 @@
-"""The code that cannot run without a GPU whatever is rewritten, so that a rewrite is needless."""
+"""Finds code that needs a GPU even after a device rewrite, which makes the rewrite needless."""
 
 import ast
 import re
@@ -28,7 +28,7 @@ from rocm_migrate.languages.python.modules import (
     top_level_packages,
 )
 
-# Their kernels have no CPU form. TensorRT and PyCUDA's buffers have one, in rocm_compat.
+# These packages cannot run on the CPU. TensorRT and PyCUDA's buffers can, through rocm_compat.
 _GPU_ONLY = re.compile(
     r"(triton|flash_attn|flash_attn_interface|flashinfer|cupy|"
     r"cutlass|tilelang|deep_gemm|tinycudann|numba\.(?:cuda|hip)|nvdiffrast|tensorrt_llm|"
@@ -49,7 +49,7 @@ def starts_nccl(call: ast.Call) -> bool:
 
 
 def why_left_alone(node: ast.AST, source: PythonSource) -> str | None:
-    """What this very line, function or file needs a GPU for."""
+    """Why this line, function or file certainly needs a GPU, if it does."""
     uses = source.fact(_gpu_only_uses)
     for scope in (source.tree, source.syntax.function_of(node)):
         if scope in uses:
@@ -61,14 +61,14 @@ def why_left_alone(node: ast.AST, source: PythonSource) -> str | None:
 
 
 def why_needless(node: ast.AST, source: PythonSource) -> str | None:
-    """What the program around this place most likely needs a GPU for."""
+    """Why the program around this node most likely needs a GPU, if it does."""
     regions = source.fact(_regions)
     if regions and not regions.isdisjoint(source.syntax.ancestors(node)):
-        return "this code always starts NCCL, FSDP or DDP, so it needs GPUs all the same"
+        return "this code always starts NCCL, FSDP or DDP, so it needs GPUs in any case"
     if package := source.fact(_loaded_package):
-        return f"this file loads code that uses `{package}`, so it needs a GPU all the same"
+        return f"this file loads code that uses `{package}`, so it needs a GPU in any case"
     if source.fact(_compiles_kernels):
-        return "this file compiles CUDA kernels, so it needs a GPU all the same"
+        return "this file compiles CUDA kernels, so it needs a GPU in any case"
     if source.fact(_main_demands_gpu):
         return "this script stops with an error if there is no GPU"
     if source.project.fact(_requires_flash_attn):
@@ -128,7 +128,7 @@ def _requires_flash_attn(project: Project) -> bool:
 
 
 def _serves_only_gpu_code(source: PythonSource) -> bool:
-    """Of a loose module. What is in a package may have users outside the project."""
+    """Only for a module outside any package, because a package may have outside users."""
     project = source.project
     is_in_package = project.has(paths.join(source.folder, "__init__.py"))
     if is_in_package or b"__main__" in source.code or project.fact(top_level_packages):
@@ -147,26 +147,26 @@ def _gpu_only_uses(source: PythonSource) -> dict[ast.AST | None, str]:
     uses: dict[ast.AST | None, str] = {}
     for item in source.names.imports:
         package = _package_in(item.target) or _package_in(item.module)
-        for place in _places_that_need(item, source) if package else ():
-            uses.setdefault(source.syntax.function_of(place) or source.tree, package or "")
+        for use in _nodes_that_need(item, source) if package else ():
+            uses.setdefault(source.syntax.function_of(use) or source.tree, package or "")
     return uses
 
 
-def _places_that_need(item: Imported, source: PythonSource) -> list[ast.AST]:
-    places = [item.statement, *source.names.mentions(item.name)]
+def _nodes_that_need(item: Imported, source: PythonSource) -> list[ast.AST]:
+    nodes = [item.statement, *source.names.mentions(item.name)]
     scopes = (ast.Module, ast.FunctionDef)
     return [
-        place
-        for place in places
-        if isinstance(place, ast.Name | ast.Import | ast.ImportFrom)
-        and isinstance(source.parent(source.syntax.statement_of(place)), scopes)
-        and not any(source.guards.enclosing(place))
-        and (place is item.statement or _is_used_in_function(place, source))
+        use
+        for use in nodes
+        if isinstance(use, ast.Name | ast.Import | ast.ImportFrom)
+        and isinstance(source.parent(source.syntax.statement_of(use)), scopes)
+        and not any(source.guards.enclosing(use))
+        and (use is item.statement or _is_used_in_function(use, source))
     ]
 
 
 def _is_used_in_function(name: ast.AST, source: PythonSource) -> bool:
-    """As opposed to a test of whether an optional import has worked."""
+    """A test of whether an optional import has worked does not count as a use."""
     is_used = isinstance(source.parent(name), ast.Attribute | ast.Call)
     return is_used and source.syntax.function_of(name) is not None
 
@@ -195,7 +195,7 @@ def _package_loaded_by(project: Project, path: str) -> str | None:
 
 
 def _files_that_load_none(project: Project) -> set[str]:
-    """Filled as they are found, so that no file is followed twice."""
+    """A cache of the files that load no such package, so that no file is followed twice."""
     return set()
 
 

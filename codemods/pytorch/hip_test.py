@@ -20,12 +20,12 @@ def hip_test(source: PythonSource, use: ast.AST) -> HipTest:
     syntax = source.syntax
     statements = [n for n in (use, *syntax.ancestors(use)) if isinstance(n, ast.stmt)]
     line = statements[0].lineno
-    holders = {source.tree, *statements}
+    enclosing = {source.tree, *statements}
 
     def is_in_reach(statement: ast.stmt) -> bool:
         above = source.parent(statement)
         is_in_function = syntax.function_of(use) is not syntax.function_of(statement)
-        return above in holders and (statement.lineno < line or is_in_function)
+        return above in enclosing and (statement.lineno < line or is_in_function)
 
     imports = [i for i in source.names.imports if i.module.partition(".")[0] == "torch"]
     imports = [item for item in imports if is_in_reach(item.statement)]
@@ -33,15 +33,15 @@ def hip_test(source: PythonSource, use: ast.AST) -> HipTest:
         return HipTest(f"{bound}.version.hip", [])
     tops = [each for each in syntax.imports if source.parent(each) is source.tree]
     others = [s for s in tops if s.lineno < line and getattr(s, "module", "") != "__future__"]
-    places = [
+    candidates = [
         *(_first_of_run(source, item.statement) for item in imports),
         *others[:1],
         *statements,
     ]
-    place = next((s for s in places if starts_line(source, s)), statements[-1])
-    start = source.span(place)[0]
-    if first_line(place) < place.lineno:  # above its decorators
-        start = source.line_span(first_line(place))[0] + len(source.indent_at(start))
+    below = next((s for s in candidates if starts_line(source, s)), statements[-1])
+    start = source.span(below)[0]
+    if first_line(below) < below.lineno:  # above its decorators
+        start = source.line_span(first_line(below))[0] + len(source.indent_at(start))
     edit = source.insert(start, f"import torch\n{source.indent_at(start)}", ranks.LINE_ABOVE)
     return HipTest("torch.version.hip", [edit])
 
@@ -75,6 +75,6 @@ def either(source: PythonSource, node: ast.expr, opening: str) -> list[Edit]:
 
 
 def on_rocm(source: PythonSource, node: ast.expr, instead: str) -> list[Edit]:
-    """The edits by which a ROCm build of PyTorch evaluates `instead`, and any other the node."""
+    """The edits that turn the node into `instead if torch.version.hip else node`."""
     test = hip_test(source, node)
     return [*test.edits, *either(source, node, f"{instead} if {test.text} else ")]

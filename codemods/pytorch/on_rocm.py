@@ -1,4 +1,4 @@
-"""Whether the code around a place has already dealt with ROCm."""
+"""Whether the code around a node already handles ROCm."""
 
 import ast
 import operator
@@ -38,15 +38,15 @@ def _never(source: PythonSource, use: ast.expr) -> bool:
 
 
 def is_handled(node: ast.AST, source: PythonSource) -> bool:
-    """ROCm never gets here, or whoever wrote this had ROCm in mind."""
+    """Whether ROCm never reaches this node, or the code around it mentions ROCm."""
     return is_skipped(node, source) or _names_amd(node, source)
 
 
 def is_skipped(
     node: ast.AST, source: PythonSource, stays_unset: StaysUnset = _always, depth: int = 0
 ) -> bool:
-    """ROCm takes another way. To fail before it gets here is no such way."""
-    if source.guards.is_behind(node, _turns_rocm_away, source, stays_unset):
+    """Whether ROCm takes another branch. An earlier error on ROCm does not count as one."""
+    if source.guards.is_behind(node, _excludes_rocm, source, stays_unset):
         return True
     function = source.syntax.function_of(node)
     if function is None or depth >= _DEEPEST_FOLLOW:
@@ -57,7 +57,7 @@ def is_skipped(
 def origins_on_rocm(
     value: ast.expr, source: PythonSource, inputs: Callable[[ast.expr], list[ast.expr]]
 ) -> Iterator[ast.expr]:
-    """As `source.flow.origins`, without the ways that ROCm never takes."""
+    """Like `source.flow.origins`, but without the branches that ROCm never takes."""
 
     def taken(node: ast.expr) -> list[ast.expr]:
         return [each for each in inputs(node) if not is_skipped(each, source)]
@@ -66,11 +66,11 @@ def origins_on_rocm(
 
 
 def is_rocm_only(node: ast.AST, source: PythonSource) -> bool:
-    """NVIDIA never gets here, so this is the project's own ROCm code."""
-    return source.guards.is_behind(node, _turns_nvidia_away, source)
+    """Whether NVIDIA never reaches this node, so that it is the project's own ROCm code."""
+    return source.guards.is_behind(node, _excludes_nvidia, source)
 
 
-def _turns_nvidia_away(condition: Condition, source: PythonSource) -> bool:
+def _excludes_nvidia(condition: Condition, source: PythonSource) -> bool:
     return source.fact(_Truths, _always, False).of(condition.test, 0) is (not condition.outcome)
 
 
@@ -79,7 +79,7 @@ def is_skipped_by_build(node: ast.AST, source: PythonSource) -> bool:
     return is_skipped(node, source, _never)
 
 
-def _turns_rocm_away(condition: Condition, source: PythonSource, stays_unset: StaysUnset) -> bool:
+def _excludes_rocm(condition: Condition, source: PythonSource, stays_unset: StaysUnset) -> bool:
     if condition.is_demanded:
         return False
     return truth_on_rocm(condition.test, source, stays_unset) is (not condition.outcome)
@@ -91,7 +91,7 @@ def _is_never_called(
     stays_unset: StaysUnset,
     depth: int,
 ) -> bool:
-    """Only of a function that other files have no business calling."""
+    """This is known only for a private or nested function, or one in `setup.py`."""
     is_private = function.name.startswith("_") and not function.name.endswith("__")
     if not (is_private or source.name == "setup.py" or source.syntax.function_of(function)):
         return False
@@ -100,14 +100,16 @@ def _is_never_called(
 
 
 def _names_amd(node: ast.AST, source: PythonSource) -> bool:
-    """Anywhere in the function; at the top of a module, in the statement or a test above it."""
+    """Looks in the whole function. At module level, looks in the statement and its conditions."""
     scope = source.syntax.function_of(node) or source.syntax.top_statement_of(node)
     if isinstance(scope, ast.ClassDef):
         scope = source.syntax.statement_of(node)
-    return source.fact(_has_amd_word, scope) or source.guards.is_behind(node, _asks_of_amd, source)
+    return source.fact(_has_amd_word, scope) or source.guards.is_behind(
+        node, _tests_for_amd, source
+    )
 
 
-def _asks_of_amd(condition: Condition, source: PythonSource) -> bool:
+def _tests_for_amd(condition: Condition, source: PythonSource) -> bool:
     return not condition.is_demanded and source.fact(_has_amd_word, condition.test)
 
 
@@ -126,7 +128,7 @@ def _word_of(node: ast.AST) -> str:
 def truth_on_rocm(
     test: ast.expr, source: PythonSource, stays_unset: StaysUnset = _always
 ) -> bool | None:
-    """How a test comes out with a ROCm build of PyTorch; None if that depends on more."""
+    """The result of a test with a ROCm build of PyTorch; None if that is not known."""
     return source.fact(_Truths, stays_unset, True).of(test, 0)
 
 
@@ -134,16 +136,16 @@ class _Truths:
     def __init__(self, source: PythonSource, stays_unset: StaysUnset, on_rocm: bool) -> None:
         self._source = source
         self._on_rocm = on_rocm  # or else on NVIDIA
-        self._absent = False if on_rocm else None  # of what ROCm does not have
+        self._absent = False if on_rocm else None  # the truth of what only NVIDIA has
         self._stays_unset = stays_unset
         self._known: dict[tuple[ast.expr, int], bool | None] = {}
 
     def of(self, test: ast.expr, depth: int) -> bool | None:
         if (test, depth) not in self._known:
-            self._known[test, depth] = self._work_out(test, depth)
+            self._known[test, depth] = self._evaluate(test, depth)
         return self._known[test, depth]
 
-    def _work_out(self, test: ast.expr, depth: int) -> bool | None:
+    def _evaluate(self, test: ast.expr, depth: int) -> bool | None:
         if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
             inner = self.of(test.operand, depth)
             return None if inner is None else not inner
@@ -221,7 +223,7 @@ def compares_with_none(test: ast.Compare) -> bool:
 
 
 def _by_name(word: str) -> bool | None:
-    """`IS_ROCM`, `skipIfRocm` and `is_nvidia` say what they hold."""
+    """`IS_ROCM`, `skipIfRocm` and `is_nvidia` show their value by their name."""
     word = re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", "_", word)
     is_amd, is_nvidia = bool(_AMD_WORD.search(word)), "nvidia" in word.lower()
     if is_amd == is_nvidia or re.search("(?i)cuda", word):

@@ -1,4 +1,4 @@
-"""Whether a project's Python already provides for ROCm, and which files that support covers."""
+"""Whether a project's Python already supports ROCm, and which files that support covers."""
 
 import re
 
@@ -9,8 +9,8 @@ from rocm_migrate.languages.python.modules import always_loaded, top_level_packa
 
 LEFT_TO_NVIDIA = "The project's own ROCm support does not load this file."
 _ASKS_FOR_ROCM = re.compile(rb"version\.hip\b|IS_HIP_EXTENSION")
-# Our own fixes test `torch.version.hip` in place, and never give the answer a name.
-_NAMES_THE_ANSWER = re.compile(
+# Our own fixes test `torch.version.hip` inline, and never store the result in a variable.
+_STORES_THE_RESULT = re.compile(
     rb"(?im)^[ \t]*(?:def[ \t]+)?(?:\w*_)?(?:hip|rocm)(?:_\w*)?[ \t]*(?:\(.*:|(?::.*)?=(?!=))"
 )
 _BUILDS_FOR_HIP = re.compile(rb"IS_HIP_EXTENSION|WITH_(?:HIP|ROCM)\b|USE_ROCM\b")
@@ -21,7 +21,7 @@ def provides_for_rocm(setup_script: bytes) -> bool:
     """Whether a `setup.py` has a ROCm branch that its authors wrote."""
     if not _ASKS_FOR_ROCM.search(setup_script):
         return False
-    return bool(_NAMES_THE_ANSWER.search(setup_script) or _BUILDS_FOR_HIP.search(setup_script))
+    return bool(_STORES_THE_RESULT.search(setup_script) or _BUILDS_FOR_HIP.search(setup_script))
 
 
 def evidence(project: Project) -> str | None:
@@ -38,7 +38,7 @@ def evidence(project: Project) -> str | None:
             data = project.read(path, keep=False) or b""
             if b"version.hip" in data and not is_generated(data):
                 asking.append(path)
-                naming += [path] if _NAMES_THE_ANSWER.search(data) else []
+                naming += [path] if _STORES_THE_RESULT.search(data) else []
     return naming[0] if naming and len(asking) >= _FEWEST_FILES else None
 
 

@@ -1,4 +1,4 @@
-"""The one judgement that the device rules share: whether a rewrite is wanted, and safe."""
+"""Decides for all device rules whether a rewrite is useful, and whether it is safe."""
 
 import ast
 from collections.abc import Sequence
@@ -31,9 +31,9 @@ def portable(
     if guard is Guard.GPU:
         return source.works(node, f"{what} works on ROCm, and runs only when there is a GPU.")
     if is_rocm_only(node, source):
-        return source.works(node, f"{what} works on ROCm, and only ROCm gets here.")
+        return source.works(node, f"{what} works on ROCm, and runs only there.")
     if reason := why_left_alone(node, source):
-        return source.works(node, f"{what} works on ROCm. It is left alone, as {reason}.")
+        return source.works(node, f"{what} works on ROCm. It is left alone, because {reason}.")
     if guard is Guard.REQUESTED:
         unsafe_because = "the user asked for a GPU here, and the CPU would hide that there is none"
     elif has_own_support(source.project):
@@ -48,9 +48,9 @@ def portable(
     return source.works(node, f"{what} works on ROCm, and fails with no GPU.", fix)
 
 
-def advice(node: ast.expr, source: PythonSource, what: str, remedy: str) -> Finding:
+def advice(node: ast.expr, source: PythonSource, what: str, what_to_do: str) -> Finding:
     """The finding for `what`, which works on ROCm and has no rewrite for the CPU."""
-    return source.works(node, f"{what} works on ROCm, and fails with no GPU. {remedy}")
+    return source.works(node, f"{what} works on ROCm, and fails with no GPU. {what_to_do}")
 
 
 def is_helper_call(call: ast.Call, source: PythonSource) -> bool:
@@ -72,7 +72,7 @@ def wrap_receiver(call: ast.Call, source: PythonSource, helper: str) -> list[Edi
 
 
 def _is_a_probe(node: ast.AST, source: PythonSource) -> bool:
-    """Whether it stands in a short `try` that takes a missing GPU for an answer."""
+    """Whether it is in a short `try` whose purpose may be to detect a missing GPU."""
     catcher = source.guards.catcher(node, "AssertionError", "RuntimeError")
     if catcher is None or any(isinstance(inner, ast.Raise) for inner in ast.walk(catcher)):
         return False

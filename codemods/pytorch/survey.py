@@ -1,4 +1,4 @@
-"""What the device rules need to know of the whole project."""
+"""What the device rules need to know about the whole project."""
 
 import re
 from collections import defaultdict
@@ -53,7 +53,7 @@ def visibility_settings(code: bytes) -> list[int]:
 
 
 def classes_with_moves(code: bytes) -> set[tuple[str, str]]:
-    """Each ("cuda" or "to", class) pair, going by indentation."""
+    """Each ("cuda" or "to", class) pair, judged by indentation."""
     found = set()
     for method in _DEFINES_A_MOVE.finditer(code):
         indent = method.start() - code.rfind(b"\n", 0, method.start()) - 1
@@ -92,7 +92,7 @@ def _loads_torch(project: Project, path: str, modules: frozenset[str]) -> bool:
 
 
 def serves_torch_code(source: PythonSource) -> bool:
-    """Whether a file that uses PyTorch imports this one, as it would its settings."""
+    """Whether a file that uses PyTorch imports this one, which may be a settings file."""
     project = source.project
     users = project.fact(importers).get(module_name(source.path), ())
     return any(_has_torch(modules_imported_by(project, user)) for user in users)

@@ -19,7 +19,7 @@ def uses_of(source: PythonSource, qualified: str, inside: ast.AST) -> Iterator[a
 
 
 def is_tested(source: PythonSource, use: ast.expr) -> bool:
-    """Whether all that is asked is if it is set."""
+    """Whether the code only tests if it is set."""
     above = source.parent(use)
     if isinstance(above, ast.Compare):
         return compares_with_none(above)
@@ -35,7 +35,7 @@ def is_printed(source: PythonSource, use: ast.expr) -> bool:
 
 
 def names_shared_folder(source: PythonSource, use: ast.expr) -> bool:
-    """`include` and `lib` are in ROCm's home too."""
+    """`include` and `lib` exist in ROCm's folder too."""
     above = source.parent(use)
     is_joined = isinstance(above, ast.Call | ast.BinOp)
     return is_joined and bool(re.search(r"""["'/](?:include|lib)["'/]""", source.text(above)))  # type: ignore[arg-type]

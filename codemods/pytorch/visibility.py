@@ -1,6 +1,7 @@
-"""Whether a place may run before the program sets `*_VISIBLE_DEVICES`.
+"""Whether a node may run before the program sets `*_VISIBLE_DEVICES`.
 
-Naming a device touches no GPU, and asking the selector does: it would look at the wrong ones.
+`torch.device("cuda")` does not touch a GPU. `rocm_compat.device()` does, so if it ran too early,
+it would see the GPUs that the program is about to hide.
 """
 
 import ast
@@ -44,7 +45,7 @@ def _last_settings(source: PythonSource) -> dict[Function | None, int]:
 
 
 def _last_line_before_setting(source: PythonSource, function: Function | None) -> float:
-    """The lines of this function above the one returned may run before a setting in this file."""
+    """Lines of this function before the returned line may run before this file sets it."""
     settings = source.fact(_last_settings)
     if function is None:  # module level runs before any function's setting
         return math.inf if settings.keys() - {None} else settings.get(None, 0)

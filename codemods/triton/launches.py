@@ -1,4 +1,4 @@
-"""The places that give a Triton kernel its options: launches, and configurations to autotune."""
+"""The calls that give a Triton kernel its options: launches, and autotuner configurations."""
 
 import ast
 from collections.abc import Iterator
@@ -37,7 +37,7 @@ def numbers_on_rocm(node: ast.expr, source: PythonSource) -> list[ast.Constant]:
 
 
 def dropped_on_rocm(item: ast.expr, source: PythonSource) -> list[Edit]:
-    """The edits by which a list lacks one of its items with a ROCm build of PyTorch."""
+    """The edits that remove an item from its list when PyTorch is a ROCm build."""
     test = hip_test(source, item)
     start, end = source.span(item)
     opening = source.insert(start, f"*([] if {test.text} else [")

@@ -1,7 +1,8 @@
 """How much shared memory a kernel's matrix products need on an AMD GPU.
 
 Triton keeps the tiles that a loop loads for `tl.dot` in shared memory, once for each stage of its
-pipeline but the last. Types are not known here, so the figure is the least that is likely.
+pipeline but the last. Types are not known here, so the result is a low estimate. What is loaded
+through a tensor descriptor is not counted, because the AMD back end does not pipeline it.
 """
 
 import ast

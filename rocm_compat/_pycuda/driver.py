@@ -48,7 +48,7 @@ def init(flags: int = 0) -> None:
 
 
 class _Partial:
-    """Refuses, by name, what PyCUDA's class has and ours lacks."""
+    """Raises an error that names any member of PyCUDA's class that this one lacks."""
 
     def __getattr__(self, name: str) -> Any:
         refuse(f"pycuda.driver.{type(self).__name__}", name)

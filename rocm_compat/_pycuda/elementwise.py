@@ -44,7 +44,7 @@ def c_type(dtype: Any) -> str:
 
 
 def parameter_types(arguments: str) -> list[Any]:
-    """The type of NumPy for each C parameter, or None for a pointer."""
+    """The NumPy type of each C parameter, or None for a pointer."""
     types = []
     for parameter in arguments.split(","):
         name = " ".join(word for word in parameter.split()[:-1] if word != "const")
@@ -60,7 +60,7 @@ def addresses(arguments: Sequence[Any]) -> list[Any]:
 
 @functools.lru_cache(maxsize=None)
 def compiled(source: str, options: tuple[str, ...], arguments: str, device: int) -> Function:
-    """The source's kernel `run`, prepared for these C parameters. A module serves one device."""
+    """The source's kernel `run`, prepared for these C parameters. A module is for one device."""
     module = SourceModule(f"#include <stdint.h>\n{source}", options=options, no_extern_c=True)
     return module.get_function("run").prepare(parameter_types(arguments))
 

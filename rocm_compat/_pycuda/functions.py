@@ -60,7 +60,7 @@ def _value_of(index: int, argument: Any) -> Any:
         return np.uintp(argument.address)
     memory = getattr(argument, "gpudata", argument)
     if isinstance(argument, int) or not hasattr(memory, "__index__"):
-        raise TypeError(f"invalid type on parameter #{index} (0-based): use a type of NumPy")
+        raise TypeError(f"invalid type on parameter #{index} (0-based): use a NumPy type")
     return np.uintp(int(memory))
 
 
@@ -109,7 +109,7 @@ class Function:
         return seconds if time_kernel else None
 
     def prepare(self, arg_types: Sequence[Any]) -> Function:
-        """Each is a type of NumPy, a character of `struct`, or None for a pointer."""
+        """Each is a NumPy type, a `struct` format character, or None for a pointer."""
         self._types = [np.dtype("P" if kind is None else kind) for kind in arg_types]
         return self
 

@@ -35,7 +35,7 @@ class GPUArray:
     shape: tuple[int, ...] = ()
     dtype: Any = None
     gpudata: Any = None
-    base: Any = None  # of a view: the array that owns the memory
+    base: Any = None  # for a view, the array that owns the memory
     size = property(lambda self: math.prod(self.shape))
     ndim = property(lambda self: len(self.shape))
     nbytes = property(lambda self: self.size * self.dtype.itemsize)
@@ -67,7 +67,7 @@ class GPUArray:
     __iadd__, __isub__ = _in_place("{0} + {1}"), _in_place("{0} - {1}")
     __imul__, __itruediv__ = _in_place("{0} * {1}"), _in_place("{0} / {1}")
     __hash__ = object.__hash__
-    __array_priority__ = 100  # so that a scalar of NumPy on the left leaves the work to us
+    __array_priority__ = 100  # so that a NumPy scalar on the left calls our operators
 
     def __neg__(self) -> GPUArray:
         return mapped("-{0}", self)
@@ -229,7 +229,7 @@ def if_positive(criterion: Any, then_: Any, else_: Any, out: Any = None) -> GPUA
 
 
 def _reduced(dtype: Any, neutral: str, reduce: str, stream: Any, *arrays: Any) -> GPUArray:
-    """Of the products of the arrays' elements."""
+    """Reduces the products of the arrays' elements."""
     parameters = ", ".join(f"const {c_type(a.dtype)} *in{i}" for i, a in enumerate(arrays))
     product = " * ".join(f"(out_type)in{index}[i]" for index in range(len(arrays)))
     kernel = ReductionKernel(dtype, neutral, reduce, product, parameters)

@@ -1,4 +1,4 @@
-"""Which ROCm image takes the place of an NVIDIA one."""
+"""Which ROCm image replaces an NVIDIA image."""
 
 import re
 from typing import Any, NamedTuple
@@ -57,7 +57,7 @@ class NvidiaImage(NamedTuple):
             return self._with_pytorch(images, wheel)
         releases = sorted({image.ubuntu for image in images})
         ubuntu = next((r for r in releases if r >= (self.ubuntu or "22.04")), releases[-1])
-        # Extensions have to be compiled by the ROCm major version that PyTorch was.
+        # Extensions have to be compiled by the same ROCm major version as PyTorch.
         major = version_key(wheel.rocm)[0] if wheel else 7
         alike = [image for image in images if image.ubuntu == ubuntu]
         return min(alike, key=lambda image: abs(version_key(image.rocm)[0] - major))

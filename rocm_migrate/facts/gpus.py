@@ -143,7 +143,7 @@ def _processors() -> dict[Words, list[Product]]:
 
 
 def _find(words: Words, index: Mapping[Words, list[Product]]) -> list[Product]:
-    """Every model that stands whole in the words, with no prefix or suffix left over."""
+    """Every model that the words name completely, with no prefix or suffix left over."""
     found: list[Product] = []
     longest = max(map(len, index))
     for start in range(len(words)):

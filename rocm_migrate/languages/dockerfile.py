@@ -19,7 +19,7 @@ _HEREDOC = re.compile(r"""(?<![<\w])<<-?(["']?)([A-Za-z_]\w*)\1""")
 
 @dataclass(frozen=True)
 class _Variables(Mapping[str, str]):
-    """The values at one place. All instructions share one history, so that none has a copy."""
+    """The variables at one instruction. All instructions share one history, to save memory."""
 
     history: dict[str, list[tuple[int, str]]]
     at: int

@@ -57,7 +57,7 @@ def _unquoted(word: str) -> str:
 
 
 def expand(text: str, variables: Mapping[str, str], *, paths: bool = True) -> str:
-    """Put in the variables that are known, and leave the others. `paths=False` leaves those too."""
+    """Put in the variables that are known, and leave the others. `paths=False` keeps paths too."""
 
     def value(found: re.Match[str]) -> str:
         known = variables.get(found[1] or found[2])
@@ -73,7 +73,7 @@ def program(word: Word) -> str:
 
 
 def removal(command: Command, first: int, last: int | None = None) -> Edit:
-    """Takes out some words, with the gap before them."""
+    """Removes some words, with the gap before them."""
     return Edit(command[first - 1].end, command[first if last is None else last].end, b"")
 
 

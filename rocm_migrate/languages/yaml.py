@@ -1,4 +1,4 @@
-"""YAML as nodes, which know their place in the text and run no constructor."""
+"""YAML as nodes, which know their position in the text and run no constructor."""
 
 from __future__ import annotations
 

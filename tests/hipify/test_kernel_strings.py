@@ -110,3 +110,9 @@ def test_pycuda_code_is_blocked_only_by_headers_that_the_adapter_lacks(project):
     text = f"#include <cuda_fp16.h>\n#include <cuda_bf16.h>\n{body}"
     code = f"import pycuda.compiler as c\nc.SourceModule('''{text}''')"
     assert findings(project, {"ops.py": code}) == [("ops.py", 3, "manual", True)]
+
+
+def test_a_struct_that_a_string_defines_is_not_taken_for_nvccs(project):
+    code = "struct __align__(8) __nv_pair { int a, b; }; __global__ void k(__nv_pair *p) {}"
+    found = findings(project, {"ops.py": f"import cupy\ncupy.RawKernel('{code}', 'k')\n"})
+    assert found == [("ops.py", 2, "works", False)]

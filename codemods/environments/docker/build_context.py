@@ -11,7 +11,7 @@ from rocm_migrate.languages.dockerfile import Dockerfile
 
 
 def build_context(project: Project, dockerfile: str) -> str:
-    """The folder above it that has the most of what it copies; in a tie, that of its code."""
+    """The parent folder with the most of the files that it copies; in a tie, the code's folder."""
     file = Dockerfile(context.text_of(project, dockerfile))
     steps = (step for stage in file.stages for step in stage.instructions)
     sources = {posixpath.normpath(s) for step in steps for s in copied_by(file, step)[:-1]}

@@ -27,7 +27,7 @@ class Copy(NamedTuple):
     source: str
     destination: str  # as it is written
     target: str  # from the container's root
-    mount: Word | None = None  # a `RUN --mount` in place of a `COPY`
+    mount: Word | None = None  # a `RUN --mount` instead of a `COPY`
 
 
 def copied_by(file: Dockerfile, instruction: Instruction) -> list[str]:

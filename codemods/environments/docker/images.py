@@ -92,11 +92,11 @@ def _port(project: Project, path: str) -> ImagePort:
     if port.findings:
         return port
     families = [_Family(project, file, port, root) for root in roots]
-    # What one stage builds, another runs, so they get the same ROCm.
+    # One stage may run what another builds, so all stages get the same ROCm.
     build = next((family.build for family in families if family.build), None)
     changes = [change for family in families for change in family.write(family.build or build)]
     port.findings = list(dict.fromkeys(port.findings))
-    if port.answers_something:
+    if port.resolves_a_finding:
         port.body = tidied(file, changes)
     return port
 
@@ -152,7 +152,7 @@ class _Family:
         )
         if ignore_file:
             root = self._stages[0]
-            message = f"`{ignore_file}` lets `{rocm_file.origin}` in by name. "
+            message = f"`{ignore_file}` lets only `{rocm_file.origin}` into the build. "
             message += f"Add `{rocm_file.path}` to it."
             self._remind(root.opening, self._port.report(root.word.span, message, rocm_file.path))
 
@@ -269,10 +269,10 @@ class _Family:
             is_index = re.match(r"(?:PIP|UV)_", name) and CUDA_INDEX.search(text)
             if is_index or re.fullmatch(_NVIDIA_VARIABLE, name):
                 dropped.append(removal([keyword, *words], index + 1))
-                self._note(span, f"`{name}` is for NVIDIA.")
+                self._note(span, f"`{name}` is for NVIDIA, and has no use on ROCm.")
             elif name == "TORCH_CUDA_ARCH_LIST":
                 self._add_targets(stage, instruction)
-                self._note(span, f"ROCm reads `PYTORCH_ROCM_ARCH` in place of `{name}`.")
+                self._note(span, f"ROCm reads `PYTORCH_ROCM_ARCH` instead of `{name}`.")
             elif re.search(TOOLKIT_FOLDER, text):
                 if not self._port.file.has(r"\$\{?CUDA_HOME"):
                     text = re.sub(r"^CUDA_HOME\b", "ROCM_HOME", text)

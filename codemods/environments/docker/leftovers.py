@@ -1,4 +1,4 @@
-"""What only a person can port in a Dockerfile's instruction, once its installs are ported."""
+"""Finds the manual work that is left in a Dockerfile instruction after its installs are ported."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from rocm_migrate.api import TextFile
 from rocm_migrate.facts.containers import RocmImage
 
 TOOLKIT_FOLDER = r"/usr/local/cuda[\d.-]*(?:(/lib)64)?"
-_OF_NVIDIA = {
+_NVIDIA_PATTERNS = {
     r"(?<![\w-])(?:nvcc|nvidia-smi)(?![\w-])": "A ROCm image has `hipcc` and `amd-smi` instead.",
     TOOLKIT_FOLDER: "A ROCm image has no CUDA toolkit. ROCm is in `/opt/rocm`.",
     r"(?<![\w.-])[\w.-]*(?:\.nvidia\.com|[+/]cu\d{2,3}(?!\d))|(?:nvcr\.io/|--from=)nvidia/\S+": (
@@ -21,8 +21,8 @@ _OF_NVIDIA = {
 def leftovers(
     instruction: str, dockerfile: TextFile, image: RocmImage | None
 ) -> Iterator[tuple[str, str]]:
-    """The words that are in the way, each with its advice. `image` replaces NVIDIA's."""
-    patterns = dict(_OF_NVIDIA)
+    """The words that need manual work, each with advice. `image` is the new base image."""
+    patterns = dict(_NVIDIA_PATTERNS)
     if image:
         patterns[r"\b(?:yum|dnf|microdnf|zypper)\b"] = "This image is Ubuntu: use `apt-get`."
     if image and image.torch and not dockerfile.has("(?i)miniconda|miniforge|anaconda3"):

@@ -49,7 +49,7 @@ from rocm_migrate.languages.shell import Command, commands, expand, program, quo
 _OTHER_PLATFORM = r"(?i)cpu|xpu|npu|mps|rocm|amd"
 _LOSES_TORCH = r"\buninstall\b.* torch\b|-m venv|\bvirtualenv |\buv venv|(?:conda|mamba) .*create"
 # Commands that only repair or remove the apt repository of NVIDIA's images.
-_TENDS_REPOSITORY = (
+_MAINTAINS_REPOSITORY = (
     r"(?:sudo )?(?:rm(?: -\w+)*(?: \S*/sources\.list\.d/(?:cuda|nvidia)\S*)+"
     r"|apt-key (?:del 7fa2af80|adv .*//developer\.download\.nvidia\.\S+)"
     r"|(?:wget|curl|dpkg|rm)(?: -\S+)* \S*cuda-keyring\S*)"
@@ -66,7 +66,7 @@ _KEPT_PIP_OPTIONS = (
 
 
 class Step(NamedTuple):
-    """What becomes of one instruction."""
+    """The port of one instruction."""
 
     changes: list[Edit]
     by_hand: list[Finding]
@@ -115,7 +115,7 @@ class Steps:
             self._port_install(install)
         elif found := re.search(r"\b(uv) sync\b|\b(poetry) install\b", " ".join(words)):
             self._port_locked(command, words, found[1] or found[2])
-        elif re.fullmatch(_TENDS_REPOSITORY, " ".join(words)):
+        elif re.fullmatch(_MAINTAINS_REPOSITORY, " ".join(words)):
             span = command[0].start, command[-1].end
             self._step.changes.append(Edit.of(span, NO_COMMAND))
             self._report(span, "A ROCm image does not use NVIDIA's apt repository.")
@@ -251,17 +251,17 @@ class Steps:
         return changes
 
     def _port_locked(self, command: Command, words: list[str], tool: str) -> None:
-        """A lock file holds the CUDA wheels, so the ROCm file is installed in its place."""
+        """A lock file pins the CUDA wheels, so the ROCm file is installed instead."""
         extras = re.findall(r"(?:--extras?|-E)[= ](\S+)", " ".join(words))
         if any(re.search(_OTHER_PLATFORM, extra) for extra in extras):
             return
-        self.environment = self.environment._replace(torch=None)  # these make their own
+        self.environment = self.environment._replace(torch=None)  # these tools create a new one
         found = self._package_in(".")
         if not found or not (self.names_cuda or extras or not found[1].extra):
             return
         self._use(*found, command)
         start = next(word.start for word in command if tool in word.text.rpartition("/")[2])
-        spelt = re.split(r"\s", self.text[start:], maxsplit=1)[0]
+        as_written = re.split(r"\s", self.text[start:], maxsplit=1)[0]
         rocm_file = quoted(paths.last_part(found[1].path))
         if tool == "uv":
             self.bypasses_uv_lock = True
@@ -272,7 +272,7 @@ class Steps:
         if {"--no-install-project", "--no-install-workspace", "--no-root"}.isdisjoint(words):
             steps.append(itself)
         self._step.changes.append(
-            Edit.of((start, command[-1].end), " && ".join(f"{spelt} {s}" for s in steps))
+            Edit.of((start, command[-1].end), " && ".join(f"{as_written} {s}" for s in steps))
         )
 
     def _check_clone(self, command: Command, words: list[str]) -> None:
@@ -283,7 +283,7 @@ class Steps:
                 self._report(word.span, outcome.message, text)
 
     def _check_script(self, command: Command, words: list[str]) -> None:
-        """Commands in a script, after `sh -c` or in a JSON array are left to a person."""
+        """Commands in a script, after `sh -c` or in a JSON array are reported as manual work."""
         if program(command[0]) in ("chmod", "chown", "cp", "mv", "rm", "ln", "sed"):
             return
         whole = command[0].start, command[-1].end

@@ -1,4 +1,4 @@
-"""Takes out of a Dockerfile's ROCm file what the port has left with nothing to do."""
+"""Removes the commands and arguments of a ROCm Dockerfile that the port has made useless."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from rocm_migrate.codemods.environments.installs import NO_COMMAND
 from rocm_migrate.languages.dockerfile import Dockerfile
 
 _GAP = r"(?:[ \t]|\\\n)*"
-_IDLE = "\0"  # marks a command that has gone; a `true` of the author's stays
+_IDLE = "\0"  # marks a removed command, so that the author's own `true` is kept
 
 
 def tidied(file: Dockerfile, changes: Iterable[Edit]) -> str:
@@ -27,7 +27,7 @@ def _without_idle_commands(text: str) -> str:
 
 
 def _without_idle_arguments(original: str, text: str) -> str:
-    """Those above the first stage that only served to name NVIDIA's image."""
+    """Removes each `ARG` above the first stage that was only used to name NVIDIA's image."""
     stages = Dockerfile(text).stages
     head = text[: stages[0].opening.start] if stages else ""
     was_used = set(re.findall(r"\$\{?(\w+)", original))

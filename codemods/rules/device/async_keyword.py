@@ -7,7 +7,7 @@ train.py:
 ```
 
 PyTorch renamed the argument in 0.4. No Python that a ROCm build supports can read such a file.
-Where `async` is a name of the project's own, a person has to choose the new one.
+Where `async` is one of the project's own parameters, you have to choose its new name.
 """
 
 import ast

@@ -12,9 +12,9 @@ train.py:
       step()
 ```
 
-On a GPU each helper is PyTorch's own call. On the CPU it does nothing, or gives an honest answer:
-events measure time by the clock. Calls that are harmless with no GPU, such as `empty_cache` and
-`manual_seed`, and those with no CPU answer, such as `mem_get_info`, are left alone. The fix is
+On a GPU each helper is PyTorch's own call. On the CPU it does nothing, or does the same job there:
+events measure wall-clock time. Calls that are harmless with no GPU, such as `empty_cache` and
+`manual_seed`, and those with no CPU equivalent, such as `mem_get_info`, are left alone. The fix is
 unsafe in the cases that `cuda-call` lists.
 """
 

@@ -17,8 +17,8 @@ storage, with hidden arguments, or on an object that may be of a class of the pr
 `cuda()` or overrides `to()`. A call that runs only when there is a GPU is left alone.
 
 The fix is unsafe behind a flag such as `args.cuda`, where the CPU would hide a missing GPU; in a
-short `try` that may be testing for one; in code that always starts NCCL, FSDP or DDP; and with no
-PyTorch in sight.
+short `try` that may be testing for one; in code that always starts NCCL, FSDP or DDP; in other code
+that needs a GPU in any case; and in a file that does not import PyTorch.
 """
 
 import ast
@@ -56,7 +56,7 @@ def cuda_call(method: ast.Attribute, source: PythonSource) -> Iterator[Finding]:
     if kind is Receiver.FOREIGN or (not has_torch and source.imports_module(*OTHER_LIBRARIES)):
         return
     if kind is Receiver.OWN:
-        yield source.works(call, "This `cuda()` is the project's own, and is ported where it is.")
+        yield source.works(call, "This `cuda()` is the project's own, and is ported in its class.")
         return
     if _is_inside_own_to(call, source):
         yield advice(call, source, _WHAT, "Here `.to()` would call itself; test for a GPU first.")
@@ -111,7 +111,7 @@ def _to_edits(
         edits.append(source.insert(source.span(call)[1] - 1, f"{comma}{selector})"))
     else:
         edits.append(source.insert(source.after_open_parenthesis(call), f"{selector})"))
-    if len(arguments) == 2:  # the second place of `to` is the dtype
+    if len(arguments) == 2:  # the second parameter of `to` is the dtype
         start = source.span(arguments[1])[0]
         if b"(" in source.code[source.span(arguments[0])[1] : start]:
             return None

@@ -49,8 +49,8 @@ def cuda_device(node: ast.expr, source: PythonSource) -> Iterator[Finding]:
     if text:
         use = Use.DEVICE if use_of(node, source) is Use.DEVICE else Use.SETTING
         helper = "device"
-        if _is_a_question(node, source):
-            yield source.works(node, "This comparison with a CUDA device holds on ROCm too.")
+        if _is_only_compared(node, source):
+            yield source.works(node, "This comparison with a CUDA device works on ROCm too.")
             return
     elif (text := device_text(node)) and not _is_part_of_more(node, source):
         found = use_of(node, source)
@@ -94,7 +94,7 @@ def _is_part_of_more(node: ast.expr, source: PythonSource) -> bool:
     return isinstance(above, ast.JoinedStr) or _constructed(above, source) is not None
 
 
-def _is_a_question(node: ast.expr, source: PythonSource) -> bool:
+def _is_only_compared(node: ast.expr, source: PythonSource) -> bool:
     above = source.parent(node)
     while isinstance(above, ast.Attribute | ast.Tuple | ast.List | ast.Set):
         above = source.parent(above)
@@ -127,7 +127,7 @@ def _why_name_must_stay(source: PythonSource, variable: Variable | None) -> str 
 
 
 def _edits(node: ast.expr, text: DeviceText, opening: str, source: PythonSource) -> list[Edit]:
-    """Only what lies round the index is replaced, so fixes inside it still apply."""
+    """Only the text around the index is replaced, so fixes inside it still apply."""
     start, end = source.span(node)
     if isinstance(text.index, str):
         replaced = {(start, end): f"{opening}{text.index})"}

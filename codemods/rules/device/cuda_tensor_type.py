@@ -10,7 +10,7 @@ train.py:
 ```
 
 The helper gives PyTorch's own CUDA class on a GPU, and its CPU class otherwise. `torch.tensor`
-would be no substitute, since `FloatTensor(3)` is a size. Annotations and `isinstance` checks are
+cannot replace them, since `FloatTensor(3)` is a size. Annotations and `isinstance` checks are
 left alone. The fix is unsafe in the cases that `cuda-device` lists.
 """
 
@@ -64,6 +64,6 @@ def _is_kept_to_use(node: ast.expr, is_text: bool, source: PythonSource) -> bool
 
 def _class_can_stand_in(source: PythonSource, variable: Variable | None, is_text: bool) -> bool:
     reads = source.names.reads(variable)
-    if is_text:  # a class can stand in for its name only in a conversion
+    if is_text:  # a class can replace its name only in a conversion
         return bool(reads) and all(_is_converted_to(read, source) for read in reads)
     return not any(source.called(source.parent(read)) == "isinstance" for read in reads)

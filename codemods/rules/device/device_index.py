@@ -1,4 +1,4 @@
-"""To PyTorch a bare number is a GPU. That works on ROCm, and fails on a machine without one.
+"""PyTorch reads a bare number as a GPU index. That works on ROCm, and fails without a GPU.
 
 ```diff
 train.py:
@@ -30,4 +30,4 @@ from rocm_migrate.codemods.pytorch.survey import loads_torch
 def device_index(number: ast.Constant, source: PythonSource) -> Iterator[Finding]:
     if type(number.value) is int and use_of(number, source) is Use.DEVICE and loads_torch(source):
         edit = source.edit(number, f"{source.runtime.name}.device({number.value})")
-        yield portable(number, source, "A GPU's number", [edit])
+        yield portable(number, source, "A GPU index", [edit])

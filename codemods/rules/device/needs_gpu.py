@@ -1,10 +1,10 @@
-"""Code that works on ROCm, and that only a person can make run without a GPU.
+"""Code that works on ROCm, and needs manual changes to run without a GPU.
 
 ```diff
 train.py:
   import torch.distributed as dist
 ! dist.init_process_group("nccl")  # ROCm keeps this name for RCCL; the CPU needs "gloo"
-! assert x.is_cuda                 # holds on ROCm; it often guards a custom kernel
+! assert x.is_cuda                 # true on ROCm; it often guards a custom kernel
 ! y = y.to(x.get_device())         # is -1 on the CPU; x.device works everywhere
 ```
 
@@ -30,8 +30,8 @@ def needs_gpu(node: ast.Call | ast.Attribute, source: PythonSource) -> Iterator[
         if node.attr == "is_cuda" and isinstance(source.syntax.statement_of(node), ast.Assert):
             yield source.works(node, "`is_cuda` is true of a tensor on a ROCm GPU too.")
     elif starts_nccl(node):
-        cure = 'On the CPU and on Windows, use "gloo" and no `device_ids`.'
-        yield advice(node, source, 'The "nccl" back end', cure)
+        what_to_do = 'On the CPU and on Windows, use "gloo" and no `device_ids`.'
+        yield advice(node, source, 'The "nccl" back end', what_to_do)
     elif _method(node) == "get_device" and not node.args and _method(source.parent(node)) == "to":
         yield advice(node, source, "`.to(x.get_device())`", "Use `x.device`.")
 

@@ -7,7 +7,7 @@ rocm_compat/selector.py:
   print("edited by hand")
 ```
 
-The copy goes on working, and the fix brings it up to date. A file that a person has edited is never
+The copy still works, and the fix brings it up to date. A file that you have edited is never
 overwritten: keep the edit elsewhere, put the generated file back from git, and run `apply` again.
 """
 
@@ -38,5 +38,5 @@ def outdated_helper(source: Source) -> Iterator[Finding]:
         copy = HelperCopy(above + _FOLDER.rstrip("/"), frozenset())
         yield source.works(source.line_span(1), f"{message}.", Fix(needs=[copy]))
     elif state is FileState.EDITED:
-        cure = "Keep the edit elsewhere, put the generated file back, and run again."
-        yield source.manual(source.line_span(1), f"{message}, and has been edited. {cure}")
+        advice = "Keep the edit elsewhere, put the generated file back, and run again."
+        yield source.manual(source.line_span(1), f"{message}, and has been edited. {advice}")

@@ -7,7 +7,7 @@ train.py:
 + batch = rocm_compat.pin_memory(batch)
 ```
 
-On the CPU the tensor is given back as it is. `DataLoader(pin_memory=True)` only warns there, and is
+On the CPU the tensor is returned unchanged. `DataLoader(pin_memory=True)` only warns there, and is
 left alone. The fix is unsafe in the cases that `cuda-call` lists.
 """
 

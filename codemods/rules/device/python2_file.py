@@ -20,5 +20,5 @@ from rocm_migrate.api import PYTHON_FILES, Finding, PythonSource, file_rule
 )
 def python2_file(source: PythonSource) -> Iterator[Finding]:
     if source.is_python2:
-        message = "This file is Python 2, which ROCm's PyTorch lacks. Port it, and run again."
+        message = "PyTorch for ROCm does not run on Python 2. Port this file to Python 3 first."
         yield source.manual(source.line_span(1), message)

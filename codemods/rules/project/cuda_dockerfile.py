@@ -8,8 +8,8 @@ Dockerfile.rocm:
 ```
 
 The generated file has the nearest known ROCm image, ROCm wheels, and the ROCm versions of the files
-that it installs. What only a person can port gets a `TODO(rocm)` comment. An image with no
-counterpart, such as one for Jetson, gets no such file.
+that it installs. Manual work gets a `TODO(rocm)` comment. An image with no
+ROCm equivalent, such as one for Jetson, gets no such file.
 
 Unsafe when no ROCm build of the pinned PyTorch is known.
 """

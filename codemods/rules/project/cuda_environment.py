@@ -28,9 +28,8 @@ _FROM_PIP = r"^[^#\n]*(?:\+|/whl/)cu\d+"
 
 @file_rule(("pixi.toml", "tox.ini", "spec*.txt", *REQUIREMENTS), model=TextFile)
 def cuda_environment(source: TextFile) -> Iterator[Finding]:
-    is_for_pip = matches_globs(
-        source.path, REQUIREMENTS
-    )  # what pip can read there gets a ROCm file
+    # The lines that pip can read in a requirements file are left to cuda-requirements.
+    is_for_pip = matches_globs(source.path, REQUIREMENTS)
     found = re.search(_FROM_CONDA if is_for_pip else f"{_FROM_CONDA}|{_FROM_PIP}", source.string)
     if not found or is_for_other_hardware(source.project, source.path):
         return

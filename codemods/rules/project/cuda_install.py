@@ -6,8 +6,8 @@ install.sh:
   pip install numpy
 ```
 
-The finding has the command for ROCm. A plain `pip install torch` is not reported, as it keeps a
-ROCm build that is there; nor is a pinned one in a workflow, whose runner may have no GPU at all.
+The finding has the command for ROCm. A plain `pip install torch` is not reported, because it keeps
+an installed ROCm build. Nor is a pinned one in a workflow, whose runner may have no GPU at all.
 """
 
 from collections.abc import Iterator

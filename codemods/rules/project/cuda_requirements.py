@@ -12,8 +12,10 @@ requirements-rocm.txt:
 On Linux even a plain `torch` is the CUDA build. The original stays as it is, and the fix adds a
 second file that keeps the project's PyTorch version, on the newest ROCm index that has it.
 
-Unsafe when no ROCm build of the pinned version is known: the generated file then has the nearest
-one.
+CuPy, xformers, flash-attn and bitsandbytes get the build that matches that PyTorch.
+
+The fix is unsafe when a pinned version has no known ROCm build. The generated file then has the
+nearest version that does.
 """
 
 from collections.abc import Iterator

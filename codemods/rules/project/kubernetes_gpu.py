@@ -12,8 +12,8 @@ job.yaml:
 !           nvidia.com/gpu: 2  # on ROCm: amd.com/gpu
 ```
 
-The cluster needs AMD's device plugin. Node selectors and tolerations are the cluster's own, so a
-person has to match them. Templates, such as Helm's, are read too.
+The cluster needs AMD's device plugin. Node selectors and tolerations differ between clusters, so
+you have to adapt them. Templates, such as Helm's, are read too.
 """
 
 from collections.abc import Iterator

@@ -7,7 +7,7 @@ build.sh:
 ! export TORCH_CUDA_ARCH_LIST="8.0 9.0"  # on ROCm: PYTORCH_ROCM_ARCH="gfx90a;gfx942"
 ```
 
-A command that only shows something, or whose failure the script allows for, does not block a port.
+A command that only shows something, or whose failure the script handles, does not block a port.
 Nor does a profiler, or a command in CI or in a script that sets up a machine. The build rules judge
 nvcc, in Makefiles and in scripts.
 """
@@ -56,7 +56,7 @@ def nvidia_command(source: Source) -> Iterator[Finding]:
         advice = "For ROCm, use a `rocm/dev-ubuntu-24.04` container, or AMD's installer."
         yield script.manual(setup.span(), f"This installs CUDA. {advice}")
     for found in script.matches(r"\bTORCH_CUDA_ARCH_LIST(?=[=:])"):
-        advice = f'With no GPU to ask, set `PYTORCH_ROCM_ARCH="{common_targets()}"`.'
+        advice = f'On a machine with no GPU, set `PYTORCH_ROCM_ARCH="{common_targets()}"`.'
         yield script.works(found.span(), f"ROCm ignores this, and builds for its GPUs. {advice}")
 
 
@@ -74,14 +74,14 @@ def _check_command(command: Command, script: Script, is_run_by_users: bool) -> I
     is_label = script.is_yaml and len(command) <= 2 and name != "nvidia-smi"
     if is_python or is_label or re.search(r"\bname:", before):
         return
-    message = f"A ROCm machine has no `{name}`. It has `{instead}`, whose options differ."
+    message = f"A ROCm machine has no `{name}`. Use `{instead}` there, whose options differ."
     is_tested = re.search(r"\b(?:if|elif|while) ", before) or "||" in after
     is_looked_for = script.looks_for(name, before=word.start)
     is_query = name == "nvidia-smi" or command[-1].text in ("-V", "--version")
     stops = script.stops_on_error
     is_shown = is_query and not (stops or re.search(r"[(`=]", before) or re.search(r"[>&]", after))
     if is_tested or is_looked_for or is_shown:
-        yield script.works(word.span, f"{message} The script goes on without it.")
+        yield script.works(word.span, f"{message} The script continues without it.")
     else:
         # Profilers are optional, and the build rules judge whether a script's nvcc is needed.
         is_needed = name == "nvidia-smi" or (script.is_notebook and name == "nvcc" and not is_query)

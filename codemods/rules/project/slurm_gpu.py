@@ -8,7 +8,7 @@ train.sbatch:
 
 Ask for `--gres=gpu:4`, or use your site's name for its AMD GPUs, and load the `rocm` module.
 
-A request by number alone, such as `--gres=gpu:4`, serves both vendors.
+A request by number alone, such as `--gres=gpu:4`, works for both vendors.
 """
 
 import re
@@ -54,4 +54,4 @@ def slurm_gpu(source: Source) -> Iterator[Finding]:
                 yield script.works(found.span(), f"`{found[0]}` asks for AMD GPUs in the same way.")
     for found in script.matches(_MODULE):
         advice = "Use `module load rocm`; `module avail rocm` shows your site's name for it."
-        yield script.manual(found.span(1), f"`{found[1]}` is NVIDIA's. {advice}")
+        yield script.manual(found.span(1), f"`{found[1]}` is a module for NVIDIA GPUs. {advice}")

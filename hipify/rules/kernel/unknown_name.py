@@ -44,6 +44,8 @@ def unknown_name(source: CudaSource) -> Iterator[Finding]:
         uses = [use for use in source.find(name) if not source.cpp.directive_at(use.start)]
         if not uses or source.project.fact(_may_be_declared, name):
             continue
+        if source.cpp.masked[uses[0].end : uses[0].end + 80].lstrip().startswith("{"):
+            continue  # defined here, as by `struct __align__(16) __nv_half8 {`
         if name.startswith("__nv_"):
             message = f"{name} is part of nvcc, and hipcc does not compile it."
             yield source.manual(uses[0], f"{message} Write this code another way for HIP.")

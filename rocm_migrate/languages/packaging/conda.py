@@ -7,7 +7,7 @@ _SPEC = re.compile(r"(?:\S*::)?([\w.-]+)\s*((?:[=<>!~]*\s*\d[\w.*]*,?|=\*)*)")
 
 
 def name_and_specifier(spec: str) -> tuple[str, str] | None:
-    """The versions are spelt as pip spells them."""
+    """The versions are written in pip's syntax."""
     found = _SPEC.match(spec)
     if not found:
         return None

@@ -19,7 +19,7 @@ class Manifest:
     listed: list[Listed] = field(default_factory=list)
     indexes: list[tuple[str, Span]] = field(default_factory=list)
     requires_python: str = ""
-    is_complete: bool = True  # false if some are worked out as the file runs
+    is_complete: bool = True  # false if some are computed when the file runs
 
     def add(self, requirement: str, place: Span, extra: str = "") -> None:
         dependency = parse_dependency(re.sub(r"(?:^|\s)#.*", "", " ".join(requirement.split())))

@@ -45,7 +45,7 @@ def read_pyproject(source: Source) -> Manifest:
 
 def locked_versions(lock_file: Source, name: str) -> list[str]:
     """The releases of a package in a lock file of uv, Poetry or PDM, without their local tags."""
-    # A lock file has megabytes, so only the tables that hold the name are parsed.
+    # A lock file has megabytes, so only the tables that contain the name are parsed.
     tables = lock_file.code.split(b"[[package]]")
     versions = []
     for table in (t for t in tables if f'name = "{name}"'.encode() in t):
@@ -89,7 +89,7 @@ def _from_table(name: str, spec: dict[str, Any]) -> str:
 
 
 def _specifier(constraint: str) -> str:
-    """Poetry's `^1.2` and `~1.2` as pip writes them. Of alternatives, the last counts."""
+    """Poetry's `^1.2` and `~1.2` as pip writes them. Of several alternatives, the last is used."""
     parts = []
     for operator, version in re.findall(r"([<>=!~^]*)\s*(\d[\w.*+]*)", constraint.split("|")[-1]):
         numbers = [int(number) for number in re.findall(r"\d{1,9}", version.split("+")[0])[:3]]

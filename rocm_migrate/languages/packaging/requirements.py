@@ -1,4 +1,4 @@
-"""One requirement, however a file spells it, and the lines of pip's requirements files."""
+"""One requirement, in any of its forms, and the lines of pip's requirements files."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ class Dependency(NamedTuple):
         return re.findall(r"(?<![\w.])\d+(?:\.\d+)*", self.public_specifier)
 
     def allows_from(self, version: str) -> bool:
-        """This version, or a later one."""
+        """Whether it allows this version, or any later one."""
         later = [each for each in self.versions if Version(each) >= Version(version)]
         return any(map(self.allows, [version, "9999", *later]))
 
@@ -67,7 +67,7 @@ class Dependency(NamedTuple):
 
     @property
     def applies_on_linux(self) -> bool:
-        """With any Python, so that the answer is the same on every machine."""
+        """Tries every Python, so that the answer is the same on every machine."""
         if not self.marker:
             return True
         pythons = (
@@ -81,7 +81,7 @@ class Dependency(NamedTuple):
 
 
 def parse_dependency(text: str) -> Dependency | None:
-    """None for what names no package: a local folder, a variable, a mistake."""
+    """None for text that names no package, such as a local folder, a variable or a typo."""
     text = text.strip()
     wheel = _WHEEL.search(unquote(text))
     if wheel:

@@ -1,4 +1,4 @@
-"""`setup.cfg`, as setuptools reads it. configparser reads the values, and a search places them."""
+"""`setup.cfg`, as setuptools reads it. configparser reads the values, and a search locates them."""
 
 import configparser
 import re

@@ -44,7 +44,7 @@ def finder_argument(source: PythonCode, name: str) -> list[ast.expr]:
 
 
 def string_of(node: ast.expr | None, source: PythonCode) -> str | None:
-    """A literal, or a variable that holds one."""
+    """A literal, or a variable that is set to one."""
     for part in source.flow.origins(node) if isinstance(node, ast.Name) else [node]:
         if isinstance(part, ast.Constant) and isinstance(part.value, str):
             return part.value
@@ -62,7 +62,7 @@ def entries(source: PythonCode, table: ast.expr) -> list[tuple[str, ast.expr]]:
 
 
 def listed_strings(source: PythonCode, value: ast.expr) -> Strings:
-    """The strings that a list such as `install_requires` holds on every run."""
+    """The strings that a list such as `install_requires` contains on every run."""
     is_complete = True
 
     def certain_inputs(node: ast.expr) -> list[ast.expr]:

@@ -16,7 +16,7 @@ from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.python.names import Imported
 from rocm_migrate.languages.python.source import PythonCode
 
-_IMPORT = re.compile(rb"import[ \t]+(\([^)]{0,2000}|\*|\w[\w., \t]*)")
+_IMPORT = re.compile(rb"import[ \t]+(?:\\\r?\n\s*)?(\([^)]{0,2000}|\*|\w[\w., \t]*)")
 # A statement starts a line, follows `;` or `:`, or starts a line of a notebook's JSON string.
 _BEFORE_IMPORT = re.compile(
     rb"""(?:[^\w#]*?|[^#]*?[;:]|.*?(?:"|\\n))(?:[ \t]|\\t)*(?:from[ \t]+([\w.]+)[ \t]+)?"""
