@@ -44,6 +44,7 @@ _SYSTEM_PACKAGE = re.compile(
     r"|(?:python3?-)?libnv(?:infer|onnx|parsers|idia)"
     r"|lib(?:cudnn|nccl|cublas|cufft|curand|cusolver|cusparse|cutensor|npp)"
 )
+CUDA_BUILD_OPTION = r"-D\w*(?:CUDA|CUBLAS)\w*=(?i:on|1|true)"
 NO_COMMAND = "true"  # replaces a command that has nothing left to do
 # uv takes a package from the first index that has it, and PyTorch's have old copies of many.
 UV_LIKE_PIP = ("--index-strategy", "unsafe-best-match")
@@ -205,6 +206,7 @@ def _port_pip(install: Install, environment: Environment) -> None:
         if porter.drops_index(index.value):
             install.remove(index)
             install.note(index, index_message(index.value))
+    _note_cuda_build_options(install)
     if porter.build and not install.outcomes:
         message = "This depends on PyTorch, and so installs its CUDA build."
         install.outcomes.append((install.command[-1], Outcome(wanted[0], (), message)))
@@ -218,6 +220,19 @@ def _port_pip(install: Install, environment: Environment) -> None:
     install.build, install.unsafe_because = porter.build, porter.unsafe_because
     if porter.build and any(is_torch(each) and re.search(r"=[$%]", each.text) for each in wanted):
         install.unsafe_because = f"it puts PyTorch {porter.build.torch} in place of a variable"
+
+
+def _note_cuda_build_options(install: Install) -> None:
+    """Finds CMake options that reach a package's build, as through `CMAKE_ARGS`."""
+    for word in install.command:
+        if found := re.search(CUDA_BUILD_OPTION, word.text):
+            message = (
+                f"`{found[0]}` builds the package for CUDA, which fails on a ROCm machine. Use the "
+                "package's option for HIP, such as `-DGGML_HIP=on` for llama-cpp-python."
+            )
+            outcome = Outcome(Dependency(found[0], ""), (), message, by_hand=True)
+            install.outcomes.append((word, outcome))
+            install.names_cuda = True
 
 
 def _with_unknown_version(text: str) -> Dependency | None:

@@ -29,6 +29,7 @@ from rocm_migrate.codemods.environments.wheels import (
     Porter,
     index_message,
 )
+from rocm_migrate.codemods.pytorch.own_support import has_own_support
 from rocm_migrate.facts.wheels import TorchBuild
 from rocm_migrate.languages.packaging.requirements import (
     INCLUDE_OPTIONS,
@@ -111,10 +112,12 @@ def indirect_torch_message(dependency: Dependency) -> str:
 
 
 def install_first(project: Project, port: RequirementsPort) -> str:
-    """Advice that replaces the ROCm file of a minor example or add-on that only needs PyTorch."""
+    """Advice that replaces a ROCm file which would only pin PyTorch, where that is enough."""
     if port.names_cuda or port.unsafe_because or not port.build:
         return ""
-    if context.project_folder(project, port.origin) == project.base:
+    if has_own_support(project):  # its users install PyTorch for their GPU first
+        is_minor = True
+    elif context.project_folder(project, port.origin) == project.base:
         names = {each.name for each in port.changes}
         is_minor = "torch" not in names and context.names_torch_nearby(project, port.origin)
     else:

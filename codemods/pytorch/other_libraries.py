@@ -12,6 +12,7 @@ from rocm_migrate.codemods.pytorch.on_rocm import is_skipped, origins_on_rocm
 from rocm_migrate.codemods.pytorch.options import option_defaults_to
 from rocm_migrate.facts import load_table
 from rocm_migrate.facts.packages import matches_any
+from rocm_migrate.languages.python.modules import is_own_module
 
 _MOST_ORIGINS = 200
 
@@ -24,7 +25,7 @@ class Handover(NamedTuple):
 
 @cache
 def packages_in(table: str) -> tuple[str, ...]:
-    rows = load_table("libraries")[table]
+    rows = [row for row in load_table("libraries")[table] if "trigger" not in row]
     return tuple(sorted({name.partition(".")[0] for row in rows for name in row["names"]}))
 
 
@@ -33,21 +34,24 @@ def handovers(source: PythonSource) -> list[Handover]:
     found = []
     for call in _calls_into_libraries(source):
         name = library_function(call, source)
-        for row in load_table("libraries")["device"]:
-            value = _argument(call, row, source) if matches_any(name, row["names"]) else None
-            if value and not is_skipped(call, source):
-                words = tuple(row["words"])
-                origins = _origins(value, source)
-                literals = [origin for origin in origins if _names_a_gpu(origin, words)]
-                if literals or _comes_from_gpu_option(origins, words, source):
-                    found.append(Handover(call, row, literals))
+        rows = load_table("libraries")["device"]
+        row = next((row for row in rows if matches_any(name, row["names"])), None)
+        value = _argument(call, row, source) if row else None
+        if not row or not value or is_skipped(call, source):
+            continue
+        words, origins = tuple(row["words"]), _origins(value, source)
+        literals = [origin for origin in origins if _names_a_gpu(origin, words)]
+        is_gpu = literals or _comes_from_gpu_option(origins, words, source)
+        if is_gpu and not is_own_module(source, name.partition(".")[0]):
+            found.append(Handover(call, row, literals))
     return found
 
 
 def _calls_into_libraries(source: PythonSource) -> list[ast.Call]:
     """The calls that name such a library, and those of this file's subclasses of its classes."""
     imports = Trigger.of(packages_in("device"), r"\bimport\b")
-    calls = list(source.nodes(ast.Call, imports))
+    rare = [row["trigger"] for row in load_table("libraries")["device"] if "trigger" in row]
+    calls = [*source.nodes(ast.Call, imports), *source.nodes(ast.Call, Trigger.of(rare))]
     for owner in source.nodes(ast.ClassDef, imports):
         calls += [*source.flow.calls_of(owner.name), *source.flow.calls_of("__init__")]
     return list(dict.fromkeys(calls))

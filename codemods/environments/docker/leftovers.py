@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import TextFile
+from rocm_migrate.codemods.environments.installs import CUDA_BUILD_OPTION
 from rocm_migrate.facts.containers import RocmImage
 
 TOOLKIT_FOLDER = r"/usr/local/cuda[\d.-]*(?:(/lib)64)?"
@@ -14,7 +15,7 @@ _NVIDIA_PATTERNS = {
         "This fetches software that is built for NVIDIA GPUs. Remove it, or use its ROCm build."
     ),
     r"sources\.list\.d/(?:cuda|nvidia)[\w.-]*": "A ROCm image has no such file.",
-    r"-D\w*(?:CUDA|CUBLAS)\w*=(?i:on|1|true)": "Use this build's option for HIP or ROCm instead.",
+    CUDA_BUILD_OPTION: "Use this build's option for HIP or ROCm instead.",
 }
 
 

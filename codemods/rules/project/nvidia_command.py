@@ -4,6 +4,7 @@
 build.sh:
 ! GPUS=$(nvidia-smi -L | wc -l)          # on ROCm: amd-smi, whose options and output differ
 ! nvcc -o app app.cu                     # on ROCm: hipcc
+! ffmpeg -i a.mp4 -c:v h264_nvenc b.mp4  # on ROCm: h264_vaapi
 ! export TORCH_CUDA_ARCH_LIST="8.0 9.0"  # on ROCm: PYTORCH_ROCM_ARCH="gfx90a;gfx942"
 ```
 
@@ -36,8 +37,8 @@ _SETUP += r"|(?<=/features/)nvidia-cuda\b"
 @file_rule(
     SCRIPTS,
     model=ScriptSource,
-    trigger=("nv", "nsys ", "ncu ", "cuda", "CUDA_ARCH"),
-    narrow=r"nvidia|nvcc|nvprof|nsys |ncu |cuda-|-cuda|CUDA_ARCH",
+    trigger=("nv", "nsys ", "ncu ", "cuda", "CUDA_ARCH", "_cuvid"),
+    narrow=r"nvidia|nvcc|nvprof|nsys |ncu |cuda-|-cuda|CUDA_ARCH|_nvenc|_cuvid|-hwaccel|scale_cuda",
 )
 def nvidia_command(source: Source) -> Iterator[Finding]:
     from rocm_migrate.codemods.environments.scripts import script_of
@@ -60,11 +61,22 @@ def nvidia_command(source: Source) -> Iterator[Finding]:
         yield script.works(found.span(), f"ROCm ignores this, and builds for its GPUs. {advice}")
 
 
+def _check_ffmpeg(command: Command, script: Script, is_run_by_users: bool) -> Iterator[Finding]:
+    facts = load_table("tools")["ffmpeg"]
+    if found := re.search(facts["pattern"], " ".join(word.text for word in command)):
+        before, after = script.before(command[0].start), script.after(command[-1].end)
+        is_tested = command[0].text in ("if", "elif") or "||" in before + after
+        span, message = (command[0].start, command[-1].end), f"`{found[0]}` {facts['advice']}"
+        yield script.manual(span, message, blocking=is_run_by_users and not is_tested)
+
+
 def _check_command(command: Command, script: Script, is_run_by_users: bool) -> Iterator[Finding]:
     if script.is_notebook and len(command) > 2 and command[1].text == "=":  # `out = !nvidia-smi`
         command = command[2:] if command[2].text.startswith("!") else command
     word = next((word for word in command if not re.fullmatch(_LEADS, word.text)), command[0])
     name = program(word)
+    if name == "ffmpeg":
+        yield from _check_ffmpeg(command, script, is_run_by_users)
     instead = load_table("tools")["programs"].get(name)
     is_data = word.text.startswith("-") or (len(command) == 1 and name != "nvidia-smi")
     if not instead or is_data:
