@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
-from rocm_migrate.embedding.contents import modules_for_pytorch, modules_providing
-from rocm_migrate.embedding.embedding import INSTALLED, HelperCopy, has_modules, runtime_of
+from rocm_migrate.embedding.contents import files_for_pytorch, files_providing
+from rocm_migrate.embedding.embedding import INSTALLED, HelperCopy, has_files, runtime_of
 from rocm_migrate.embedding.file_imports import FileImports, replaceable_names
 from rocm_migrate.embedding.import_order import insert_in_order
 from rocm_migrate.embedding.placement import HELPER, Placement, own_namesake, placement_of
@@ -59,7 +59,8 @@ class RuntimeAccess:
         The modules behind the names that the edits use are inferred, and added to `modules`.
         """
         text = b"".join(edit.text for edit in edits).decode(errors="replace")
-        needs = self.needs({*modules, *self._modules_used_in(text)})
+        named = ("selector.py" if module == "selector" else module for module in modules)
+        needs = self.needs({*named, *self._files_used_in(text)})
         top = self._source.syntax.top_statement_of(use)
         is_imported = self._existing and first_line(top) >= self._existing[1]
         line = None if is_imported else self._import_above(top)
@@ -97,7 +98,7 @@ class RuntimeAccess:
             if name.startswith(f"{HELPER}.")
             for word in name.split(".")[1:2]
         )
-        modules = {*modules, *_modules_of(used)}
+        modules = {*modules, *_files_behind(used)}
         return Fix([source.edit(statement, text)], [*self.needs(modules), *needs], unsafe)
 
     def needs(self, modules: Iterable[str]) -> list[Need]:
@@ -112,12 +113,12 @@ class RuntimeAccess:
         if not home or target.startswith("rocm_migrate.") or self._is_namesake(target):
             return None
         words = target.rpartition(HELPER)[2].split(".")[1:]
-        modules = _modules_of(words[:2] if words[:1] in _HAVE_HELPER_NAMES else words[:1])
+        modules = _files_behind(words[:2] if words[:1] in _HAVE_HELPER_NAMES else words[:1])
         if not words and self._escapes(target):
-            modules = set(modules_for_pytorch())
+            modules = set(files_for_pytorch())
         copies = [parent(path) for path in project.glob(f"{HELPER}/__init__.py")]
         homes = [home] if home in copies else copies
-        if not modules or any(project.fact(has_modules, h, frozenset(modules)) for h in homes):
+        if not modules or any(project.fact(has_files, h, frozenset(modules)) for h in homes):
             return None
         return Fix(needs=self.needs(modules), unsafe_because=self._placement.unsafe_because)
 
@@ -144,8 +145,8 @@ class RuntimeAccess:
             is_fallback and "" not in placement.parents
         ):
             return None
-        modules = self._modules_used_in(source.text((0, len(source.code))))
-        modules |= _modules_of(after.split(".")[1:2])
+        modules = self._files_used_in(source.text((0, len(source.code))))
+        modules |= _files_behind(after.split(".")[1:2])
         if not package and not (is_shipped(source) and "" not in placement.parents):
             copy = HelperCopy(placement.home, frozenset(modules), import_roots(source))
             return Fix(needs=[copy], unsafe_because=placement.unsafe_because)
@@ -170,9 +171,9 @@ class RuntimeAccess:
             return Fix([edit], self.needs(modules), self._placement.unsafe_because)
         return self.replace_import(statement, lines, modules)
 
-    def _modules_used_in(self, text: str) -> set[str]:
+    def _files_used_in(self, text: str) -> set[str]:
         used = re.findall(rf"\b{re.escape(self.name)}\.(\w+)", text)
-        return _modules_of(used)
+        return _files_behind(used)
 
     @cached_property
     def _placement(self) -> Placement:
@@ -304,8 +305,8 @@ class RuntimeAccess:
         return next(s for s in body[has_docstring:] if getattr(s, "module", "") != "__future__")
 
 
-def _modules_of(names: Iterable[str]) -> set[str]:
-    return {module for name in names for module in modules_providing(name)}
+def _files_behind(names: Iterable[str]) -> set[str]:
+    return {file for name in names for file in files_providing(name)}
 
 
 def _dotted(package: str) -> str:

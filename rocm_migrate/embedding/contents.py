@@ -14,6 +14,9 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.languages.python.modules import modules_in
 from rocm_migrate.rocm_compat import _names, _parts
 
+NAMES_TABLE = "_names.py"
+# The files whose names can also be read from another module, through its `__getattr__`.
+_FORWARDED = {"selector": ("moves.py",), "torch_cuda": ("pinning.py", "profiling.py")}
 _TRTEXEC = re.compile(rb"-m\s+(?!rocm_migrate)[\w.]*rocm_compat\.trtexec")
 # The words that reach a part of the TensorRT adapter, other than the names of its classes.
 _OTHER_WORDS = {"layers.adding": _parts.NETWORK_METHODS, "calibration": ["int8_calibrator"]}
@@ -32,20 +35,20 @@ def helper_sources() -> dict[str, bytes]:
 
 
 @cache
-def modules_providing(name: str) -> frozenset[str]:
-    """The modules that `rocm_compat.NAME` needs. There are none if the helper has no such name."""
+def files_providing(name: str) -> frozenset[str]:
+    """The files that `rocm_compat.NAME` starts from. There are none for an unknown name."""
     if f"{name}.py" in helper_sources():
-        return frozenset([name])
+        return frozenset([f"{name}.py"])
     if name in rocm_compat._COMMON:
-        return frozenset([rocm_compat._COMMON[name]])
-    owners = [module for module, names in _names.MODULES.items() if name in names.split()]
-    return frozenset([*owners, "_names"] if owners else [])
+        return frozenset([f"{rocm_compat._COMMON[name]}.py"])
+    owners = [f"{module}.py" for module, names in _names.MODULES.items() if name in names.split()]
+    return frozenset([*owners, NAMES_TABLE] if owners else [])
 
 
-def modules_for_pytorch() -> frozenset[str]:
-    """The modules behind every name that needs only PyTorch."""
-    modules = (m for m in _names.MODULES if "_shims.py" not in _imported_by(f"{m}.py"))
-    return frozenset([*modules, "_names"])
+def files_for_pytorch() -> frozenset[str]:
+    """The files behind every name that needs only PyTorch."""
+    files = (f"{module}.py" for module in _names.MODULES)
+    return frozenset([NAMES_TABLE, *(f for f in files if "_shims.py" not in _imported_by(f))])
 
 
 def names_defined_in(code: bytes) -> list[str]:
@@ -53,7 +56,7 @@ def names_defined_in(code: bytes) -> list[str]:
 
 
 def files_for(project: Project, modules: Iterable[str], present: Iterable[str] = ()) -> list[str]:
-    """The files of these top-level modules, those that are `present`, and all that they need."""
+    """These top-level modules or files, the files that are `present`, and all that they need."""
     sources = helper_sources()
     wanted = ["__init__.py", *present, *(file for m in modules for file in _files_of(m))]
     files = _with_imports(file for file in wanted if file in sources)
@@ -76,10 +79,11 @@ def _runs_trtexec(project: Project) -> bool:
 
 
 def _files_of(module: str) -> list[str]:
-    """A rule that names a module gets all of its names, so it may need the table of names."""
-    names = _names.MODULES.get(module, "").split()
-    needs_table = names and module not in rocm_compat._COMMON.values()
-    return [f"{module}.py", f"{module}/__init__.py", *["_names.py"] * bool(needs_table)]
+    """A file's name means only that file. A module's name means all that can be read from it."""
+    if module.endswith(".py"):
+        return [module]
+    table = [NAMES_TABLE] if module in _names.MODULES else []
+    return [f"{module}.py", f"{module}/__init__.py", *table, *_FORWARDED.get(module, ())]
 
 
 def _with_imports(files: Iterable[str]) -> set[str]:

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rocm_migrate.embedding.contents import (
+    NAMES_TABLE,
     files_for,
+    files_providing,
     helper_sources,
-    modules_providing,
     names_defined_in,
 )
 from rocm_migrate.embedding.packaging_lists import ship_helper
@@ -29,8 +30,8 @@ INSTALLED = {
     "standalone": (
         Requirement(
             "rocm-compat",
-            "provides rocm_compat. It is not on PyPI: install it from the rocm_compat folder of "
-            "rocm-migrate's repository, as a wheel or a git URL",
+            "provides rocm_compat; add it to the project's requirements. It is not on PyPI: use a "
+            "wheel or a git URL of the rocm_compat folder in rocm-migrate's repository",
         ),
         "",
     ),
@@ -75,7 +76,7 @@ class HelperCopy(Need):
         for home, wanted in sorted(modules.items()):
             # A copy is of one release, so what is already there is brought up to date too.
             present = _files_in(plan.project, home)
-            wanted |= _modules_of_names_in(plan.project, _outdated(plan.project, home, present))
+            wanted |= _files_of_names_in(plan.project, _outdated(plan.project, home, present))
             files = files_for(plan.project, wanted, present)
             for file in files:
                 _write(plan, f"{home}/{file}", helper_sources()[file])
@@ -101,14 +102,13 @@ def _requires_helper(project: Project) -> bool:
     return is_required and not project.glob(f"{HELPER}/__init__.py")
 
 
-def has_modules(project: Project, home: str, modules: frozenset[str]) -> bool:
-    """Whether the copy at `home` has all that the project uses of these modules."""
+def has_files(project: Project, home: str, wanted: frozenset[str]) -> bool:
+    """Whether the copy at `home` has all that the project uses of these top-level files."""
     present = _files_in(project, home)
     if outdated := _outdated(project, home, present):
-        # Another release divided the code differently, so only the top-level modules are compared.
-        modules -= _modules_of_names_in(project, outdated) | {"_names"}
-        return all(f"{module}.py" in present for module in modules)
-    files = files_for(project, modules, present)
+        # Another release divided the code differently, so only the top-level files are compared.
+        return wanted <= {*present, *_files_of_names_in(project, outdated), NAMES_TABLE}
+    files = files_for(project, wanted, present)
     return all(project.is_taken(f"{home}/{file}") for file in files)
 
 
@@ -122,11 +122,11 @@ def _outdated(project: Project, home: str, files: Iterable[str]) -> list[str]:
     return [path for path in paths if file_state(project, path, paths[path]) is FileState.STALE]
 
 
-def _modules_of_names_in(project: Project, outdated: Iterable[str]) -> set[str]:
+def _files_of_names_in(project: Project, outdated: Iterable[str]) -> set[str]:
     """A name may have moved to another module since these files were made. It must keep working."""
     top_level = (path for path in outdated if last_part(parent(path)) == HELPER)
     names = (name for path in top_level for name in names_defined_in(project.read(path) or b""))
-    return {module for name in names for module in modules_providing(name)}
+    return {file for name in names for file in files_providing(name)}
 
 
 def _has_copy(project: Project, folder: str) -> bool:

@@ -14,7 +14,7 @@ from rocm_migrate.embedding.reach import is_shipped
 from rocm_migrate.engine.generated import is_generated
 from rocm_migrate.engine.project import Project
 from rocm_migrate.errors import UnreadableSource
-from rocm_migrate.languages.python.names import word_pattern
+from rocm_migrate.languages.python.names import dotted_name, word_pattern
 from rocm_migrate.languages.python.notebook import NotebookCode
 from rocm_migrate.languages.python.source import PythonCode
 
@@ -26,10 +26,7 @@ _ONLY_LOOKS = (
     *(ast.Assert, ast.Compare, ast.Expr, ast.For, ast.FormattedValue, ast.If, ast.UnaryOp),
     *(ast.While, ast.comprehension),
 )
-_KNOWN_CALLS = frozenset(
-    "OnnxParser build_cuda_engine build_engine build_engine_with_config build_serialized_network "
-    "build_serialized_network_to_stream is_network_supported enumerate isinstance len print".split()
-)
+_BUILTINS = ("enumerate", "isinstance", "len", "print")
 _REFLECTION = ("__all__", "__class__", "__dict__", "__getattr__", "__getattribute__")
 
 Use = tuple[PythonCode, ast.AST]  # a file's whole tree stands for a use that cannot be followed
@@ -98,8 +95,7 @@ def _parameters(source: PythonCode, call: ast.Call, value: ast.AST) -> list[ast.
     name = getattr(call.func, "attr", None) or _id(call.func)
     if name in ("getattr", "hasattr") and len(call.args) > 1:
         return [] if isinstance(call.args[1], ast.Constant) else None
-    is_own = any(isinstance(node, ast.FunctionDef) for node in source.names.mentions(name or "?"))
-    if name in _KNOWN_CALLS and not is_own and _is_builtin_or_tensorrt(source, call.func):
+    if _is_known_function(source, call.func):
         return []
     bindings = source.names.bindings(name, call) if isinstance(call.func, ast.Name) else []
     function = bindings[0] if len(bindings) == 1 else None
@@ -114,10 +110,14 @@ def _parameters(source: PythonCode, call: ast.Call, value: ast.AST) -> list[ast.
     return found or None
 
 
-def _is_builtin_or_tensorrt(source: PythonCode, function: ast.AST) -> bool:
-    """A library may have a `build_engine` of its own. A builder's method has no imported name."""
+def _is_known_function(source: PythonCode, function: ast.AST) -> bool:
+    """Whether this is a harmless builtin, TensorRT's parser, or a method of its builder."""
     name = source.qualified(function) or ""
-    return "." not in name or "tensorrt" in name.split(".")
+    if name:
+        return name in _BUILTINS or name.endswith(("tensorrt.OnnxParser", "trt.OnnxParser"))
+    receiver, _, method = (dotted_name(function) or "").rpartition(".")
+    is_builder = receiver.lower().rpartition(".")[2] in ("builder", "_builder", "trt_builder")
+    return is_builder and method.startswith(("build_", "is_network_supported"))
 
 
 def _id(node: ast.AST) -> str:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from rocm_migrate.api import helper_sources
+from rocm_migrate.api import HelperCopy, Planner, Project, Settings, helper_sources
 from rocm_migrate.rocm_compat import _parts
 from rocm_migrate.rocm_compat._tensorrt.layers.adding import LayerAdder
 
@@ -57,6 +57,7 @@ def test_later_code_is_told_to_run_apply_which_adds_the_module(
 
 def test_a_program_that_parses_onnx_gets_no_layer_builders(project):
     program = PARSES + "def show(net):\n    print(len(net), hasattr(trt, 'x'))\nshow(network)\n"
+    program += "def build_engine(config):\n    return builder.build_engine(network, config)\n"
     project.write({"main.py": program + "import pycuda.driver\n"}).apply()
     absent = "_tensorrt/layers/adding _tensorrt/refit _tensorrt/calibration _kernels/compiler"
     assert not copied(project) & {f"{name}.py" for name in absent.split()}
@@ -70,6 +71,7 @@ def test_a_program_that_parses_onnx_gets_no_layer_builders(project):
         {"main.py": NETWORK + f"def f(a, net):\n    {COMPUTED.format('net')}\nf(1, net=network)"},
         {"main.py": NETWORK + "other = network\nimport library\nlibrary.fill(other)"},
         {"main.py": NETWORK + "from library import build_engine\nbuild_engine(builder)"},
+        {"main.py": NETWORK + "converter.build_engine(network)"},
         {"main.py": NETWORK + "getattr(trt, name)"},
         {"main.py": NETWORK + "vars(trt)[name]"},
         {"main.py": NETWORK + "eval('trt.' + name)"},
@@ -106,6 +108,14 @@ def test_a_script_that_runs_the_helpers_trtexec_gets_it(project):
     project.write({"main.py": NETWORK}).apply()
     project.write({"build.sh": "python -m rocm_compat.trtexec --help\n"}).apply()
     assert "--saveEngine" in project.python("-m", "rocm_compat.trtexec", "--help").stdout
+
+
+def test_a_rule_that_names_a_module_gets_every_name_of_it(tmp_path, project, prints):
+    plan = Planner(Project(tmp_path, "", Settings(), (), ()))
+    HelperCopy.meet([HelperCopy("rocm_compat", frozenset(["selector", "torch_cuda"]))], plan)
+    project.write({change.path: change.after for change in plan.changes()})
+    names = "to_device, set_device, pin_memory, nvtx"
+    assert prints("-c", f"from rocm_compat import {names}; print('OK')") == "OK"
 
 
 def test_the_table_of_parts_names_every_layer_method_and_class():

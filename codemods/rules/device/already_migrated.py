@@ -26,7 +26,10 @@ def already_migrated(
 ) -> Iterator[Finding]:
     if not isinstance(node, ast.Attribute):
         if repair := next(filter(None, map(source.runtime.repair, imported_by(node))), None):
-            message = "This import no longer finds rocm_compat, so the file fails on any machine."
+            message = (
+                "This import no longer finds rocm_compat, so the file fails on any machine. "
+                "If you install the helper as a package, list rocm-compat in the requirements."
+            )
             yield source.mechanical(node, message, repair)
             return
         is_from = isinstance(node, ast.ImportFrom)

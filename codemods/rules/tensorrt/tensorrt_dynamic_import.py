@@ -15,6 +15,7 @@ import ast
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, PythonSource, python_rule
+from rocm_migrate.codemods.pytorch.blocking import fails_on_amd
 from rocm_migrate.codemods.tensorrt.coverage import is_nvidias, look_up
 from rocm_migrate.codemods.tensorrt.needs import with_version
 from rocm_migrate.codemods.tensorrt.redirects import modules_for, requirements_for
@@ -36,9 +37,8 @@ def tensorrt_dynamic_import(call: ast.Call, source: PythonSource) -> Iterator[Fi
     message = f"`{name}` is imported or looked up by its name, and an AMD machine does not have it."
     if function in _OTHERS or look_up(name)[1] or (function == _FINDER and call.args[1:]):
         remedy = f"Use `from rocm_compat.optional import {package}` inside `try` instead."
-        yield source.manual(
-            call, f"{message} {remedy}", blocking=not source.is_import_guarded(call)
-        )
+        blocking = not source.is_import_guarded(call)
+        yield fails_on_amd(call, source, f"{message} {remedy}", blocking=blocking)
         return
     if function == _FINDER:
         edit = source.edit(call.func, f"{source.runtime.name}.find_spec")
