@@ -158,6 +158,7 @@ class Compiler:
                 break
             more = _defines_asked_for(outcome.output, unit, flags)
             more += [rdc] if rdc not in flags and re.search(_NEEDS_RDC, outcome.output) else []
+            more += [flag for flag in _processor_flags(outcome.output) if flag not in flags]
             if not more:
                 break
             flags += more
@@ -167,6 +168,15 @@ class Compiler:
 def own_flags(unit: Unit) -> list[str]:
     """What a ported CMake or Make build gives hipcc."""
     return ["-DUSE_HIP", f"-std={unit.standard}"]
+
+
+def _processor_flags(output: str) -> list[str]:
+    """Host code that uses intrinsics such as AVX's gets the flag for them from its build."""
+    if "target specific option mismatch" in output:  # GCC, behind nvcc, does not say which
+        return ["-Xcompiler=-march=native"]
+    return sorted(
+        {f"-m{name}" for name in re.findall(r"requires target feature '([\w.]+)'", output)}
+    )
 
 
 def _defines_asked_for(output: str, unit: Unit, flags: Sequence[str]) -> list[str]:

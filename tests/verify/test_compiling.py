@@ -145,3 +145,11 @@ def test_an_extension_s_linked_source_and_host_file_are_checked(project, compile
     (project.root / "binding/k.cu").symlink_to("../k.cu")
     checked = {path for kind, path, _ in statuses(verify(*ONE_GPU, expect=2)) if kind == "hipcc"}
     assert checked == {"k.cu", "binding/k.cu", "binding/host.cpp"}
+
+
+def test_host_intrinsics_get_the_flag_that_they_need(project, compilers, verify):
+    compilers("hipcc")
+    function = '__attribute__((always_inline, target("avx2"))) inline int wide() { return 8; }\n'
+    project.write({"k.hip": f"{function}int lanes() {{ return wide(); }}\n"})
+    bare = ("--compile-flag=-nogpuinc", "--compile-flag=-nogpulib")
+    assert verify(*ONE_GPU, *bare)["verdict"] == "passed"
