@@ -94,11 +94,11 @@ def test_ctrl_c_makes_no_change_and_ctrl_d_quits(project, key, status, kept):
 
 
 def test_yes_to_everything_is_apply(project, tmp_path):
-    twin = Sandbox(tmp_path / "twin").write(EVERY_CONCERN)
-    twin.cli("apply", "--hipify", "builtin")
+    applied = Sandbox(tmp_path / "applied").write(EVERY_CONCERN)
+    applied.cli("apply", "--hipify", "builtin")
     project.write(EVERY_CONCERN)
     asked = project.cli("apply", "--interactive", "--hipify", "builtin", input="YES\r\n" * 30)
-    assert read_tree(project.root) == read_tree(twin.root)
+    assert read_tree(project.root) == read_tree(applied.root)
     assert "Adds requirements-rocm.txt:" in asked.stderr
 
 
