@@ -174,6 +174,7 @@ SPECIAL_REGISTERS = {
     "%lanemask_ge": f"~0u << {_LANE}",
     "%clock": "clock64()",
     "%clock64": "clock64()",
+    "%globaltimer": "hip_ptx::global_timer()",
     "WARP_SZ": "32",
 }
 """`%smid` and `%warpid` are left out: AMD's numbers for them have gaps."""

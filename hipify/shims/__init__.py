@@ -127,6 +127,7 @@ _IN_WRITTEN_ORDER = (
     _ptx("memory", "load store copy"),
     _ptx("atomics", "atomic_cas atomic_inc atomic_dec"),
     _ptx("shuffle", "shfl"),
+    _ptx("timer", "global_timer"),
     _device("dot_product", "__dp4a", "__dp2a_lo", "__dp2a_hi"),
     _device("packed_integers", *each("__v{}2", _PACKED), *each("__v{}4", _PACKED)),
     _device("typed_min_max", "umin", "umax", "llmin", "llmax", "ullmin", "ullmax"),

@@ -49,7 +49,8 @@ CASES = {
         ("#ifdef _OPENMP\n#include <omp.h>\n#endif", None),
     ],
     "variable-length-array": [
-        ("void f(int n) { int a[n] = {0}; }", True),
+        ("void f(int n) { int a[n] = {1}; }", True),
+        ("void f(int n) { int a[n] = {0}; }", False),
         ("struct S { int n; };\ntemplate <int n> void f() { int a[n] = {0}; }", None),
         ("void f() { const int n = 2; int a[n] = {0}; }", None),
     ],

@@ -117,7 +117,7 @@ SOURCES = {
         void planes(int count) {
           const int two = 2;
           int fixed[two] = {0};
-          int varying[count] = {0};  // variable-length-array
+          int varying[count] = {1};  // variable-length-array
         }
     """,
     "the driver": """

@@ -8,7 +8,7 @@ kernel.cu:
   }
 ```
 
-Both forms mean the same to nvcc.
+The fix builds the `uint3` from the three components, which means the same to nvcc.
 """
 
 from collections.abc import Iterator
