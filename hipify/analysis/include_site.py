@@ -12,13 +12,13 @@ from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
 from rocm_migrate.hipify.analysis.proposals import proposals
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.names import VECTOR_TYPES
 from rocm_migrate.languages.cpp.tokens import Include
 
-_SCALARS = "char uchar short ushort int uint long ulong longlong ulonglong float double".split()
 _BUILT_IN = frozenset(
     "__global__ __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ __align__ "
     "threadIdx blockIdx blockDim gridDim dim3".split()
-    + [f"{make}{scalar}{n}" for make in ("", "make_") for scalar in _SCALARS for n in "1234"]
+    + [f"{make}{vector}" for make in ("", "make_") for vector in VECTOR_TYPES]
 )
 _CODE_LINE = re.compile(r"^[ \t]*[^#\s]", re.MULTILINE)
 

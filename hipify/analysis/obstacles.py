@@ -7,7 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from rocm_migrate.api import Project
-from rocm_migrate.hipify.analysis import scale_types
+from rocm_migrate.hipify.analysis import scale_types, tiles
 from rocm_migrate.hipify.analysis.project_file import ProjectFile, mentions
 from rocm_migrate.hipify.analysis.ptx_statements import ptx_statements
 from rocm_migrate.hipify.catalog import headers
@@ -18,7 +18,7 @@ from rocm_migrate.hipify.catalog.libraries import (
     Library,
     with_missing_name,
 )
-from rocm_migrate.hipify.catalog.names import API_NAME, VECTOR_TYPE, table
+from rocm_migrate.hipify.catalog.names import API_NAME, table
 from rocm_migrate.hipify.shims import SUPPLIER
 from rocm_migrate.languages.cpp.files import is_translation_unit
 from rocm_migrate.languages.cpp.tokens import Code, Directive, Token
@@ -45,18 +45,17 @@ _LIBCUDACXX_MISSING = frozenset(
 _BARRIER_METHODS_MISSING = ("arrive_and_drop", "wait_parity", "try_wait_parity")
 _WMMA_MISSING = ("experimental", "bmma_sync")
 GROUP_FUNCTIONS_MISSING = frozenset(
-    "cluster_group this_cluster reduce_update_async reduce_store_async "
+    "details cluster_group this_cluster reduce_update_async reduce_store_async "
     "inclusive_scan_update exclusive_scan_update".split()
 )
 GROUP_METHODS_MISSING = frozenset(
-    "num_blocks block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
+    "num_blocks block_index block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
 )
 _NVCC_VALUES = frozenset(("__CUDA_ARCH__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"))
 _FROM_CUDA_SAMPLES = re.compile(
     r"helper_(?:cuda\w*|cusolver|math|functions|timer|image|string|gl)\.h|cutil(?:_\w+)?\.h"
 )
 _COPY_IT = "It comes from NVIDIA's samples: copy it into the project, and run again to port it"
-_GROUP_SHUFFLES = ("shfl", "shfl_up", "shfl_down", "shfl_xor")
 
 
 def obstacles(source: ProjectFile) -> list[Obstacle]:
@@ -213,18 +212,8 @@ def _groups(source: ProjectFile) -> Iterator[Obstacle]:
             yield Obstacle(
                 ObstacleKind.GROUP, name, "a tile cannot span waves, so use shared memory"
             )
-
-
-def vector_shuffles(source: ProjectFile) -> Iterator[Token]:
-    """The name in each call that shuffles a vector in a group."""
-    cpp = source.cpp
-    shuffles = [name for name in cpp.find(_GROUP_SHUFFLES) if cpp.is_member(name)]
-    vectors = set()  # each with its function; the members of structs have none
-    for declared in cpp.search(rf"\b{VECTOR_TYPE}\s+\w+(?:, *\w+(?= *[,;]))*") if shuffles else ():
-        function = source.function_at(declared.start)
-        vectors |= {(name, function) for name in re.findall(r"\w+", declared.text)[1:]}
-    for call in filter(None, map(cpp.call, shuffles)):
-        owner, _, name = call.arguments[0].text.rpartition(".") if call.arguments else ("", "", "")
-        function = source.function_at(call.close)
-        if (name, None if owner else function) in vectors and (owner, function) not in vectors:
-            yield call.name
+    for token in tiles.constant_sizes(source):
+        name = token._replace(text=f"constexpr {token.text}()")
+        yield Obstacle(ObstacleKind.GROUP, name, "write the tile's size as a number")
+    for token in tiles.grid_thread_indices(source):
+        yield Obstacle(ObstacleKind.GROUP, token, "compute it from the built-in indices")

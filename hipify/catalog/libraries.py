@@ -252,6 +252,7 @@ LIBRARIES = (
             _GROUP_REDUCE,
             Shim("wide_tiles", uses=(_GROUP_REDUCE,), is_separate=True),
             Shim("group_words", supplies=("cuda_to_hip::by_words",)),
+            Shim("nested_tiles"),
             Shim("group_copy", uses=(_PLAIN_COPY,)),
         ),
         missing_headers=r"cooperative_groups/\w+\.h",

@@ -25,6 +25,10 @@ CUDA_WORD = Patterns(
 """A quick test of a file's bytes, so that most C++ files need no further work."""
 HALF_TYPES = ("half", "half2", "__half", "__half2")
 BFLOAT16_TYPES = ("nv_bfloat16", "nv_bfloat162", "__nv_bfloat16", "__nv_bfloat162")
+PAIR_TYPES = tuple(name for name in (*HALF_TYPES, *BFLOAT16_TYPES) if name.endswith("2"))
+ARITHMETIC_TYPES = ("float", "double", "int", "unsigned", "unsigned int", "short", "char", "long")
+_COMPONENTS = "char uchar short ushort int uint long ulong longlong ulonglong float double".split()
+VECTOR_TYPES = tuple(f"{component}{size}" for component in _COMPONENTS for size in "1234")
 VECTOR_TYPE = r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]"
 
 

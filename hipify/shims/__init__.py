@@ -57,6 +57,44 @@ _ATOMIC_BUILTINS = (
     *each("__NV_ATOMIC_{}", "RELAXED CONSUME ACQUIRE RELEASE ACQ_REL SEQ_CST"),
     *each("__NV_THREAD_SCOPE_{}", "THREAD BLOCK CLUSTER DEVICE SYSTEM"),
 )
+_INTEGERS = "short ushort int uint ll ull"
+_COMPARISONS = "eq ne lt le gt ge equ neu ltu leu gtu geu"
+_HALF_HELPERS = Shim("half_helpers", uses=(PREFERRED,))
+_HALVES = (
+    Shim(
+        "half_conversions",
+        corrects=(
+            *(name for way in "nduz" for name in each(f"__half2{{}}_r{way}", _INTEGERS)),
+            *(name for way in "duz" for name in each(f"__{{}}2half_r{way}", _INTEGERS)),
+        ),
+        uses=(PREFERRED, _CONVERSIONS),
+    ),
+    Shim(
+        "bfloat16_rounding",
+        supplies=(
+            *(n for way in "duz" for n in each(f"__{{}}2bfloat16_r{way}", f"float {_INTEGERS}")),
+            *each("__{}2bfloat16_rn", "short ushort uint ll ull"),
+        ),
+        is_separate=True,
+    ),
+    Shim(
+        "half_arithmetic",
+        supplies=(
+            *each("__h{}_rn", "add sub mul add2 sub2 mul2"),
+            *each("__h{}", "max2_nan min2_nan fma_relu fma2_relu"),
+        ),
+        corrects=each("__h{}_sat", "add sub mul fma add2 sub2 mul2 fma2"),
+        uses=(_HALF_HELPERS,),
+        is_separate=True,
+    ),
+    Shim(
+        "half_comparisons",
+        supplies=each("__h{}2_mask", _COMPARISONS),
+        corrects=each("__h{}", "ne ne2 bne2 bequ2 bltu2 bleu2 bgtu2 bgeu2 isinf"),
+        uses=(_HALF_HELPERS,),
+        is_separate=True,
+    ),
+)
 _MEMORY_LOCATION = _host("memory_location")
 _ATOMIC_UPDATE = _device("atomic_update")
 _IN_WRITTEN_ORDER = (
@@ -151,6 +189,12 @@ _IN_WRITTEN_ORDER = (
     ),
     Shim("bfloat16_integers", supplies=_FROM_BFLOAT16, uses=(_CONVERSIONS,)),
     _device("half_tanh", *each("{}", "htanh h2tanh htanh_approx h2tanh_approx")),
+    _device("bfloat16_tanh"),
+    _HALF_HELPERS,
+    *_HALVES,
+    _device("float_sincos"),
+    _device("signed_bit_atomics"),
+    _device("ushort4_load"),
     _device("bfloat16_load"),
     _device("double_to_half", "__double2half"),
     _device("surface_modes"),

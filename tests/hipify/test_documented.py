@@ -14,7 +14,7 @@ from tests.hipify.compilers import nvcc
 from tests.support import FIXTURES, run
 
 KERNELS = ("--select", "kernel", "--hipify", "builtin")
-PARTS = ("libraries", "matrices", "numbers", "ptx", "textures", "warps")
+PARTS = ("libraries", "matrices", "numbers", "ptx", "textures", "vectors", "warps")
 # The emulator has no texture hardware, which gfx1100 would use.
 FLAGS = ("-std=c++17", "-Werror=macro-redefined", "-DCUDA_TO_HIP_SOFTWARE_TEXTURES")
 

@@ -9,18 +9,19 @@ kernel.cu:
   }
 ```
 
-Shims supply `reduce`, the scans, `labeled_partition`, `invoke_one`, shuffles of vectors, and
-`memcpy_async` as a plain copy. They also keep `coalesced_threads` within a warp of 32 lanes. A tile
-of more than 32 threads has `sync` and `reduce`, if its block has a `block_tile_memory`. Clusters
-must be ported by hand.
+Shims supply `reduce`, the scans, `labeled_partition`, `invoke_one`, tiles of tiles, shuffles of
+structs, and `memcpy_async` as a plain copy. They also keep `coalesced_threads` within a warp of 32
+lanes. A tile of more than 32 threads has `sync` and `reduce`, if its block has a
+`block_tile_memory`. Clusters must be ported by hand.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.device_queries import expression_start
-from rocm_migrate.hipify.analysis.obstacles import ObstacleKind, group_names, vector_shuffles
+from rocm_migrate.hipify.analysis.obstacles import ObstacleKind, group_names
 from rocm_migrate.hipify.analysis.project_file import mentions
+from rocm_migrate.hipify.analysis.tiles import nested_partitions, shuffles_of_objects
 from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog.shim import SELECTOR
 from rocm_migrate.hipify.output.selector import for_hip
@@ -47,13 +48,16 @@ def cooperative_group(source: CudaSource) -> Iterator[Finding]:
             if name.text == "coalesced_threads":
                 message = "HIP's coalesced_threads spans 64 lanes on some AMD GPUs."
             yield source.mechanical(name, message, Fix(needs=[SHIMS[shim]]))
+    for name in source.live(nested_partitions(source))[:1]:
+        message = "Before HIP 7, a tile cannot be split into smaller tiles."
+        yield source.mechanical(name, message, Fix(needs=[SHIMS["nested_tiles"]]))
     cpp = source.cpp
-    for name in source.live(vector_shuffles(source)):
+    for name in source.live(shuffles_of_objects(source)):
         dot = cpp.before(name.start)
         group = cpp.token(expression_start(cpp, name), dot.start)
-        message = f"HIP's cooperative groups have no {name.text}() of a vector."
+        message = f"HIP's cooperative groups have {name.text}() only for numbers."
         if dot.text != ".":
-            yield source.manual(name, f"{message} Shuffle each component by itself.")
+            yield source.manual(name, f"{message} Shuffle each 32-bit word by itself.")
         elif SELECTOR not in group.text:
             fix = for_hip(source, group, f"cuda_to_hip::by_words({group.text})")
             yield source.mechanical(name, message, fix)

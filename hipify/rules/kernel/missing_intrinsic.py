@@ -13,12 +13,14 @@ Others are `__trap`, `umin`, `CUDART_CB` and the functions with a rounding direc
 function, that definition is used instead.
 
 Some functions that HIP has are replaced, because its results differ: `__saturatef` of NaN,
-`__fsqrt_rn`, `__fmul_rn` and the others that must not be fused, and the sign of `__popc`.
+`__fsqrt_rn`, `__fmul_rn` and the others that must not be fused, the sign of `__popc`, the rounding
+of `__half2int_rn` and `__int2half_rz`, and some comparisons of `half` and `bfloat16`.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.analysis.device_overloads import NAMES, missing_overloads
 from rocm_migrate.hipify.analysis.warps import REDUCTIONS
 from rocm_migrate.hipify.api import (
     SHIMS,
@@ -27,17 +29,14 @@ from rocm_migrate.hipify.api import (
     kernel_rule,
 )
 from rocm_migrate.hipify.catalog.libraries import SMALL_FLOATS
-from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES
 from rocm_migrate.hipify.shims import HELPER, SUPPLIER
 
 
-@kernel_rule(trigger=("__ldg", "requestedHandleTypes", *SUPPLIER))
+@kernel_rule(trigger=(*NAMES, "requestedHandleTypes", *SUPPLIER))
 def missing_intrinsic(source: CudaSource) -> Iterator[Finding]:
-    for name in source.find("__ldg")[:1]:
-        if source.may_hold(*BFLOAT16_TYPES) and not source.defines_for_hip(name.text):
-            yield source.mechanical(
-                name, "HIP has no __ldg for bfloat16 values.", Fix(needs=[SHIMS["bfloat16_load"]])
-            )
+    for name, row in missing_overloads(source):
+        message = f"HIP has no {name.text} for {row.what}."
+        yield source.mechanical(name, message, Fix(needs=[SHIMS[row.shim]]))
     for name in source.live(source.cpp.find(["requestedHandleTypes"]))[:1]:
         if source.sees("CUmemAllocationProp"):
             yield source.mechanical(

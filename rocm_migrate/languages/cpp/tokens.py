@@ -187,8 +187,11 @@ class Code:
     def call(self, name: Token) -> Call | None:
         """The parenthesised list after a name, split at its own commas."""
         opening = self.after(self.template_end(name.end))
-        if opening.text != "(":
-            return None
+        listed = self.listed(opening) if opening.text == "(" else None
+        return Call(name, *listed) if listed else None
+
+    def listed(self, opening: Token) -> tuple[list[Token], int] | None:
+        """The items after an opening bracket of any kind, and the offset of the closing one."""
         arguments: list[Token] = []
         depth, start, position = 0, opening.end, opening.end
         while match := _BRACKET_OR_COMMA.search(self.masked, position, opening.end + LONGEST_CALL):
@@ -205,7 +208,7 @@ class Code:
                 if argument.text or arguments:
                     arguments.append(argument)
                 if mark != ",":
-                    return Call(name, arguments, match.start())
+                    return arguments, match.start()
                 start = position
         return None
 
