@@ -13,6 +13,7 @@ from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange
 from rocm_migrate.engine.project import Project
 from rocm_migrate.reports.hunks import DIFF_COLOURS, hunk_lines
+from rocm_migrate.system.text import decode, utf16_encoding
 from rocm_migrate.system.wording import visible
 
 Part = str | Sequence[FileChange]
@@ -71,6 +72,8 @@ def _translation(change: FileChange, source: bytes) -> Iterator[str]:
     yield _bold(f"diff --git a/{change.translated_from} b/{change.path}")
     yield _bold(f"copy from {change.translated_from}")
     yield _bold(f"copy to {change.path}")
+    if utf16_encoding(source):  # its translation is in UTF-8
+        source = decode(source).encode()
     yield from _hunks(FileChange(change.path, source, change.after))
 
 

@@ -30,7 +30,7 @@ def test_the_installed_command_with_a_gpu_and_a_rocm_pytorch(bench):
     assert {tuple(check) for check in document["checks"]} == {("id", "status", "message", "fix")}
 
 
-def test_the_text_form_shows_each_cure_and_no_control_character(bench):
+def test_the_text_form_shows_each_fix_and_no_control_character(bench):
     bench.program("rocminfo", RX_7900_XTX.replace("RX 7900", "\x1b]0;title\x07RX 7900"))
     result = doctor("--python", bench.python, env=bench.env)
     assert result.exit_code == 1

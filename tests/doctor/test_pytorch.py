@@ -117,5 +117,5 @@ def test_an_interpreter_that_does_not_run(bench, body, said):
         (Python("/env/python", "3.10.13"), "python3.12 -m venv"),
     ],
 )
-def test_the_cure_suits_the_interpreter(python, first):
+def test_the_fix_suits_the_interpreter(python, first):
     assert Installer("linux", Shell("posix"), python=python).pytorch()[0].startswith(first)

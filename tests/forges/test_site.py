@@ -64,7 +64,7 @@ def test_the_forge_and_repository_come_from_the_remote(url, forge, api_url, expe
     assert " ".join(found) == expected
 
 
-def test_a_token_does_not_travel_in_the_clear_unasked():
+def test_a_token_does_not_travel_in_the_clear_by_default():
     with pytest.raises(MigrateError, match="not encrypted"):
         locate(Address.parse("http://git.test/a/b"), "gitea", None)
 

@@ -27,7 +27,7 @@ def no_accounts(monkeypatch, tmp_path):
 
 @pytest.fixture
 def serve(project, tmp_path, monkeypatch):
-    """Starts a forge that holds the project, as its `origin`, and sets that forge's token."""
+    """Starts a forge that hosts the project, as its `origin`, and sets that forge's token."""
     started = []
 
     def start(kind=GitHubServer, files=SMALL):

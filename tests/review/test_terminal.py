@@ -35,6 +35,11 @@ def test_own_edits_come_first_and_each_helper_file_is_one_line(project):
     assert sorted(everything.splitlines()) == sorted(patch.splitlines())
 
 
+def test_a_source_in_utf16_is_compared_with_its_translation_as_text(project):
+    shown = dry_run(project.write({"a.cu": KERNEL.encode("utf-16")}), NO_COLOR="1")
+    assert "\n-cudaStream_t stream;\n+hipStream_t stream;\n" in shown
+
+
 def test_the_pager_gets_colours_and_no_control_character_of_the_project(project, tmp_path):
     hostile = f"import torch\r\n# {ESCAPE}]0;title\a \u202e\r\nx = torch.ones(1).cuda()\r\n"
     project.write({f"a{ESCAPE}[2J.py": hostile.encode()})
