@@ -15,7 +15,7 @@
 
 - id: rocm-migrate-scan
   name: rocm-migrate scan
-  description: Fail if these files hold anything that does not work on ROCm.
+  description: Fail if these files contain anything that does not work on ROCm.
   entry: rocm-migrate scan --fail-on mechanical
   language: python
   require_serial: true

@@ -134,7 +134,7 @@ def _write_series(port: Port, folder: Path) -> None:
 
 
 def _not_committed(port: Port) -> list[str]:
-    """The files to be edited that git does not hold as they are."""
+    """The files to be edited that are untracked, or have uncommitted changes."""
     root = port.project.root
     if not (root / ".git").exists():
         return []

@@ -89,8 +89,8 @@ class Planner:
         if outside or not is_within(path, self.project.base):
             raise _Refused(path, "would be outside the project")
         for folder in folders_above(path):
-            place = root / folder
-            if folder and os.path.lexists(place) and (place.is_symlink() or not place.is_dir()):
+            full = root / folder
+            if folder and os.path.lexists(full) and (full.is_symlink() or not full.is_dir()):
                 raise _Refused(path, f"cannot be added, as {folder} is a file or a symbolic link")
         before = self.project.read(path)
         if before != content and self.project.is_taken(path) and (not before or is_edited(before)):
