@@ -122,9 +122,9 @@ def _port(project: Project, path: str) -> PackagePort:
     )
     lines = dict.fromkeys(_port_listed(port, porter, each, indirect) for each in listed)
     port.harmless = _optional(file, manifest, ("", port.extra))
-    for url, place in manifest.indexes if port.findings else ():
+    for url, location in manifest.indexes if port.findings else ():
         if CUDA_INDEX.search(url):
-            port.report_at(file, place, CUDA_INDEX_MESSAGE)
+            port.report_at(file, location, CUDA_INDEX_MESSAGE)
     own = next((f"the extra `{extra}`" for extra in extras if is_for_amd(extra)), None)
     if own or any(ROCM_INDEX.search(url) for url, _ in manifest.indexes):
         message = f"This is for NVIDIA; the project has {own or 'an index'} for ROCm."
@@ -171,12 +171,12 @@ def _port_listed(
 
 def _optional(file: TextFile, manifest: Manifest, ported: tuple[str, ...]) -> list[Finding]:
     findings = []
-    for dependency, place, extra in manifest.listed:
+    for dependency, location, extra in manifest.listed:
         if extra not in ported and not is_torch(dependency) and not is_for_amd(extra):
             outcome = Porter([dependency]).port(dependency)
             if outcome:
                 message = f"The extra `{extra}` is optional. {outcome.message}"
-                findings.append(file.works(place, message))
+                findings.append(file.works(location, message))
     return findings
 
 

@@ -8,22 +8,22 @@ PYTHON = "python>=3.8,<3.12"
 WHEELS = [INDEX, "torch==2.1.2+rocm5.6"]
 
 
-def twin_of(project):
+def rocm_file_of(project):
     project.apply("--select", "project")
-    twin = yaml.safe_load(project.read("environment-rocm.yml"))
+    rocm_file = yaml.safe_load(project.read("environment-rocm.yml"))
     # Conda hands its pip list to pip as a requirements file.
-    for entry in twin["dependencies"]:
+    for entry in rocm_file["dependencies"]:
         if isinstance(entry, dict):
             project.write({"from-conda.list": "\n".join(entry["pip"])})
             assert requirements(project, "from-conda.list")
-    return twin
+    return rocm_file
 
 
 def test_pytorch_moves_to_pip(project):
     project.copy("project_files/environment.yml")
     assert summary(project) == [*((n, "mechanical") for n in (7, 8, 9)), (12, "manual")]
     pip = [*WHEELS, "pytorch-lightning==2.1.*", "tqdm"]
-    assert twin_of(project) == {
+    assert rocm_file_of(project) == {
         "name": "café",
         "channels": ["pytorch"],
         "dependencies": ["python=3.10", "scipy", "pip", {"pip": pip}],
@@ -44,14 +44,17 @@ def test_pytorch_moves_to_pip(project):
 )
 def test_other_spellings(project, text):
     project.write({"environment.yml": text})
-    twin = twin_of(project)
-    assert twin["dependencies"] == [PYTHON, "pip", {"pip": WHEELS}] and "channels" not in twin
+    rocm_file = rocm_file_of(project)
+    assert (
+        rocm_file["dependencies"] == [PYTHON, "pip", {"pip": WHEELS}]
+        and "channels" not in rocm_file
+    )
 
 
-def test_a_requirements_file_is_replaced_by_its_twin(project):
+def test_a_requirements_file_is_replaced_by_its_rocm_file(project):
     text = "dependencies:\n- python=3.8\n- pip\n- pip:\n  - -r requirements.txt\n"
     project.write({"environment.yml": text, "requirements.txt": "torch\n"})
-    assert twin_of(project)["dependencies"][-1] == {"pip": ["-r requirements-rocm.txt"]}
+    assert rocm_file_of(project)["dependencies"][-1] == {"pip": ["-r requirements-rocm.txt"]}
     assert requirements(project, "requirements-rocm.txt") == ["torch==2.4.1+rocm6.1"]
 
 
@@ -65,13 +68,13 @@ def test_nothing_is_left_to_bring_condas_pytorch_back(project):
     specs = "pip, pytorch=2.1.2, pyg::pyg=2.4.0, torchtext, pytorch3d::pytorch3d"
     project.write({"environment.yml": f"dependencies: [{specs}]\n"})
     pip = [*WHEELS, "torch-geometric==2.4.0", "torchtext"]
-    assert twin_of(project)["dependencies"] == [PYTHON, "pip", {"pip": pip}]
+    assert rocm_file_of(project)["dependencies"] == [PYTHON, "pip", {"pip": pip}]
     assert project.scan()["verdict"] == "blocked"
 
 
 def test_an_open_range_of_pythons_is_closed(project):
     project.write({"environment.yml": "dependencies:\n- python >= 3.9\n- pytorch=2.1.2\n"})
-    assert twin_of(project)["dependencies"][0] == "python>=3.9,>=3.8,<3.12"
+    assert rocm_file_of(project)["dependencies"][0] == "python>=3.9,>=3.8,<3.12"
 
 
 def test_a_python_with_no_wheels_is_not_called_safe(project):

@@ -19,7 +19,7 @@ PROJECT = {
 }
 
 
-def twin_of(project, text, files=None):
+def rocm_file_of(project, text, files=None):
     project.write({"Dockerfile": text, **(files or {})})
     project.apply("--select", "project")
     return instructions(project, "Dockerfile.rocm")
@@ -96,12 +96,12 @@ def test_a_whole_dockerfile(project):
     ],
 )
 def test_steps(project, steps, expected):
-    assert twin_of(project, CUDA + steps, PROJECT)[-len(expected) :] == expected
+    assert rocm_file_of(project, CUDA + steps, PROJECT)[-len(expected) :] == expected
 
 
 def test_the_images_own_pytorch_is_kept_where_it_meets_the_pins(project):
     steps = ["COPY . .", "RUN pip install -r requirements.txt torchvision"]
-    image, *rest = twin_of(project, TORCH + "\n".join(steps), PROJECT)
+    image, *rest = rocm_file_of(project, TORCH + "\n".join(steps), PROJECT)
     assert image.endswith("pytorch_release_2.6.0") and rest == steps
 
 
@@ -127,14 +127,14 @@ def test_only_listed_images_are_named(project):
         ("FROM rocm/pytorch:latest\nRUN pip install torch\n", []),
     ],
 )
-def test_no_twin(project, text, findings):
+def test_no_rocm_file(project, text, findings):
     project.write({"Dockerfile": text, "dockerfile_tools.py": "from cuda12 import x\n"})
     assert summary(project) == findings
     assert project.apply("--select", "project") == b""
 
 
 def test_what_is_left_gets_a_reminder(project):
-    twin_of(
+    rocm_file_of(
         project,
         CUDA + "RUN nvcc -o a a.cu\n" + LEFT_TO_A_PERSON,
         {"get.sh": "pip install pycuda\n"},
@@ -145,7 +145,9 @@ def test_what_is_left_gets_a_reminder(project):
 
 
 def test_the_adapter_takes_the_place_of_an_images_tensorrt(project):
-    steps = twin_of(project, "FROM nvcr.io/nvidia/pytorch:24.05-py3", {"a.py": "import tensorrt"})
+    steps = rocm_file_of(
+        project, "FROM nvcr.io/nvidia/pytorch:24.05-py3", {"a.py": "import tensorrt"}
+    )
     assert steps[1] == "RUN pip install numpy onnx onnxruntime" and " migraphx " in steps[2]
 
 
@@ -193,7 +195,7 @@ def test_a_folder_for_rocm_serves_every_variant(project):
 
 
 def test_the_stage_that_runs_has_the_rocm_of_the_stage_that_builds(project):
-    first, _, second = twin_of(project, f"{CUDA}RUN pip install torch==2.1.0\n{CUDA}")
+    first, _, second = rocm_file_of(project, f"{CUDA}RUN pip install torch==2.1.0\n{CUDA}")
     assert first == second == "FROM rocm/dev-ubuntu-22.04:5.6-complete"
 
 
@@ -205,36 +207,42 @@ RUN apt-key del 7fa2af80 && \\
     dpkg -i cuda-keyring_1.0-1_all.deb
 RUN true
 """
-    assert twin_of(project, CUDA + steps)[1:] == ["RUN apt-get update", "RUN true"]
+    assert rocm_file_of(project, CUDA + steps)[1:] == ["RUN apt-get update", "RUN true"]
     assert project.scan()["verdict"] == "ready"
 
 
 def test_only_the_arguments_that_named_the_image_go(project):
     head = "ARG V=12.1.1\nARG OS=22.04\nARG BASE=nvidia/cuda:$V-base-ubuntu$OS\nARG OWN\n"
-    twin = twin_of(project, head + "FROM ${BASE}\nARG OS\n")
-    assert [line for line in twin if "ARG" in line] == ["ARG OS=22.04", "ARG OWN", "ARG OS"]
+    rocm_file = rocm_file_of(project, head + "FROM ${BASE}\nARG OS\n")
+    assert [line for line in rocm_file if "ARG" in line] == ["ARG OS=22.04", "ARG OWN", "ARG OS"]
 
 
-def test_the_twin_gives_the_command_that_builds_it(project):
+def test_the_rocm_file_gives_the_command_that_builds_it(project):
     contexts = {"docker": ("COPY . .", "."), "a": ("COPY . .", "a"), "b": ("COPY lib /lib", ".")}
     project.write({f"{name}/Dockerfile": CUDA + step for name, (step, _) in contexts.items()})
     project.write({"lib/a.txt": ""}).apply()
     for name, (_, context) in contexts.items():
-        twin = f"{name}/Dockerfile.rocm"
-        assert f"# Build it with: docker build -f {twin} {context}\n" in project.read(twin)
+        rocm_file = f"{name}/Dockerfile.rocm"
+        assert f"# Build it with: docker build -f {rocm_file} {context}\n" in project.read(
+            rocm_file
+        )
 
 
-def test_a_twin_that_dockerignore_hides_is_a_finding(project):
+def test_a_rocm_file_that_dockerignore_hides_is_a_finding(project):
     steps = "COPY . .\nRUN pip install -r requirements.txt"
-    twin_of(project, CUDA + steps, {"requirements.txt": "torch", ".dockerignore": "*\n!req*ts.txt"})
+    rocm_file_of(
+        project, CUDA + steps, {"requirements.txt": "torch", ".dockerignore": "*\n!req*ts.txt"}
+    )
     (finding,) = (f for f in project.findings() if f["category"] == "manual")
     assert "`.dockerignore` lets" in finding["message"] and not finding["blocking"]
     project.write({".dockerignore": "*\n!requirements*.txt"})
     assert {finding["category"] for finding in project.findings()} == {"works"}
 
 
-def test_the_twin_follows_the_files_that_it_installs(project):
+def test_the_rocm_file_follows_the_files_that_it_installs(project):
     steps = "COPY . .\nRUN pip install -r requirements.txt"
-    assert twin_of(project, CUDA + steps, {"requirements.txt": "rich"})[-1].endswith("ts.txt")
-    assert twin_of(project, CUDA + steps, {"requirements.txt": "torch"})[-1].endswith("-rocm.txt")
+    assert rocm_file_of(project, CUDA + steps, {"requirements.txt": "rich"})[-1].endswith("ts.txt")
+    assert rocm_file_of(project, CUDA + steps, {"requirements.txt": "torch"})[-1].endswith(
+        "-rocm.txt"
+    )
     assert project.apply("Dockerfile") == b""

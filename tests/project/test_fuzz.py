@@ -61,12 +61,12 @@ def test_damaged_projects(project, seed):
     }
     project.write({path: text.encode() for path, text in files.items()})
     project.apply("--select", "project", "--unsafe-fixes")
-    twins = read_tree(project.root).keys() - files.keys()
-    assert len(twins) > 2 * ROUNDS
-    for twin in twins:
-        original = re.sub("[-.]rocm", "", twin)
+    rocm_files = read_tree(project.root).keys() - files.keys()
+    assert len(rocm_files) > 2 * ROUNDS
+    for rocm_file in rocm_files:
+        original = re.sub("[-.]rocm", "", rocm_file)
         if parses(original, files.get(original, "")):
-            assert parses(twin, project.read(twin)), twin
+            assert parses(rocm_file, project.read(rocm_file)), rocm_file
 
 
 def test_quoted_words_are_read_back():

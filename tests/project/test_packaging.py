@@ -2,7 +2,7 @@ import pytest
 
 from tests.project.readers import indexes, requirements, summary
 
-TWIN = "requirements-rocm.txt"
+ROCM_FILE = "requirements-rocm.txt"
 TORCH = "torch==2.5.1+rocm6.2"
 MANIFESTS = {
     "PEP 621": (
@@ -35,9 +35,9 @@ def test_each_kind_of_manifest(project, name, text, line):
     project.write({name: text})
     assert summary(project) == [(line, "mechanical")]
     project.apply("--select", "project")
-    assert requirements(project, TWIN) == ["rich<14,>=13", TORCH]
+    assert requirements(project, ROCM_FILE) == ["rich<14,>=13", TORCH]
     assert project.read(name) == text
-    project.write({name: f"{text}# a comment does not make the twin stale\n"})
+    project.write({name: f"{text}# a comment does not make the ROCm file stale\n"})
     assert summary(project) == [(line, "works")]
 
 
@@ -50,9 +50,13 @@ def test_the_gpu_extra_is_ported_and_others_are_optional(project):
         (13, "mechanical"),
     ]
     project.apply()
-    assert requirements(project, TWIN) == ["rich", "torch==2.8.0+rocm6.4", "onnxruntime-migraphx"]
-    assert indexes(project, TWIN) == ["https://download.pytorch.org/whl/rocm6.4"]
-    assert "--no-deps" not in project.read(TWIN)
+    assert requirements(project, ROCM_FILE) == [
+        "rich",
+        "torch==2.8.0+rocm6.4",
+        "onnxruntime-migraphx",
+    ]
+    assert indexes(project, ROCM_FILE) == ["https://download.pytorch.org/whl/rocm6.4"]
+    assert "--no-deps" not in project.read(ROCM_FILE)
 
 
 def test_the_lock_file_gives_the_version_and_sources_are_kept(project):
@@ -64,20 +68,21 @@ def test_the_lock_file_gives_the_version_and_sources_are_kept(project):
     """
     project.write({"pyproject.toml": manifest, "uv.lock": 'name = "torch"\nversion = "2.5.1"\n'})
     project.apply()
-    assert requirements(project, TWIN)[0] == TORCH
-    assert "clip @ git+https://example.com/clip.git@v1" in project.read(TWIN)
-    assert "pip install --no-deps ." in project.read(TWIN)
+    assert requirements(project, ROCM_FILE)[0] == TORCH
+    assert "clip @ git+https://example.com/clip.git@v1" in project.read(ROCM_FILE)
+    assert "pip install --no-deps ." in project.read(ROCM_FILE)
 
 
 @pytest.mark.parametrize(
-    ("pin", "twins"), [(">=2", [TWIN]), ("==2.6.0", [TWIN, "requirements-setup-py-rocm.txt"])]
+    ("pin", "rocm_files"),
+    [(">=2", [ROCM_FILE]), ("==2.6.0", [ROCM_FILE, "requirements-setup-py-rocm.txt"])],
 )
-def test_one_twin_serves_both_files_where_it_can(project, pin, twins):
+def test_one_rocm_file_serves_both_files_where_it_can(project, pin, rocm_files):
     setup = f"setup(install_requires=['torch{pin}'])\n"
     project.write({"requirements.txt": "torch==2.5.1\n", "setup.py": setup})
     project.apply()
-    assert sorted(file.name for file in project.root.glob("*rocm*")) == twins
-    assert requirements(project, TWIN) == [TORCH]
+    assert sorted(file.name for file in project.root.glob("*rocm*")) == rocm_files
+    assert requirements(project, ROCM_FILE) == [TORCH]
 
 
 def test_a_rocm_extra_settles_it(project):

@@ -8,14 +8,14 @@ from rocm_migrate.facts.wheels import is_frozen_index, is_placeholder, torch_bui
 from tests.project.readers import indexes, requirements, summary
 from tests.support import run
 
-TWIN = "requirements-rocm.txt"
+ROCM_FILE = "requirements-rocm.txt"
 UPSTREAM = "https://download.pytorch.org/whl/rocm"
 
 
 def ported(project, text, *arguments):
     project.write({"requirements.txt": text})
     project.apply("--select", "project", *arguments)
-    return requirements(project, TWIN)
+    return requirements(project, ROCM_FILE)
 
 
 @pytest.mark.parametrize(
@@ -42,12 +42,12 @@ def ported(project, text, *arguments):
         ),
     ],
 )
-def test_the_twin_keeps_the_projects_version(project, text, expected):
+def test_the_rocm_file_keeps_the_projects_version(project, text, expected):
     assert ported(project, text) == expected
-    assert indexes(project, TWIN) == [
-        UPSTREAM + project.read(TWIN).split("+rocm")[1].split()[0].strip(";")
+    assert indexes(project, ROCM_FILE) == [
+        UPSTREAM + project.read(ROCM_FILE).split("+rocm")[1].split()[0].strip(";")
     ]
-    assert "--hash" not in project.read(TWIN)
+    assert "--hash" not in project.read(ROCM_FILE)
     assert project.scan("--select", "project")["verdict"] == "ready"
 
 
@@ -84,8 +84,8 @@ def test_tensorrt_gives_way_to_what_the_adapter_needs(project):
     assert {"numpy", "onnx", "onnxruntime", "migraphx"} <= set(names)
     assert {"tensorrt", "pycuda", "onnxruntime-gpu"}.isdisjoint(names)
     assert all("+rocm" in each for each in found if is_placeholder(each.partition("==")[0]))
-    assert not any(map(is_frozen_index, indexes(project, TWIN)))
-    assert torch_builds()[0].index_url in indexes(project, TWIN)
+    assert not any(map(is_frozen_index, indexes(project, ROCM_FILE)))
+    assert torch_builds()[0].index_url in indexes(project, ROCM_FILE)
 
 
 def test_includes_are_followed_even_in_a_circle(project):
@@ -101,10 +101,12 @@ def test_includes_are_followed_even_in_a_circle(project):
     assert ported(project, text) == expected
 
 
-def test_a_twin_follows_its_original_until_a_person_edits_it(project):
+def test_a_rocm_file_follows_its_original_until_a_person_edits_it(project):
     ported(project, "torch==2.1.0\n")
     assert ported(project, "torch==2.6.0\n") == ["torch==2.6.0+rocm6.2.4"]
-    project.write({TWIN: project.read(TWIN) + "rich\n", "requirements.txt": "torch==2.8.0\n"})
+    project.write(
+        {ROCM_FILE: project.read(ROCM_FILE) + "rich\n", "requirements.txt": "torch==2.8.0\n"}
+    )
     assert summary(project) == [(1, "manual")]
     assert project.apply() == b""
 
@@ -112,7 +114,7 @@ def test_a_twin_follows_its_original_until_a_person_edits_it(project):
 def test_deleting_a_reminder_settles_its_finding(project):
     assert ported(project, "torch==2.6.0\napex\n") == ["torch==2.6.0+rocm6.2.4"]
     assert summary(project) == [(1, "works"), (2, "manual")]
-    project.write({TWIN: project.read(TWIN).replace("# TODO(rocm): apex\n", "")})
+    project.write({ROCM_FILE: project.read(ROCM_FILE).replace("# TODO(rocm): apex\n", "")})
     assert summary(project) == [(1, "works"), (2, "works")]
 
 
@@ -133,24 +135,26 @@ def test_pip_prefers_the_rocm_wheel_to_a_newer_cuda_one(project, tmp_path):
     ported(project, "torch==2.4.*\n")
     options = "--isolated install --dry-run --ignore-installed --no-index -q --report -".split()
     pip = [sys.executable, "-m", "pip", "--disable-pip-version-check", *options, "-f", tmp_path]
-    (chosen,) = json.loads(run(*pip, "-r", project.root / TWIN).stdout)["install"]
+    (chosen,) = json.loads(run(*pip, "-r", project.root / ROCM_FILE).stdout)["install"]
     assert chosen["metadata"]["version"] == "2.4.1+rocm6.1"
 
 
-def test_a_collection_of_examples_gets_twins_only_where_it_names_cuda(project):
+def test_a_collection_of_examples_gets_rocm_files_only_where_it_names_cuda(project):
     project.write({f"{name}/requirements.txt": "torch\n" for name in "abcd"})
     project.write({"e/requirements.txt": "torch==2.1.0+cu118\n", "requirements.txt": "torch\n"})
     project.apply()
-    twins = [file.relative_to(project.root).as_posix() for file in project.root.rglob(TWIN)]
-    assert sorted(twins) == [f"e/{TWIN}", TWIN]
+    rocm_files = [
+        file.relative_to(project.root).as_posix() for file in project.root.rglob(ROCM_FILE)
+    ]
+    assert sorted(rocm_files) == [f"e/{ROCM_FILE}", ROCM_FILE]
     first = project.findings()[0]
     assert first["category"] == "works" and torch_builds()[0].index_url in first["message"]
 
 
 def test_a_frozen_index_is_not_carried_over(project):
     ported(project, "-i https://rocm.nightlies.amd.com/v2/gfx110X-dgpu/\ntorch\n")
-    assert indexes(project, TWIN) == [torch_builds()[0].index_url]
-    assert "nightlies" not in project.read(TWIN)
+    assert indexes(project, ROCM_FILE) == [torch_builds()[0].index_url]
+    assert "nightlies" not in project.read(ROCM_FILE)
 
 
 def test_an_old_numpy_rules_out_a_pytorch_that_needs_a_new_python(project):
@@ -171,7 +175,7 @@ def test_companions_follow_the_markers_of_pytorch(project):
     ]
 
 
-def test_a_twin_follows_the_python_of_the_project(project):
+def test_a_rocm_file_follows_the_python_of_the_project(project):
     ported(project, "torch\n")
     project.write({".python-version": "3.8\n"})
     assert ported(project, "torch\n") == ["torch==2.4.1+rocm6.1"]
@@ -196,4 +200,4 @@ def test_the_rocm_build_is_installed_and_another_version_is_unsafe(
     project.write({"requirements.txt": f"torch\n{listed}\n", "k.py": "from numba import cuda\n"})
     assert bool(project.cli("apply", "--dry-run", "--select", "project").stdout) == (not flags)
     project.apply("--select", "project", *flags)
-    assert installed in project.read(TWIN).splitlines()
+    assert installed in project.read(ROCM_FILE).splitlines()

@@ -1,4 +1,4 @@
-"""Each kind of file gives the same findings and twins, however it was saved."""
+"""Each kind of file gives the same findings and rocm_files, however it was saved."""
 
 import codecs
 
@@ -33,20 +33,20 @@ def outcome(project, files):
     project.apply("--select", "project")
     tree = read_tree(project.root)
     assert {path: tree[path][0] for path in files} == files
-    twins = {
+    rocm_files = {
         path.lower(): [line for line in data.lower().splitlines() if b"generated v" not in line]
         for path, (data, _) in tree.items()
         if path not in files
     }
-    return findings, twins
+    return findings, rocm_files
 
 
 @pytest.fixture(scope="module")
 def plain(tmp_path_factory):
-    findings, twins = outcome(Sandbox(tmp_path_factory.mktemp("plain") / "project"), FILES)
-    assert len(twins) == 8
+    findings, rocm_files = outcome(Sandbox(tmp_path_factory.mktemp("plain") / "project"), FILES)
+    assert len(rocm_files) == 8
     assert all(any(f"'{path.lower()}'" in finding for finding in findings) for path in FILES)
-    return findings, twins
+    return findings, rocm_files
 
 
 @pytest.mark.parametrize("form", FORMS)
