@@ -114,6 +114,9 @@ class GuardSolver:
             included = self._source.graph.all_headers
             return header == headers.RUNTIME or header in map(headers.EQUIVALENTS.get, included)
         if name == "__NVCC__":  # it also guards nvcc's own pragmas and bugs
+            libdevice = self._source.cpp.search(r"\b__nv_[a-z]+\(", group.start, group.end)
+            if len(group.branches) > 1 and any(libdevice):
+                return False  # the other branch is the one for compilers without nvcc's library
             marks = r"__(?:host|device|global)__|<<<|\bcuda[A-Z_]"
             return any(self._source.cpp.search(marks, group.start, group.end))
         if name == "__CUDACC__" and self._is_bundled_host_library:

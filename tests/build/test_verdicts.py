@@ -268,3 +268,9 @@ def test_a_template_for_a_source(project, template, expected):
 def test_an_archive_whose_gitignore_matches_its_build_files(project):
     project.write({".gitignore": "*.txt\n", "CMakeLists.txt": CMAKE, "k.cu": KERNEL})
     assert "cmake-language" in {finding["rule"] for finding in project.findings()}
+
+
+def test_hip_takes_the_fallback_for_nvccs_own_library(project):
+    source = "#ifdef __NVCC__\n__device__ int f(float x) { return __nv_isnanf(x); }\n#else\n"
+    project.write({"Makefile": MAKE, "k.cu": f"{source}int f(float x);\n#endif\n{KERNEL}"})
+    assert project.scan("--hipify", "builtin")["verdict"] == "ready-after-apply"
