@@ -18,7 +18,13 @@ from rocm_migrate.codemods.environments.dependency import (
 from rocm_migrate.codemods.environments.package_builds import BuildChooser, Choice, builds_of
 from rocm_migrate.codemods.environments.torch_choice import ANY_TORCH, TorchChooser
 from rocm_migrate.facts import load_table
-from rocm_migrate.facts.packages import NvidiaPackage, has_wheels_for, package_named, python_range
+from rocm_migrate.facts.packages import (
+    NvidiaPackage,
+    has_wheels_for,
+    nvidia_packages,
+    package_named,
+    python_range,
+)
 from rocm_migrate.facts.wheels import TorchBuild, is_frozen_index, migraphx_wheels
 from rocm_migrate.languages.packaging.requirements import Dependency
 from rocm_migrate.languages.text import one_line
@@ -131,6 +137,8 @@ class Porter:
 
     def _overwriting(self, dependency: Dependency) -> str | None:
         """The replacement of another dependency, if it installs into this one's folder."""
+        if not any(dependency.name in row.overwrites for row in nvidia_packages()):
+            return None  # the loop below is too slow to run for every dependency
         for other in self._dependencies:
             row = package_named(other.name, other.extras)
             is_replaced = row and not (row.version and not other.allows(row.version))

@@ -184,7 +184,8 @@ _STANDARD = (
 LIBCUDACXX = Library(
     "libcu++",
     headers={
-        RUNTIME_HEADER: "cuda/atomic cuda/std/atomic",
+        RUNTIME_HEADER: "cuda/atomic",
+        "atomic": "cuda/std/atomic",  # for the host compiler; hipcc also gets the shim
         **{name: f"cuda/std/{name}" for name in _STANDARD.split()},
     },
     shims=(_STD, _SCOPES, _ATOMICS, _BARRIERS),

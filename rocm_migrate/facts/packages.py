@@ -77,12 +77,16 @@ def nvidia_packages() -> tuple[NvidiaPackage, ...]:
 
 def package_named(name: str, extras: Iterable[str] = ()) -> NvidiaPackage | None:
     """The row for a normalised distribution name."""
-    for row in nvidia_packages():
-        if matches_any(name, row.names):
-            needed = row.extras.get(name)
-            if needed is None or any(fnmatchcase(extra, needed) for extra in extras):
-                return row
+    for row in _rows_named(name):
+        needed = row.extras.get(name)
+        if needed is None or any(fnmatchcase(extra, needed) for extra in extras):
+            return row
     return None
+
+
+@cache
+def _rows_named(name: str) -> tuple[NvidiaPackage, ...]:
+    return tuple(row for row in nvidia_packages() if matches_any(name, row.names))
 
 
 def package_importing(dotted: str) -> tuple[str, NvidiaPackage] | None:

@@ -49,8 +49,8 @@ def test_a_shim_comes_before_the_header_that_expands_its_name(project):
         "Makefile": MAKE,
         "k.cu": '#include "common.h"\n',
         "host.cpp": '#include "common.h"\n',
-        "common.h": '#include <cuda/std/limits>\n#define STD cuda::std\n#include "most.h"\n',
-        "most.h": "const int most = STD::numeric_limits<int>::max();\n",
+        "common.h": '#include <cuda/std/atomic>\n#define STD cuda::std\n#include "most.h"\n',
+        "most.h": "STD::atomic<int> most;\n",
     }
     project.write(files).apply(*BUILTIN)
     compile_for_host(project, "host.cpp", "-DUSE_HIP")

@@ -274,3 +274,13 @@ def test_hip_takes_the_fallback_for_nvccs_own_library(project):
     source = "#ifdef __NVCC__\n__device__ int f(float x) { return __nv_isnanf(x); }\n#else\n"
     project.write({"Makefile": MAKE, "k.cu": f"{source}int f(float x);\n#endif\n{KERNEL}"})
     assert project.scan("--hipify", "builtin")["verdict"] == "ready-after-apply"
+
+
+@pytest.mark.parametrize(("created", "expected"), [("Texture", 1), ("Surface", 0)])
+def test_a_handle_that_a_header_declares_with_the_other_type(project, created, expected):
+    call = f"cudaCreate{created}Object(&a.handle, 0);"
+    files = {
+        "image.h": "struct Image { cudaSurfaceObject_t handle; };\n",
+        "k.cu": f'#include "image.h"\nvoid f(Image a) {{ {call} }}\n',
+    }
+    assert len(project.write(files).findings("--select", "handle-type")) == expected

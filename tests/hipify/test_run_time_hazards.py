@@ -155,6 +155,10 @@ SOURCES = {
           cusparseCreateCoo(&a, n, n, n, r, c, v, I, B, CUDA_R_32F);
         }
     """,
+    "layered-surface": """
+        __global__ void f(cudaSurfaceObject_t s) { surf3Dwrite(1.f, s, 0, 0, 1); }
+        __global__ void g(cudaSurfaceObject_t s) { surf2DLayeredwrite(1.f, s, 0, 0, 1); }  // blocks
+    """,
     "eigen-solver": """
         __device__ void f(M m) { Eigen::SelfAdjointEigenSolver<M> solver(m); }  // blocks
         __device__ void g(Matrix3d m) { Eigen::SelfAdjointEigenSolver<Matrix3d> solver(m); }

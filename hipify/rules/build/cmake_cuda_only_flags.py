@@ -1,4 +1,4 @@
-"""Flags are set for the CUDA language alone, so the HIP build silently goes without them.
+"""Flags are set for the CUDA language alone, so the HIP build silently does not get them.
 
 ```diff
 CMakeLists.txt:
@@ -7,9 +7,9 @@ CMakeLists.txt:
 + set(CMAKE_HIP_FLAGS "-DTILE=32")
 ```
 
-The same goes for `CUDA_NVCC_FLAGS`, `$<COMPILE_LANGUAGE:CUDA>` and FindCUDA's `OPTIONS`. The added
-line needs no condition, as the NVIDIA build never reads it. A line with nothing that HIP can use
-gets none.
+The same goes for `CUDA_NVCC_FLAGS`, `$<COMPILE_LANGUAGE:CUDA>` and FindCUDA's `OPTIONS`. The fix
+adds a line for HIP. It needs no condition, as the NVIDIA build never reads it. A line with nothing
+that HIP can use is not copied.
 """
 
 import re

@@ -12,8 +12,8 @@ CMakeLists.txt:
 + endif()
 ```
 
-`cuda_to_hip.cmake` enables HIP and gives it the `.cu` files of every target, with the target's C++
-standard and separable compilation.
+The fix adds the option `USE_HIP`, and the file `cuda_to_hip.cmake`. That file enables HIP and gives
+it the `.cu` files of every target, with the target's C++ standard and separable compilation.
 """
 
 from collections.abc import Iterator

@@ -8,8 +8,9 @@ CMakeLists.txt:
 ```
 
 That is a library or package such as cuDNN or TensorRT, PTX output, a command that runs nvcc
-itself, or a test of CUDA's version that decides more than flags. A build on libtorch is reported
-whole, since its sources need PyTorch's hipify, and so is any build under `--layout hip`.
+itself, or a test of CUDA's version that decides more than flags. A build on libtorch gets one
+finding for the whole build, since its sources need PyTorch's hipify. So does any build under
+`--layout hip`.
 
 It does not block under an option that is off by default, or where the build goes on without it.
 """

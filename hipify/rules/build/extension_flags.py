@@ -13,8 +13,9 @@ variables, `+`, `append`, `extend` and the file's own functions. Any other list 
 flag that only nvcc has is ported too, and such a flag on its own is reported.
 
 PyTorch renames `CUDA` to `HIP` in the flags of a `setup.py` and not in its sources, so
-`-DWITH_CUDA` is passed as two words there. `load` renames nothing, so there the flags that turn
-half operators back on get HIP's spelling. The fix is unsafe for relocatable device code.
+`-DWITH_CUDA` becomes `"-D", "WITH_CUDA"`, which it leaves alone. `load` renames nothing, so there
+the flags that turn half operators back on get HIP's spelling. The fix is unsafe for relocatable
+device code.
 """
 
 import ast

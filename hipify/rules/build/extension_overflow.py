@@ -11,7 +11,8 @@ ops.cu:
 ```
 
 The rule looks for a product with a large odd `int` constant, as in a hash or a random number
-generator. Only hipcc reads the variable, so the NVIDIA build does not change.
+generator. The fix sets an environment variable that only hipcc reads, so the NVIDIA build does not
+change.
 """
 
 import ast

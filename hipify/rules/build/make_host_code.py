@@ -13,7 +13,8 @@ Makefile:
 + endif
 ```
 
-The block goes at the end of the file. Make's built-in rules get the flags through `CPPFLAGS`.
+The fix adds the `ifeq` block at the end of the file, where no later assignment can undo it. Make's
+built-in rules get the flags through `CPPFLAGS`.
 """
 
 from collections.abc import Iterator

@@ -7,8 +7,8 @@ Makefile:
 ```
 
 That is a library such as cuDNN, PTX output, a test for the CUDA toolkit or its version, or
-relocatable device code that an MPI wrapper links. An Automake template is reported whole, and so
-is any Makefile under `--layout hip`, which ports no build.
+relocatable device code that an MPI wrapper links. An Automake template gets one finding for the
+whole file. So does any Makefile under `--layout hip`, which ports no build.
 
 It does not block under an option that is off by default, or for PTX that `make` writes only
 on request.

@@ -12,7 +12,7 @@ Makefile:
 
 hipcc treats every file after a source as a source, so object files there get `-x none`.
 `-cubin` and `-fatbin` become `--genco`, and `-lib` becomes `ar`. A `-dlink` step writes an empty
-object, and hipcc links the program in the host compiler's place.
+object, and hipcc links the program instead of the host compiler.
 """
 
 from collections.abc import Iterator
