@@ -314,7 +314,8 @@ LIBRARIES = (
     WMMA,
     Library(
         "Floats of 8, 6 and 4 bits",
-        headers={"hip/hip_fp8.h": "cuda_fp8.h cuda_fp6.h cuda_fp4.h"},
+        # The shim defines the types. A host compiler cannot compile hip_fp8.h of HIP 6.
+        headers={"hip/hip_bf16.h": "cuda_fp8.h cuda_fp6.h cuda_fp4.h"},
         shims=(SMALL_FLOATS,),
     ),
     Library(

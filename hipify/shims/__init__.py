@@ -108,6 +108,7 @@ _IN_WRITTEN_ORDER = (
     _plain("map_flags", "cudaGraphicsResourceSetMapFlags"),
     *CURAND.shims,
     Shim("pinned_flags", readers=Readers.C),
+    _host("host_bfloat16"),
     _host("half_type"),
     *CUB.shims,
     _host("event_flags"),

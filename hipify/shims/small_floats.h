@@ -104,7 +104,9 @@ __host__ __device__ inline float widen(T x) {
 }
 __host__ __device__ inline double2 widen(double2 x) { return x; }
 __host__ __device__ inline float2 widen(float2 x) { return x; }
-__host__ __device__ inline float2 widen(__half2 x) { return __half22float2(x); }
+__host__ __device__ inline float2 widen(__half2 x) {
+  return make_float2(__low2float(x), __high2float(x));
+}
 __host__ __device__ inline float2 widen(__hip_bfloat162 x) { return __bfloat1622float2(x); }
 
 template <class Kind, Kind kind> struct SmallFloat {

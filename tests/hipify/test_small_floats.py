@@ -1,7 +1,7 @@
 """Floats of 8, 6 and 4 bits convert as the host functions in NVIDIA's own headers do."""
 
 from tests.emulation import at_both_widths, hipcc
-from tests.hipify.compilers import check_for_amd, nvcc
+from tests.hipify.compilers import check_for_amd, compile_for_host, nvcc
 from tests.support import run
 
 KERNELS = ("--select", "kernel", "--hipify", "builtin", "--layout", "single-source")
@@ -23,3 +23,13 @@ def test_the_aliases_of_an_earlier_port_give_way(project):
     project.write({"a.cu": code}).apply(*KERNELS)
     aliases = ("-D__nv_fp8_e4m3=__hip_fp8_e4m3_fnuz", "-DALIAS=__NV_E4M3")
     check_for_amd(project, "a.cu", *aliases)
+
+
+def test_a_host_compiler_takes_them_and_bfloat16(project):
+    code = """
+        #include <cuda_bf16.h>
+        #include <cuda_fp8.h>
+        float through_both(float x) { return float(__nv_fp8_e4m3(__nv_bfloat16(x))); }
+    """
+    project.write({"a.cpp": code}).apply(*KERNELS)
+    compile_for_host(project, "a.cpp", "-DUSE_HIP")

@@ -6,13 +6,14 @@ main.cu:
 -   return device.major >= 9;
 +   return HIP_OR_CUDA(9, device.major) >= 9;
   }
+  bool is_too_old(const cudaDeviceProp &device) { return device.major < 7; }
 ```
 
 gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. The fix makes host code see the same
 capability on all of them. It is the number with which nvcc would take the same branch of each
 `__CUDA_ARCH__` test as HIP does, or 9.0 if there are no such tests. The finding is manual if there
-is no such number, or if the test chooses a size of shared memory. A check for a capability of 3 or
-less only rejects very old cards, and is not reported.
+is no such number, or if the test chooses a size of shared memory. A comparison with a number below 9
+is left alone if it already has the right outcome on every AMD GPU.
 """
 
 import re
@@ -25,6 +26,7 @@ from rocm_migrate.hipify.analysis.compiler_macros import CAPABILITIES
 from rocm_migrate.hipify.analysis.neighbours import build_folder, files_of_build
 from rocm_migrate.hipify.api import CudaSource, Function, Token, kernel_rule
 from rocm_migrate.hipify.output.selector import for_hip
+from rocm_migrate.languages.cpp.conditions import evaluate
 
 _COMPARED = re.compile(r"\s*(?:[<>]=?|[=!]=)\s*(\w+)")
 _COMPARED_FROM_LEFT = re.compile(r"\b(\d+)\s*(?:[<>]=?|[=!]=)\s*[\w.>\[\]()-]*$")
@@ -37,6 +39,7 @@ _ATTRIBUTES = {
 _SIZES_SHARED_MEMORY = re.compile(
     r"(?i)\w*(?:sh(?:ared|mem)|smem)\w*|\b(?:[7-9]\d|[12]\d\d) *\* *1024"
 )
+_AMD_MAJORS = range(9, 13)
 _MESSAGE = "AMD GPUs report a compute capability of 9 or more, whatever features they have."
 
 
@@ -49,6 +52,8 @@ def compute_capability(source: CudaSource) -> Iterator[Finding]:
     for function, tokens in tests.items():
         capability = source.project.fact(_capability, build_folder(source))
         if capability and not any(_sizes_shared_memory(source, token) for token in tokens):
+            if all(_has_one_outcome(source, token, capability) for token in tokens):
+                continue
             message = (
                 f"{_MESSAGE} The HIP build uses {capability / 100:.1f} here, as in device code."
             )
@@ -68,6 +73,17 @@ def _decides(source: CudaSource, token: Token) -> bool:
     is_combined = _COMBINED.match(masked, token.end) or re.search(r"\b10+\s*\*\s*$", before)
     decides = compared or (is_combined and not _ANCIENT.match(masked, token.end))
     return bool(decides or re.search(r"\bswitch\s*\(\s*$", before))
+
+
+def _has_one_outcome(source: CudaSource, major: Token, capability: int) -> bool:
+    """Whether every AMD GPU already takes the branch that the fix would choose."""
+    test = _COMPARED.match(source.cpp.masked, major.end)
+    is_operand = source.cpp.before(major.start).text in ("+", "-", "*")
+    if not test or is_operand or not test[1].isdigit() or int(test[1]) >= _AMD_MAJORS.start:
+        return False
+    outcomes = {evaluate(f"{value}{test[0]}", {}) for value in (capability // 100, *_AMD_MAJORS)}
+    rest = source.cpp.masked[major.end : major.end + 200].partition(";")[0].partition("{")[0]
+    return outcomes == {False} or (outcomes == {True} and "minor" not in rest.lower())
 
 
 def _sizes_shared_memory(source: CudaSource, token: Token) -> bool:
