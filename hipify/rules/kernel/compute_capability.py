@@ -9,11 +9,11 @@ main.cu:
   bool is_too_old(const cudaDeviceProp &device) { return device.major < 7; }
 ```
 
-gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. The fix makes host code see the same
-capability on all of them. It is the number with which nvcc would take the same branch of each
-`__CUDA_ARCH__` test as HIP does, or 9.0 if there are no such tests. The finding is manual if there
-is no such number, or if the test chooses a size of shared memory. A comparison with a number below 9
-is left alone if it already has the right outcome on every AMD GPU.
+gfx90a reports 9.0, gfx942 9.4 and gfx1100 11.0. The fix makes host code see the same capability on
+all of them. It is the number with which nvcc would take the same branch of each `__CUDA_ARCH__`
+test as HIP does, or 9.0 if there are no such tests. The finding is manual if there is no such
+number, or if the test chooses a size of shared memory. A comparison with a number below 9 is left
+alone if it already has the right outcome on every AMD GPU.
 """
 
 import re
