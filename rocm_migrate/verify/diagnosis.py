@@ -42,6 +42,8 @@ _ADVICE = {
     "and device calls more strictly than nvcc. Mark the function `__host__ __device__`.",
     r"invalid (?:input|output) constraint|invalid instruction": "AMD GPUs cannot run PTX. "
     "Write this code in C++ for HIP.",
+    r"__builtin_amdgcn_ds_bpermute": "HIP 6.4's <hip/hip_bf16.h> does not compile as host code. "
+    "Compile this file as HIP, or use HIP 7.",
     r"local memory .* exceeds": "This GPU has too little shared memory for the block. Use smaller "
     "tiles.",
 }
