@@ -149,6 +149,8 @@ class _Session:
         if not emulator:
             yield partial(trial.run, self._workspace.runner)
             return
-        self.emulated = EmulatedTrial(trial, emulator, self._workspace.env)
+        # With no GPU and no --offload-arch, hipcc builds for the GPUs that this variable names.
+        env = {"HCC_AMDGPU_TARGET": ",".join(request.architectures), **self._workspace.env}
+        self.emulated = EmulatedTrial(trial, emulator, env)
         for arch in request.architectures:
             yield partial(self.emulated.run, arch)

@@ -133,3 +133,9 @@ def test_the_pull_request_carries_the_result(project, program, monkeypatch):
     assert "  - gfx1100: passed, with 1 kernel." in body
     assert "nothing ran on an AMD or an NVIDIA GPU" in body
     assert "no test was run" not in body
+
+
+def test_hipcc_in_the_command_compiles_for_the_emulated_gpus(project, verify, program):
+    command = f"hipcc -### -c -x hip /dev/null 2>&1 | grep -q gfx1100 && {program} fine"
+    report = verify("--emulate", "--arch", "gfx1100", "--run", command, "--expect", "PASSED")
+    assert statuses(report) == {"gfx1100": "passed"}
