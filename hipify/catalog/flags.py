@@ -222,7 +222,8 @@ def _option(words: Sequence[str], at: int, reading: Reading) -> Swap | None:
         value, end = words[end], end + 1
     value = _unquoted(value or "")
     names_gpu = name in ("arch", "code") and re.search("sm_|compute_", reading.expand(value))
-    if name in _AMBIGUOUS and not reading.for_nvcc and not names_gpu:
+    is_for_nvcc = reading.for_nvcc or names_gpu or (name, value) == ("x", "cu")
+    if name in _AMBIGUOUS and not is_for_nvcc:
         return None
     if word == "-Xlinker" and not re.search(r"[,\s]", value):
         return Swap(at, end, tuple(words[at:end]))  # clang takes one word in the same way

@@ -69,6 +69,14 @@ def test_a_c_file_that_is_compiled_as_cuda_keeps_its_standard(project, on_rocm):
     assert on_rocm("make -n USE_HIP=1").stdout.count("-std=") == 1
 
 
+def test_a_sub_makefile_that_is_given_nvcc_compiles_as_hip(project, on_rocm):
+    top = "CC = nvcc\nall:\n\t$(MAKE) -C lib CC=$(CC)\n"
+    inner = "CFLAGS = --x cu\nk.o: k.c\n\t$(CC) $(CFLAGS) -c $<\n"
+    project.write({"Makefile": top, "lib/Makefile": inner, "lib/k.c": ""}).apply()
+    assert "-x hip -c k.c" in on_rocm("make -n USE_HIP=1").stdout
+    assert "nvcc --x cu -c k.c" in on_rocm("make -n").stdout
+
+
 @pytest.mark.parametrize(
     ("parameter", "expected"), [("int x", ["-fwrapv"]), ("unsigned x", ["None"])]
 )

@@ -39,7 +39,10 @@ from rocm_migrate.languages.make import (
 )
 from rocm_migrate.languages.words import Word
 
-TRIGGER = ("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl", "sm_", "-gencode", "-Xcompiler")
+TRIGGER = (
+    *("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl"),
+    *("sm_", "-gencode", "-Xcompiler", "-x cu", "-x=cu"),
+)
 _OBJECT_FILE = r"\.(?:o|a|so)\b"
 _FIRST_FLAG_ARGUMENT = {"foreach": 2, "if": 1, "strip": 0, "eval": 0}
 _MOST_NESTED_CALLS = 20
