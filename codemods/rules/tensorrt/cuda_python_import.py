@@ -6,9 +6,9 @@ serve.py:
 + from rocm_compat.cuda import cudart
 ```
 
-On an NVIDIA machine that is still cuda-python. Anywhere else its memory, copies, streams and
-events are on the HIP runtime, or on the host. On an AMD GPU, NVRTC and its kernels run too. The
-rest is left to `tensorrt-unsupported`.
+The fix imports it through rocm_compat. On an NVIDIA machine that is still cuda-python. Anywhere
+else its memory, copies, streams and events are on the HIP runtime, or on the host. On an AMD GPU,
+NVRTC and its kernels run too. `tensorrt-unsupported` reports what is missing.
 """
 
 import ast

@@ -8,8 +8,9 @@ device.py:
   runtime.cudaSetDevice(0)
 ```
 
-On an NVIDIA machine that is still the same library. Anywhere else it offers the functions for
-memory, streams, events and devices, on HIP. There is no fix if the file calls any other.
+The fix loads it through rocm_compat. On an NVIDIA machine that is still the same library. Anywhere
+else it offers the functions for memory, streams, events and devices, on HIP. There is no fix if the
+file calls any other.
 """
 
 import ast

@@ -6,9 +6,9 @@ serve.py:
 + from rocm_compat.pycuda import driver as cuda
 ```
 
-On an NVIDIA machine that is still PyCUDA. Anywhere else its memory, copies, streams and events
-are on the HIP runtime, or on the host. On an AMD GPU, its kernels and arrays run too. The rest is
-left to `tensorrt-unsupported`.
+The fix imports it through rocm_compat. On an NVIDIA machine that is still PyCUDA. Anywhere else its
+memory, copies, streams and events are on the HIP runtime, or on the host. On an AMD GPU, its
+kernels and arrays run too. `tensorrt-unsupported` reports what is missing.
 """
 
 import ast

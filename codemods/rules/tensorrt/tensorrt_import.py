@@ -6,8 +6,9 @@ serve.py:
 + from rocm_compat import tensorrt as trt
 ```
 
-On an NVIDIA machine that is still the real TensorRT. Anywhere else it is the same API on MIGraphX
-or ONNX Runtime, so the rest of the program stays as it is.
+The fix imports it through rocm_compat. On an NVIDIA machine that is still the real TensorRT.
+Anywhere else it is the same API on MIGraphX or ONNX Runtime, so the rest of the program stays as it
+is.
 
 An import inside `try ... except ImportError` tests for a fast path, as does one in a module that
 is only ever imported so. It goes to `rocm_compat.optional`, and still fails where there is no GPU.
