@@ -5,6 +5,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -121,12 +122,14 @@ def memory_growth() -> int:
     model.add("Relu", model.add("MatMul", "x", model.weights(16, 8)))
     call = through_adapter(model.serialize("batch", 16), (4, 16))
     sizes = []
-    for count in (WARM_UP, CALLS):
+    for count in (WARM_UP, CALLS, CALLS, CALLS):
         for index in range(count):  # the batch changes each time, so every call binds anew
             call(np.ones((1 + index % 4, 16), "float32"))
         sizes.append(resident_kilobytes())
-    print(f"Small model: {sizes[1] - sizes[0]} KB more resident memory after {CALLS:,} calls")
-    return sizes[1] - sizes[0]
+    # A leak shows in every round. ONNX Runtime by itself grows once, some seconds after its import.
+    growth = statistics.median_low(after - before for before, after in pairwise(sizes))
+    print(f"Small model: {growth} KB more resident memory after {CALLS:,} calls")
+    return growth
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from rocm_migrate.reports.report import (
     may_contain_blockers,
     need_manual_work,
 )
-from rocm_migrate.review.wording import WORDING
+from rocm_migrate.review.wording import wording_for
 from rocm_migrate.system import git
 from rocm_migrate.system.wording import counted, first_of
 
@@ -86,7 +86,7 @@ def _by_concern(port: Port) -> Iterator[str]:
         if parts and concern is Concern.HELPER:
             parts[-1] += " (rocm_compat, which the ported code imports)"
         if parts:
-            yield f"  {WORDING[concern].label:14}{', '.join(parts)}"
+            yield f"  {wording_for(concern, port.plan.fixed).label:14}{', '.join(parts)}"
     if any(map(is_marking, port.plan.changes)):
         yield f"  {'review':14}.gitattributes collapses generated code in pull requests"
 

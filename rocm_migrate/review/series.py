@@ -15,7 +15,7 @@ from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange, build_plan
 from rocm_migrate.engine.port import Port
 from rocm_migrate.review.reasons import Reason, reasons_for
-from rocm_migrate.review.wording import HELPER_UPDATE_SUBJECT, WORDING
+from rocm_migrate.review.wording import HELPER_UPDATE_SUBJECT, wording_for
 from rocm_migrate.system.wording import counted, visible
 
 AUTHOR_NAME = "rocm-migrate"
@@ -37,11 +37,11 @@ class Step:
     def subject(self) -> str:
         if self.concern is Concern.HELPER and any(c.before is not None for c in self.changes):
             return HELPER_UPDATE_SUBJECT
-        return WORDING[self.concern].subject
+        return wording_for(self.concern, self.fixed).subject
 
     @property
     def why(self) -> str:
-        return WORDING[self.concern].why
+        return wording_for(self.concern, self.fixed).why
 
     @cached_property
     def patch(self) -> bytes:

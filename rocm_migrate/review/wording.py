@@ -1,8 +1,9 @@
 """What each concern's commit says, for a reader who knows nothing of this tool."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from rocm_migrate.engine.findings import Concern
+from rocm_migrate.engine.findings import Concern, Finding
 
 
 class Wording(NamedTuple):
@@ -59,3 +60,18 @@ WORDING = {
     ),
 }
 HELPER_UPDATE_SUBJECT = "Update rocm_compat, the helper for NVIDIA and AMD GPUs"
+
+_BINDINGS_RULES = ("cuda-python-import", "cudart-library", "pycuda-import")
+_BINDINGS = Wording(
+    "CUDA bindings",
+    "Run the code that uses CUDA's Python bindings on AMD GPUs too",
+    "PyCUDA, cuda-python and libcudart exist only for NVIDIA GPUs. They are now loaded through "
+    "`rocm_compat`, which gives the real ones on an NVIDIA machine, and elsewhere an adapter with "
+    "their interface, on HIP, AMD's counterpart of CUDA.",
+)
+
+
+def wording_for(concern: Concern, fixed: Iterable[Finding]) -> Wording:
+    """PyCUDA shares TensorRT's concern, but a project that has only PyCUDA must not read that."""
+    rules = {finding.rule for finding in fixed if finding.concern is concern}
+    return _BINDINGS if rules and rules.issubset(_BINDINGS_RULES) else WORDING[concern]

@@ -157,3 +157,8 @@ def test_a_session_still_starts_where_no_provider_is_there(project):
 def test_providers_that_need_a_person(project, line):
     assert project.write({"a.py": line}).apply() == b""
     assert [rule for rule, _ in manual(project)] == ["onnxruntime-providers"]
+
+
+def test_a_project_with_only_pycuda_is_not_told_about_tensorrt(project):
+    summary = project.write({"main.py": "import pycuda.driver\n"}).cli("apply").stderr
+    assert "CUDA bindings" in summary and "TensorRT" not in summary
