@@ -20,7 +20,7 @@ from rocm_migrate.codemods.pytorch.own_hip_build import (
     cmake_commands,
     hip_command,
 )
-from rocm_migrate.codemods.pytorch.own_support import provides_for_rocm
+from rocm_migrate.codemods.pytorch.own_support import is_left_to_nvidia, provides_for_rocm
 from rocm_migrate.hipify.analysis.layouts import BUILD_FILES
 from rocm_migrate.languages.build_file import Branch
 from rocm_migrate.languages.cmake import CMAKE_FILES, Command
@@ -147,7 +147,9 @@ class _Ports:
         for path in self._project.glob("Makefile", "GNUmakefile", "setup.py"):
             text = self._project.read(path, keep=False) or b""
             is_part = not path.endswith(".py") and re.search(rb"(?m)^-?include +\S*\.\./", text)
-            if re.search(rb"nvcc|CUDAExtension", text) and not is_part:
+            # The project's own support leaves an optional extension to NVIDIA, and so do we.
+            is_optional = path.endswith(".py") and is_left_to_nvidia(self._project, path)
+            if re.search(rb"nvcc|CUDAExtension", text) and not (is_part or is_optional):
                 found.add(paths.parent(path))
         return found
 

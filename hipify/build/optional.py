@@ -11,6 +11,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
+from rocm_migrate.codemods.pytorch.own_support import is_left_to_nvidia
 from rocm_migrate.hipify.build.cmake.tree import Tree, parsed, tree_of
 from rocm_migrate.hipify.build.make.family import Family, family_of, variable_named
 from rocm_migrate.hipify.build.sides import shared_commands
@@ -45,6 +46,12 @@ def is_optional_source(project: Project, path: str) -> bool:
     """Whether the build files bring in this source file, and only for an optional feature."""
     uses = _uses_of(project, path)
     return bool(uses) and all(use.is_optional for use in uses)
+
+
+def is_in_optional_package(project: Project, path: str) -> bool:
+    """Whether a file belongs to a separate package that a library with ROCm support leaves out."""
+    scripts = (paths.join(folder, "setup.py") for folder in paths.folders_above(path))
+    return any(project.has(script) and is_left_to_nvidia(project, script) for script in scripts)
 
 
 def is_in_a_build(project: Project, path: str) -> bool:

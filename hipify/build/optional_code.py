@@ -12,6 +12,7 @@ from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.build.optional import (
     GPU_SWITCH,
     is_in_a_build,
+    is_in_optional_package,
     is_optional_macro,
     is_optional_source,
 )
@@ -38,7 +39,9 @@ def _is_switched_off(source: CudaSource, offset: int) -> bool:
 
 
 def _is_needed(source: CudaSource) -> bool:
-    """Whether a default build compiles the file. So does a header that only users include."""
+    """Whether a default build compiles the file. A header that no source includes counts too."""
+    if is_in_optional_package(source.project, source.path):
+        return False
 
     def needing(path: str) -> list[str]:
         users = filter(None, map(source.other, source.graph.includers(path)))
@@ -76,7 +79,8 @@ def _is_unset(project: Project, macro: str) -> bool:
 
 
 def _defined(project: Project) -> set[bytes]:
-    definition = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
+    # Not after `//`. The pattern starts with a literal, which makes the search much faster.
+    definition = re.compile(rb"#(?<!//#)(?<!// #)[ \t]*define[ \t]+(\w+)")
     files = (CudaSource.code_of(project.read(path) or b"") for path in project.glob(*SOURCES))
     return {name for code in files for name in definition.findall(code)}
 

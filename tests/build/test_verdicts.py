@@ -284,3 +284,20 @@ def test_a_handle_that_a_header_declares_with_the_other_type(project, created, e
         "k.cu": f'#include "image.h"\nvoid f(Image a) {{ {call} }}\n',
     }
     assert len(project.write(files).findings("--select", "handle-type")) == expected
+
+
+@pytest.mark.parametrize(("prefix", "expected"), [("//", [False]), ("// ", [False]), ("", [True])])
+def test_a_definition_in_a_comment_switches_nothing_on(project, prefix, expected):
+    source = f"{prefix}#define FAST\n#ifdef FAST\n#include <cudnn.h>\n#endif\n{KERNEL}"
+    assert blocking(project, {"Makefile": MAKE, "k.cu": source}, "no-twin-header") == expected
+
+
+def test_a_separate_package_of_a_library_that_supports_rocm(project):
+    files = {
+        "setup.py": "import torch\nIS_ROCM = torch.version.hip\n",
+        "library/__init__.py": "",
+        "extra/setup.py": "",
+        "extra/CMakeLists.txt": CMAKE,
+        "extra/k.cu": "#include <cudnn.h>\n",
+    }
+    assert blocking(project, files, "no-twin-header") == [False]

@@ -130,3 +130,16 @@ def test_no_fix_edits_the_rocm_side_of_a_guard(project):
     code = f"__global__ void k();\n#if APP_USE_HIP\n{launch}#else\n{launch}#endif\n"
     project.write({"k.cu": code}).apply(*KERNELS, "--layout", "single-source")
     assert f"{launch}#else\nvoid go() {{ k<<<1, 1>>>(); }}" in project.read("k.cu")
+
+
+def test_an_optional_extension_of_a_library_with_its_own_port_is_left_alone(project):
+    extension = "from torch.utils.cpp_extension import CUDAExtension\nCUDAExtension('e', ['{}'])\n"
+    kernel = "__global__ void k(int *p) { *p = __shfl_sync(0xffffffff, 1, 0); }\n"
+    files = {
+        "setup.py": "import torch\nIS_ROCM = torch.version.hip\n" + extension.format("main.cu"),
+        "library/__init__.py": "",
+        "main.cu": "__global__ void k() {}\n",
+        "extras/fused/setup.py": extension.format("fused.cu"),
+        "extras/fused/fused.cu": f"#include <cudnn.h>\n{kernel}",
+    }
+    assert project.write(files).scan("--hipify", "builtin")["verdict"] == "ready"

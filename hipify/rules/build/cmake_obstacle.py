@@ -24,7 +24,7 @@ from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.module import lacks_stand_in
 from rocm_migrate.hipify.build.cmake.switch import is_vendored_extra, ported_tree
 from rocm_migrate.hipify.build.cmake.tree import TRIGGER, Tree, asks_for_cuda, tree_of
-from rocm_migrate.hipify.build.optional import is_optional_in_cmake
+from rocm_migrate.hipify.build.optional import is_in_optional_package, is_optional_in_cmake
 from rocm_migrate.hipify.build.sides import Side, shared_commands, side_of
 from rocm_migrate.hipify.catalog import headers, link_names
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
@@ -46,7 +46,9 @@ _PACKAGES = {
 def cmake_obstacle(file: CMakeFile) -> Iterator[Finding]:
     tree = ported_tree(file)
     if not tree:
-        yield from _whole_build(file)
+        for finding in _whole_build(file):
+            is_optional = is_in_optional_package(file.project, file.path)
+            yield finding._replace(blocking=finding.blocking and not is_optional)
         return
     for command in file.commands:
         if side_of(command) in (Side.BOTH, Side.HIP):
