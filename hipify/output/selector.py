@@ -56,6 +56,14 @@ class WarpLanes(_Macro):
     lines = f"#define {name} 32  // warpSize is 64 on some AMD GPUs\n"
 
 
+class OwnOverload(_Macro):
+    name = "INSTEAD_OF_HIPS"
+    lines = (
+        "#if defined(__HIPCC__)  // clang chooses an overload with this attribute over HIP's own\n"
+        f'#define {name} __attribute__((enable_if(true, "")))\n#else\n#define {name}\n#endif\n'
+    )
+
+
 def _surely_included(source: CudaSource, before: int) -> list[CudaSource]:
     """The headers that every build has read by this offset, whatever its `-I` and `-D` options."""
     found = [source]

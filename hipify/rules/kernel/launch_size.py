@@ -1,4 +1,4 @@
-"""HIP does not convert a `uint3` to the `dim3` that a launch takes.
+"""HIP does not convert a `uint3`, or a list in braces, to the `dim3` that a launch takes.
 
 ```diff
 main.cu:
@@ -17,7 +17,7 @@ from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
-@kernel_rule(trigger="uint3", narrow=r"\buint3\b")
+@kernel_rule(trigger=("uint3", "<<<"), narrow=r"\buint3\b|<<<[^>]*\{")
 def launch_size(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     for opening, closing in source.launches:
@@ -27,7 +27,10 @@ def launch_size(source: CudaSource) -> Iterator[Finding]:
             for size in sizes
             if not cpp.is_member(size) and source.has_type(size, "uint3")
         ]
+        braces = source.search(r"\{", cpp.token(opening.end, closing.start))
+        lists = (b for b in braces if cpp.before(b.start).text in ("<", ","))
+        edits += (source.insert(brace.start, "dim3") for brace in lists)
         if edits:
             yield source.mechanical(
-                opening, "HIP does not take a uint3 as the size of a launch.", Fix(edits)
+                opening, "HIP does not take a uint3 or a list as the size of a launch.", Fix(edits)
             )

@@ -1,0 +1,72 @@
+"""The project defines an overload that CUDA lacks and HIP has, so hipcc sees two definitions.
+
+```diff
+kernel.cu:
+- __device__ float atomicMax(float *at, float value) {
++ __device__ float atomicMax(float *at, float value) INSTEAD_OF_HIPS {
+    return __int_as_float(atomicMax((int *)at, __float_as_int(value)));
+  }
+```
+
+That is common for atomics on `float`, `double` and `size_t`. The fix adds an attribute that makes
+hipcc choose the project's function, so the results stay the same. For nvcc, the macro is empty.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding, Fix
+from rocm_migrate.hipify.api import Call, CudaSource, Token, kernel_rule
+from rocm_migrate.hipify.catalog.shim import each
+from rocm_migrate.hipify.output.selector import OwnOverload
+from rocm_migrate.languages.cpp.spans import Nest
+
+_LONG = "unsigned long(?: int)?|(?:std::)?(?:size_t|uint64_t)"
+_IN_HIP = {
+    **dict.fromkeys(each("atomic{}", "Add Sub Min Max Exch CAS"), f"(?:float|double|{_LONG}) ?\\*"),
+    **dict.fromkeys(each("atomic{}", "And Or Xor"), f"(?:{_LONG}) ?\\*"),
+    "__lane_id": "(?:void)?$",
+}
+"""For each function, how the parameters start in the overloads that HIP has."""
+
+
+@kernel_rule(trigger=tuple(_IN_HIP))
+def own_overload(source: CudaSource) -> Iterator[Finding]:
+    for call in source.calls(*_IN_HIP):
+        if _declares_one_of_hips(source, call) and _is_in_global_scope(source, call):
+            name, end = call.name, call.close + 1
+            if source.cpp.after(end).text != OwnOverload.name:
+                edit = source.insert(end, f" {OwnOverload.name}")
+                yield source.mechanical(
+                    name,
+                    f"HIP also defines this overload of {name.text}, so hipcc reports a conflict.",
+                    Fix([edit], [OwnOverload(source.path, name.start)]),
+                )
+
+
+def _declares_one_of_hips(source: CudaSource, call: Call) -> bool:
+    first = " ".join(call.arguments[0].text.split()) if call.arguments else ""
+    if not re.match(_IN_HIP[call.name.text], first) or not source.is_declaration(call.name):
+        return False
+    function = source.function_at(call.name.start)
+    return not function or (function.name == call.name and "template" not in function.head.text)
+
+
+def _is_in_global_scope(source: CudaSource, call: Call) -> bool:
+    """In a named namespace or a class, the project's function hides HIP's without a conflict."""
+    return not source.fact(_named_scopes).holds(call.name.start)
+
+
+def _named_scopes(source: CudaSource) -> Nest[Token]:
+    cpp, scopes = source.cpp, []
+    opened: list[Token] = []
+    used = {use.text.split()[-1] for use in cpp.search(r"using\s+namespace\s+\w+")}
+    for mark in cpp.search(r"(?:namespace|struct|class)\s+\w+[^;{}()]*\{|[{}]"):
+        if mark.text != "}":
+            opened.append(mark)
+        elif opened:
+            opening = opened.pop()
+            name = re.findall(r"\w+", opening.text)[1:2]
+            if name and used.isdisjoint(name):
+                scopes.append(opening._replace(end=mark.end))
+    return Nest(scopes)
