@@ -40,7 +40,10 @@ class Obstacle(NamedTuple):
 
 _LIBCUDACXX_MISSING = frozenset(
     "ptx device latch binary_semaphore counting_semaphore annotated_ptr access_property "
-    "pipeline_producer_commit memcpy_async_tx".split()
+    "pipeline_producer_commit memcpy_async_tx proclaim_return_type proclaim_copyable_arguments "
+    "counting_iterator transform_iterator constant_iterator discard_iterator zip_iterator "
+    "make_counting_iterator make_transform_iterator make_zip_iterator stream_ref mr execution "
+    "round_down fast_mod_div bitfield_extract bitfield_insert ilog2 is_power_of_two".split()
 )
 _BARRIER_METHODS_MISSING = ("arrive_and_drop", "wait_parity", "try_wait_parity")
 _WMMA_MISSING = ("experimental", "bmma_sync")

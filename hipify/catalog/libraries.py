@@ -181,14 +181,19 @@ _STANDARD = (
     "cstring functional initializer_list iterator limits numbers numeric optional ratio span tuple "
     "type_traits utility variant version"
 )
+_FUNCTIONS = Shim(
+    "cuda_functions",
+    readers=Readers.CXX,
+    supplies=each("cuda::{}", "maximum minimum ceil_div round_up"),
+)
 LIBCUDACXX = Library(
     "libcu++",
     headers={
-        RUNTIME_HEADER: "cuda/atomic",
+        RUNTIME_HEADER: "cuda/atomic cuda/functional cuda/cmath",
         "atomic": "cuda/std/atomic",  # for the host compiler; hipcc also gets the shim
         **{name: f"cuda/std/{name}" for name in _STANDARD.split()},
     },
-    shims=(_STD, _SCOPES, _ATOMICS, _BARRIERS),
+    shims=(_STD, _SCOPES, _ATOMICS, _BARRIERS, _FUNCTIONS),
     missing_headers=r"cuda/[\w/]+|nv/target",
     advice="Add ROCm's libhipcxx as a dependency, or use the standard library",
 )

@@ -58,9 +58,10 @@ class WarpLanes(_Macro):
 
 class OwnOverload(_Macro):
     name = "INSTEAD_OF_HIPS"
+    attribute = '__attribute__((enable_if(true, "")))'
     lines = (
         "#if defined(__HIPCC__)  // clang chooses an overload with this attribute over HIP's own\n"
-        f'#define {name} __attribute__((enable_if(true, "")))\n#else\n#define {name}\n#endif\n'
+        f"#define {name} {attribute}\n#else\n#define {name}\n#endif\n"
     )
 
 
@@ -90,3 +91,10 @@ def for_hip(source: CudaSource, where: Token, text: str) -> Fix:
         return Fix([source.edit(where, text)])
     edits = [source.insert(where.start, f"{SELECTOR}({text}, "), source.insert(where.end, ")")]
     return Fix(edits, [Selector(source.path, where.start)])
+
+
+def preferred(source: CudaSource, start: int, end: int) -> Fix:
+    """The fix that makes hipcc choose the function whose name and parameters are at this span."""
+    if source.layout is Layout.HIP:
+        return Fix([source.insert(end, f" {OwnOverload.attribute}")])
+    return Fix([source.insert(end, f" {OwnOverload.name}")], [OwnOverload(source.path, start)])

@@ -6,5 +6,14 @@ using namespace ::std;
 struct identity {  // the standard library has it only from C++20
   template <class T> constexpr T &&operator()(T &&value) const { return static_cast<T &&>(value); }
 };
+// Before C++20, device code cannot call the standard library's versions of these.
+template <class T> constexpr void swap(T &a, T &b) {
+  T first = static_cast<T &&>(a);
+  a = static_cast<T &&>(b);
+  b = static_cast<T &&>(first);
+}
+template <class To, class From> constexpr To bit_cast(const From &from) {
+  return __builtin_bit_cast(To, from);
+}
 }
 }  // namespace cuda

@@ -186,3 +186,22 @@ def test_cpp_without_cuda_gets_no_finding(project):
         const char *text = "cudaMalloc";  // cudaFree
     """
     assert project.write({"a.cpp": source}).findings("--hipify", "builtin") == []
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "namespace own { __device__ float atomicMax(float *at, float value) { return value; } }",
+        "struct Own { __device__ float atomicMin(float *at, float value) { return value; } };",
+        "__device__ long long atomicAdd(long long *at, long long value) { return value; }",
+        "struct S { int a; __device__ S() {} __device__ S(int b) : a(b) {} static const int n = 1;"
+        " __device__ void set(int b = 0) { a = b; } }; __global__ void k() { __shared__ S s; }",
+        "__device__ auto f(float4 a) -> float4 { float4 b{a}, c{0}, d = {}; return b; }",
+        "__device__ void f(double a, double *s) { double c; sincos(a, s, &c); }",
+    ],
+)
+def test_code_that_hip_takes_as_it_is_gets_no_other_fix(project, code):
+    project.write({"kernel.cu": code + "\n"})
+    assert {finding["rule"] for finding in project.findings("--hipify", "builtin")} == {
+        "cuda-source"
+    }

@@ -15,10 +15,10 @@ hipcc choose the project's function, so the results stay the same. For nvcc, the
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix
+from rocm_migrate.api import Finding
 from rocm_migrate.hipify.api import Call, CudaSource, Token, kernel_rule
 from rocm_migrate.hipify.catalog.shim import each
-from rocm_migrate.hipify.output.selector import OwnOverload
+from rocm_migrate.hipify.output.selector import OwnOverload, preferred
 from rocm_migrate.languages.cpp.spans import Nest
 
 _LONG = "unsigned long(?: int)?|(?:std::)?(?:size_t|uint64_t)"
@@ -36,12 +36,8 @@ def own_overload(source: CudaSource) -> Iterator[Finding]:
         if _declares_one_of_hips(source, call) and _is_in_global_scope(source, call):
             name, end = call.name, call.close + 1
             if source.cpp.after(end).text != OwnOverload.name:
-                edit = source.insert(end, f" {OwnOverload.name}")
-                yield source.mechanical(
-                    name,
-                    f"HIP also defines this overload of {name.text}, so hipcc reports a conflict.",
-                    Fix([edit], [OwnOverload(source.path, name.start)]),
-                )
+                message = f"HIP also defines this overload of {name.text}, so the two conflict."
+                yield source.mechanical(name, message, preferred(source, name.start, end))
 
 
 def _declares_one_of_hips(source: CudaSource, call: Call) -> bool:
