@@ -62,10 +62,10 @@ class IncludeSite:
 
     def inserted(self, lines: str) -> Edit:
         """These lines at `insertion`, set apart from code that follows."""
-        code, place = self._source.code, self.insertion or 0
-        is_open_line = place > self._source.start and code[place - 1] not in b"\r\n"
-        touches_code = re.match(rb"[ \t]*[^#\s]", code[place : place + 200])
-        return self._source.insert(place, "\n" * is_open_line + lines + "\n" * bool(touches_code))
+        code, offset = self._source.code, self.insertion or 0
+        is_open_line = offset > self._source.start and code[offset - 1] not in b"\r\n"
+        touches_code = re.match(rb"[ \t]*[^#\s]", code[offset : offset + 200])
+        return self._source.insert(offset, "\n" * is_open_line + lines + "\n" * bool(touches_code))
 
     @cached_property
     def carriers(self) -> frozenset[int]:
@@ -73,10 +73,10 @@ class IncludeSite:
         met = self._present + ([] if self.insertion is None else [self.insertion])
         starts = {run[0].directive.start for run in self.runs}.difference(met)
         carriers, reach = set(), 0
-        for place in sorted([*met, *starts]):
-            if place in starts and place >= reach:
-                carriers.add(place)
-            reach = max(reach, self._source.branches.reach(place))
+        for offset in sorted([*met, *starts]):
+            if offset in starts and offset >= reach:
+                carriers.add(offset)
+            reach = max(reach, self._source.branches.reach(offset))
         return frozenset(carriers)
 
     @cached_property
@@ -187,13 +187,13 @@ class IncludeSite:
     def _first_unmet(self, needs: list[int], starts: list[int]) -> int | None:
         """The first need that some HIP build reaches without passing one of `starts`."""
         reach = 0
-        for place, is_need in sorted(
+        for offset, is_need in sorted(
             [*((at, False) for at in starts), *((n, True) for n in needs)]
         ):
             if not is_need:
-                reach = max(reach, self._source.branches.reach(place))
-            elif place >= reach:
-                return place
+                reach = max(reach, self._source.branches.reach(offset))
+            elif offset >= reach:
+                return offset
         return None
 
     def _header(self, include: Include) -> "IncludeSite | None":

@@ -181,7 +181,7 @@ class Family:
         return None
 
     def expand(self, text: str) -> str:
-        """All that the text may stand for. A variable that is never assigned stays as it is."""
+        """All that the text may expand to. A variable that is never assigned stays as it is."""
         return _REFERENCE.sub(self._expansion, text)[:_MOST_EXPANDED]
 
     def _expansion(self, reference: re.Match[str]) -> str:
@@ -197,7 +197,7 @@ class Family:
         return value.replace(renamed[1], renamed[2]) if renamed else value
 
     def inputs(self, statement: Statement, word: str) -> str:
-        """What a word of a recipe may stand for, with the rule's prerequisites filled in."""
+        """What a word of a recipe may expand to, with the rule's prerequisites filled in."""
         first = "".join(statement.prerequisites.split(maxsplit=1)[:1] if "$<" in word else ())
         word = word.replace("$^", statement.prerequisites).replace("$+", statement.prerequisites)
         return self.expand(word.replace("$<", first))
@@ -348,9 +348,9 @@ def _statements(project: Project, path: str) -> list[Statement]:
 
 def _included(project: Project, statement: Statement, folder: str, path: str) -> Iterator[str]:
     for word in words_of(statement.body.text) if statement.kind is Kind.INCLUDE else ():
-        # A variable in front nearly always stands for a folder at or above the Makefile.
+        # A variable in front nearly always names a folder at or above the Makefile.
         tail = re.sub(r"^.*[)}]/?", "", word.text)
         starts = [folder] if tail == word.text else paths.folders_above(path)
-        places = (posixpath.normpath(posixpath.join(start, tail)) for start in starts)
-        if found := next(filter(project.has, places), None):
+        candidates = (posixpath.normpath(posixpath.join(start, tail)) for start in starts)
+        if found := next(filter(project.has, candidates), None):
             yield found
