@@ -1,45 +1,57 @@
-"""hipcc needs the keyword `template` to call a member template of a dependent type.
+"""clang needs the keyword `template` before a member template of a dependent type. nvcc does not.
 
 ```diff
-step.cu:
-  template <class Grid> __global__ void step(Grid *grid) {
--   grid->advance<true>(1);
-+   grid->template advance<true>(1);
+kernel.cu:
+  template <class T, int N> __device__ void copy(Tile<T> &tile, T *out, Table table) {
+-   Convert<T, float>::store<N>(out);
++   Convert<T, float>::template store<N>(out);
+-   tile.fill<N>(0);
++   tile.template fill<N>(0);
+    Convert<int, float>::store<N>(out);
+    table.read<T>(out);
+    if (tile.size < N && N > (tile.size)) return;
   }
 ```
 
-The C++ standard requires it, but nvcc accepts the call without it. It means the same to both
-compilers, so the fix needs no `#if`.
+Without it, clang reads `<` as a comparison, and the file does not compile. The fix is standard C++.
 """
 
 import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
-from rocm_migrate.hipify.api import CudaSource, kernel_rule
+from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
-_MEMBER_CALL = r"(?:->|\.)\w+ ?<[\w\s,:*]{1,200}> ?\("
-_TEMPLATE_HEAD = re.compile(r"\btemplate\s*<[^;{}()]{0,400}>")
-_PARAMETER = re.compile(r"\w[\s.]+(\w+)\s*[,>=]")
+_MEMBER_CALL = r"(?:::|\.|->)\s*\w+ ?<[\w\s,:*<>+-]{1,200}> ?\("
+_OWNER = re.compile(r"(?<![\w.>:])(?:\w+::)*(\w+)\s*(<[^;(){}]*>|\[[^][]*\])?\s*$")
+_PARAMETER_LIST = r"\btemplate\s*<[^;{}]{1,600}?>(?!\s*[,>])"
+_PARAMETER = re.compile(r"\w\W+(\w+)\s*(?:=[^,]*)?[,>]")
 
 
 @kernel_rule(trigger=("template <", "template<"))
 def dependent_template(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda or not source.is_read_by_hipcc:
         return
-    cpp = source.cpp
     for call in source.search(_MEMBER_CALL):
-        function = source.function_at(call.start)
-        heads = _TEMPLATE_HEAD.findall(function.head.text) if function else []
-        parameters = {name for head in heads for name in _PARAMETER.findall(head)}
-        owner = cpp.before(call.start)
-        is_variable = parameters and not cpp.is_member(owner)
-        declaration = source.local_declaration_of(owner) if is_variable else None
-        if declaration and not parameters.isdisjoint(re.findall(r"\w+", declaration.type)):
-            member = cpp.after(call.start + (2 if call.text.startswith("->") else 1))
-            yield source.mechanical(
-                member,
-                f"The type of {owner.text} depends on a template parameter, so hipcc needs the "
-                f"keyword `template` before {member.text}.",
-                Fix([source.insert(member.start, "template ")]),
-            )
+        if _is_dependent(source, call):
+            name = source.cpp.after(call.start + (1 if call.text[0] == "." else 2))
+            message = f"hipcc does not compile this call unless `template` precedes {name.text}."
+            yield source.mechanical(name, message, Fix([source.insert(name.start, "template ")]))
+
+
+def _is_dependent(source: CudaSource, call: Token) -> bool:
+    """Whether the type to the left of the member is written with a template parameter."""
+    cpp, function = source.cpp, source.function_at(call.start)
+    start = max(cpp.line_start(call.start), call.start - 200)
+    owner = _OWNER.search(cpp.masked, start, call.start) if function else None
+    if not function or not owner:
+        return False
+    if call.text.startswith("::"):
+        written = owner[0]
+    elif declaration := source.local_declaration_of(cpp.after(owner.start(1))):
+        written = declaration.type
+    else:
+        return False
+    lists = source.search(_PARAMETER_LIST, function.head)
+    parameters = {name for each in lists for name in _PARAMETER.findall(each.text[8:])}
+    return not parameters.isdisjoint(re.findall(r"\w+", written))
