@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rocm_migrate.api import Companion, Concern, GeneratedFile, Project, stamp
+from rocm_migrate.api import Companion, Concern, GeneratedFile, Project, paths, stamp
 from rocm_migrate.hipify.build.cmake import version
 from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
 from rocm_migrate.hipify.catalog import flags, link_names
@@ -132,6 +132,18 @@ SOURCE_FORMAT\
       if(language MATCHES "^CUDA$" OR (source MATCHES "cu$" AND NOT language))
         set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE HIP)
       endif()
+    endif()
+  endforeach()
+"""
+_THRUST_USERS = """\
+  # The host compiler cannot read rocThrust or hipCUB.
+  set(thrust_users NAMES)
+  foreach(source IN LISTS sources)
+    get_filename_component(name "${source}" NAME)
+    list(FIND thrust_users "${name}" found)
+    if(found GREATER -1)
+      get_filename_component(source "${source}" ABSOLUTE BASE_DIR "${folder}")
+      set_property(SOURCE "${source}" TARGET_DIRECTORY ${target} PROPERTY LANGUAGE HIP)
     endif()
   endforeach()
 """
@@ -323,6 +335,9 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
     yield _OFFERED_SOURCES * any(offers)
     by_format = _SOURCE_FORMAT * uses("CUDA_SOURCE_PROPERTY_FORMAT")
     yield _SOURCE_LANGUAGES.replace("SOURCE_FORMAT", by_format, 1)
+    names = {paths.last_part(path) for path in tree.host_sources_with_thrust}
+    if plain := sorted(name for name in names if re.fullmatch(r"[\w.+-]+", name)):
+        yield _THRUST_USERS.replace("NAMES", " ".join(plain))
     yield _LINKER_LANGUAGE * uses("LINKER_LANGUAGE")
     yield _STANDARD * uses("(?:CMAKE_)?CUDA_STANDARD")
     yield _FEATURES * uses(r"cuda_std_\d+")

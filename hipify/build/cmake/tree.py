@@ -82,6 +82,13 @@ class Tree:
         return frozenset(name for path in self._sources for name, _ in graph.written(path))
 
     @cached_property
+    def host_sources_with_thrust(self) -> list[str]:
+        """The C++ files that include Thrust or CUB. Only hipcc can read ROCm's versions."""
+        graph = self.project.fact(IncludeGraph)
+        host = (path for path in self._sources if path.endswith((".cpp", ".cc", ".cxx")))
+        return [path for path in host if graph.reaches_header(path, "thrust/", "cub/")]
+
+    @cached_property
     def uses_cuda(self) -> bool:
         return any(map(asks_for_cuda, self.commands))
 
