@@ -159,6 +159,10 @@ SOURCES = {
         __global__ void f(cudaSurfaceObject_t s) { surf3Dwrite(1.f, s, 0, 0, 1); }
         __global__ void g(cudaSurfaceObject_t s) { surf2DLayeredwrite(1.f, s, 0, 0, 1); }  // blocks
     """,
+    "assumed-pitch": """
+        void f(void **p, size_t *pitch, int w) { cudaMallocPitch(p, pitch, 4 * w, 8); }  // advice
+        int stride(int w) { return round_up(w, 128); }
+    """,
     "eigen-solver": """
         __device__ void f(M m) { Eigen::SelfAdjointEigenSolver<M> solver(m); }  // blocks
         __device__ void g(Matrix3d m) { Eigen::SelfAdjointEigenSolver<Matrix3d> solver(m); }
