@@ -9,6 +9,15 @@ import textwrap
 import pytest
 
 SOURCES = {
+    "initializers": """
+        __device__ float2 flat[2][2] = {1, 2, 3, 4};  // vector-initializer
+        __device__ float2 rows[2][2] = {{1, 2}, {3, 4}};
+        struct Best { float value = 0; };
+        __global__ void captured(float *out) {
+          __shared__ Best best[32];  // shared-constructor
+          *out = [=] { return best[0].value; }();
+        }
+    """,
     "guards": """
         __device__ int newest(int v) {
         #if __CUDA_ARCH__ >= 800  // arch-guard
@@ -198,6 +207,13 @@ def test_cpp_without_cuda_gets_no_finding(project):
         " __device__ void set(int b = 0) { a = b; } }; __global__ void k() { __shared__ S s; }",
         "__device__ auto f(float4 a) -> float4 { float4 b{a}, c{0}, d = {}; return b; }",
         "__device__ void f(double a, double *s) { double c; sincos(a, s, &c); }",
+        "__device__ void f(float4 v, float4 *p) { float4 a{1.0f-v}, b{p[0]}, c{g(1)}, d{*p}; }",
+        "struct Padded : float4 { int a, b; }; __global__ void k() {}",
+        "#define XY 1, 2\n__device__ float3 v = {XY, 3};",
+        "template <class... T> __device__ float4 f(T... t) { return float4{1, t...}; }",
+        "__device__ float4 v = {\n#ifdef A\n1, 2,\n#endif\n#ifndef A\nREST\n#endif\n};",
+        "struct B { float3 x, y; }; __device__ void f(B b) { float3 a[2] = {b.x, b.y}, c{b.x}; }",
+        "template <class T> __device__ void f(T p, int a) { both(p.x < a, a > (1)); }",
     ],
 )
 def test_code_that_hip_takes_as_it_is_gets_no_other_fix(project, code):
@@ -205,3 +221,18 @@ def test_code_that_hip_takes_as_it_is_gets_no_other_fix(project, code):
     assert {finding["rule"] for finding in project.findings("--hipify", "builtin")} == {
         "cuda-source"
     }
+
+
+@pytest.mark.parametrize(
+    ("code", "ported"),
+    [
+        ("__device__ void f(float *a, int i) { float2 q{a[i + 1] * -1e-3f}; }", "1e-3f, 0};"),
+        ("__device__ float4 unsized[] = {0};", "unsized[] = {{}};"),
+        ("struct B { float3 x; }; __device__ void f(float2 p) { float2 q{p.x}; }", "q{p.x, 0};"),
+        ("#define N max(1, 2)\n__device__ void f() { int3 n = {N, N}; }", "{N, N, 0};"),
+        ("__device__ float atomicMin(float *a, float b) noexcept { return b; }", "noexcept __attr"),
+    ],
+)
+def test_a_fix_keeps_the_meaning_of_a_declaration(project, code, ported):
+    project.write({"kernel.cu": code + "\n"}).cli("apply", "--hipify", "builtin")
+    assert ported in project.read("kernel.hip")

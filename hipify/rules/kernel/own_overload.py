@@ -34,10 +34,19 @@ _IN_HIP = {
 def own_overload(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls(*_IN_HIP):
         if _declares_one_of_hips(source, call) and _is_in_global_scope(source, call):
-            name, end = call.name, call.close + 1
+            name, end = call.name, _declarator_end(source, call)
             if source.cpp.after(end).text != OwnOverload.name:
                 message = f"HIP also defines this overload of {name.text}, so the two conflict."
                 yield source.mechanical(name, message, preferred(source, name.start, end))
+
+
+def _declarator_end(source: CudaSource, call: Call) -> int:
+    """clang accepts the attribute only after `noexcept`."""
+    following = source.cpp.after(call.close + 1)
+    if following.text != "noexcept":
+        return call.close + 1
+    condition = source.cpp.call(following)
+    return condition.close + 1 if condition else following.end
 
 
 def _declares_one_of_hips(source: CudaSource, call: Call) -> bool:

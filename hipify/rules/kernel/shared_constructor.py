@@ -15,7 +15,8 @@ kernel.cu:
 ```
 
 nvcc warns, and does not run the constructor. The fix gives hipcc the same memory as plain bytes. A
-declaration outside a function, or with several variables, must be changed by hand.
+declaration outside a function, or with several variables, must be changed by hand. So must one
+in a function with a `[=]` lambda, which would copy the memory through the new reference.
 """
 
 import re
@@ -42,7 +43,9 @@ def shared_constructor(source: CudaSource) -> Iterator[Finding]:
         kind, _, name, lengths, ending = found.groups()
         message = f"hipcc refuses a __shared__ {kind}, because its constructor is not empty."
         line = cpp.token(cpp.line_start(word.start), cpp.line_end(word.start))
-        if ending == "," or line.text != found[0] or not source.function_at(word.start):
+        function = source.function_at(word.start)
+        can_be_a_reference = function and not source.search(r"\[\s*=", function.body)
+        if ending == "," or line.text != found[0] or not can_be_a_reference:
             yield source.manual(word, f"{message} Declare bytes, and cast them to {kind}.")
             continue
         indent = source.indent_at(word.start)
