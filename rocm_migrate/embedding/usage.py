@@ -9,6 +9,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from rocm_migrate.embedding.reach import is_shipped
 from rocm_migrate.engine.generated import is_generated
@@ -34,9 +35,19 @@ Use = tuple[PythonCode, ast.AST]  # a file's whole tree stands for a use that ca
 
 def texts_of(project: Project) -> dict[str, bytes]:
     """The project's own code, by path."""
-    paths = project.glob(*_PYTHON_FILES, *_OTHER_CODE)
+    paths = [*project.glob(*_PYTHON_FILES, *_OTHER_CODE), *project.fact(_scripts)]
     texts = {path: project.read(path, keep=False) or b"" for path in paths}
     return {path: text for path, text in texts.items() if not is_generated(text)}
+
+
+def _scripts(project: Project) -> dict[str, str]:
+    """Each script that has only a `#!` line to show its language, with that language's suffix."""
+    found = {}
+    for path in project.files:
+        with suppress(UnreadableSource):
+            if suffix := project.suffix_by_shebang(path):
+                found[path] = suffix
+    return found
 
 
 def can_read_tensorrt_use(project: Project) -> bool:
@@ -175,7 +186,8 @@ def _new_objects(project: Project) -> Iterator[Use]:
 def _sources_with(project: Project, word: str) -> Iterator[PythonCode]:
     """Raises UnreadableSource if a file with this word cannot be parsed."""
     texts, pattern = project.fact(texts_of), word_pattern(word)
-    for path in project.glob(*_PYTHON_FILES):
+    scripts = (path for path, suffix in project.fact(_scripts).items() if suffix == ".py")
+    for path in (*project.glob(*_PYTHON_FILES), *scripts):
         is_notebook = path.lower().endswith(".ipynb")
         text = texts.get(path, b"")
         if word.encode() in text if is_notebook else pattern.search(text):

@@ -16,7 +16,6 @@ from rocm_migrate.engine.source import Source
 from rocm_migrate.engine.suppression import unsilenced
 from rocm_migrate.errors import UnreadableSource
 
-_SHEBANG = re.compile(rb"#![^\n]*\b(?:(python)[\d.]*|(?:ba|z|da|k)?sh)\b")
 _CONFLICT = re.compile(rb"^<{7} .*?^={7}\r?$.*?^>{7} ", re.MULTILINE | re.DOTALL)
 _LFS_POINTER = b"version https://git-lfs.github.com/spec/"
 _OTHER_SUFFIXES = (
@@ -53,7 +52,7 @@ class Inspector:
             return FileResult(path, skipped=Skipped(path, str(error)))
 
     def _inspect(self, path: str) -> FileResult:
-        by_model = self._router.route(path + self._suffix_by_shebang(path))
+        by_model = self._router.route(path + self._project.suffix_by_shebang(path))
         whole = [model for model in by_model if model.head_bytes is None]
         if not whole:
             self._check_other_code(path)
@@ -89,12 +88,6 @@ class Inspector:
         if not model.is_shared:
             source.forget()
         return findings
-
-    def _suffix_by_shebang(self, path: str) -> str:
-        if "." in path.rpartition("/")[2]:
-            return ""
-        shebang = _SHEBANG.match(self._project.load(path, head=128))
-        return "" if not shebang else ".py" if shebang[1] else ".sh"
 
     def _check_other_code(self, path: str) -> None:
         if matches_globs(path, _COMPILED_FOR_NVIDIA):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from rocm_migrate.settings import Settings
 LARGEST_SOURCE = 16 << 20
 LARGEST_NOTEBOOK = 128 << 20  # outputs contain pictures
 _KEPT_BYTES = 64 << 20
+_SHEBANG = re.compile(rb"#![^\n]*\b(?:(python)[\d.]*|(?:ba|z|da|k)?sh)\b")
 
 
 def size_limit(path: str, of_model: int = LARGEST_SOURCE) -> int:
@@ -93,6 +95,13 @@ class Project(Memo):
         if keep:
             self._contents[path] = data
         return data
+
+    def suffix_by_shebang(self, path: str) -> str:
+        """The suffix that a script without one would have. Raises UnreadableSource."""
+        if "." in path.rpartition("/")[2]:
+            return ""
+        shebang = _SHEBANG.match(self.load(path, head=128))
+        return "" if not shebang else ".py" if shebang[1] else ".sh"
 
     def whole(self, path: str, limit: int) -> bytes:
         """Like `load`, but keeps files up to a total size, as several searches may read them."""

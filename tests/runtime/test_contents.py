@@ -55,6 +55,12 @@ def test_later_code_is_told_to_run_apply_which_adds_the_module(
     assert prints("main.py") == "OK"
 
 
+def test_a_script_without_a_suffix_gets_what_it_uses(project):
+    script = f"#!/usr/bin/env python3\n{PARSES}{COMPUTED.format('network')}\nprint('OK')\n"
+    project.write({"bin/build": script}).apply()
+    assert project.python("bin/build").stdout == "OK\n"
+
+
 def test_a_program_that_parses_onnx_gets_no_layer_builders(project):
     program = PARSES + "def show(net):\n    print(len(net), hasattr(trt, 'x'))\nshow(network)\n"
     program += "def build_engine(config):\n    return builder.build_engine(network, config)\n"
