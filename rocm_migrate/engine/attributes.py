@@ -29,7 +29,10 @@ _MARKED_LINE = re.compile(rb"(.*)%b\r?\n" % _MARKS)
 
 
 def is_marking(change: FileChange) -> bool:
-    return change.generated_for is None and last_part(change.path) == ATTRIBUTES_FILE
+    """False for another edit of `.gitattributes`, which a user's own rule may make."""
+    if change.generated_for is not None or last_part(change.path) != ATTRIBUTES_FILE:
+        return False
+    return change.after.count(_MARKS) > (change.before or b"").count(_MARKS)
 
 
 def with_attributes(project: Project, changes: Iterable[FileChange]) -> list[FileChange]:
@@ -37,7 +40,7 @@ def with_attributes(project: Project, changes: Iterable[FileChange]) -> list[Fil
     changes = [change for change in changes if not is_marking(change)]
     path = join(project.base, ATTRIBUTES_FILE)
     patterns = sorted(set(_patterns(project, changes)))
-    if not patterns or not _can_write(project, path):
+    if not patterns or not _can_write(project, path) or any(c.path == path for c in changes):
         return changes
     before = project.read(path)
     edits = list(_insertions(before or b"", patterns))

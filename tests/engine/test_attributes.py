@@ -2,6 +2,10 @@
 
 import pytest
 
+from rocm_migrate.api import Concern
+from rocm_migrate.engine.attributes import with_attributes
+from rocm_migrate.engine.discovery import discover
+from rocm_migrate.engine.plan import FileChange
 from tests.support import Sandbox, read_tree
 
 TRAIN = "import torch\nx = torch.ones(1).cuda()\n"
@@ -65,3 +69,12 @@ def test_a_file_that_cannot_take_the_marks_does_not_stop_the_port(project, obsta
     project.cli("apply", *(["--exclude", ".git*"] if obstacle == "excluded" else []))
     assert "rocm_compat" in project.read("train.py")
     assert (project.root / ".gitattributes").read_bytes() == own
+
+
+def test_another_rules_edit_of_the_file_is_kept(project):
+    project.write({".gitattributes": "*.cu text\n"})
+    changes = [
+        FileChange(".gitattributes", b"*.cu text\n", b"*.cu text\n*.hip text\n"),
+        FileChange("k.hip", None, b"", generated_for=Concern.KERNELS),
+    ]
+    assert with_attributes(discover([project.root]), changes) == changes
