@@ -208,6 +208,7 @@ def test_cpp_without_cuda_gets_no_finding(project):
         "__device__ auto f(float4 a) -> float4 { float4 b{a}, c{0}, d = {}; return b; }",
         "__device__ void f(double a, double *s) { double c; sincos(a, s, &c); }",
         "__device__ void f(float4 v, float4 *p) { float4 a{1.0f-v}, b{p[0]}, c{g(1)}, d{*p}; }",
+        "template <class T> __device__ int f(T p, int a) { return p.bits << a >> (a - 1); }",
         "struct Padded : float4 { int a, b; }; __global__ void k() {}",
         "#define XY 1, 2\n__device__ float3 v = {XY, 3};",
         "template <class... T> __device__ float4 f(T... t) { return float4{1, t...}; }",

@@ -23,7 +23,7 @@ from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
 # With a space on both sides of `<`, as in `both(p.x < width, y > (top))`, it is a comparison.
-_MEMBER_CALL = r"(?:::|\.|->)\s*\w+(?:<| <(?! ))[\w\s,:*<>+-]{1,200}> ?\("
+_MEMBER_CALL = r"(?:::|\.|->)\s*\w+(?:<| <(?! ))(?!<)[\w\s,:*<>+-]{1,200}> ?\("
 _OWNER = re.compile(r"(?<![\w.>:])(?:\w+::)*(\w+)\s*(<[^;(){}]*>|\[[^][]*\])?\s*$")
 _PARAMETER_LIST = r"\btemplate\s*<[^;{}]{1,600}?>(?!\s*[,>])"
 _PARAMETER = re.compile(r"\w\W+(\w+)\s*(?:=[^,]*)?[,>]")
