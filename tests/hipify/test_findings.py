@@ -228,6 +228,7 @@ def test_code_that_hip_takes_as_it_is_gets_no_other_fix(project, code):
     ("code", "ported"),
     [
         ("__device__ void f(float *a, int i) { float2 q{a[i + 1] * -1e-3f}; }", "1e-3f, 0};"),
+        ("__device__ void f(int i) { float2 q{(float)i}; }", "q{(float)i, 0};"),
         ("__device__ float4 unsized[] = {0};", "unsized[] = {{}};"),
         ("struct B { float3 x; }; __device__ void f(float2 p) { float2 q{p.x}; }", "q{p.x, 0};"),
         ("#define N max(1, 2)\n__device__ void f() { int3 n = {N, N}; }", "{N, N, 0};"),

@@ -150,6 +150,8 @@ def _is_number(source: CudaSource, item: Token) -> bool:
         return source.has_type(owner, *VECTOR_TYPES) or not source.includes_any(
             _has_vector_member, item.text[-1]
         )
+    if item.text in ARITHMETIC_TYPES:  # a cast
+        return True
     return bool(_NUMBER.fullmatch(item.text)) or source.has_type(item, *ARITHMETIC_TYPES)
 
 
