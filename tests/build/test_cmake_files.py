@@ -64,6 +64,8 @@ CASES = {
     'function(pick out)\nset(F "-gencode arch=compute_80,code=sm_80")\n'
     "set(${out} ${F} PARENT_SCOPE)\nendfunction()\npick(GPUS)\n"
     f'set(CMAKE_CUDA_FLAGS "-DX ${{GPUS}}")\n{SHOW_FLAGS}': ["flags -DX"],
+    'set(V 80)\nset(G_${V} "-gencode arch=compute_${V},code=sm_${V}")\nset(G ${G} ${G_${V}})\n'
+    f'set(CMAKE_CUDA_FLAGS "-DY ${{G}}")\n{SHOW_FLAGS}': ["flags -DY"],
     'set(HELP "pass --use_fast_math for speed")\nmessage("${HELP}")': [
         "pass --use_fast_math for speed"
     ],

@@ -100,7 +100,7 @@ class Options:
         return Translation(result, swaps, [words[swap.start] for swap in swaps])
 
     def _other_swap(self, word: str, for_nvcc: bool, depth: int) -> Swap | None:
-        if variable := re.fullmatch(r"\$\{(\w+)\}", word):
+        if variable := re.fullmatch(r"\$\{((?:\w|\$\{\w+\})+)\}", word):
             is_renamed = re.fullmatch(rf"{CUDA_ONLY_VARIABLE}\w*", variable[1])
             return Swap(0, 0) if not is_renamed and self.is_nvcc_only(variable[1]) else None
         if file := re.fullmatch(r"[^<>]*/lib(\w+)\.(?:so[\d.]*|a)", word):
