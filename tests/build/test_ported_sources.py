@@ -171,10 +171,11 @@ def test_a_member_template_of_a_dependent_type(project):
 def test_a_host_source_that_includes_thrust_goes_to_hipcc(project, on_rocm):
     files = {
         "CMakeLists.txt": "cmake_minimum_required(VERSION 3.21)\nproject(a CXX CUDA)\n"
-        "add_library(a src/vectors.cpp plain.cpp)\n",
+        "set(CMAKE_CXX_STANDARD 11)\nadd_library(a src/vectors.cpp plain.cpp)\n",
         "src/vectors.cpp": "#include <thrust/device_vector.h>\n",
         "plain.cpp": "",
     }
     project.write(files).apply(*BUILTIN)
     steps = on_rocm("cmake -B b -DUSE_HIP=ON && make -n -C b").stdout.splitlines()
     assert ["vectors.cpp" in step for step in steps if "-x hip" in step] == [True]
+    assert not any("++11 " in step for step in steps if "-x hip" in step)

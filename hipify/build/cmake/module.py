@@ -167,6 +167,13 @@ _FEATURES = """\
   endforeach()
 """
 _CPP17 = "  target_compile_features(${target} PRIVATE hip_std_17) # for rocThrust and hipCUB\n"
+_NOT_THE_OLD_CXX_STANDARD = """\
+  get_property(own TARGET ${target} PROPERTY HIP_STANDARD)
+  get_property(inherited TARGET ${target} PROPERTY CXX_STANDARD)
+  if(NOT own AND inherited MATCHES "^(98|11|14)$") # CMake would use it, whatever the features
+    set_property(TARGET ${target} PROPERTY HIP_STANDARD 17)
+  endif()
+"""
 _SEPARABLE = """\
   get_property(separable TARGET ${target} PROPERTY CUDA_SEPARABLE_COMPILATION)
   if(separable)
@@ -341,7 +348,8 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
     yield _LINKER_LANGUAGE * uses("LINKER_LANGUAGE")
     yield _STANDARD * uses("(?:CMAKE_)?CUDA_STANDARD")
     yield _FEATURES * uses(r"cuda_std_\d+")
-    yield _CPP17 * flags.needs_cpp17(tree.headers)
+    if flags.needs_cpp17(tree.headers):
+        yield _CPP17 + _NOT_THE_OLD_CXX_STANDARD * uses("(?:CMAKE_)?CXX_STANDARD")
     yield _SEPARABLE * uses("(?:CMAKE_)?CUDA_SEPARABLE_COMPILATION")
     yield _LINK_RDC * any(flags.asks_for_rdc(command.text) for command in tree.commands)
     yield _PYBIND11_LTO * uses("pybind11::(?:thin_)?lto")
