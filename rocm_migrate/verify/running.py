@@ -24,6 +24,9 @@ _SAYS_IT_FAILED = re.compile(
 )
 _ABOUT_LANES = re.compile(r"(?i)warp|\bwave|\blanes?\b|ballot|shuffle")
 _USE_EXPECT = "Say which line of output means success, as in --expect PASSED."
+_TEXTURE_ADVICE = (
+    "To run the port's software textures instead, build with -DCUDA_TO_HIP_SOFTWARE_TEXTURES."
+)
 _NO_KERNEL_ADVICE = "Give --run a command that runs the HIP build's programs or tests."
 
 
@@ -108,7 +111,8 @@ class EmulatedTrial:
         if run.verdict is Verdict.FAULT:
             return replace(check, status=Status.FAILED, error=self._located(run.reason))
         if run.verdict is Verdict.UNCHECKED:
-            return replace(check, error=Error(self._relative(run.reason)))
+            advice = _TEXTURE_ADVICE if "textures or surfaces" in run.reason else None
+            return replace(check, error=Error(self._relative(run.reason)), advice=advice)
         if run.verdict is Verdict.NO_KERNEL:
             return replace(check, error=Error(run.reason), advice=_NO_KERNEL_ADVICE)
         judged = self.trial.judge(run.outcome, arch)
