@@ -48,10 +48,9 @@ def kernel_rule(
 
     def declare(propose: Callable[[CudaSource], Iterable[Finding]]) -> Rule:
         def check(source: CudaSource) -> Iterator[Finding]:
-            if source.path in source.project.fact(files_read_at_run_time):
-                return  # kernel-file runs the rules on it
-            if standing(source):
-                yield from in_own_port(source, rule.name, lambda: source.fact(proposed, rule))
+            if not source.fact(_is_ported_here):
+                if not _is_read_at_run_time(source):  # kernel-file runs the rules on those
+                    yield from in_own_port(source, rule.name, lambda: source.fact(proposed, rule))
                 return
             for proposal in source.fact(proposed, rule):
                 for finding in deliver(source, rule.name, proposal):
@@ -72,6 +71,14 @@ def kernel_rule(
         return rule
 
     return declare
+
+
+def _is_read_at_run_time(source: CudaSource) -> bool:
+    return source.path in source.project.fact(files_read_at_run_time)
+
+
+def _is_ported_here(source: CudaSource) -> bool:
+    return not _is_read_at_run_time(source) and not standing(source)
 
 
 def _optional(finding: Finding) -> Finding:

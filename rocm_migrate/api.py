@@ -20,7 +20,7 @@ from rocm_migrate.engine.paths import matches_globs
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.registry import all_rules, selected_rules
-from rocm_migrate.engine.routing import RuleSet
+from rocm_migrate.engine.routing import RuleSet, rule_set
 from rocm_migrate.engine.rules import Rule, Trigger, Words, blaming, file_rule, name_of
 from rocm_migrate.engine.source import FileHead, Place, Source
 from rocm_migrate.engine.suppression import unsilenced
@@ -103,6 +103,7 @@ __all__ = [
     "parse_toml",
     "paths",
     "python_rule",
+    "rule_set",
     "selected_rules",
     "stamp",
     "twin_state",

@@ -6,6 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
+from operator import itemgetter
 
 from rocm_migrate.api import Project, Source, is_generated
 from rocm_migrate.hipify.catalog import headers
@@ -100,7 +102,8 @@ class IncludeGraph:
 
     def headers_reached(self, *paths: str) -> set[str]:
         """The header names in the includes of these files and of all that they include."""
-        return {name for file in reach(paths, self.included) for name, _ in self.written(file)}
+        written = chain.from_iterable(map(self.written, reach(paths, self.included)))
+        return set(map(itemgetter(0), written))
 
     def reaches_header(self, path: str, *starts: str) -> bool:
         """Whether an include in a file's closure names a header that starts with one of these."""

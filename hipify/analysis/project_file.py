@@ -25,7 +25,7 @@ class ProjectFile(CppSource):
     def layout(self) -> Layout:
         return self.project.fact(Layouts).of(self.path)
 
-    @property
+    @cached_property
     def graph(self) -> IncludeGraph:
         return self.project.fact(IncludeGraph)
 

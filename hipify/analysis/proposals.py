@@ -7,6 +7,7 @@ put together from the fixes of all of them.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from rocm_migrate.api import (
@@ -20,6 +21,7 @@ from rocm_migrate.api import (
     UnreadableSource,
     all_rules,
     blaming,
+    rule_set,
     selected_rules,
     unsilenced,
 )
@@ -77,8 +79,9 @@ def proposals(source: CudaSource, translation: bool) -> list[Proposal]:
     found = []
     selected = source.project.fact(_selected)
     for rule in source.fact(triggered):
-        is_asked = rule in selected or source.layout is Layout.HIP
-        if not is_asked or (rule.name == TRANSLATION and not translation):
+        if (rule not in selected and source.layout is not Layout.HIP) or (
+            rule.name == TRANSLATION and not translation
+        ):
             continue
         try:
             findings = source.fact(proposed, rule)
@@ -110,14 +113,13 @@ def _selected(project: Project) -> frozenset[Rule]:
     return frozenset(selected_rules(project))
 
 
-def _kernel_rules(_: Project) -> RuleSet:
-    rules = (rule for rule in all_rules() if isinstance(rule, KernelRule))
-    return RuleSet(sorted(rules, key=lambda rule: rule.name))
+def _kernel_rules(project: Project) -> RuleSet:
+    return project.fact(rule_set, tuple(r for r in all_rules() if isinstance(r, KernelRule)))
 
 
 def triggered(source: CudaSource) -> list[KernelRule]:
-    rules = source.project.fact(_kernel_rules).triggered_by(source.code)
-    return [rule for rule in rules if isinstance(rule, KernelRule)]
+    rules = source.project.fact(_kernel_rules).triggered_in(source)
+    return sorted((r for r in rules if isinstance(r, KernelRule)), key=attrgetter("name"))
 
 
 def _with_inferred_needs(source: CudaSource, finding: Finding) -> Finding:

@@ -90,7 +90,7 @@ def narrowed(source: CudaSource, call: Call | None) -> list[Edit]:
 
 
 def _has_long_name(source: CudaSource, name: str) -> bool:
-    return name in source.fact(_long_names)
+    return source.cpp.mentions(name) and name in source.fact(_long_names)
 
 
 def _long_names(source: CudaSource) -> frozenset[str]:

@@ -119,8 +119,9 @@ def _make_texts(project: Project) -> Iterator[tuple[str, str, bool]]:
         folder = posixpath.commonpath([paths.parent(entry) for entry in family.entries])
         for statement in family.statements:
             # A rule for an object says how to make it, and not whether it is wanted.
-            if not statement.targets.endswith(".o") or statement.kind is Kind.RECIPE:
-                text = statement.body.text
+            text = statement.body.text
+            is_wanted = not statement.targets.endswith(".o") or statement.kind is Kind.RECIPE
+            if is_wanted and _FILE_OR_DEFINITION.search(text):
                 is_optional = is_optional_in_make(statement, family) or (
                     _has_only_optional_targets(statement, family)
                 )

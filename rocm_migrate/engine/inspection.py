@@ -43,7 +43,7 @@ class FileResult(NamedTuple):
 class Inspector:
     def __init__(self, project: Project, rules: Sequence[Rule]) -> None:
         self._project = project
-        self._router = Router(rules)
+        self._router = Router(project, rules)
 
     def inspect(self, path: str) -> FileResult:
         try:
@@ -69,7 +69,10 @@ class Inspector:
         findings: list[Finding] = []
         for model, rule_set in by_model.items():
             read = data[: model.head_bytes]
-            rules = rule_set.triggered_by(model.code_of(read))
+            if model.is_shared:  # the rules of other files may have asked about it already
+                rules = rule_set.triggered_in(self._project.open(path, model, read))
+            else:
+                rules = rule_set.triggered_by(model.code_of(read))
             if rules := [rule for rule in rules if rule.sees_generated or not generated]:
                 findings += self._run(model, rules, path, read)
         findings.sort(key=lambda finding: (finding.line, finding.column, finding.rule))

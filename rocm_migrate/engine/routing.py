@@ -6,7 +6,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from rocm_migrate.engine.paths import matches_globs
+from rocm_migrate.engine.paths import glob_test, matches_globs
+from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.rules import Rule
 from rocm_migrate.engine.source import Source
 from rocm_migrate.system.search import WordSearch
@@ -15,7 +16,7 @@ _BY_SUFFIX = re.compile(r"\*\.[\w+]+")
 
 
 class RuleSet:
-    """The rules that share one source model of a file."""
+    """Rules whose triggers are looked for together."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = rules
@@ -25,6 +26,10 @@ class RuleSet:
             for word in rule.trigger.words:
                 self._users[word].append(index)
         self._search = WordSearch(self._users)
+
+    def triggered_in(self, source: Source) -> list[Rule]:
+        """Like `triggered_by`, but the answer is kept with the file."""
+        return source.fact(_triggered, self)
 
     def triggered_by(self, code: bytes) -> list[Rule]:
         present: dict[int, list[bytes]] = {index: [] for index in self._untriggered}
@@ -40,29 +45,47 @@ class RuleSet:
         ]
 
 
+def _triggered(source: Source, rules: RuleSet) -> list[Rule]:
+    return rules.triggered_by(source.code)
+
+
+def rule_set(_: Project, rules: tuple[Rule, ...]) -> RuleSet:
+    """Get it with `project.fact(rule_set, rules)`, so that equal sets share their searches."""
+    return RuleSet(rules)
+
+
 Route = dict[type[Source], RuleSet]
 
 
 class Router:
-    def __init__(self, rules: Sequence[Rule]) -> None:
+    def __init__(self, project: Project, rules: Sequence[Rule]) -> None:
+        self._project = project
         self._rules = rules
         self._globs = list(dict.fromkeys(rule.files for rule in rules))
         every = dict.fromkeys(glob for globs in self._globs for glob in globs)
-        self._special = tuple(glob for glob in every if not _BY_SUFFIX.fullmatch(glob))
+        special = [glob for glob in every if not _BY_SUFFIX.fullmatch(glob)]
+        self._has_special_name = glob_test(tuple(glob for glob in special if "/" not in glob))
+        self._has_special_path = glob_test(tuple(glob for glob in special if "/" in glob))
         self._routes: dict[object, Route] = {}
 
     def route(self, path: str) -> Route:
         """Most files share their route with all others of their suffix."""
-        _, dot, suffix = path.rpartition("/")[2].rpartition(".")
-        matched = self._matched(path) if matches_globs(path, self._special) else None
-        key = suffix if dot else None, matched
+        name = path.rpartition("/")[2]
+        key: object = name.rpartition(".")[1:] if "." in name else None
+        if self._has_special_path(path):
+            key = self._matched(path)
+        elif self._has_special_name(name):
+            key = name
         if key not in self._routes:
             globs = self._matched(path)
             by_model = defaultdict(list)
             for rule in self._rules:
                 if rule.files in globs:
                     by_model[rule.model.model_for(path)].append(rule)
-            self._routes[key] = {model: RuleSet(rules) for model, rules in by_model.items()}
+            self._routes[key] = {
+                model: self._project.fact(rule_set, tuple(rules))
+                for model, rules in by_model.items()
+            }
         return self._routes[key]
 
     def _matched(self, path: str) -> frozenset[tuple[str, ...]]:

@@ -13,7 +13,7 @@ from rocm_migrate.languages.words import Word
 from rocm_migrate.system.text import byte_chars, text_start
 
 MAKEFILES = ("Makefile", "Makefile.*", "GNUmakefile", "*.mk", "*.make", "*.makefile", "make.inc")
-_LINE = r"(?:[^\\\r\n]+|\\\r?\n|\\[^\r\n]?|\r(?!\n))*"
+_LINE = re.compile(r"(?:[^\\\r\n]+|\\\r?\n|\\[^\r\n]?|\r(?!\n))+")
 _BRACKETS = {"(": re.compile("[()]"), "{": re.compile("[{}]")}
 _GAP = re.compile(r"(?:[^\S\n]|\\\r?\n)*")
 _OPERATOR = re.compile(r"&&|\|\|?|[;\n]")
@@ -70,6 +70,48 @@ class Makefile(BuildFile):
         return list(_Parser(self.chars, self.start))
 
 
+class _Shape(NamedTuple):
+    """What a line that is no recipe says, whatever its position. The offsets are its body's."""
+
+    kind: Kind
+    start: int
+    end: int
+    name: str = ""  # the variable, the conditional's keyword, or the rule's targets
+    operator: str = ""
+    semicolon: int = -1
+
+
+@lru_cache(maxsize=4096)  # a file is read again after its edits, and Makefiles share many lines
+def _shape_of(text: str) -> _Shape | None:
+    comment = _find_outside_references(text, "#")
+    code = text[: comment if comment >= 0 else None].rstrip()
+    if not code:
+        return None
+    if test := _CONDITIONAL.match(code):
+        return _Shape(Kind.CONDITIONAL, 0, len(code), test[1])
+    if define := _DEFINE.match(code):
+        return _Shape(Kind.DEFINE, 0, len(code), define[1])
+    if include := _INCLUDE.match(code):
+        return _Shape(Kind.INCLUDE, include.end(), len(code))
+    if assignment := _assignment(code, 0):
+        return assignment
+    if (colon := _find_outside_references(code, ":")) < 0:
+        return _Shape(Kind.OTHER, 0, len(code))
+    semicolon = _find_outside_references(code, ";")
+    rule = _Shape(Kind.RULE, colon + 1, len(code), code[:colon].strip(), semicolon=semicolon)
+    return _assignment(code, colon + 1) or rule
+
+
+def _assignment(code: str, start: int) -> _Shape | None:
+    equals = _find_outside_references(code[start:], "=")
+    left = code[start : start + max(equals, 0)]
+    name = left.rstrip(":+?!")
+    if equals < 0 or _find_outside_references(name, ":;") >= 0 or not name.strip():
+        return None
+    operator = left[len(name) :] + "="
+    return _Shape(Kind.ASSIGNMENT, start + equals + 1, len(code), name.split()[-1], operator)
+
+
 class _Parser:
     def __init__(self, text: str, start: int) -> None:
         self._text = text
@@ -89,52 +131,32 @@ class _Parser:
 
     def __iter__(self) -> Iterator[Statement]:
         for line in self._lines:
-            if not line.text or line.text[0] == "#":
-                continue
             if line.text.startswith("\t") and self._prerequisites is not None:
                 if line.text.strip() and not line.text.lstrip().startswith("#"):
                     yield self._recipe(line, line.start + 1)
-                continue
-            comment = _find_outside_references(line.text, "#")
-            code = line.text[: comment if comment >= 0 else None].rstrip()
-            if code:
-                yield from self._statements(line, code)
+            elif shape := _shape_of(line.text):
+                yield from self._statements(line, shape)
 
-    def _statements(self, line: Word, code: str) -> Iterator[Statement]:
-        end = line.start + len(code)
-        if test := _CONDITIONAL.match(code):
-            self._branch(test[1], line.start, code)
-            yield self._make(Kind.CONDITIONAL, line, line.start, end)
+    def _statements(self, line: Word, shape: _Shape) -> Iterator[Statement]:
+        kind, start, end = shape.kind, line.start + shape.start, line.start + shape.end
+        if kind is Kind.CONDITIONAL:
+            self._branch(shape.name, line.start, line.text[: shape.end])
+            yield self._make(kind, line, start, end)
             return
         self._prerequisites = None
-        if define := _DEFINE.match(code):
-            yield self._define(line, define[1])
-        elif include := _INCLUDE.match(code):
-            yield self._make(Kind.INCLUDE, line, line.start + include.end(), end)
-        elif assignment := self._assignment(line, code, 0):
-            yield assignment
-        elif (colon := _find_outside_references(code, ":")) < 0:
-            yield self._make(Kind.OTHER, line, line.start, end)
-        elif assignment := self._assignment(line, code, colon + 1):
-            yield assignment
+        if kind is Kind.DEFINE:
+            yield self._define(line, shape.name)
+        elif kind is Kind.RULE:
+            has_recipe = shape.semicolon >= shape.start
+            self._prerequisites = line.text[
+                shape.start : shape.semicolon if has_recipe else shape.end
+            ]
+            self._targets = shape.name
+            yield self._make(kind, line, start, end, targets=self._targets)
+            if has_recipe:
+                yield self._recipe(line, line.start + shape.semicolon + 1)
         else:
-            semicolon = _find_outside_references(code, ";")
-            self._prerequisites = code[colon + 1 : semicolon if semicolon > colon else None]
-            self._targets = code[:colon].strip()
-            rule = self._make(Kind.RULE, line, line.start + colon + 1, end)
-            yield rule._replace(targets=self._targets)
-            if semicolon > colon:
-                yield self._recipe(line, line.start + semicolon + 1)
-
-    def _assignment(self, line: Word, code: str, start: int) -> Statement | None:
-        equals = _find_outside_references(code[start:], "=")
-        left = code[start : start + max(equals, 0)]
-        name = left.rstrip(":+?!")
-        if equals < 0 or _find_outside_references(name, ":;") >= 0 or not name.strip():
-            return None
-        value = start + equals + 1
-        span, operator = (line.start + value, line.start + len(code)), left[len(name) :] + "="
-        return self._make(Kind.ASSIGNMENT, line, *span, name=name.split()[-1], operator=operator)
+            yield self._make(kind, line, start, end, name=shape.name, operator=shape.operator)
 
     def _define(self, opening: Word, name: str) -> Statement:
         depth, last = 1, opening
@@ -172,12 +194,8 @@ class _Parser:
 
 
 def _logical_lines(text: str, start: int) -> Iterator[Word]:
-    pattern = re.compile(_LINE)
-    while start < len(text):
-        line = pattern.match(text, start)
-        end = line.end() if line else start
-        yield Word(text[start:end], start, end)
-        start = end + (2 if text.startswith("\r\n", end) else 1)
+    """The lines that are not empty, each with those that continue it."""
+    return (Word(line[0], *line.span()) for line in _LINE.finditer(text, start))
 
 
 def reference_end(text: str, dollar: int) -> int:

@@ -24,10 +24,12 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
+from rocm_migrate.hipify.catalog.names import ARITHMETIC_TYPES, VECTOR_TYPES
 
 _DECLARATION = re.compile(
     r"__shared__\s+((?:\w+::)*(\w+)(?:<[^;]*>)?)\s+(\w+)\s*((?:\[[^]]+\])*)\s*([;,])"
 )
+_PLAIN = frozenset((*ARITHMETIC_TYPES, *VECTOR_TYPES))
 _HAS_A_VALUE = re.compile(
     r"(?s)(?!.*\b(?:static|using|operator|template|enum)\b)[^=]*\w[\s*]+\w+\s*(?:\[\w*\]\s*)*=.*"
 )
@@ -38,7 +40,7 @@ def shared_constructor(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     for word in source.find("__shared__"):
         found = _DECLARATION.match(cpp.masked, word.start, word.start + 400)
-        if not found or not source.includes_any(_initializes, found[2]):
+        if not found or found[2] in _PLAIN or not source.includes_any(_initializes, found[2]):
             continue
         kind, _, name, lengths, ending = found.groups()
         message = f"hipcc refuses a __shared__ {kind}, because its constructor is not empty."
@@ -58,7 +60,7 @@ def shared_constructor(source: CudaSource) -> Iterator[Finding]:
 
 
 def _initializes(source: CudaSource, name: str) -> bool:
-    return name in source.fact(_types_that_initialize)
+    return source.cpp.mentions(name) and name in source.fact(_types_that_initialize)
 
 
 def _types_that_initialize(source: CudaSource) -> set[str]:

@@ -17,7 +17,7 @@ from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
 @kernel_rule()
 def spaced_launch(source: CudaSource) -> Iterator[Finding]:
-    for opening, closing in source.launches:
+    for opening, closing in source.launches if source.may_use_cuda else ():
         spaced = [mark for mark in (opening, closing) if len(mark.text) > 3]
         if spaced:
             yield source.mechanical(

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 
+_FEW_BITS = 32  # up to here, arithmetic is quicker than printing a long number
+
 
 class Reachability:
     """The files that `neighbours` leads to from each file, directly or not."""
@@ -11,6 +13,7 @@ class Reachability:
         self._paths: list[str] = []
         self._numbers: dict[str, int] = {}
         self._reached: dict[int, int] = {}
+        self._masks: dict[str, int] = {}
         self._answers: dict[Hashable, tuple[int, int]] = {}
 
     def reaches(self, start: str, path: str) -> bool:
@@ -24,10 +27,12 @@ class Reachability:
         return bool(self._where(start, question, holds))
 
     def _where(self, start: str, question: Hashable, holds: Callable[[str], object]) -> int:
-        mask = self._mask(start)
+        mask = self._masks.get(start) or self._mask(start)
         asked, true = self._answers.get(question, (0, 0))
         if new := mask & ~asked:
-            true |= sum(1 << number for number in _bits(new) if holds(self._paths[number]))
+            for number in _bits(new):
+                if holds(self._paths[number]):
+                    true |= 1 << number
             # `holds` may have asked the same question of other files meanwhile.
             also_asked, also_true = self._answers.get(question, (0, 0))
             self._answers[question] = asked | new | also_asked, true | also_true
@@ -42,6 +47,7 @@ class Reachability:
     def _mask(self, start: str) -> int:
         if (first := self._number(start)) not in self._reached:
             self._explore(first)
+        self._masks[start] = self._reached[first]
         return self._reached[first]
 
     def _explore(self, first: int) -> None:
@@ -81,6 +87,13 @@ class Reachability:
 
 
 def _bits(mask: int) -> Iterator[int]:
+    """The positions of the set bits, lowest first."""
+    if mask.bit_count() <= _FEW_BITS:
+        while mask:
+            lowest = mask & -mask
+            yield lowest.bit_length() - 1
+            mask ^= lowest
+        return
     digits = bin(mask)[:1:-1]
     at = digits.find("1")
     while at >= 0:

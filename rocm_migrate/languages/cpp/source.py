@@ -7,11 +7,11 @@ from functools import cached_property
 
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import UnreadableSource
-from rocm_migrate.languages.cpp.conditions import groups
 from rocm_migrate.languages.cpp.functions import Function, functions
-from rocm_migrate.languages.cpp.tokens import Code, Token
+from rocm_migrate.languages.cpp.tokens import Code, Token, tokens_of
 from rocm_migrate.languages.cpp.tree import Declaration, Tree
 
+_IF_OR_ENDIF = re.compile(r"#[ \t]*(if|ifdef|ifndef|endif)\b")
 _NOT_A_TYPE = frozenset(
     "return else case do sizeof new throw const volatile struct enum class typename".split()
 )
@@ -24,13 +24,13 @@ class CppSource(Source):
 
     @classmethod
     def check_rewrite(cls, before: bytes, after: bytes) -> None:
-        if _imbalance(Code(cls.code_of(before))) != _imbalance(Code(cls.code_of(after))):
+        if _imbalance(tokens_of(cls.code_of(before))) != _imbalance(Code(cls.code_of(after))):
             raise UnreadableSource("its brackets or #if lines would no longer pair up")
 
     @cached_property
     def cpp(self) -> Code:
         """The tokens, on every side of every `#if`."""
-        return Code(self.code)
+        return tokens_of(self.code)
 
     @cached_property
     def tree(self) -> Tree:
@@ -142,5 +142,8 @@ def _names_after(source: CppSource, types: tuple[str, ...]) -> frozenset[str]:
 
 def _imbalance(code: Code) -> tuple[int, ...]:
     count = code.masked.count
-    unclosed = sum(group.branches[-1].end == len(code.masked) for group in groups(code))
+    unclosed = 0
+    for mark in _IF_OR_ENDIF.finditer(code.masked):
+        if not code.masked[code.line_start(mark.start()) : mark.start()].strip(" \t"):
+            unclosed = max(unclosed - 1, 0) if mark[1] == "endif" else unclosed + 1
     return count("(") - count(")"), count("{") - count("}"), unclosed

@@ -1,10 +1,12 @@
 """The tokens of one file: names, calls and directives, apart from comments and literals."""
 
 import re
+import string
 import sys
 from collections.abc import Collection, Iterator
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
 from rocm_migrate.system.text import text_start, words_in
 
@@ -31,6 +33,8 @@ _WORD = re.compile(r"\w+", re.ASCII)
 _SEARCHES_WORTH_AN_INDEX = 200
 LONGEST_CALL = 8000
 """Where a search for a closing bracket gives up, so that unclosed ones cannot make it quadratic."""
+_FOLLOWS_NO_JOINT = re.compile(r"(?s).?[^\s.>:]\Z|[^\s.>:] ")
+_IN_A_NAME = frozenset(string.ascii_letters + string.digits + "_")
 _SPACE = re.compile(r"\s*", re.ASCII)
 _NEXT_TOKEN = re.compile(r"\s*(\w+|::|->|##|\S|)", re.ASCII)
 _LAST_TOKEN = re.compile(r"(\w+|::|->|##|\S)$", re.ASCII)
@@ -42,6 +46,9 @@ class Token(NamedTuple):
     text: str
     start: int
     end: int
+
+
+_token = partial(tuple.__new__, Token)  # twice as quick as the class's own constructor
 
 
 class Call(NamedTuple):
@@ -118,7 +125,7 @@ class Code:
         text = self.masked[start:end]
         trimmed = text.strip(" \t\r\n\f\v")
         start += text.find(trimmed)
-        return Token(trimmed, start, start + len(trimmed))
+        return _token((trimmed, start, start + len(trimmed)))
 
     def find(self, names: Collection[str]) -> list[Token]:
         """Each use of these identifiers, in the order of the file."""
@@ -126,7 +133,7 @@ class Code:
         if not present:
             return []
         found = sorted((at, name) for name in present for at in self._starts(name))
-        return [Token(name, at, at + len(name)) for at, name in found]
+        return [_token((name, at, at + len(name))) for at, name in found]
 
     def _starts(self, name: str) -> Iterator[int]:
         self._searches += 1
@@ -137,7 +144,10 @@ class Code:
         start = masked.find(name)
         while start >= 0:
             end = start + len(name)
-            if not _in_name(masked[start - 1 : start]) and not _in_name(masked[end : end + 1]):
+            if (
+                masked[start - 1 : start] not in _IN_A_NAME
+                and masked[end : end + 1] not in _IN_A_NAME
+            ):
                 yield start
             start = masked.find(name, end)
 
@@ -152,30 +162,32 @@ class Code:
         """Each match of a regular expression in the code."""
         stop = len(self.masked) if end is None else end
         for match in _compiled(pattern).finditer(self.masked, start, stop):
-            yield Token(match.group(), *match.span())
+            yield _token((match[0], *match.span()))
 
     def after(self, offset: int) -> Token:
         """The token that follows an offset; an empty one at the end of the file."""
         match = _NEXT_TOKEN.match(self.masked, offset)
         assert match
-        return Token(match[1], *match.span(1))
+        return _token((match[1], *match.span(1)))
 
     def before(self, offset: int) -> Token:
         """The token that comes before an offset; an empty one at the start of the file."""
         while offset and self.masked[offset - 1].isspace():
             offset -= 1
         start = offset - 1
-        while start > 0 and _in_name(self.masked[start]):
+        while start > 0 and self.masked[start] in _IN_A_NAME:
             start -= 1
         match = _LAST_TOKEN.search(self.masked, max(start - 1, 0), offset)
         return Token(match[1], *match.span(1)) if match else Token("", 0, 0)
 
     def is_member(self, name: Token) -> bool:
         """Whether a name belongs to an object, class or namespace, as in `a.b` and `a::b`."""
+        if _FOLLOWS_NO_JOINT.match(self.masked, max(name.start - 2, 0), name.start):
+            return False
         joint = self.before(name.start)
         if joint.text == "::":
             owner = self.masked[joint.start - 1 : joint.start]
-            return _in_name(owner) or owner == ">"
+            return owner in _IN_A_NAME or owner == ">"
         return joint.text in (".", "->")
 
     def template_end(self, offset: int) -> int:
@@ -197,7 +209,7 @@ class Code:
         while match := _BRACKET_OR_COMMA.search(self.masked, position, opening.end + LONGEST_CALL):
             mark, position = match.group(), match.end()
             if mark == "<":
-                if _in_name(self.masked[match.start() - 1]):
+                if self.masked[match.start() - 1] in _IN_A_NAME:
                     position = max(position, self.template_end(match.start()))
             elif mark in "([{":
                 depth += 1
@@ -267,6 +279,14 @@ class Code:
         ]
 
 
+_in_use: WeakValueDictionary[bytes, Code] = WeakValueDictionary()
+
+
+def tokens_of(data: bytes) -> Code:
+    """The tokens of these bytes. They are made only once for as long as anything uses them."""
+    return _in_use.setdefault(data, Code(data))
+
+
 def includes_in(data: bytes) -> list[Include]:
     """A file's includes, without the cost of reading the code after the last one."""
     last = data.rfind(b"include")
@@ -288,7 +308,3 @@ def _blank(match: re.Match[str]) -> str:
     if text[0] in "\"'":
         return text[0] + " " * (len(text) - 2) + text[0]
     return " " * len(text)
-
-
-def _in_name(character: str) -> bool:
-    return character == "_" or (character.isalnum() and character.isascii())
