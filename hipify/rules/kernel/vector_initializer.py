@@ -15,6 +15,9 @@ CUDA sets the components that are left out to zero. HIP copies a single value to
 does not compile. It also refuses designators such as `.x = 1`, a flat list for an array of vectors,
 and the assignment of a list to a `half2`. The fixes mean the same to both compilers. A flat list
 for an array with several dimensions must be changed by hand.
+
+A single value of an unknown type, such as the result of your own function, counts as a whole vector
+and is not reported.
 """
 
 import re
@@ -29,7 +32,10 @@ _TYPES = tuple(name for name in VECTOR_TYPES if not name.endswith("1"))
 _DECLARATOR = re.compile(r"\s*(?:const\b\s*)?(\w*)\s*((?:\[[^][]*\]\s*)*)(=?)\s*\{")
 _DESIGNATOR = re.compile(r"\.([xyzw])\s*=\s*")
 _NUMBER = re.compile(r"\.?\d[\w.]*|(?:FLT|DBL|INT)_(?:MAX|MIN)|INFINITY")
-_OPERAND = r"(?:\[[^][]*\]|[^-+*/()\s])+"
+_OPERAND = r"(?:\[[^][]*\]|[^-+*/(),\s])+"
+_MATH = re.compile(
+    r"(?:std::|__)?(?:a?(?:sin|cos|tan)h?|r?sqrt|exp|log|pow|floor|ceil|round|f?(?:abs|min|max))f?"
+)
 _ZERO = re.compile(r"(?:0+\.?0*|\.0+)[fFuUlL]*")
 _COMPONENT = re.compile(r"(?:[\w.]|\[[^][]*\])+\.[xyzw]")
 _ELEMENT = re.compile(r"\w+(?:\[[^][]*\])+")
@@ -150,7 +156,7 @@ def _is_number(source: CudaSource, item: Token) -> bool:
         return source.has_type(owner, *VECTOR_TYPES) or not source.includes_any(
             _has_vector_member, item.text[-1]
         )
-    if item.text in ARITHMETIC_TYPES:  # a cast
+    if item.text in ARITHMETIC_TYPES or _MATH.fullmatch(item.text):  # a cast or a call
         return True
     return bool(_NUMBER.fullmatch(item.text)) or source.has_type(item, *ARITHMETIC_TYPES)
 
