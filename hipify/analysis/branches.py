@@ -73,7 +73,7 @@ class Branches:
         return all(_tests_for_runtime(branch) for branch in branches)
 
     def is_unconditional(self, offset: int) -> bool:
-        return self.is_live(offset) and not self._uncertain.holds(offset)
+        return self.is_live(offset) and not self._uncertain.contains(offset)
 
     def is_read_by_hipcc(self, offset: int) -> bool:
         """Whether hipcc reads this location even if the project's build defines no macro."""
@@ -96,13 +96,13 @@ class Branches:
                 states = group.taken({**unset, **dict.fromkeys(defined, 1)})
                 pairs = zip(group.branches, states, strict=True)
                 self._skipped[key] = Nest(b for b, state in pairs if unset and state is False)
-            if self._skipped[key].holds(offset):
+            if self._skipped[key].contains(offset):
                 return True
         return False
 
     def is_outside_conditions(self, offset: int) -> bool:
         """Whether every build reads this location, NVIDIA's too."""
-        return not self._conditional.holds(offset)
+        return not self._conditional.contains(offset)
 
     def outermost_choice(self, offset: int) -> Group | None:
         """The outermost `#if` around this location in which the project's options choose."""
@@ -111,7 +111,7 @@ class Branches:
 
     def is_written_for_hip(self, offset: int) -> bool:
         """Whether it is under a test of HIP's macros that someone wrote with AMD in mind."""
-        return self._by_hand.holds(offset)
+        return self._by_hand.contains(offset)
 
     def is_only_for_hip(self, offset: int) -> bool:
         """Whether NVIDIA's build skips this location because of a test of HIP's macros."""

@@ -147,7 +147,7 @@ class GuardSolver:
         if self._is_obstructed(branch.start, branch.end):
             return False
         for name in set(words_of(source.cpp.masked[branch.start : branch.end])):
-            called = [f for f in source.functions_named(name) if not f.holds(branch.start)]
+            called = [f for f in source.functions_named(name) if not f.contains(branch.start)]
             live = [function for function in called if self._is_live(function.name.start)]
             if called and all(self._is_obstructed(f.head.start, f.end) for f in live):
                 return False

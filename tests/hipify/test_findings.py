@@ -53,7 +53,7 @@ SOURCES = {
         #include <cudnn.h>
         #endif
     """,
-    "no twin": """
+    "no equivalent": """
         #include <cuda/ptx>  // no-twin-header
         #include <helper_cuda.h>  // no-twin-header
         #include <omp.h>  // openmp-runtime

@@ -6,7 +6,7 @@ from rocm_migrate.api import modules_in
 
 SETUP = "import os, torch\nfrom torch.utils.cpp_extension import CUDAExtension\nflags = []\n"
 BUILD = '\nCUDAExtension("e", [], extra_compile_args={"nvcc": flags})\n'
-# Each has a place, PLACE, and says whether ROCm gets there.
+# Each marks a location with PLACE, and says whether ROCm gets there.
 GUARDS = {
     "if not NO_HIP:\n    PLACE": True,
     "if not WITHOUT_ROCM:\n    PLACE": True,

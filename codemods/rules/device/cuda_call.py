@@ -13,7 +13,7 @@ train.py:
 ```
 
 `to_device` calls `.cuda` just as before on a GPU. It is used where `.to` might differ: on a
-storage, with hidden arguments, or on an object that may be of a class of the project that defines
+storage, with `*args`, or on an object that may be of a class of the project that defines
 `cuda()` or overrides `to()`. A call that runs only when there is a GPU is left alone.
 
 The fix is unsafe behind a flag such as `args.cuda`, where the CPU would hide a missing GPU; in a

@@ -12,8 +12,8 @@ environment-rocm.yml:
 +       - torch==2.1.0+rocm5.6
 ```
 
-Conda has no ROCm builds of PyTorch, so the generated file moves it, and the packages that would
-bring it back, to pip. Unsafe when no ROCm build of the pinned version is known.
+Conda has no ROCm builds of PyTorch, so the generated file installs PyTorch, and the packages that
+depend on it, with pip. The fix is unsafe when no ROCm build of the pinned version is known.
 """
 
 from collections.abc import Iterator

@@ -71,7 +71,7 @@ def inline_ptx(source: CudaSource) -> Iterator[Finding]:
         shares_carry = function is not None and function in sharing
         edits = _edits(source, run, shares_carry)
         if function and shares_carry:
-            sharing_first = next(where for where, _ in every if function.holds(where.start))
+            sharing_first = next(where for where, _ in every if function.contains(where.start))
             edits += (
                 _carry_declaration(source, function.body.start) if first == sharing_first else []
             )

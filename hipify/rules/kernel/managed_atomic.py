@@ -70,7 +70,7 @@ def _is_managed(source: CudaSource, address: Token, steps: int) -> bool | None:
         passed = passed_for(source, function, declaration.name)
         answers = {_is_managed(file, argument, steps - 1) for file, argument in passed}
         return True if True in answers else False if answers == {False} else None
-    is_local = function and function.holds(declaration.name.start) and not declaration.is_member
+    is_local = function and function.contains(declaration.name.start) and not declaration.is_member
     return (
         _is_managed(source, declaration.value, steps - 1)
         if is_local and declaration.value

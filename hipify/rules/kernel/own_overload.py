@@ -59,7 +59,7 @@ def _declares_one_of_hips(source: CudaSource, call: Call) -> bool:
 
 def _is_in_global_scope(source: CudaSource, call: Call) -> bool:
     """In a named namespace or a class, the project's function hides HIP's without a conflict."""
-    return not source.fact(_named_scopes).holds(call.name.start)
+    return not source.fact(_named_scopes).contains(call.name.start)
 
 
 def _named_scopes(source: CudaSource) -> Nest[Token]:

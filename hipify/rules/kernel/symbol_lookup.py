@@ -32,7 +32,7 @@ def symbol_lookup(source: CudaSource) -> Iterator[Finding]:
     for string in source.search(r'" *"'):
         if name := _NVIDIAS.fullmatch(cpp.text, string.start, string.end):
             is_library = re.search(r"\.(?:so|dll|dylib)\b", name[1])
-            if is_library or arguments.holds(string.start):
+            if is_library or arguments.contains(string.start):
                 yield source.manual(
                     string,
                     f"{name[1]} is looked up by name at run time, and ROCm does not have it. Name "

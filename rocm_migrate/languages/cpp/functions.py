@@ -32,7 +32,7 @@ class Function(NamedTuple):
     def is_device_code(self) -> bool:
         return self.is_kernel or "__device__" in self.head.text
 
-    def holds(self, offset: int) -> bool:
+    def contains(self, offset: int) -> bool:
         return self.head.start <= offset < self.end
 
 

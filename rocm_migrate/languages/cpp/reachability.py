@@ -19,21 +19,21 @@ class Reachability:
     def reaches(self, start: str, path: str) -> bool:
         return bool(self._mask(start) >> self._number(path) & 1)
 
-    def where(self, start: str, question: Hashable, holds: Callable[[str], object]) -> list[str]:
+    def where(self, start: str, question: Hashable, is_true: Callable[[str], object]) -> list[str]:
         """The start and the files it reaches, that pass a test. Each is tested only once."""
-        return sorted(self._paths[n] for n in _bits(self._where(start, question, holds)))
+        return sorted(self._paths[n] for n in _bits(self._where(start, question, is_true)))
 
-    def has_any(self, start: str, question: Hashable, holds: Callable[[str], object]) -> bool:
-        return bool(self._where(start, question, holds))
+    def has_any(self, start: str, question: Hashable, is_true: Callable[[str], object]) -> bool:
+        return bool(self._where(start, question, is_true))
 
-    def _where(self, start: str, question: Hashable, holds: Callable[[str], object]) -> int:
+    def _where(self, start: str, question: Hashable, is_true: Callable[[str], object]) -> int:
         mask = self._masks.get(start) or self._mask(start)
         asked, true = self._answers.get(question, (0, 0))
         if new := mask & ~asked:
             for number in _bits(new):
-                if holds(self._paths[number]):
+                if is_true(self._paths[number]):
                     true |= 1 << number
-            # `holds` may have asked the same question of other files meanwhile.
+            # `is_true` may have asked the same question of other files meanwhile.
             also_asked, also_true = self._answers.get(question, (0, 0))
             self._answers[question] = asked | new | also_asked, true | also_true
         return mask & true

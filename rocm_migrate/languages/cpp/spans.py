@@ -26,7 +26,7 @@ class Nest(Generic[Item]):
             yield self._items[index]
             index = self._parents[index]
 
-    def holds(self, offset: int) -> bool:
+    def contains(self, offset: int) -> bool:
         return next(self.around(offset), None) is not None
 
     def _holder(self, index: int, offset: int) -> int:
