@@ -85,7 +85,8 @@ def test_no_macro_of_a_shim_is_a_name_in_rocms_later_headers():
     shims = [shim for shim in SHIMS.values() if shim.readers.name != "C"]
     macros = {macro.name for shim in shims for macro in Code(shim.definitions.encode()).macros}
     assert "coalesced_threads" in text
-    assert not macros.intersection(re.findall(r"\w+", text))
+    # hipCUB's own templates call these two macros of CUB, and it does not define them.
+    assert macros.intersection(re.findall(r"\w+", text)) <= {"CUB_MAX", "CUB_MIN"}
     assert not macros.intersection(shim.guard for shim in shims)
 
 

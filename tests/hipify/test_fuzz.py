@@ -71,7 +71,14 @@ def damaged(chance, data):
 def damaged_files(seed):
     chance = random.Random(seed)
     originals = sorted([*FIXTURES.glob("cases/native/*/*.cu*"), *FIXTURES.glob("kernels/*/*.cu")])
-    return {f"a{n}.cu": damaged(chance, chance.choice(originals).read_bytes()) for n in range(60)}
+    files = {f"a{n}.cu": damaged(chance, chance.choice(originals).read_bytes()) for n in range(60)}
+    return {name: data for name, data in files.items() if not has_an_endless_include(data)}
+
+
+def has_an_endless_include(data):
+    """An unclosed comment or string starts on its line. `apply` refuses to put `#endif` in that."""
+    code = Code(data + b"\n\nthe_end")
+    return any(include.directive.end > len(data) + 2 for include in code.includes)
 
 
 @pytest.mark.parametrize("layout", ["hip", "single-source"])

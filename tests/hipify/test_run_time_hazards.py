@@ -160,7 +160,7 @@ SOURCES = {
         __global__ void g(cudaSurfaceObject_t s) { surf2DLayeredwrite(1.f, s, 0, 0, 1); }  // blocks
     """,
     "assumed-pitch": """
-        void f(void **p, size_t *pitch, int w) { cudaMallocPitch(p, pitch, 4 * w, 8); }  // advice
+        void f(void **p, size_t *pitch, int w) { cudaMallocPitch(p, pitch, 4 * w, 8); }  // blocks
         int stride(int w) { return round_up(w, 128); }
     """,
     "eigen-solver": """

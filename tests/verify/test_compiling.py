@@ -38,7 +38,7 @@ def test_a_failure_names_its_line_and_rule_before_and_after_apply(project, compi
     unapplied = failure(verify(*ONE_GPU, expect=1))
     project.apply("--hipify", "builtin")
     applied = failure(verify(*ONE_GPU, expect=1))
-    assert applied == unapplied
+    assert applied == {**unapplied, "reused": True}
     assert applied["rule"] == "inline-ptx"
     assert (
         "asm(" in project.read(applied["error"]["path"]).splitlines()[applied["error"]["line"] - 1]

@@ -10,7 +10,7 @@ image.cu:
 
 NVIDIA rounds a row up to 512 bytes, and AMD to 256. Code that uses one pitch for both kinds of
 buffer then reads the wrong rows, or outside the allocation. The finding is given where the same
-build rounds a number up to 128 or 512. It does not block, because the two may never be mixed.
+build rounds a number up to 128 or 512. If the two are never mixed, add an ignore comment.
 """
 
 from collections.abc import Iterator
@@ -32,7 +32,6 @@ def assumed_pitch(source: CudaSource) -> Iterator[Finding]:
             f"{name.text} rounds a row up to 256 bytes on AMD, and to 512 on NVIDIA. {other} "
             "rounds a size itself: if that is used as this buffer's pitch, kernels read the wrong "
             "rows. Use the returned pitch, or ask for a width that is a multiple of 512 bytes.",
-            blocking=False,
         )
 
 
