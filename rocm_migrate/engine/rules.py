@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, TypeVar, overload
 
 from rocm_migrate.engine.findings import Concern, Finding
@@ -49,22 +49,32 @@ class Trigger:
 
     @cached_property
     def _search(self) -> WordSearch:
-        return WordSearch(self.words)
+        return _search_for(self.words)
 
     def hits(self, code: bytes, words: Iterable[bytes] | None = None) -> Iterator[int]:
         """The offset of each word's first match in a line. `words` limits the words searched."""
-        ending = b"\n" if b"\n" in code else b"\r"
         for word in self._search.found_in(code) if words is None else words:
-            at = code.find(word)
-            while at >= 0:
-                end = code.find(ending, at)
-                end = len(code) if end < 0 else end
-                line = code[code.rfind(ending, 0, at) + 1 : end]
+            for at, end, line in _lines_with(code, word):
                 if b"\r" in line.rstrip():  # a lone CR ends a line too
                     yield from (at + found.start() for found in _each(word, code[at:end]))
                 elif not self._pattern or self._pattern.search(line):
                     yield at
-                at = code.find(word, end)
+
+
+@lru_cache(maxsize=16)  # many rules look for the same word in one file
+def _lines_with(code: bytes, word: bytes) -> list[tuple[int, int, bytes]]:
+    """For each line that contains a word: the word's first offset, the line's end, and the line."""
+    ending, lines = b"\n" if b"\n" in code else b"\r", []
+    at = code.find(word)
+    while at >= 0:
+        end = code.find(ending, at)
+        end = len(code) if end < 0 else end
+        lines.append((at, end, code[code.rfind(ending, 0, at) + 1 : end]))
+        at = code.find(word, end)
+    return lines
+
+
+_search_for = lru_cache(maxsize=256)(WordSearch)  # a rule may make an equal trigger for each file
 
 
 def _each(word: bytes, text: bytes) -> Iterator[re.Match[bytes]]:

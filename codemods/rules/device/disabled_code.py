@@ -21,7 +21,7 @@ from rocm_migrate.api import Finding, PythonSource, is_python, python_rule
 _HARDCODED = r"""\.cuda\(|torch\.device\(["']cuda[:"']"""
 
 
-@python_rule(ast.Expr, trigger="cuda", narrow=_HARDCODED)
+@python_rule(ast.Expr, trigger="cuda", narrow=_HARDCODED, docstrings=False)
 def disabled_code(statement: ast.Expr, source: PythonSource) -> Iterator[Finding]:
     text = statement.value.value if isinstance(statement.value, ast.Constant) else None
     if not isinstance(text, str) or "\n" not in text or _is_docstring(statement, source):

@@ -6,7 +6,7 @@ Imports are read from the files' text, since parsing a whole project would be to
 import ast
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 
 from rocm_migrate.engine.extent import PACKAGING
@@ -23,6 +23,7 @@ _BEFORE_IMPORT = re.compile(
 )
 _UNINDENTED = re.compile(rb"^(?:from|import) .*", re.MULTILINE)
 _NAME = re.compile(r"(?:^|[,(])\s*([\w.]+)")
+_SEARCHES_WORTH_AN_INDEX = 8
 _SOURCE_FOLDERS = ("src", "python")
 _NOT_INSTALLED = re.compile(r"(?:test|example|doc|benchmark|script|tool)s?")
 
@@ -82,14 +83,33 @@ def imports_of_file(source: PythonCode) -> Iterator[tuple[PythonCode, Imported]]
 
 def _importers_nearest_first(project: Project, module: str, path: str) -> Iterator[str]:
     """A caller that finds its answer near the file spares a search of the whole project."""
-    files, word = project.fact(python_files_by_folder), module.encode(errors="replace")
+    files = project.fact(python_files_by_folder)
+    near = (other for folder in folders_above(path) for other in files.get(folder, ()))
     seen = set()
-    for other in (other for folder in folders_above(path) for other in files.get(folder, ())):
-        if word in (project.read(other, keep=False) or b""):
-            seen.add(other)
-            if any(module in name.split(".") for name in modules_imported_by(project, other)):
-                yield other
-    yield from (other for other in project.fact(importers).get(module, ()) if other not in seen)
+    for other in _importers_among(project, module, near):
+        seen.add(other)
+        yield other
+    searched = project.fact(_modules_searched)
+    if module not in searched and len(searched) < _SEARCHES_WORTH_AN_INDEX:
+        searched[module] = list(_importers_among(project, module, project.glob("*.py", "*.ipynb")))
+    every = searched[module] if module in searched else project.fact(importers).get(module, ())
+    yield from (other for other in every if other not in seen)
+
+
+def _importers_among(project: Project, module: str, paths: Iterable[str]) -> Iterator[str]:
+    word = module.encode(errors="replace")
+    for path in paths:
+        names = (
+            modules_imported_by(project, path)
+            if word in (project.read(path, keep=False) or b"")
+            else ()
+        )
+        if any(module in name.split(".") for name in names):
+            yield path
+
+
+def _modules_searched(_: Project) -> dict[str, list[str]]:
+    return {}
 
 
 def files_importing(project: Project, *packages: str, through: str = "") -> list[str]:
