@@ -29,7 +29,7 @@ PAIR_TYPES = tuple(name for name in (*HALF_TYPES, *BFLOAT16_TYPES) if name.endsw
 ARITHMETIC_TYPES = ("float", "double", "int", "unsigned", "unsigned int", "short", "char", "long")
 _COMPONENTS = "char uchar short ushort int uint long ulong longlong ulonglong float double".split()
 VECTOR_TYPES = tuple(f"{component}{size}" for component in _COMPONENTS for size in "1234")
-VECTOR_TYPE = r"(?:u?(?:char|short|int|long|longlong)|float|double)[1-4]"
+VECTOR_TYPE = f"(?:{'|'.join(_COMPONENTS)})[1-4]"
 
 
 class NameTable(NamedTuple):

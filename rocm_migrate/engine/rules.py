@@ -47,13 +47,9 @@ class Trigger:
     def _pattern(self) -> re.Pattern[bytes] | None:
         return re.compile(self.narrow.encode()) if self.narrow else None
 
-    @cached_property
-    def _search(self) -> WordSearch:
-        return _search_for(self.words)
-
     def hits(self, code: bytes, words: Iterable[bytes] | None = None) -> Iterator[int]:
         """The offset of each word's first match in a line. `words` limits the words searched."""
-        for word in self._search.found_in(code) if words is None else words:
+        for word in _search_for(self.words).found_in(code) if words is None else words:
             for at, end, line in _lines_with(code, word):
                 if b"\r" in line.rstrip():  # a lone CR ends a line too
                     yield from (at + found.start() for found in _each(word, code[at:end]))

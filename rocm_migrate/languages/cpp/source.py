@@ -114,9 +114,8 @@ class CppSource(Source):
 
     def function_at(self, offset: int) -> Function | None:
         count = self._functions_up_to(offset)
-        return (
-            self.functions[count - 1] if count and offset < self.functions[count - 1].end else None
-        )
+        last = self.functions[count - 1] if count else None
+        return last if last and last.contains(offset) else None
 
     def _functions_up_to(self, offset: int) -> int:
         return bisect_right(self._function_starts, offset)
