@@ -35,6 +35,8 @@ VERSIONS: dict[str, Sequence[int]] = {
     "__CUDACC_VER_MINOR__": [release % 10 for release in _RELEASES],
     "CUBLAS_VERSION": [release * (1000 if release >= 118 else 100) for release in _RELEASES],
     "CUSPARSE_VERSION": [release * 100 for release in _RELEASES],
+    # hipCUB of ROCm 6.4 follows CUB 2.5. CUDA had no CUB before release 11.
+    "CUB_VERSION": [{120: 200500, 118: 101501, 110: 100909}.get(each, 0) for each in _RELEASES],
 }
 NVIDIA_MACROS = {
     **dict.fromkeys(VERSIONS, Subject.VERSION),

@@ -54,7 +54,9 @@ GROUP_FUNCTIONS_MISSING = frozenset(
 GROUP_METHODS_MISSING = frozenset(
     "num_blocks block_index block_rank dim_threads dim_blocks barrier_arrive barrier_wait".split()
 )
-_NVCC_VALUES = frozenset(("__CUDA_ARCH__", "__CUDACC_VER_MAJOR__", "__CUDACC_VER_MINOR__"))
+_NVCC_VALUES = frozenset(
+    "__CUDA_ARCH__ __CUDACC_VER_MAJOR__ __CUDACC_VER_MINOR__ CUB_VERSION".split()
+)
 _FROM_CUDA_SAMPLES = re.compile(
     r"helper_(?:cuda\w*|cusolver|math|functions|timer|image|string|gl)\.h|cutil(?:_\w+)?\.h"
 )

@@ -15,6 +15,7 @@ GUARDS = {
     cuda: hip for row in LIBRARIES for names, hip in row.guards.items() for cuda in names.split()
 }
 """The macro that each CUDA header defines, with HIP's header and the macro that it defines."""
+BFLOAT16_HEADERS = tuple(name for name, hip in EQUIVALENTS.items() if hip == "hip/hip_bf16.h")
 TORCH_FOLDERS = ("torch/", "ATen/", "c10/", "THC/")
 # What NVIDIA's header includes and ROCm's does not.
 _ALSO_INCLUDES = {"hip/hip_gl_interop.h": ("GL/gl.h",)}

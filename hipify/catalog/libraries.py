@@ -266,6 +266,10 @@ LIBRARIES = (
     ),
     Library(
         "Thrust",
+        headers={
+            "thrust/system/hip/execution_policy.h": """
+                thrust/system/cuda/detail/par.h thrust/system/cuda/detail/execution_policy.h"""
+        },
         shims=(Shim("thrust_system", is_heavy=True),),
         missing_headers=r"thrust/system/cuda/.*",
         advice="rocThrust has no such header: look in thrust/system/hip/",

@@ -12,6 +12,7 @@ from rocm_migrate.hipify.analysis.include_site import include_site
 from rocm_migrate.hipify.analysis.layouts import ALIAS_HEADER
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
+from rocm_migrate.hipify.catalog.headers import BFLOAT16_HEADERS
 from rocm_migrate.hipify.catalog.shim import OPENING, Alias, Readers, Shim
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.shims import SHIMS, SUPERSEDED, in_order
@@ -210,6 +211,8 @@ def _includes_that_may_need(source: CudaSource, support: Support) -> Iterator[in
         is_later = start > first and source.branches.is_outside_conditions(start)
         if is_later and source.included_file(include):
             yield start
+        elif include.header.text in BFLOAT16_HEADERS and SHIMS["host_bfloat16"] in support.shims:
+            yield include_site(source).after_includes(start)  # the shim changes that header
 
 
 def _by_path(needs: Iterable[InAliasHeader | InFile]) -> dict[str, list[Support]]:

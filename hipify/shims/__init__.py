@@ -95,6 +95,7 @@ _HALVES = (
         is_separate=True,
     ),
 )
+_HOST_BFLOAT16 = _host("host_bfloat16")
 _MEMORY_LOCATION = _host("memory_location")
 _ATOMIC_UPDATE = _device("atomic_update")
 _IN_WRITTEN_ORDER = (
@@ -108,9 +109,11 @@ _IN_WRITTEN_ORDER = (
     _plain("map_flags", "cudaGraphicsResourceSetMapFlags"),
     *CURAND.shims,
     Shim("pinned_flags", readers=Readers.C),
-    _host("host_bfloat16"),
+    _HOST_BFLOAT16,
+    Shim("bfloat16_type", readers=Readers.CXX, uses=(_HOST_BFLOAT16,)),
     _host("half_type"),
     *CUB.shims,
+    Shim("in_braces", readers=Readers.CXX, supplies=("cuda_to_hip::in_braces",)),
     _host("event_flags"),
     _host("array_flags"),
     _host("typed_device_pointer"),

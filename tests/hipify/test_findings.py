@@ -18,6 +18,31 @@ SOURCES = {
           *out = [=] { return best[0].value; }();
         }
     """,
+    "types that only nvcc converts": """
+        uint3 next();
+        template <class To, class From> __global__ void convert(To *out, const From *in) {
+          out[0] = static_cast<To>(in[0]);
+        }
+        template <class To, class From> void launch() { convert<To, From><<<1, 1>>>(0, 0); }
+        template <class A, class B> void print() {}
+        void pairs() {
+          launch<half, float>(), print<half, nv_bfloat16>();
+          launch<half, nv_bfloat16>();  // half-cast
+        }
+        void each(std::vector<float2> points, std::pair<int, int> pair, void *out, int *index) {
+          dim3 size = next();  // builtin-index
+          for (auto [x, y] : points) {}  // vector-binding
+          auto [first, second] = pair;
+          cudaKernelNodeParams listed = {out, size, size};  // field-order
+          cudaKernelNodeParams cleared = {0}, named = {.func = out};
+          size_t bytes = CUB_VERSION;  // no-twin-name
+          cub::DeviceReduce::ArgMax(out, bytes, index, index, index, 9);  // argument-count
+          cub::DeviceReduce::ArgMax(out, bytes, index, index, bytes, stream);
+        #if CUB_VERSION < 101500
+          cudaLaunchKernelEx(0, 0);
+        #endif
+        }
+    """,
     "guards": """
         __device__ int newest(int v) {
         #if __CUDA_ARCH__ >= 800  // arch-guard
@@ -165,6 +190,9 @@ SOURCES = {
         __device__ float2 operator+(float2 a, float real) {  // vector-operator
           return make_float2(a.x + real, a.y);
         }
+        __device__ int2 operator*(int2 &a, int2 b) {  // vector-operator
+          a.x *= b.x; a.y *= b.y; return a;
+        }
         __device__ float2 operator/(float2 a, float2 b) {
           return make_float2(a.x / b.x, a.y / b.y);
         }
@@ -207,7 +235,14 @@ def test_cpp_without_cuda_gets_no_finding(project):
         " __device__ void set(int b = 0) { a = b; } }; __global__ void k() { __shared__ S s; }",
         "__device__ auto f(float4 a) -> float4 { float4 b{a}, c{0}, d = {}; return b; }",
         "__device__ void f(double a, double *s) { double c; sincos(a, s, &c); }",
-        "__device__ void f(float4 v, float4 *p) { float4 a{1.0f-v}, b{p[0]}, c{g(1)}, d{*p}; }",
+        "__device__ void f(float4 v, float4 *p) { float4 a{1.0f-v}, b{p[0]}, d{*p}; }",
+        "float4 g(int); __device__ void f() { auto v = g(1); float4 c{g(1)}, d{v}; }",
+        "template <class T> __device__ int f(T p, int a, int b) { return p.x<a+1>(b); }",
+        "template <class T> __device__ void f(T p, int a) { both(p.size<a, 2>(a)); }",
+        "int count(uint3, int); __global__ void k(); void f(uint3 n) { k<<<count(n, 2), 1>>>(); }",
+        "void g(dim3 a) {} void g(uint3 a) {} __global__ void k(); void f(uint3 u) { g(u); }",
+        "__device__ float4 f() { auto g = []() -> int2 { return {1, 2}; }; return {1, 2, 3, 4}; }",
+        "namespace a { char *why(CUresult) {return 0;} } char *why(cudaError_t) { return 0; }",
         "template <class T> __device__ int f(T p, int a) { return p.bits << a >> (a - 1); }",
         "struct Padded : float4 { int a, b; }; __global__ void k() {}",
         "#define XY 1, 2\n__device__ float3 v = {XY, 3};",

@@ -143,3 +143,9 @@ def test_an_optional_extension_of_a_library_with_its_own_port_is_left_alone(proj
         "extras/fused/fused.cu": f"#include <cudnn.h>\n{kernel}",
     }
     assert project.write(files).scan("--hipify", "builtin")["verdict"] == "ready"
+
+
+def test_a_missed_header_of_small_floats_names_hips_own(project):
+    build = "project(a CXX HIP)\nset_source_files_properties(k.cu PROPERTIES LANGUAGE HIP)\n"
+    project.write({"CMakeLists.txt": build, "k.cu": "#include <cuda_fp8.h>\n"})
+    assert any("<hip/hip_fp8.h>" in f["message"] for f in project.findings(*KERNELS))

@@ -72,6 +72,7 @@ def test_unsafe_fixes_compile(project):
 def test_thrust_gets_its_back_end_and_its_missing_header(project):
     source = """
         #include <thrust/device_ptr.h>
+        #include <thrust/system/cuda/detail/par.h>
         #include <thrust/system/cuda/execution_policy.h>
         void number(int *values) { thrust::sequence(thrust::cuda::par, values, values + 4); }
     """

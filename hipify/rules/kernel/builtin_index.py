@@ -1,31 +1,29 @@
-"""In HIP, `threadIdx` and the other built-in indices do not convert to a `uint3`.
+"""In HIP, `uint3`, `dim3` and the built-in indices such as `threadIdx` do not all convert.
 
 ```diff
 kernel.cu:
-  __global__ void kernel() {
+  __global__ void kernel(uint3 size) {
 -   uint3 id = threadIdx;
 +   uint3 id = make_uint3(threadIdx.x, threadIdx.y, threadIdx.z);
+-   dim3 extent = size;
++   dim3 extent = dim3(size.x, size.y, size.z);
   }
 ```
 
-The fix builds the `uint3` from the three components, which means the same to nvcc.
+The fix builds the new value from the three components, which means the same to nvcc. The result
+of a call must be stored in a variable first, by hand.
 """
 
 from collections.abc import Iterator
 
-from rocm_migrate.api import Finding, Fix
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.expression_types import conversions
+from rocm_migrate.hipify.analysis.index_types import converted_by_components
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 
-@kernel_rule(trigger="uint3", narrow=r"\buint3\b")
+@kernel_rule(trigger="uint3", narrow=r"(?:\b|make_)uint3\b")
 def builtin_index(source: CudaSource) -> Iterator[Finding]:
-    cpp = source.cpp
-    if not cpp.mentions("uint3"):
-        return
-    for index in source.find("threadIdx", "blockIdx", "blockDim", "gridDim"):
-        sign, follower = cpp.before(index.start), cpp.after(index.end)
-        is_whole_value = sign.text in ("=", "(", "{") and follower.text in (";", ",", ")", "}")
-        if is_whole_value and source.has_type(cpp.before(sign.start), "uint3"):
-            parts = ", ".join(f"{index.text}.{axis}" for axis in "xyz")
-            fix = Fix([source.edit(index, f"make_uint3({parts})")])
-            yield source.mechanical(index, f"HIP's {index.text} does not convert to a uint3.", fix)
+    if source.may_use_cuda and source.cpp.mentions("uint3", "make_uint3"):
+        for value, to in conversions(source, "uint3", "dim3"):
+            yield from converted_by_components(source, value, to)

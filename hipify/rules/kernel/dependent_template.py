@@ -10,6 +10,7 @@ kernel.cu:
     Convert<int, float>::store<N>(out);
     table.read<T>(out);
     if (tile.size < N && N > (tile.size)) return;
+    both(tile.x<N, N>(tile.y));
   }
 ```
 
@@ -25,8 +26,6 @@ from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 # With a space on both sides of `<`, as in `both(p.x < width, y > (top))`, it is a comparison.
 _MEMBER_CALL = r"(?:::|\.|->)\s*\w+(?:<| <(?! ))(?!<)[\w\s,:*<>+-]{1,200}> ?\("
 _OWNER = re.compile(r"(?<![\w.>:])(?:\w+::)*(\w+)\s*(<[^;(){}]*>|\[[^][]*\])?\s*$")
-_PARAMETER_LIST = r"\btemplate\s*<[^;{}]{1,600}?>(?!\s*[,>])"
-_PARAMETER = re.compile(r"\w\W+(\w+)\s*(?:=[^,]*)?[,>]")
 
 
 @kernel_rule(trigger=("template <", "template<"))
@@ -34,8 +33,8 @@ def dependent_template(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda or not source.is_read_by_hipcc:
         return
     for call in source.search(_MEMBER_CALL):
-        if _is_dependent(source, call):
-            name = source.cpp.after(call.start + (1 if call.text[0] == "." else 2))
+        name = source.cpp.after(call.start + (1 if call.text[0] == "." else 2))
+        if _is_dependent(source, call) and not _is_comparison(source, name, call):
             message = f"hipcc does not compile this call unless `template` precedes {name.text}."
             yield source.mechanical(name, message, Fix([source.insert(name.start, "template ")]))
 
@@ -53,6 +52,21 @@ def _is_dependent(source: CudaSource, call: Token) -> bool:
         written = declaration.type
     else:
         return False
-    lists = source.search(_PARAMETER_LIST, function.head)
-    parameters = {name for each in lists for name in _PARAMETER.findall(each.text[8:])}
-    return not parameters.isdisjoint(re.findall(r"\w+", written))
+    return not function.template_parameters.isdisjoint(re.findall(r"\w+", written))
+
+
+def _is_comparison(source: CudaSource, member: Token, call: Token) -> bool:
+    """As in `both(p.x<a, b>(c))`: the member is data, or an argument is known only at run time."""
+    is_data = member.text in ("x", "y", "z", "w") or source.declaration_of(member)
+    if is_data and not source.includes_any(_has_function, member.text):
+        return True
+    words = source.cpp.search(r"(?<![\w:>])[A-Za-z_]\w*", member.end, call.end)
+    return any(
+        variable.is_parameter or variable.qualifiers.isdisjoint(("const", "constexpr"))
+        for variable in map(source.local_declaration_of, words)
+        if variable
+    )
+
+
+def _has_function(source: CudaSource, name: str) -> bool:
+    return source.cpp.mentions(name) and bool(source.functions_named(name))

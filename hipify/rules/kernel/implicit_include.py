@@ -13,11 +13,16 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding, Fix
 from rocm_migrate.hipify.analysis.obstacles import qualified
 from rocm_migrate.hipify.api import SHIMS, CudaSource, kernel_rule
-from rocm_migrate.hipify.catalog.names import HALF_TYPES
-from rocm_migrate.hipify.catalog.shim import each
+from rocm_migrate.hipify.catalog.headers import BFLOAT16_HEADERS
+from rocm_migrate.hipify.catalog.names import BFLOAT16_TYPES, HALF_TYPES
 
 _LIMITS = [f"{kind}_{limit}" for kind in ("FLT", "DBL") for limit in ("MAX", "MIN", "EPSILON")]
-_INCLUDE_HALF = {"cublas_v2.h", "cublasLt.h", "cusparse.h", *each("cuda_{}.h", "bf16 fp8 fp6 fp4")}
+_BLAS = ("cublas_v2.h", "cublasLt.h")
+# For each shim: the types, their own headers, and the other headers of NVIDIA's that include those.
+_SIXTEEN_BITS = {
+    "half_type": (HALF_TYPES, ("cuda_fp16.h",), (*_BLAS, "cusparse.h", *BFLOAT16_HEADERS)),
+    "bfloat16_type": (BFLOAT16_TYPES, BFLOAT16_HEADERS, (*_BLAS, "mma.h")),
+}
 # The algorithms that rocThrust's containers do not include, by the header that declares them.
 _THRUST = {
     "binary_search": "binary_search lower_bound upper_bound equal_range",
@@ -32,7 +37,7 @@ _THRUST = {
 }
 
 
-@kernel_rule(trigger=("FLT_", "DBL_", "half", "thrust", "curand.h"))
+@kernel_rule(trigger=("FLT_", "DBL_", "half", "nv_bfloat16", "thrust", "curand.h"))
 def implicit_include(source: CudaSource) -> Iterator[Finding]:
     if not source.may_use_cuda:
         return
@@ -40,11 +45,11 @@ def implicit_include(source: CudaSource) -> Iterator[Finding]:
         for name in [name for name in source.find(*_LIMITS) if not source.defines(name.text)][:1]:
             message = f"{name.text} needs <float.h>, which only nvcc includes by default."
             yield source.mechanical(name, message, Fix(needs=[SHIMS["float_limits"]]))
-    if source.reaches_header(*_INCLUDE_HALF) and not source.reaches_header("cuda_fp16.h"):
-        halves = source.find(*HALF_TYPES)
-        for name in [name for name in halves if not source.defines(name.text)][:1]:
-            message = f"{name.text} needs its own header, which ROCm's libraries do not include."
-            yield source.mechanical(name, message, Fix(needs=[SHIMS["half_type"]]))
+    for shim, (types, own_headers, includers) in _SIXTEEN_BITS.items():
+        if source.reaches_header(*includers) and not source.reaches_header(*own_headers):
+            for name in [name for name in source.find(*types) if not source.defines(name.text)][:1]:
+                message = f"{name.text} needs a header that ROCm's libraries do not include."
+                yield source.mechanical(name, message, Fix(needs=[SHIMS[shim]]))
     for include in source.cpp.includes:
         is_live = include.header.text == "curand.h" and source.branches.is_live(
             include.header.start

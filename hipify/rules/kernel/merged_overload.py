@@ -47,9 +47,9 @@ def merged_overload(source: CudaSource) -> Iterator[Finding]:
 
 
 def _signature(source: CudaSource, function: Function) -> tuple[str, ...]:
-    """The words of its name and its parameters' types."""
+    """The words of its scope, its name and its parameters' types."""
     call = source.cpp.call(function.name)
-    words = [function.name.text]
+    words = [*source.scope_at(function.name.start), function.name.text]
     for parameter in call.arguments if call else ():
         declared = re.findall(r"\w+|\S", parameter.text.partition("=")[0])
         is_named = len(declared) > 1 and declared[-1].isidentifier() and declared[-2] != "const"

@@ -26,6 +26,7 @@ _ADVICE = {
     r".*[cC]luster.*": "AMD GPUs have no thread block clusters: synchronise through global memory.",
     r"__CUDA_ARCH__": "In an #if it silently counts as 0. Test __HIP_DEVICE_COMPILE__ as well.",
     r"CUDA(?:RT)?_VERSION|__CUDACC_VER_\w+": "Use HIP_VERSION, whose numbers are not CUDA's.",
+    r"CUB_VERSION": "Use HIPCUB_VERSION, whose numbers are not CUB's.",
     r".*(?:EGL|Egl|D3D|VDPAU|NvSci).*": "HIP shares memory only with OpenGL and through external "
     "memory handles: use those, or switch the feature off for HIP.",
     r"nvtx.*|NVTX.*": "ROCTx has only plain ranges and marks: use those, or leave it out for HIP.",

@@ -16,10 +16,9 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
-from rocm_migrate.hipify.api import Call, CudaSource, Token, kernel_rule
+from rocm_migrate.hipify.api import Call, CudaSource, kernel_rule
 from rocm_migrate.hipify.catalog.shim import each
 from rocm_migrate.hipify.output.selector import OwnOverload, preferred
-from rocm_migrate.languages.cpp.spans import Nest
 
 _LONG = "unsigned long(?: int)?|(?:std::)?(?:size_t|uint64_t)"
 _IN_HIP = {
@@ -33,7 +32,8 @@ _IN_HIP = {
 @kernel_rule(trigger=tuple(_IN_HIP))
 def own_overload(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls(*_IN_HIP):
-        if _declares_one_of_hips(source, call) and _is_in_global_scope(source, call):
+        # In a named namespace or a class, the project's function hides HIP's without a conflict.
+        if _declares_one_of_hips(source, call) and not source.scope_at(call.name.start):
             name, end = call.name, _declarator_end(source, call)
             if source.cpp.after(end).text != OwnOverload.name:
                 message = f"HIP also defines this overload of {name.text}, so the two conflict."
@@ -55,23 +55,3 @@ def _declares_one_of_hips(source: CudaSource, call: Call) -> bool:
         return False
     function = source.function_at(call.name.start)
     return not function or (function.name == call.name and "template" not in function.head.text)
-
-
-def _is_in_global_scope(source: CudaSource, call: Call) -> bool:
-    """In a named namespace or a class, the project's function hides HIP's without a conflict."""
-    return not source.fact(_named_scopes).contains(call.name.start)
-
-
-def _named_scopes(source: CudaSource) -> Nest[Token]:
-    cpp, scopes = source.cpp, []
-    opened: list[Token] = []
-    used = {use.text.split()[-1] for use in cpp.search(r"using\s+namespace\s+\w+")}
-    for mark in cpp.search(r"(?:namespace|struct|class)\s+\w+[^;{}()]*\{|[{}]"):
-        if mark.text != "}":
-            opened.append(mark)
-        elif opened:
-            opening = opened.pop()
-            name = re.findall(r"\w+", opening.text)[1:2]
-            if name and used.isdisjoint(name):
-                scopes.append(opening._replace(end=mark.end))
-    return Nest(scopes)

@@ -17,6 +17,7 @@ A name or header that stops the port's build blocks. Sources that the port leave
 and are reported once for each folder.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -50,7 +51,9 @@ def own_port_gap(source: CudaSource) -> Iterator[Finding]:
         return
     for include in missing_includes(source):
         name = include.header.text
-        hip = headers.equivalent(name)
+        # For these the tool's own ports use a shim, and not HIP's header.
+        is_small_float = re.fullmatch(r"cuda_fp[468]\.h", name)
+        hip = name.replace("cuda_", "hip/hip_") if is_small_float else headers.equivalent(name)
         advice = f"Include <{hip}> instead in that build" if hip else headers.advice(name)
         yield source.manual(
             include.header, f"The project's own ROCm build stops at {name}. {advice}."

@@ -16,8 +16,8 @@ does not compile. It also refuses designators such as `.x = 1`, a flat list for 
 and the assignment of a list to a `half2`. The fixes mean the same to both compilers. A flat list
 for an array with several dimensions must be changed by hand.
 
-A single value of an unknown type, such as the result of your own function, counts as a whole vector
-and is not reported.
+A single value of an unknown type may be a number or a whole vector. The HIP build passes it through
+`cuda_to_hip::in_braces`, which gives CUDA's result for both.
 """
 
 import re
@@ -25,8 +25,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rocm_migrate.api import Edit, Finding, Fix
+from rocm_migrate.hipify.analysis.expression_types import assigned_variable, returned_type, type_of
 from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 from rocm_migrate.hipify.catalog.names import ARITHMETIC_TYPES, PAIR_TYPES, VECTOR_TYPES
+from rocm_migrate.hipify.catalog.shim import SELECTOR
+from rocm_migrate.hipify.output.selector import for_hip
 
 _TYPES = tuple(name for name in VECTOR_TYPES if not name.endswith("1"))
 _DECLARATOR = re.compile(r"\s*(?:const\b\s*)?(\w*)\s*((?:\[[^][]*\]\s*)*)(=?)\s*\{")
@@ -41,6 +44,7 @@ _COMPONENT = re.compile(r"(?:[\w.]|\[[^][]*\])+\.[xyzw]")
 _ELEMENT = re.compile(r"\w+(?:\[[^][]*\])+")
 # The body of a class or a function, or a list whose length the preprocessor or a template decides.
 _CANNOT_BE_COUNTED = re.compile(r"[;#]|\.\.\.|__VA_ARGS__")
+_BEFORE_A_BODY = ("struct", ")", "->")
 _EXPANDS_TO_A_LIST = re.compile(r",|__VA_ARGS__")
 
 
@@ -59,7 +63,11 @@ class _NeedsBraces(Exception):
 def vector_initializer(source: CudaSource) -> Iterator[Finding]:
     if source.path.endswith(".c") or not source.may_use_cuda:
         return
-    for kind, brace, lengths, is_copy in (*_declarations(source), *_assignments(source)):
+    lists = {each.brace: each for each in (*_other_lists(source), *_declarations(source))}
+    for kind, brace, lengths, is_copy in lists.values():
+        if kind in _TYPES and not lengths and (value := _only_unknown_value(source, brace)):
+            yield _number_or_vector(source, kind, value)
+            continue
         try:
             if kind in PAIR_TYPES:
                 edits = [source.insert(brace.start, kind)]
@@ -79,7 +87,7 @@ def _declarations(source: CudaSource) -> Iterator[_List]:
     for kind in source.find(*_TYPES):
         at = kind.end
         while found := _DECLARATOR.match(cpp.masked, at):
-            if cpp.before(kind.start).text in ("struct", ")", "->") or source.defines(kind.text):
+            if cpp.before(kind.start).text in _BEFORE_A_BODY or source.defines(kind.text):
                 break
             brace = cpp.after(found.end() - 1)
             yield _List(kind.text, brace, re.findall(r"\[\s*([^]]*)", found[2]), bool(found[3]))
@@ -90,15 +98,58 @@ def _declarations(source: CudaSource) -> Iterator[_List]:
             at = comma.end
 
 
-def _assignments(source: CudaSource) -> Iterator[_List]:
+def _other_lists(source: CudaSource) -> Iterator[_List]:
+    """Those that are assigned or returned, and those that a constructor gives to a member."""
     cpp = source.cpp
-    for sign in source.search(r"=\s*\{"):
-        name = cpp.before(sign.start)
-        is_statement = cpp.before(name.start).text in (";", "{", "}", ")", "else")
-        if is_statement and source.has_type(name, *_TYPES, *PAIR_TYPES):
-            declaration = source.declaration_of(name)
-            if declaration and not source.defines(declaration.type):
-                yield _List(declaration.type, cpp.after(sign.end - 1))
+    for opening in source.search(r"=\s*\{|return\s*\{|[:,]\s*\w+\s*\{"):
+        brace, kind = cpp.after(opening.end - 1), None
+        is_member = opening.text[0] in ":,"
+        if opening.text.startswith("return"):
+            kind = returned_type(source, opening.start)
+        elif is_member:
+            name = cpp.before(brace.start)
+            follows_a_list = cpp.before(opening.start).text in (")", "}", "noexcept")
+            if follows_a_list and source.may_have_type(name.text, _TYPES):
+                members = source.tree.globals.get(name.text, [])
+                kinds = {m.type if m.is_a(*_TYPES) else None for m in members if m.is_member}
+                kind = kinds.pop() if len(kinds) == 1 and _is_in_a_head(source, name) else None
+        elif target := assigned_variable(source, opening.start):
+            is_statement = cpp.before(target.start).text in (";", "{", "}", ")", "else")
+            kind = type_of(source, target) if is_statement else None
+        is_wanted = kind in _TYPES or (kind in PAIR_TYPES and opening.text[0] == "=")
+        if kind and is_wanted and not source.defines(kind):
+            yield _List(kind, brace, is_copy=not is_member)
+
+
+def _is_in_a_head(source: CudaSource, name: Token) -> bool:
+    function = source.function_at(name.start)
+    return not function or name.start < function.head.end
+
+
+def _only_unknown_value(source: CudaSource, brace: Token) -> Token | None:
+    """The only value in a list, if it may be a number as well as a whole vector."""
+    items, _ = source.cpp.listed(brace) or ([], 0)
+    if len(items) != 1 or items[0].text.startswith(("{", SELECTOR, "cuda_to_hip::")):
+        return None
+    value = items[0]
+    if _DESIGNATOR.match(value.text) or not _is_one_value(source, value):
+        return None
+    is_known = _is_scalar(source, value) or _is_vector(source, value)
+    return None if is_known else value
+
+
+def _is_vector(source: CudaSource, value: Token) -> bool:
+    """Arithmetic on a vector gives a vector too."""
+    operands = [value] if "(" in value.text else source.cpp.search(_OPERAND, value.start, value.end)
+    return any(type_of(source, operand) in VECTOR_TYPES for operand in (value, *operands))
+
+
+def _number_or_vector(source: CudaSource, kind: str, value: Token) -> Finding:
+    message = f"If this is a number, HIP's {kind} does not set the other components to zero."
+    if re.search(r"<[^()]*,", value.text):  # that comma would split the selector's arguments
+        return source.manual(value, f"{message} Then write the zeros yourself.", blocking=False)
+    text = f"cuda_to_hip::in_braces<{kind}>({source.text(value)})"
+    return source.mechanical(value, message, for_hip(source, value, text))
 
 
 def _edits(
@@ -149,8 +200,7 @@ def _is_scalar(source: CudaSource, item: Token) -> bool:
 
 def _is_number(source: CudaSource, item: Token) -> bool:
     if _ELEMENT.fullmatch(item.text):
-        array = source.declaration_of(source.cpp.after(item.start))
-        return bool(array and array.type in ARITHMETIC_TYPES)
+        return type_of(source, item) in ARITHMETIC_TYPES
     if _COMPONENT.fullmatch(item.text):
         owner = source.cpp.before(item.end - 2)
         return source.has_type(owner, *VECTOR_TYPES) or not source.includes_any(

@@ -121,9 +121,12 @@ class _Operator:
 
         updated = "".join(f"{first}.{f}{sign}={each[-1]};" for f, each in operands.items())
         in_place = [assigned(first)] if negation else [assigned(first), updated]
+        is_reference = "&" in self.function.head.text.rpartition("(")[2].partition(",")[0]
+        if is_reference != self.sign.endswith("="):
+            in_place = []  # HIP's `+=` changes its left operand, and its `+` does not
         if self.sign.endswith("="):
             values = [*made, f"{first}{sign}{self.operands[-1][1]}"]
-            in_place += [f"{first}={value};" for value in values]
+            in_place += [f"{first}={value};" for value in values if is_reference]
             return [*in_place, *(f"{steps}return{first};" for steps in in_place)]
         return [
             *(f"return{value};" for value in made),

@@ -12,6 +12,8 @@ _ATTRIBUTES = frozenset(
     "__launch_bounds__ __attribute__ __declspec __align__ alignas __cluster_dims__ __maxnreg__ "
     "__block_size__ __local_maxnreg__ decltype sizeof".split()
 )
+_TEMPLATE = re.compile(r"\btemplate\s*(<[^;{}]{1,600}?>)(?!\s*[,>])", re.ASCII)
+_TEMPLATE_PARAMETER = re.compile(r"\w\W+(\w+)\s*(?:=[^,]*)?[,>]", re.ASCII)
 _SCOPE = re.compile(r"\b(?:namespace|struct|class|union|enum)\b[^()]*$|=\s*$", re.ASCII)
 
 
@@ -31,6 +33,11 @@ class Function(NamedTuple):
     @property
     def is_device_code(self) -> bool:
         return self.is_kernel or "__device__" in self.head.text
+
+    @property
+    def template_parameters(self) -> set[str]:
+        lists = _TEMPLATE.findall(self.head.text)
+        return {name for each in lists for name in _TEMPLATE_PARAMETER.findall(each)}
 
     def contains(self, offset: int) -> bool:
         return self.head.start <= offset < self.end

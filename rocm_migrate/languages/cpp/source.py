@@ -8,6 +8,7 @@ from functools import cached_property
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.cpp.functions import Function, functions
+from rocm_migrate.languages.cpp.spans import Nest
 from rocm_migrate.languages.cpp.tokens import Code, Token, tokens_of
 from rocm_migrate.languages.cpp.tree import Declaration, Tree
 
@@ -123,6 +124,25 @@ class CppSource(Source):
     @cached_property
     def _function_starts(self) -> list[int]:
         return [function.head.start for function in self.functions]
+
+    def scope_at(self, offset: int) -> tuple[str, ...]:
+        """The classes and namespaces around an offset, except those that a `using` opens."""
+        return tuple(scope.text for scope in self._named_scopes.around(offset))
+
+    @cached_property
+    def _named_scopes(self) -> Nest[Token]:
+        cpp, scopes = self.cpp, []
+        opened: list[Token] = []
+        used = {use.text.split()[-1] for use in cpp.search(r"using\s+namespace\s+\w+")}
+        for mark in cpp.search(r"(?:namespace|struct|class)\s+\w+[^;{}()]*\{|[{}]"):
+            if mark.text != "}":
+                opened.append(mark)
+            elif opened:
+                opening = opened.pop()
+                name = re.findall(r"[\w:]+", opening.text)[1:2]
+                if name and used.isdisjoint(name):
+                    scopes.append(Token(name[0], opening.start, mark.end))
+        return Nest(scopes)
 
     def first_in_each_function(self, tokens: Iterable[Token]) -> list[Token]:
         """The first token in each function and between each two, so one task is one finding."""

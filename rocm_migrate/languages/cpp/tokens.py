@@ -224,6 +224,12 @@ class Code:
                 start = position
         return None
 
+    def split(self, start: int, end: int) -> list[Token]:
+        """The items between two offsets that commas separate, as between `<<<` and `>>>`."""
+        bracketed = Code(f"({self.masked[start:end]})".encode("latin-1"))
+        items, _ = bracketed.listed(bracketed.after(0)) or ([], 0)
+        return [self.token(item.start + start - 1, item.end + start - 1) for item in items]
+
     def line_start(self, offset: int) -> int:
         """Where the logical line starts: never inside a comment or a continued macro."""
         return max(self.masked.rfind("\n", 0, offset) + 1, self.start)

@@ -1,0 +1,174 @@
+"""The types of simple expressions, and the places where code converts one type to another."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from rocm_migrate.hipify.analysis.project_file import declarations_of, declares
+from rocm_migrate.hipify.analysis.source import CudaSource
+from rocm_migrate.hipify.catalog.names import VECTOR_TYPES
+from rocm_migrate.languages.cpp.tokens import LONGEST_CALL, Token
+
+BUILT_IN_INDEX = "built-in index"
+"""The type of `threadIdx` and the like, which in HIP is neither `uint3` nor `dim3`."""
+_INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
+_SUBSCRIPT = r"\[(?:[^][]|\[[^][]{0,200}\]){0,200}\]"
+_VARIABLE = re.compile(rf"(\*?)(?:\w+(?:{_SUBSCRIPT})*(?:\.|->))*(\w+)((?:{_SUBSCRIPT})*)")
+_ENDS_IN_A_VARIABLE = re.compile(rf"(?<![\w.>:\])]){_VARIABLE.pattern}(?=\s*$)")
+_CHANGES_SOMETHING = re.compile(r"\+\+|--|[=(]")
+_RESULTS = {
+    **{f"make_{vector}": vector for vector in VECTOR_TYPES},
+    **{name: name for name in (*VECTOR_TYPES, "dim3")},
+    **dict.fromkeys(("__float2half", "__float2half_rn", "__low2half", "__high2half"), "half"),
+    **dict.fromkeys(("__float2bfloat16", "__float2bfloat16_rn"), "nv_bfloat16"),
+}
+_LAMBDA = r"[=(,&[]\s*\]|\[[&=]|[=(,]\s*\[\w"
+
+
+class Conversion(NamedTuple):
+    value: Token
+    to: str
+
+
+def type_of(source: CudaSource, expression: Token) -> str | None:
+    """The type of a variable, member, element or call, as its declaration spells it."""
+    cpp = source.cpp
+    if expression.text in _INDICES and not source.local_declaration_of(expression):
+        return BUILT_IN_INDEX
+    if variable := _VARIABLE.fullmatch(expression.text):
+        declaration = source.declaration_of(cpp.after(expression.start + variable.start(2)))
+        steps = len(variable[1]) + len(re.findall(_SUBSCRIPT, variable[3]))
+        if not declaration or declaration.pointers + len(declaration.lengths) != steps:
+            return None
+        value = declaration.value
+        is_deduced = declaration.type == "auto" and not steps
+        if is_deduced and value and value.end <= expression.start and not declaration.is_member:
+            return type_of(source, value) if source.function_at(value.start) else None
+        return declaration.type
+    call = cpp.call(cpp.after(expression.start))
+    if not call or call.close + 1 != expression.end:
+        return None
+    return _RESULTS.get(call.name.text) or _result_of(source, call.name.text)
+
+
+def can_be_repeated(expression: Token) -> bool:
+    """Whether code may evaluate it once for each component, as in `value.x, value.y`."""
+    variable = _VARIABLE.fullmatch(expression.text)
+    return bool(variable and not variable[1] and not _CHANGES_SOMETHING.search(expression.text))
+
+
+def assigned_variable(source: CudaSource, sign: int) -> Token | None:
+    """The variable, member or element to the left of the `=` at this offset."""
+    cpp = source.cpp
+    target = _ENDS_IN_A_VARIABLE.search(cpp.masked, max(cpp.line_start(sign), sign - 200), sign)
+    return cpp.token(*target.span()) if target else None
+
+
+def returned_type(source: CudaSource, offset: int) -> str | None:
+    """The type that a `return` here converts to. A lambda has its own, so there it is unknown."""
+    function = source.function_at(offset)
+    if not function or any(source.cpp.search(_LAMBDA, function.body.start, offset)):
+        return None
+    return source.cpp.before(function.name.start).text
+
+
+def conversions(source: CudaSource, *types: str) -> Iterator[Conversion]:
+    """The simple expressions that are cast, assigned, returned or passed to one of these types."""
+    found = (*casts(source, *types), *_assignments(source), *_arguments(source, types))
+    return (conversion for conversion in found if conversion.to in types)
+
+
+def casts(source: CudaSource, *types: str) -> Iterator[Conversion]:
+    """`(T)value`, `static_cast<T>(value)`, `T(value)` and `T name(value)`, also with braces."""
+    cpp = source.cpp
+    for kind in source.find(*types):
+        before, after = cpp.before(kind.start), cpp.after(kind.end)
+        outer = cpp.before(before.start).text
+        if (before.text, after.text) == ("(", ")"):
+            is_a_parameter = outer.isidentifier() and outer != "return"  # or that of sizeof
+            values = [] if is_a_parameter else [_operand(source, after.end)]
+        elif after.text.isidentifier():
+            values = list(_constructor_arguments(source, after))
+        else:
+            is_static_cast = (outer, after.text) == ("static_cast", ">")
+            values = [_only_item(source, cpp.after(after.end) if is_static_cast else after)]
+        yield from (Conversion(value, kind.text) for value in values if value)
+
+
+def _constructor_arguments(source: CudaSource, first: Token) -> Iterator[Token | None]:
+    """Those of each variable that a statement declares, as in `a(1), b = 2, c{3};`."""
+    cpp = source.cpp
+    earlier = cpp.before(cpp.before(first.start).start)
+    earlier = cpp.before(earlier.start) if earlier.text == "const" else earlier
+    end = next(cpp.search(";", first.start, first.start + LONGEST_CALL), first)
+    for declarator in cpp.split(first.start, end.start) if earlier.text not in ("(", ",") else ():
+        yield _only_item(source, cpp.after(cpp.after(declarator.start).end))
+
+
+def _only_item(source: CudaSource, opening: Token) -> Token | None:
+    listed = source.cpp.listed(opening) if opening.text in ("(", "{") else None
+    return listed[0][0] if listed and len(listed[0]) == 1 else None
+
+
+def _result_of(source: CudaSource, function: str) -> str | None:
+    """The type that all of the project's declarations of a function return."""
+    results = {
+        file.cpp.before(name.start).text
+        for file in source.included_where(declares, function)
+        for name in file.fact(declarations_of, function)
+    }
+    return results.pop() if len(results) == 1 else None
+
+
+def _operand(source: CudaSource, offset: int) -> Token | None:
+    """The variable, member, element or call that starts after an offset."""
+    cpp = source.cpp
+    first = cpp.after(offset)
+    if first.text.isidentifier() and (call := cpp.call(first)):
+        end = call.close + 1
+    elif variable := _VARIABLE.match(cpp.masked, first.start):
+        end = variable.end()
+    else:
+        return None
+    return (
+        None if cpp.after(end).text in (".", "->", "(", "[", "::") else cpp.token(first.start, end)
+    )
+
+
+def _assignments(source: CudaSource) -> Iterator[Conversion]:
+    cpp = source.cpp
+    for sign in source.search(r"(?<![-+*/%&|^=!<>])=(?!=)|\breturn\b"):
+        value = _operand(source, sign.end)
+        if not value or cpp.after(value.end).text not in (";", ",") or value.text[0].isdigit():
+            continue
+        if sign.text == "return":
+            kind = returned_type(source, sign.start)
+        else:
+            target = assigned_variable(source, sign.start)
+            kind = type_of(source, target) if target else None
+        if kind:
+            yield Conversion(value, kind)
+
+
+def _arguments(source: CudaSource, types: tuple[str, ...]) -> Iterator[Conversion]:
+    """An overloaded function may also take the argument's own type, so it does not count."""
+    for file in source.included_where(_takers, types):
+        for name, parameters in _takers(file, types).items():
+            if sum(len(f.functions_named(name)) for f in source.included_where(declares, name)) > 1:
+                continue
+            for call in source.calls(name):
+                if not source.is_declaration(call.name):
+                    pairs = zip(call.arguments, parameters, strict=False)
+                    yield from (Conversion(value, kind) for value, kind in pairs)
+
+
+def _takers(source: CudaSource, types: tuple[str, ...]) -> dict[str, list[str]]:
+    """The functions that take one of these types, with the type of each parameter."""
+    found = {}
+    for function in source.functions if source.cpp.mentions(*types) else ():
+        call = source.cpp.call(function.name)
+        words = [re.findall(r"\w+|[*[]", each.text) for each in call.arguments] if call else []
+        kinds = ["".join([word for word in each if word != "const"][:-1]) for each in words]
+        if set(kinds).intersection(types):
+            found[function.name.text] = kinds
+    return found

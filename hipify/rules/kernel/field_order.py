@@ -1,0 +1,54 @@
+"""Some of HIP's structs have CUDA's fields in another order, so a list of values fills other ones.
+
+```diff
+graph.cu:
+  void describe(void *buffer, size_t count) {
+!   cudaMemsetParams by_position = {buffer, 0, 0, 4, count, 1};
+    cudaMemsetParams by_name = {.dst = buffer, .elementSize = 4, .width = count, .height = 1};
+    cudaKernelNodeParams cleared = {0};
+  }
+```
+
+Such a list does not compile, or silently gives the wrong values. Assign the fields by name.
+"""
+
+import re
+from collections.abc import Iterator
+
+from rocm_migrate.api import Finding
+from rocm_migrate.hipify.api import CudaSource, kernel_rule
+
+# How many fields at the start have the same order in both, from the headers of HIP 6.4 and 7.2.
+_FIELDS_IN_ORDER = {
+    "cudaKernelNodeParams": 0,
+    "CUDA_KERNEL_NODE_PARAMS": 0,
+    "cudaGraphInstantiateParams": 0,
+    "CUDA_GRAPH_INSTANTIATE_PARAMS": 0,
+    "cudaFuncAttributes": 0,
+    "cudaMemsetParams": 1,
+    "CUDA_MEMSET_NODE_PARAMS": 1,
+    "cudaAccessPolicyWindow": 1,
+    "CUaccessPolicyWindow": 1,
+    "cudaGraphEdgeData": 1,
+    "CUgraphEdgeData": 1,
+    "CUDA_MEMCPY3D": 8,
+}
+_OPENS_A_LIST = re.compile(r"\s*(?:const\b\s*)?\w*\s*=?\s*\{")
+_ZEROS = ("0", "NULL", "nullptr", "{}", "")
+
+
+@kernel_rule(trigger=tuple(_FIELDS_IN_ORDER))
+def field_order(source: CudaSource) -> Iterator[Finding]:
+    cpp = source.cpp
+    for kind in source.find(*_FIELDS_IN_ORDER):
+        opening = _OPENS_A_LIST.match(cpp.masked, kind.end)
+        if not opening or source.defines(kind.text) or cpp.before(kind.start).text == "->":
+            continue
+        values, _ = cpp.listed(cpp.after(opening.end() - 1)) or ([], 0)
+        moved = values[_FIELDS_IN_ORDER[kind.text] :]
+        if any(value.text not in _ZEROS and not value.text.startswith(".") for value in moved):
+            yield source.manual(
+                kind,
+                f"The fields of {kind.text} have another order in HIP, so this list does not "
+                "compile or fills the wrong ones. Assign the fields by name.",
+            )
