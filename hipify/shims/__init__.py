@@ -150,6 +150,7 @@ _IN_WRITTEN_ORDER = (
     _correction("exact_roots", "__fsqrt_rn", "__frsqrt_rn"),
     _correction("unfused", *each("__{}_rn", "fadd fsub fmul dadd dsub dmul")),
     _correction("integer_results", "__popc", "__popcll", "__umul24"),
+    _correction("complex_range", *each("cuC{}", "abs absf div divf")),
     Shim("first_set", corrects=("__ffs", "__ffsll")),
     Shim("nth_set", corrects=("__fns",)),
     Shim(

@@ -133,6 +133,14 @@ SOURCES = {
           cuCtxSetCacheConfig(CU_FUNC_CACHE_PREFER_L1);
         }
     """,
+    "printf-limit": """
+        void f(size_t *n) {
+          cudaDeviceGetLimit(n, cudaLimitPrintfFifoSize);  // blocks
+          check(cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1 << 24));  // blocks
+          cudaDeviceSetLimit(cudaLimitPrintfFifoSize, 1 << 24);
+          check(cudaDeviceSetLimit(cudaLimitStackSize, 4096));
+        }
+    """,
     "row-major-layout": """
         void f() { cublasLtOrder_t order = CUBLASLT_ORDER_ROW; }  // blocks
         bool g(cublasLtOrder_t order) { return order == CUBLASLT_ORDER_ROW; }

@@ -122,7 +122,7 @@ def _replacement(
     if not shares_carry and any(CARRY in line for line in lines):
         lines = [f"bool {CARRY} = false;", *lines]
     in_macro, semicolon = cpp.directive_at(where.start), cpp.after(where.end)
-    follows_statement = cpp.before(where.start).text in (";", "{", "}") or (
+    follows_statement = cpp.starts_statement(where.start) or (
         cpp.directive_at(cpp.before(where.start).start) and not in_macro and not lines
     )
     span = where.start, where.end

@@ -14,7 +14,8 @@ function, that definition is used instead.
 
 Some functions that HIP has are replaced, because its results differ: `__saturatef` of NaN,
 `__fsqrt_rn`, `__fmul_rn` and the others that must not be fused, the sign of `__popc`, the rounding
-of `__half2int_rn` and `__int2half_rz`, and some comparisons of `half` and `bfloat16`.
+of `__half2int_rn` and `__int2half_rz`, some comparisons of `half` and `bfloat16`, and the range of
+`cuCabs` and `cuCdiv`.
 """
 
 from collections.abc import Iterator

@@ -180,6 +180,9 @@ class Code:
         match = _LAST_TOKEN.search(self.masked, max(start - 1, 0), offset)
         return Token(match[1], *match.span(1)) if match else Token("", 0, 0)
 
+    def starts_statement(self, offset: int) -> bool:
+        return self.before(offset).text in (";", "{", "}")
+
     def is_member(self, name: Token) -> bool:
         """Whether a name belongs to an object, class or namespace, as in `a.b` and `a::b`."""
         if _FOLLOWS_NO_JOINT.match(self.masked, max(name.start - 2, 0), name.start):
