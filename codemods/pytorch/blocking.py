@@ -21,9 +21,7 @@ from rocm_migrate.languages.python.modules import (
 )
 from rocm_migrate.languages.python.source import PythonCode
 
-_AUXILIARY = re.compile(
-    r"(?:^|/)(?:(?:tests?|docs?|\.?ci|\.github)/|(?:test_[^/]*|conftest)\.py$)", re.IGNORECASE
-)
+_AUXILIARY = re.compile(r"(?:^|/)(?:(?:tests?|docs?|\.?ci|\.github)/|conftest\.py$)", re.IGNORECASE)
 _BENCHMARKS = re.compile(r"bench(?:marks?)?/", re.IGNORECASE)
 _LONGEST_CHAIN = 3  # of files that import each other
 
@@ -83,7 +81,15 @@ def _is_auxiliary(source: PythonCode) -> bool:
     project = source.project
     path = paths.relative(source.path, project.base)
     is_benchmark = _BENCHMARKS.match(path) and project.fact(top_level_packages)
-    return bool(is_benchmark or _AUXILIARY.search(path))
+    return bool(is_benchmark or _AUXILIARY.search(path)) or _is_named_as_a_test(source)
+
+
+def _is_named_as_a_test(source: PythonCode) -> bool:
+    """A `test_net.py` with options of its own is the program that runs a trained model."""
+    name, code = source.name.lower(), source.code
+    if not (name.startswith("test_") and name.endswith(".py")):
+        return False
+    return b"add_argument" not in code or b"pytest" in code or b"unittest" in code
 
 
 def _is_imported_only_by_choice(source: PythonSource, depth: int) -> bool:

@@ -4,6 +4,7 @@ import ast
 import re
 
 from rocm_migrate.api import Project, PythonSource, dotted_name
+from rocm_migrate.languages.python.flow import items_of
 from rocm_migrate.languages.python.guards import Condition
 
 _OPTION = re.compile(r"(?i)(?:^|\.)_?(?:args?|opts?|options|flags|cfg|conf|config|hparams)\.(\w+)$")
@@ -15,6 +16,7 @@ _ADD_ARGUMENT = re.compile(
     re.DOTALL,
 )
 _UNKNOWN = object()
+_DEEPEST_FOLLOW = 3
 
 
 def is_an_option(condition: Condition, source: PythonSource) -> bool:
@@ -35,6 +37,42 @@ def is_an_option(condition: Condition, source: PythonSource) -> bool:
     if _WANTS_A_GPU.search(f"{name} {wanted}") and not _NAMES_A_FEATURE.search(name):
         return False  # anyone with a GPU sets `--cuda`, but not `use_cuda_kernel`
     return default is not _UNKNOWN and (not default if wanted is True else default != wanted)
+
+
+def holds_by_default(condition: Condition, source: PythonSource) -> bool:
+    """Whether the test is known to have this outcome when nobody changes a setting."""
+    test, outcome, _ = condition
+    if isinstance(test, ast.UnaryOp) and isinstance(test.op, ast.Not):
+        return holds_by_default(Condition(test.operand, not outcome), source)
+    if isinstance(test, ast.BoolOp):
+        parts = (holds_by_default(Condition(value, outcome), source) for value in test.values)
+        return all(parts) if isinstance(test.op, ast.And) == outcome else any(parts)
+    if not isinstance(test, ast.Compare):
+        value = _default_of(test, source)
+        return value is not _UNKNOWN and bool(value) == outcome
+    operator, right = test.ops[0], test.comparators[0]
+    choices = [getattr(each, "value", _UNKNOWN) for each in items_of(right) or [right]]
+    value = _default_of(test.left, source)
+    if value is _UNKNOWN or not all(isinstance(choice, str) for choice in choices):
+        return False
+    is_positive = isinstance(operator, ast.Eq | ast.In)
+    is_known = is_positive or isinstance(operator, ast.NotEq | ast.NotIn)
+    return is_known and ((value in choices) == is_positive) == outcome
+
+
+def _default_of(node: ast.expr | None, source: PythonSource, depth: int = 0) -> object:
+    """The default of a setting or a parameter, also through variables that are assigned once."""
+    if node is None or isinstance(node, ast.Constant):
+        return getattr(node, "value", _UNKNOWN)
+    if dotted_name(node) == "__name__":
+        return "__main__"
+    stores = source.names.stores(node) if isinstance(node, ast.Name | ast.Attribute) else []
+    if not stores:
+        return _setting(node, source)[1]
+    if len(stores) > 1 or depth == _DEEPEST_FOLLOW:
+        return _UNKNOWN
+    given = (each for each in source.flow.passed_to(node) if source.flow.holder(each) is stores[0])
+    return _default_of(next(given, source.names.value_bound_to(stores[0])), source, depth + 1)
 
 
 def _setting(test: ast.expr, source: PythonSource) -> tuple[str, object]:

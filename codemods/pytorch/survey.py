@@ -16,7 +16,10 @@ from rocm_migrate.system.text import without_bom
 _VISIBLE_DEVICES = re.compile(rb"_VISIBLE_DEVICES[^\n]{0,20}")
 _SETS_IT = re.compile(rb"""environ\[.*\]\s*=(?!=)|(?:setdefault|putenv|update)\(|DEVICES["']\s*:""")
 _DEFINES_A_MOVE = re.compile(rb"def (?:cuda|to) ?\(")
-_MOVES_WITH_TORCH = re.compile(r"Module|Model|Net|Tensor|Parameter")
+# A class with any other base may be one of PyTorch's modules or tensors, whatever that is called.
+_PLAIN_BASES = re.compile(
+    rb"\b(?:\w+\.)?(?:object|ABC|dict|list|NamedTuple|(?:User|Ordered)Dict)\b|[\s(),]"
+)
 _BUILT_ON_TORCH = re.compile(
     r"torch\w*|pytorch\w*|transformers|diffusers|timm|lightning|accelerate|fastai|detectron2|"
     r"mm(cv|engine|det|seg)|ultralytics|kornia|peft|sentence_transformers|open_clip|clip|whisper"
@@ -63,7 +66,7 @@ def classes_with_moves(code: bytes) -> set[tuple[str, str]]:
             header = re.match(rb"class\s+(\w+)([^:]*):", code[at : at + 1000])
             if header and len(before) < indent and not without_bom(before).strip():
                 word = method[0][4:].strip(b" (").decode()
-                if word == "cuda" or _MOVES_WITH_TORCH.search(header[2].decode("latin-1")):
+                if word == "cuda" or _PLAIN_BASES.sub(b"", header[2]):
                     found.add((word, header[1].decode()))
                 break
     return found

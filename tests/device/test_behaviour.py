@@ -207,3 +207,20 @@ def test_the_selector_probes_late_and_obeys_the_environment(project):
     project.write({"use.py": "import torch\nx.cuda()\n"}).apply()
     project.write({"main.py": program})
     assert project.python("main.py").stdout == "OK\n"
+
+
+def test_a_class_with_its_own_to_is_still_moved_as_cuda_moved_it(project):
+    program = """
+        import torch
+
+        class Base(torch.nn.Linear):
+            pass
+
+        class Encoder(Base):
+            def to(self, where):
+                super().to(where)
+
+        print(Encoder(1, 1).cuda().in_features)
+    """
+    project.write({"main.py": program}).apply()
+    assert project.python("main.py").stdout == "1\n"

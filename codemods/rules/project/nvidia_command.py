@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from rocm_migrate.codemods.environments.scripts import Script
 
 _LEADS = r"then|do|else|if|!|\{|-|[\w-]+:|\w+=.*|sudo|time|exec|watch|srun|-\w+|[\d.]+"
-_SETS_UP_A_MACHINE = r"(?i)install|setup|env|info|monitor|collect|jenkinsfile|\.(?:def|json)$"
+_SETS_UP_A_MACHINE = r"(?i)install|setup|env|info|monitor|collect|clock|jenkinsfile|\.(?:def|json)$"
 _SETUP = r"(?<=\w)/(?:setup-cuda|cuda-toolkit)@\S+|developer\.download\.nvidia\.com/compute/\S+"
 _SETUP += r"|(?<=/features/)nvidia-cuda\b"
 

@@ -14,7 +14,8 @@ lacks, with a warning, and NVIDIA's stay first. AMD's provider gets the same `de
 if TensorRT's provider has it. The added import registers the provider where it is a plugin, and
 says what to install if an AMD GPU has none.
 
-The fix is unsafe in a file that passes `provider_options`, which must be as long as the list.
+The fix is unsafe in a file that passes `provider_options`, which must be as long as the list, and
+where the code indexes, unpacks, counts or checks the list's entries.
 These are manual findings: a test for `"CUDAExecutionProvider" in ...`, that name outside a list,
 a provider's name that is built at run time, and memory that is bound as `"cuda"`.
 """
@@ -35,6 +36,7 @@ _AMD = (_MIGRAPHX, "ROCMExecutionProvider")
 _PASSES_IT_ON = (ast.IfExp, ast.BinOp, ast.BoolOp, ast.Starred)
 _HOOK = "onnxruntime_hook"
 _OPTIONS = {"device_id": "device_id", "trt_fp16_enable": "migraphx_fp16_enable"}
+_CHECKS = re.compile(r"\b(?:assert|raise|all)\b")
 _NAME_ENDING = re.compile(r"(?:\{\w*\}|%s)?ExecutionProvider")
 # The position of the device's type among the arguments.
 _BINDERS = {
@@ -123,18 +125,43 @@ def _check_list(node: ast.List | ast.Tuple, source: PythonSource) -> Iterator[Fi
         edit = source.insert(source.line_span(source.line_at(end))[1], f"\n{indent}{entry},")
     else:
         edit = source.insert(end, f", {entry}")
-    call = source.parent(node)
-    has_options = b"provider_options" in source.code or (
-        isinstance(call, ast.Call) and call.args[-1] is not node
-    )
-    unsafe = "`provider_options` needs an entry for each provider" if has_options else None
     message = (
         "These ONNX Runtime providers leave out AMD's, so the session would run on the CPU. "
         f"Add {_MIGRAPHX}."
     )
     hook = source.fact(_hook)
-    fix = Fix([edit, *hook.edits], [*hook.needs, *provider_packages(source)], unsafe)
+    fix = Fix(
+        [edit, *hook.edits], [*hook.needs, *provider_packages(source)], _why_unsafe(node, source)
+    )
     yield source.mechanical(node, message, fix)
+
+
+def _why_unsafe(providers: ast.expr, source: PythonSource) -> str | None:
+    call = source.parent(providers)
+    is_not_last = isinstance(call, ast.Call) and call.args[-1] is not providers
+    if is_not_last or b"provider_options" in source.code:
+        return "`provider_options` needs an entry for each provider"
+    while isinstance(choice := source.parent(providers), ast.IfExp | ast.BinOp):
+        providers = choice
+    if any(_depends_on_entries(use, source) for use in source.flow.uses(providers)):
+        return "the code depends on which entries this list has, or on their positions"
+    return None
+
+
+def _depends_on_entries(use: ast.expr, source: PythonSource) -> bool:
+    above = source.parent(use)
+    if isinstance(above, ast.Subscript):
+        return source.text(above.slice) not in ("0", ":")  # the first entry stays
+    if isinstance(above, ast.Compare):
+        return isinstance(above.ops[0], ast.Eq | ast.NotEq)
+    if isinstance(above, ast.For | ast.comprehension):
+        loop = above if isinstance(above, ast.For) else source.syntax.statement_of(use)
+        return bool(_CHECKS.search(source.text(loop)))
+    return (
+        getattr(above, "attr", "") == "pop"
+        or source.called(above) in ("enumerate", "len", "set", "zip")
+        or isinstance(source.flow.holder(use), ast.Tuple | ast.List)
+    )
 
 
 def _entry_for_amd(nvidia: list[ast.expr], quote: str, source: PythonSource) -> str:

@@ -147,6 +147,10 @@ def test_a_session_still_starts_where_no_provider_is_there(project):
     "line",
     [
         f"InferenceSession(m, providers=['{CUDA}'], provider_options=[{{}}])",
+        f"gpu, cpu = '{CUDA}', '{CPU}'",
+        f"both = ['{CUDA}', '{CPU}']\nInferenceSession(m, providers=both[1:])",
+        f"both = ['{CUDA}', '{CPU}'] if gpu else []\nassert session.get_providers() == both",
+        f"both = ['{CUDA}', '{CPU}']\nfor name in both:\n    assert name in available",
         f"has_gpu = '{CUDA}' in get_available_providers()",
         "providers = [f'{kind.upper()}ExecutionProvider']",
         "providers = [kind + 'ExecutionProvider' for kind in kinds]",

@@ -12,7 +12,7 @@ CODE = {
         import onnxruntime as ort
         options = {"device_id": 1, "arena_extend_strategy": 0}
         providers = [("CUDAExecutionProvider", options), "CPUExecutionProvider"]
-        print(providers[1], ort.get_available_providers())
+        print(providers, ort.get_available_providers())
     """,
 }
 
@@ -45,7 +45,8 @@ def test_ported_code_registers_the_plugin_and_keeps_its_device(project):
     project.write(CODE).apply()
     shown = project.python("serve.py", path=[FIXTURES / "tensorrt/plugin"]).stdout
     amd = "'MIGraphXExecutionProvider'"
-    assert shown == f"({amd}, {{'device_id': 1}}) ['CPUExecutionProvider', {amd}]\n"
+    cpu = "'CPUExecutionProvider'"
+    assert shown.endswith(f"}}), ({amd}, {{'device_id': 1}}), {cpu}] [{cpu}, {amd}]\n")
 
 
 @pytest.mark.parametrize(
