@@ -24,6 +24,7 @@ from rocm_migrate.codemods.environments.names import (
 )
 from rocm_migrate.codemods.environments.ports import Port, is_usable
 from rocm_migrate.facts.containers import gpu_devices, nvidia_image
+from rocm_migrate.languages.dockerfile_names import dockerfiles
 from rocm_migrate.languages.shell import expand
 from rocm_migrate.languages.yaml import Node, entries, get, items, scalar, span, spelt
 
@@ -93,7 +94,7 @@ def _dockerfile(project: Project, parts: list[_Part]) -> tuple[str, str] | None:
     if build is None:
         return None
     path = _relative_to(build.path, expand(scalar(build.node), {}), written)
-    alike = (each for each in context.dockerfiles(project) if each.lower() == path.lower())
+    alike = (each for each in dockerfiles(project) if each.lower() == path.lower())
     return path if project.has(path) else next(alike, path), written
 
 
@@ -190,7 +191,7 @@ class _Writer:
 
     def _build(self, parts: list[_Part], path: str, written: str) -> list[str]:
         project = self._project
-        if path not in context.dockerfiles(project):
+        if path not in dockerfiles(project):
             return []
         port = port_dockerfile(project, path)
         rocm_file = own_counterpart(project, port.path) if port.findings else None

@@ -15,9 +15,7 @@ from rocm_migrate.api import (
 )
 from rocm_migrate.codemods.environments.dependency import is_torch
 from rocm_migrate.codemods.environments.files import (
-    DOCKERFILES,
     MANIFESTS,
-    NOT_DOCKERFILES,
     REQUIREMENTS,
     YAML,
 )
@@ -25,6 +23,7 @@ from rocm_migrate.facts import load_table
 from rocm_migrate.facts.containers import nvidia_image
 from rocm_migrate.facts.wheels import version_key
 from rocm_migrate.languages.dockerfile import Dockerfile
+from rocm_migrate.languages.dockerfile_names import dockerfiles
 from rocm_migrate.languages.packaging.dependencies import read_manifest
 from rocm_migrate.languages.packaging.pyproject import locked_versions
 from rocm_migrate.languages.python.modules import files_importing, modules_imported_by
@@ -161,10 +160,6 @@ def _resolve(project: Project, seen_from: str, written: str) -> str | None:
             if project.has(path):
                 return path
     return None
-
-
-def dockerfiles(project: Project) -> list[str]:
-    return [path for path in project.glob(*DOCKERFILES) if not matches_globs(path, NOT_DOCKERFILES)]
 
 
 def _environments(project: Project) -> list[tuple[str, str, str]]:

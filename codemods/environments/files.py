@@ -12,14 +12,6 @@ REQUIREMENTS = (
 )
 MANIFESTS = ("pyproject.toml", "setup.cfg", "setup.py", "pipfile")
 YAML = ("*.yml", "*.yaml")
-DOCKERFILES = tuple(
-    glob.format(name)
-    for name in ("dockerfile", "containerfile")
-    for glob in ("{}", "{}[-_.]*", "*[-_.]{}")
-)
-NOT_DOCKERFILES = tuple(
-    f"*.{suffix}" for suffix in "py sh md rst txt yml yaml json js ts go rs dockerignore".split()
-)
 SHELL_SCRIPTS = tuple(f"*.{suffix}" for suffix in "sh bash zsh slurm sbatch job pbs sub".split())
 # Files that contain commands to run.
 SCRIPTS = (

@@ -9,6 +9,7 @@ from rocm_migrate.embedding.distributions import (
     Distribution,
     distribution_of,
 )
+from rocm_migrate.embedding.left_behind import why_left_behind
 from rocm_migrate.embedding.search_path import import_roots, is_script, relative_import_depth
 from rocm_migrate.engine.generated import is_generated
 from rocm_migrate.engine.paths import folders_above, is_within, join, last_part, parent
@@ -47,6 +48,7 @@ def placement_of(source: PythonCode) -> Placement:
         reason = f"{namesake} has the helper's name; rename it, or pass --runtime package"
     elif "" in placement.parents:
         reason = reason or _why_out_of_reach(source)
+    reason = reason or why_left_behind(source.project, source.path, placement.home)
     return placement._replace(unsafe_because=reason)
 
 

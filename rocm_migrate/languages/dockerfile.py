@@ -71,6 +71,17 @@ class Dockerfile:
     def words(self, instruction: Instruction) -> list[Word]:
         return [word for command in commands(self.text, instruction.arguments) for word in command]
 
+    def texts(self, instruction: Instruction) -> list[str]:
+        """Its words, with variables filled in and without the marks of the JSON form."""
+        return [expand(w.text, instruction.variables).strip("[],") for w in self.words(instruction)]
+
+    def copied_by(self, instruction: Instruction) -> list[str]:
+        """The sources and the destination of a `COPY` or `ADD` from the build's context."""
+        texts = self.texts(instruction) if instruction.keyword in ("COPY", "ADD") else []
+        if any(text.startswith("--from=") for text in texts):
+            return []
+        return [text for text in texts if text and not text.startswith("--")]
+
     @cached_property
     def families(self) -> dict[Stage, list[Stage]]:
         """For each stage that starts from an image: itself, and the stages built on it."""

@@ -136,6 +136,13 @@ def notebook(*cells):
     ("files", "fix"),
     [
         ({"a.py": "# /// script\n# ///\n" + SCRIPT}, "unsafe"),
+        ({"a.py": SCRIPT, "Dockerfile": "FROM python\nCOPY a.py /app/"}, "unsafe"),
+        ({"a.py": SCRIPT, "docker/Dockerfile": 'FROM python\nCOPY ["./*.py", "./"]'}, "unsafe"),
+        ({"app/a.py": SCRIPT, "Dockerfile": "FROM python\nADD app/ /app"}, "unsafe"),
+        ({"a.py": SCRIPT, "Dockerfile": "FROM python\nCOPY a.py ./\nCOPY . ."}, "safe"),
+        ({"a.py": SCRIPT, "Dockerfile": "FROM python\nCOPY a.py .\nCOPY rocm_compat r"}, "safe"),
+        ({"a.py": SCRIPT, "Dockerfile": "FROM python\nCOPY start.sh /"}, "safe"),
+        ({"modeling.py": SCRIPT, "config.json": '{"auto_map": {}}'}, "unsafe"),
         (notebook("from google.colab import drive", SCRIPT), "unsafe"),
         (notebook("%cd /tmp", SCRIPT), "unsafe"),
         (notebook("import torch", "%reset -f", SCRIPT), "unsafe"),

@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 
 from rocm_migrate.api import Project, paths
 from rocm_migrate.codemods.environments import context
-from rocm_migrate.codemods.environments.docker.copies import copied_by
 from rocm_migrate.languages.dockerfile import Dockerfile
 
 
@@ -14,7 +13,7 @@ def build_context(project: Project, dockerfile: str) -> str:
     """The parent folder with the most of the files that it copies; in a tie, the code's folder."""
     file = Dockerfile(context.text_of(project, dockerfile))
     steps = (step for stage in file.stages for step in stage.instructions)
-    sources = {posixpath.normpath(s) for step in steps for s in copied_by(file, step)[:-1]}
+    sources = {posixpath.normpath(s) for step in steps for s in file.copied_by(step)[:-1]}
     names = [source for source in sources if not re.search(r"^[./]+$|^/|^\.\.|[*$:\0]", source)]
 
     def rank(folder: str) -> tuple[int, bool]:

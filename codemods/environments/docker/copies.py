@@ -16,7 +16,6 @@ from rocm_migrate.api import (
     paths,
 )
 from rocm_migrate.languages.dockerfile import Dockerfile, Instruction
-from rocm_migrate.languages.shell import expand
 from rocm_migrate.languages.words import Word
 
 _LATEST_COPIES = 100  # into one folder; earlier ones are not searched
@@ -28,19 +27,6 @@ class Copy(NamedTuple):
     destination: str  # as it is written
     target: str  # from the container's root
     mount: Word | None = None  # a `RUN --mount` instead of a `COPY`
-
-
-def copied_by(file: Dockerfile, instruction: Instruction) -> list[str]:
-    """The sources and the destination of a `COPY` or `ADD` from the build's context."""
-    if instruction.keyword not in ("COPY", "ADD"):
-        return []
-    texts = _texts(file, instruction)
-    is_from_image = any(text.startswith("--from=") for text in texts)
-    return [] if is_from_image else [text for text in texts if text and not text.startswith("--")]
-
-
-def _texts(file: Dockerfile, instruction: Instruction) -> list[str]:
-    return [expand(w.text, instruction.variables).strip("[],") for w in file.words(instruction)]
 
 
 @dataclass
@@ -60,7 +46,7 @@ class Copies:
         return posixpath.normpath(posixpath.join(self.folder, written))
 
     def follow(self, instruction: Instruction) -> None:
-        texts, named = _texts(self.file, instruction), copied_by(self.file, instruction)
+        texts, named = self.file.texts(instruction), self.file.copied_by(instruction)
         if instruction.keyword == "WORKDIR" and texts:
             self.enter(texts[0])
         for source in named[:-1]:

@@ -38,6 +38,7 @@ from rocm_migrate.facts.containers import (
 from rocm_migrate.facts.packages import has_wheels_for
 from rocm_migrate.facts.wheels import TorchBuild, migraphx_wheels, version_key
 from rocm_migrate.languages.dockerfile import Dockerfile, Instruction, Stage
+from rocm_migrate.languages.dockerfile_names import dockerfiles
 from rocm_migrate.languages.shell import expand, quoted, removal
 from rocm_migrate.languages.text import edited_part, one_line, whole_lines
 from rocm_migrate.languages.words import Word
@@ -55,7 +56,7 @@ class ImagePort(Port):
 
 def port_dockerfile(project: Project, path: str) -> ImagePort:
     def needs_name(other: str) -> bool:
-        return other in context.dockerfiles(project) and project.fact(_port, other).names_cuda
+        return other in dockerfiles(project) and project.fact(_port, other).names_cuda
 
     ending = re.search(r"(?i)[-_.](?:docker|container)file$", paths.last_part(path))
     rocm_file = rocm_path(

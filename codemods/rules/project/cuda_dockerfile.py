@@ -17,7 +17,7 @@ Unsafe when no ROCm build of the pinned PyTorch is known.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, TextFile, file_rule, matches_globs
-from rocm_migrate.codemods.environments.files import DOCKERFILES, NOT_DOCKERFILES
+from rocm_migrate.languages.dockerfile_names import DOCKERFILES, NOT_DOCKERFILES
 
 
 @file_rule(DOCKERFILES, model=TextFile)
