@@ -86,13 +86,22 @@ class Branches:
         )
 
     def is_skipped_without(
-        self, offset: int, is_unset: Callable[[str], bool], *defined: str
+        self,
+        offset: int,
+        is_unset: Callable[[str], bool],
+        *defined: str,
+        is_zero: Callable[[str], bool] | None = None,
     ) -> bool:
-        """Whether a build skips this location if it lacks some macros, and has `defined`."""
+        """Whether a build skips this location if it lacks some macros, and has `defined`.
+
+        A macro for which `is_zero` is true has the value 0, and may or may not be defined.
+        """
         for group in self._conditional.around(offset):
-            if (key := (group.start, is_unset, defined)) not in self._skipped:
+            if (key := (group.start, is_unset, defined, is_zero)) not in self._skipped:
                 words = {word for branch in group.branches for word in words_of(branch.condition)}
                 unset = dict.fromkeys(filter(is_unset, words))
+                if is_zero and not any("defined" in b.condition for b in group.branches):
+                    unset.update(dict.fromkeys(filter(is_zero, words)))
                 states = group.taken({**unset, **dict.fromkeys(defined, 1)})
                 pairs = zip(group.branches, states, strict=True)
                 self._skipped[key] = Nest(b for b, state in pairs if unset and state is False)

@@ -6,6 +6,7 @@ the first branch whose code it can compile.
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cached_property
@@ -27,6 +28,7 @@ from rocm_migrate.hipify.analysis.project_file import ProjectFile
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.languages.cpp.conditions import Branch, Group, Macros, evaluate, negated, words_of
 from rocm_migrate.languages.cpp.spans import between
+from rocm_migrate.languages.cpp.tokens import Directive, Token
 
 
 class Resolution(Enum):
@@ -48,6 +50,8 @@ _KNOWS_HIP = re.compile(r"\b(?:USE_HIP|USE_ROCM|_*HIP[A-Z_]\w*)")
 _QUALIFIER_MACRO = re.compile(
     r"\s*#\s*define\s+\w+(?:\s+(?:__(?:host|device|global|(?:force|no)?inline)__|inline|static))*\s*"
 )
+_LINE = re.compile(r"[^\r\n]+")
+_CONSTANT = re.compile(r"\s*#\s*define\s+(\w+)\s+\w+\s*")
 _NO_REAL_WORK = re.compile(
     r"\s+|[;{}]|#\s*(?:error|warning|pragma).*|return\b[\s\d.f-]*;|\(void\)\s*\w+"
     r"|\b(?:\w*assert|printf|__trap|abort|NO_DEVICE_CODE)\s*(?:\([^;]*\))?\s*;"
@@ -59,6 +63,7 @@ class GuardSolver:
         self._source = source
         self._macros = macros
         self._is_live = is_live
+        self._portable: dict[int, int] = {}  # the end of each such branch, by its start
 
     def decide(self, group: Group) -> tuple[Decision | None, list[Macros]]:
         """What to do about a group, and the sets of macros with which HIP then reads it."""
@@ -98,6 +103,7 @@ class GuardSolver:
         is_host_code = test is Subject.ARCHITECTURE and not re.search("[<>]|==", conditions)
         has_fallback = self._does_work(others) and not is_host_code
         is_harmless = test is Subject.VERSION or not self._has_code(group)
+        is_harmless = is_harmless or self._only_defines_host_constants(group)
         outcome = Resolution.FALLBACK if has_fallback or is_harmless else Resolution.NOTHING
         return Decision(test, outcome, first), [now]
 
@@ -131,7 +137,9 @@ class GuardSolver:
 
     def _code_lines(self, group: Group, *ignored: str) -> Iterator[str]:
         skipped = rf"\s*(?:$|#\s*(?:if|el|endif|{'|'.join(ignored)}))"
-        lines = self._source.cpp.masked[group.start : group.end].splitlines()
+        lines = (
+            line[0] for line in _LINE.finditer(self._source.cpp.masked, group.start, group.end)
+        )
         return (line for line in lines if not re.match(skipped, line))
 
     def _has_code(self, group: Group) -> bool:
@@ -144,14 +152,55 @@ class GuardSolver:
     def _is_portable(self, branch: Branch) -> bool:
         """Whether it has no obstacle, and calls no function of this file that has one."""
         source = self._source
-        if self._is_obstructed(branch.start, branch.end):
-            return False
-        for name in set(words_of(source.cpp.masked[branch.start : branch.end])):
-            called = [f for f in source.functions_named(name) if not f.contains(branch.start)]
-            live = [function for function in called if self._is_live(function.name.start)]
-            if called and all(self._is_obstructed(f.head.start, f.end) for f in live):
+        for start, end in self._unchecked_parts(branch):
+            if self._is_obstructed(start, end):
                 return False
+            for name in set(words_of(source.cpp.masked[start:end])):
+                called = [f for f in source.functions_named(name) if not f.contains(branch.start)]
+                live = [function for function in called if self._is_live(function.name.start)]
+                if called and all(self._is_obstructed(f.head.start, f.end) for f in live):
+                    return False
+        self._portable[branch.start] = branch.end
         return True
+
+    def _unchecked_parts(self, branch: Branch) -> Iterator[tuple[int, int]]:
+        """A branch without the inner ones that are known to be portable, so each is read once."""
+        start = at = branch.start
+        while (directive := self._next_directive(at)) and directive.end <= branch.end:
+            at = directive.end
+            if at in self._portable:
+                yield start, at
+                start = at = self._portable[at]
+        yield start, branch.end
+
+    def _next_directive(self, offset: int) -> Directive | None:
+        directives = self._source.cpp.directives
+        index = bisect_left(directives, offset, key=lambda directive: directive.start)
+        return directives[index] if index < len(directives) else None
+
+    def _only_defines_host_constants(self, group: Group) -> bool:
+        """Whether all branches just define macros that only this file's host functions read."""
+        source = self._source
+        is_shared = source.graph.includers(source.path)
+        if is_shared or not all(map(_CONSTANT.fullmatch, self._code_lines(group))):
+            return False
+        names = _CONSTANT.findall(" ".join(self._code_lines(group)))
+        is_in_each = all(names.count(name) == len(group.branches) for name in names)
+        if not is_in_each or group.branches[-1].directive.keyword != "else":
+            return False
+        others = (file for file in source.closure if file is not source)
+        uses = (use for use in source.cpp.find(names) if not group.start <= use.start < group.end)
+        return not any(file.cpp.mentions(*names) for file in others) and all(
+            map(self._is_inert, uses)
+        )
+
+    def _is_inert(self, use: Token) -> bool:
+        """Whether a use of a macro is in a host function, or only asks if it is defined."""
+        cpp, function = self._source.cpp, self._source.function_at(use.start)
+        if directive := cpp.directive_at(use.start):
+            asks = re.search(r"defined\W*$", cpp.masked[directive.start : use.start])
+            return bool(asks) or directive.keyword.endswith("def")
+        return function is not None and not function.is_device_code
 
     def _is_obstructed(self, start: int, end: int) -> bool:
         return any(map(self._is_live, between(self._obstacles, start, end)))
@@ -210,9 +259,9 @@ class GuardSolver:
 
     def _only_defines_qualifiers(self, group: Group) -> bool:
         """nvcc needs `__host__ __device__` in its device pass only, and clang needs it in both."""
-        lines = list(self._code_lines(group, "undef"))
-        words = set(words_of(" ".join(lines)))
-        return {"__host__", "__device__"} <= words and all(map(_QUALIFIER_MACRO.fullmatch, lines))
+        if not all(map(_QUALIFIER_MACRO.fullmatch, self._code_lines(group, "undef"))):
+            return False
+        return {"__host__", "__device__"} <= {*words_of(" ".join(self._code_lines(group, "undef")))}
 
     def _is_for_both_passes(self, group: Group) -> bool:
         """clang's host pass reads device code too, so it must skip a fallback for old GPUs."""

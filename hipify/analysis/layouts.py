@@ -97,13 +97,22 @@ class Layouts:
         """The alias header of a single-source file. The files of one build share one."""
         build = self._build_of(path)
         root = build.folder if build else self._project.base
-        above = (b.folder for b in self._builds_above(root) if b.layout is Layout.SINGLE_SOURCE)
-        root = min([root, *above], key=len)
+        root = min([root, *self._single_source_folders_above(root)], key=len)
         if not paths.is_within(path, root):
-            root = posixpath.commonpath([root, path])
+            root = self._root_of_borrowed(path, posixpath.commonpath([root, path]))
         if root not in self._alias_headers:
             self._alias_headers[root] = self._place_alias_header(root)
         return self._alias_headers[root]
+
+    def _single_source_folders_above(self, path: str) -> list[str]:
+        return [b.folder for b in self._builds_above(path) if b.layout is Layout.SINGLE_SOURCE]
+
+    def _root_of_borrowed(self, path: str, shared: str) -> str:
+        """A file that a build takes from another's folder uses the alias header of that folder."""
+        in_shared = paths.relative(paths.join(shared, ALIAS_HEADER), paths.parent(path))
+        if (in_shared, True) in self._graph.written(path):  # it was ported like that before
+            return shared
+        return min(self._single_source_folders_above(path), key=len, default=shared)
 
     def _place_alias_header(self, root: str) -> str:
         project = self._project

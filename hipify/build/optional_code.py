@@ -35,7 +35,8 @@ def is_optional(source: CudaSource, offset: int) -> bool:
 
 
 def _is_switched_off(source: CudaSource, offset: int) -> bool:
-    return source.branches.is_skipped_without(offset, source.project.fact(_unset_macros))
+    is_unset, is_zero = source.project.fact(_defaults)
+    return source.branches.is_skipped_without(offset, is_unset, is_zero=is_zero)
 
 
 def _is_needed(source: CudaSource) -> bool:
@@ -63,26 +64,41 @@ def _needed_includes(source: CudaSource) -> set[str | None]:
     }
 
 
-def _unset_macros(project: Project) -> Callable[[str], bool]:
-    return cache(partial(_is_unset, project))
+def _defaults(project: Project) -> tuple[Callable[[str], bool], Callable[[str], bool]]:
+    return cache(partial(_is_unset, project)), cache(partial(_is_zero, project))
 
 
 def _is_unset(project: Project, macro: str) -> bool:
     if macro in _OTHER_SYSTEMS:
         return True
-    word = macro.encode()
-    if not macro.isidentifier() or GPU_SWITCH.search(macro) or word in project.fact(_defined):
+    return macro.encode() not in project.fact(_defined) and _is_left_to_the_sources(project, macro)
+
+
+def _is_zero(project: Project, macro: str) -> bool:
+    is_always_zero = project.fact(_defined).get(macro.encode(), False)
+    return is_always_zero and _is_left_to_the_sources(project, macro)
+
+
+def _is_left_to_the_sources(project: Project, macro: str) -> bool:
+    """Whether neither a default build nor another library defines the macro."""
+    if not macro.isidentifier() or GPU_SWITCH.search(macro):
         return False
-    if word in project.fact(_in_build_files):
+    if macro.encode() in project.fact(_in_build_files):
         return is_optional_macro(project, macro)
     return not _FROM_ELSEWHERE.match(macro)
 
 
-def _defined(project: Project) -> set[bytes]:
+def _defined(project: Project) -> dict[bytes, bool]:
+    """The macros that the sources define, and whether each definition gives the value 0."""
     # Not after `//`. The pattern starts with a literal, which makes the search much faster.
-    definition = re.compile(rb"#(?<!//#)(?<!// #)[ \t]*define[ \t]+(\w+)")
-    files = (CudaSource.code_of(project.read(path) or b"") for path in project.glob(*SOURCES))
-    return {name for code in files for name in definition.findall(code)}
+    definition = re.compile(
+        rb"#(?<!//#)(?<!// #)[ \t]*define[ \t]+(\w+)([ \t]+0[ \t]*(?:[\r\n]|/[/*]))?"
+    )
+    is_zero: dict[bytes, bool] = {}
+    for path in project.glob(*SOURCES):
+        for name, zero in definition.findall(CudaSource.code_of(project.read(path) or b"")):
+            is_zero[name] = bool(zero) and is_zero.get(name, True)
+    return is_zero
 
 
 def _in_build_files(project: Project) -> set[bytes]:

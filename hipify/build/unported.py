@@ -6,7 +6,7 @@ from rocm_migrate.api import MAKEFILES, Makefile, Project, paths
 from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
 from rocm_migrate.hipify.build.cmake.tree import parsed, tree_of
 from rocm_migrate.hipify.build.make.family import family_of
-from rocm_migrate.hipify.build.make.port import is_template
+from rocm_migrate.hipify.build.make.port import is_backup, is_template
 
 
 def is_unbuilt(project: Project, path: str) -> bool:
@@ -26,7 +26,9 @@ def _compiles_cuda(project: Project, folder: str) -> bool:
     trees = (tree_of(file) for file in lists if file)
     makefiles = (project.source(path, Makefile) for path in _files_in(project, folder, *MAKEFILES))
     return any(tree and tree.uses_cuda for tree in trees) or any(
-        file and not is_template(file) and family_of(file).runs_nvcc for file in makefiles
+        family_of(file).runs_nvcc
+        for file in makefiles
+        if file and not is_template(file) and not is_backup(file)
     )
 
 

@@ -10,7 +10,7 @@ from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog.shim import Shim
 from rocm_migrate.hipify.engines.translator import Translator
 from rocm_migrate.hipify.output import hip_files
-from rocm_migrate.hipify.output.linked_files import forwarding_headers
+from rocm_migrate.hipify.output.linked_files import copies_of, forwarding_headers
 from rocm_migrate.hipify.output.source_distribution import manifest_entry
 from rocm_migrate.hipify.output.support_code import (
     Beside,
@@ -38,41 +38,47 @@ def deliver(source: CudaSource, rule: str, proposed: Finding) -> Iterator[Findin
 
 def _in_place(source: CudaSource, rule: str, finding: Finding, fix: Fix) -> Iterator[Finding]:
     project, support = source.project, Support.of(fix.needs)
-    needs: list[Need] = []
     if source.layout is Layout.TORCH_EXTENSION or any(
         _stays_in_file(source, shim) for shim in support.shims
     ):
-        owner = "the file"
-        if missing := support.missing_from(project.fact(macros_in, source.path)):
-            needs += [InFile(source.path, missing), Beside(source.path, missing)]
-        separate = (shim.header for shim in support.shims if shim.is_separate)
-        needs += forwarding_headers(source, [paths.join(source.folder, name) for name in separate])
+        owner, needs = "the file", list(_needs_in_file(source, support))
     else:
         owner = project.fact(Layouts).alias_header(source.path)
-        header = project.read(owner)
-        missing = support.missing_from(project.fact(macros_in, owner))
-        if missing and header is not None and project.fact(_is_edited, owner):
-            yield source.manual(
-                finding.span,
-                f"{owner} has been edited, so it is not generated again, and it lacks "
-                f"{', '.join(missing.names)}. Add that by hand, or move your edits to another "
-                "file, delete it and run again.",
-            )
-            return
-        if missing or (header is None and rule == TRANSLATION):
-            needs += [InAliasHeader(owner, missing), Beside(owner, missing)]
-        if rule == TRANSLATION:
-            needs += forwarding_headers(source, [owner])
-    for beside in [need for need in needs if isinstance(need, Beside)]:
-        written = [shim.header for shim in beside.support.shims if shim.is_separate]
-        written += [paths.last_part(owner)] if beside.path != source.path else []
-        for name in written:
-            needs += manifest_entry(source, paths.join(paths.parent(beside.path), name))
+        needs = list(forwarding_headers(source, [owner] if rule == TRANSLATION else []))
+        for header in (owner, *copies_of(source, owner)):
+            missing = support.missing_from(project.fact(macros_in, header))
+            is_absent = project.read(header) is None
+            if missing and not is_absent and project.fact(_is_edited, header):
+                yield source.manual(
+                    finding.span,
+                    f"{header} has been edited, so it is not generated again, and it lacks "
+                    f"{', '.join(missing.names)}. Add that by hand, or move your edits to another "
+                    "file, delete it and run again.",
+                )
+                return
+            if missing or (is_absent and rule == TRANSLATION):
+                needs += [InAliasHeader(header, missing), *manifest_entry(source, header)]
+                needs += _separate_shims(source, header, missing)
     others = other_needs(fix)
     if needs or fix.edits or (others and not support):
         yield finding._replace(fix=fix._replace(needs=[*needs, *others]))
     else:
         yield source.works(finding.span, f"Ported already: {owner} has what HIP needs here.")
+
+
+def _needs_in_file(source: CudaSource, support: Support) -> Iterator[Need]:
+    if missing := support.missing_from(source.project.fact(macros_in, source.path)):
+        yield InFile(source.path, missing)
+        for path in (source.path, *copies_of(source, source.path)):
+            yield from _separate_shims(source, path, missing)
+    separate = (shim.header for shim in support.shims if shim.is_separate)
+    yield from forwarding_headers(source, [paths.join(source.folder, name) for name in separate])
+
+
+def _separate_shims(source: CudaSource, includer: str, support: Support) -> Iterator[Need]:
+    yield Beside(includer, support)
+    for shim in (shim for shim in support.shims if shim.is_separate):
+        yield from manifest_entry(source, paths.join(paths.parent(includer), shim.header))
 
 
 def _stays_in_file(source: CudaSource, shim: Shim) -> bool:

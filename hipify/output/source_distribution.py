@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from rocm_migrate.api import Concern, Need, Planner, Source, paths
+from rocm_migrate.api import Concern, Need, Planner, Project, Source, paths
 from rocm_migrate.hipify.analysis.layouts import Layout
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.system.text import decode
@@ -28,11 +28,17 @@ class InManifest(Need):
                 plan.create(need.path, _LINE.encode(), Concern.KERNELS)
 
 
+def package_folder(project: Project, path: str) -> str | None:
+    """The folder of the nearest setup.py above a file."""
+    return next(
+        (f for f in paths.folders_above(path) if project.has(paths.join(f, "setup.py"))), None
+    )
+
+
 def manifest_entry(source: CudaSource, header: str) -> Iterator[InManifest]:
     """What it takes for the package that ships `source` to ship this generated header too."""
     project = source.project
-    folders = (f for f in paths.folders_above(header) if project.has(paths.join(f, "setup.py")))
-    folder = max(folders, key=len, default=None)
+    folder = package_folder(project, header)
     if folder is None or not paths.is_within(folder, project.base):
         return
     path = paths.join(folder, "MANIFEST.in")

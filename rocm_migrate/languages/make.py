@@ -148,9 +148,9 @@ class _Parser:
             yield self._define(line, shape.name)
         elif kind is Kind.RULE:
             has_recipe = shape.semicolon >= shape.start
-            self._prerequisites = line.text[
-                shape.start : shape.semicolon if has_recipe else shape.end
-            ]
+            rest = line.text[shape.start : shape.semicolon if has_recipe else shape.end]
+            # A static pattern rule has the pattern of its targets before a second colon.
+            self._prerequisites = rest[_find_outside_references(rest, ":") + 1 :]
             self._targets = shape.name
             yield self._make(kind, line, start, end, targets=self._targets)
             if has_recipe:

@@ -179,3 +179,14 @@ def test_a_host_source_that_includes_thrust_goes_to_hipcc(project, on_rocm):
     steps = on_rocm("cmake -B b -DUSE_HIP=ON && make -n -C b").stdout.splitlines()
     assert ["vectors.cpp" in step for step in steps if "-x hip" in step] == [True]
     assert not any("++11 " in step for step in steps if "-x hip" in step)
+
+
+def test_a_header_that_two_programs_share_adds_no_file_at_the_top(project, stub_hip):
+    files = {f"{name}/Makefile": MAKE for name in "ab"}
+    files |= {"a/k.cu": '#include "../b/util.h"\n', "b/k.cu": '#include "util.h"\n'}
+    project.write({**files, "b/util.h": "#include <cuda_runtime.h>\ncudaStream_t stream;\n"})
+    project.apply(*BUILTIN)
+    assert not (project.root / "cuda_to_hip.h").exists()
+    assert project.apply(*BUILTIN) == b""
+    stub_hip()
+    assert "hipStream_t" in preprocessed(project, "a/k.cu", "-DUSE_HIP")

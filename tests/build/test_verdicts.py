@@ -61,6 +61,8 @@ def test_a_subdirectory_behind_an_option(project, default, expected):
         ("CC = nvc++\n", [True]),
         ("V := $(shell $(NVCC) --version)\n", [False]),
         ("ifneq (,$(wildcard /usr/local/cuda))\nLIBS += -L/usr/local/cuda/lib64\nendif\n", []),
+        ("LIBS = -lm\nifneq (,$(wildcard /usr/local/cuda))\nLIBS = -L/lib64 -lm\nendif\n", []),
+        ("ifdef OS\nLIBS = -lcudnn\nendif\n", []),
         ("ifneq (,$(wildcard /usr/local/cuda))\nLIBS += -DGPU\nendif\n", [True]),
     ],
 )
@@ -301,3 +303,38 @@ def test_a_separate_package_of_a_library_that_supports_rocm(project):
         "extra/k.cu": "#include <cudnn.h>\n",
     }
     assert blocking(project, files, "no-twin-header") == [False]
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [({}, [True]), ({"CMakeLists.txt": CMAKE}, [False])]
+)
+def test_an_automake_template_blocks_only_if_it_is_the_only_build(project, other, expected):
+    assert blocking(project, {"Makefile.am": MAKE, **other}, "make-obstacle") == expected
+
+
+@pytest.mark.parametrize(
+    ("opening", "flags", "expected"),
+    [
+        ("#define FAST 0\n#if FAST", "", [False]),
+        ("#define FAST 0 // off\n#if !FAST\n#else", "", [False]),
+        ("#define FAST 0\n#ifdef FAST", "", [True]),
+        ("#define FAST 0\n#undef FAST\n#define FAST 1\n#if FAST", "", [True]),
+        ("#ifndef FAST\n#define FAST 0\n#endif\n#if FAST", "LIBS = -DFAST=1\n", [True]),
+    ],
+)
+def test_code_under_a_macro_that_is_always_zero(project, opening, flags, expected):
+    files = {"Makefile": MAKE + flags, "k.cu": f"{opening}\n#include <cudnn.h>\n#endif\n"}
+    assert blocking(project, files, "no-twin-header") == expected
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("int report() { return ARCH; }", []),
+        ("__device__ int choose() { return ARCH; }", [True]),
+        ("#if ARCH > 500\nint fast;\n#endif", [True]),
+    ],
+)
+def test_a_copy_of_the_architecture_that_only_the_host_reads(project, use, expected):
+    copy = "#ifdef __CUDA_ARCH__\n#define ARCH __CUDA_ARCH__\n#else\n#define ARCH 350\n#endif\n"
+    assert blocking(project, {"Makefile": MAKE, "k.cu": f"{copy}{use}\n"}, "arch-guard") == expected

@@ -1,5 +1,6 @@
 """The headers that a port generates reach the source distribution of a PyTorch extension."""
 
+import re
 import sys
 import tarfile
 
@@ -26,3 +27,19 @@ def test_a_generated_header_is_shipped(project, manifest, is_edited):
     run(sys.executable, "setup.py", "-q", "sdist", cwd=project.root)
     with tarfile.open(project.root / "dist/e-1.tar.gz") as archive:
         assert "e-1/csrc/cuda_to_hip_directed_rounding.h" in archive.getnames()
+
+
+@pytest.mark.parametrize("other_build", [{}, {"Makefile": "all: ; nvcc k.cu\n"}])
+def test_a_linked_source_compiles_from_the_distribution(project, other_build):
+    project.write({"py/setup.py": SETUP.replace("csrc/", ""), "k.cu": KERNEL, **other_build})
+    project.write({"py/MANIFEST.in": "include k.cu\n"})
+    (project.root / "py/k.cu").symlink_to("../k.cu")
+    project.apply("--hipify", "builtin")
+    assert project.apply("--hipify", "builtin") == b""
+    run(sys.executable, "setup.py", "-q", "sdist", cwd=project.root / "py")
+    with tarfile.open(project.root / "py/dist/e-1.tar.gz") as archive:
+        shipped = {name.removeprefix("e-1/") for name in archive.getnames()}
+    texts = [project.read(f"py/{name}") for name in shipped if name.endswith((".cu", ".h"))]
+    included = set(re.findall(r'#include "(.*)"', "".join(texts)))
+    assert "cuda_to_hip_directed_rounding.h" in included
+    assert included <= shipped

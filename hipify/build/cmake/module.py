@@ -1,4 +1,4 @@
-"""`cuda_to_hip.cmake`: stand-ins for the parts of CMake's CUDA support that a tree uses."""
+"""`cuda_to_hip.cmake`: replacements for the parts of CMake's CUDA support that a tree uses."""
 
 import re
 from collections.abc import Iterator
@@ -11,13 +11,13 @@ from rocm_migrate.hipify.catalog.libraries import Link
 from rocm_migrate.hipify.catalog.link_names import ROCTX, RUNTIME
 
 _OPENING = """\
-# Builds the CUDA sources with HIP. Only -DUSE_HIP=ON includes it.
+# Builds the CUDA sources with HIP. This file is included only with -DUSE_HIP=ON.
 include_guard(DIRECTORY)
 if(CMAKE_VERSION VERSION_LESS 3.21)
   message(FATAL_ERROR "USE_HIP needs CMake 3.21 or later")
 endif()
 
-# With an AMD GPU in the machine, CMake builds for that one.
+# If the machine has an AMD GPU, CMake builds for it. Otherwise, use these defaults.
 if(NOT CMAKE_HIP_ARCHITECTURES AND NOT EXISTS /dev/kfd AND NOT EXISTS /dev/dxg)
   set(CMAKE_HIP_ARCHITECTURES gfx942 gfx1100 CACHE STRING "AMD GPUs to build for")
 endif()
@@ -99,7 +99,7 @@ _PORT_TARGET = """\
 function(hip_port_target target)
   target_compile_definitions(${target} PRIVATE USE_HIP)
   target_include_directories(${target} SYSTEM PRIVATE ${hip_INCLUDE_DIRS})
-  # Treat the code as nvcc does.
+  # Let signed integers wrap, and accept code that nvcc only warns about.
   set(like_nvcc LIKE_NVCC)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:HIP>:${like_nvcc}>")
   # With link-time optimisation, clang and GCC cannot link each other's objects.
@@ -136,7 +136,7 @@ SOURCE_FORMAT\
   endforeach()
 """
 _THRUST_USERS = """\
-  # The host compiler cannot read rocThrust or hipCUB.
+  # Only the HIP compiler can compile sources that include rocThrust or hipCUB.
   set(thrust_users NAMES)
   foreach(source IN LISTS sources)
     get_filename_component(name "${source}" NAME)
@@ -170,7 +170,7 @@ _CPP17 = "  target_compile_features(${target} PRIVATE hip_std_17) # for rocThrus
 _NOT_THE_OLD_CXX_STANDARD = """\
   get_property(own TARGET ${target} PROPERTY HIP_STANDARD)
   get_property(inherited TARGET ${target} PROPERTY CXX_STANDARD)
-  if(NOT own AND inherited MATCHES "^(98|11|14)$") # CMake would use it, whatever the features
+  if(NOT own AND inherited MATCHES "^(98|11|14)$") # CMake would use it for HIP too
     set_property(TARGET ${target} PROPERTY HIP_STANDARD 17)
   endif()
 """
@@ -183,6 +183,10 @@ _SEPARABLE = """\
 """
 _LINK_RDC = """\
   target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:HIP>:-fgpu-rdc;--hip-link>")
+"""
+_LINK_OPENMP = """\
+  # clang needs LLVM's OpenMP library. It comes first, so that GCC's objects use it too.
+  target_link_options(${target} PRIVATE "$<$<LINK_LANGUAGE:HIP>:-fopenmp;-lomp>")
 """
 _LINK_ROCTX = """\
   set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES ${HIP_roctx64_LIBRARY})
@@ -211,7 +215,7 @@ function(hip_port_targets)
   endforeach()
 endfunction()
 
-# Runs once every target has been defined.
+# Run after the project has defined all its targets.
 cmake_language(DEFER DIRECTORY "${CMAKE_SOURCE_DIR}" CALL hip_port_targets)
 """
 
@@ -298,7 +302,7 @@ def _libraries(tree: Tree, uses_roctx: bool) -> Iterator[str]:
         elif not name.startswith(("$", "cuda_add_")):
             yield f"add_library({name} INTERFACE IMPORTED)\n"
             yield f"target_link_libraries({name} INTERFACE {linked})\n"
-    for name in sorted(tree.names):  # or one such target would keep CMake from building any other
+    for name in sorted(tree.names):  # CMake builds nothing if a linked target is missing
         if name.startswith("CUDA::") and name not in stand_ins:
             yield f"add_library({name} INTERFACE IMPORTED) # ROCm has no equivalent\n"
     if any(re.search(r"(?<![\w-])-l(?:cu|nccl|nv)", command.text) for command in tree.commands):
@@ -311,10 +315,10 @@ def _variables(tree: Tree) -> Iterator[str]:
         values["CMAKE_CUDA_ARCHITECTURES"] = "native"
     lines = [f"set({name} {value})\n" for name, value in values.items() if name in tree.names]
     if lines:
-        yield "# Stand-ins for what the CMake files read of CUDA.\n"
+        yield "# The project reads these CUDA variables, so they get values that suit HIP.\n"
     yield from lines
     if "pybind11_add_module" in tree.names:
-        yield "set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # pybind11's LTO loses PyInit_\n"
+        yield "set(CMAKE_INTERPROCEDURAL_OPTIMIZATION OFF) # or the module loses its PyInit_\n"
 
 
 def _find_cuda_commands(tree: Tree) -> Iterator[str]:
@@ -353,5 +357,6 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
     yield _SEPARABLE * uses("(?:CMAKE_)?CUDA_SEPARABLE_COMPILATION")
     yield _LINK_RDC * any(flags.asks_for_rdc(command.text) for command in tree.commands)
     yield _PYBIND11_LTO * uses("pybind11::(?:thin_)?lto")
+    yield _LINK_OPENMP * tree.has_openmp_flag
     yield _LINK_ROCTX * uses_roctx
     yield "endfunction()\n"

@@ -7,7 +7,12 @@ from functools import cached_property
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.build.sides import shared_commands
-from rocm_migrate.hipify.build.sources import are_an_extensions, have_rocm_branches
+from rocm_migrate.hipify.build.sources import (
+    are_an_extensions,
+    have_rocm_branches,
+    host_sources_with_thrust,
+    use_openmp,
+)
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.languages.cpp.files import SOURCES
 
@@ -83,10 +88,13 @@ class Tree:
 
     @cached_property
     def host_sources_with_thrust(self) -> list[str]:
-        """The C++ files that include Thrust or CUB. Only hipcc can read ROCm's versions."""
-        graph = self.project.fact(IncludeGraph)
-        host = (path for path in self._sources if path.endswith((".cpp", ".cc", ".cxx")))
-        return [path for path in host if graph.reaches_header(path, "thrust/", "cub/")]
+        return host_sources_with_thrust(self.project, self._sources)
+
+    @cached_property
+    def has_openmp_flag(self) -> bool:
+        """Whether OpenMP is switched on by a flag, which a link by the HIP compiler may not get."""
+        has_flag = not self.names.isdisjoint(("fopenmp", "OpenMP_CXX_FLAGS", "OpenMP_C_FLAGS"))
+        return has_flag and use_openmp(self.project, self._sources)
 
     @cached_property
     def uses_cuda(self) -> bool:

@@ -14,13 +14,18 @@ from typing import NamedTuple
 from rocm_migrate.api import Project, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
-from rocm_migrate.hipify.build.sources import are_an_extensions, have_rocm_branches
+from rocm_migrate.hipify.build.sources import (
+    are_an_extensions,
+    have_rocm_branches,
+    host_sources_with_thrust,
+    use_openmp,
+)
 from rocm_migrate.hipify.catalog import flags, headers
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.languages.words import Word
 
-SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b"
+SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b(?!\.\w)"  # but not an object such as main.cpp.o
 SWITCH_MARK = "HIPCC_FLAGS"
 _REFERENCE = re.compile(r"\$[({](?:call\s+)?([\w.-]+)(?:[)},]|:[^(){}]*[)}])")
 _VARIABLE = re.compile(r"""["']?\$[({]([\w.-]+)[)}]["']?""")
@@ -99,6 +104,13 @@ class Family:
     @cached_property
     def hip_assignments(self) -> list[Statement]:
         return [s for _, s in self._everything if side_of(s) is Side.HIP and s.name]
+
+    @cached_property
+    def hip_lines(self) -> set[str]:
+        """The text of the statements that only the HIP build reads."""
+        found = ((p, s) for p, s in self._everything if side_of(s) is Side.HIP)
+        files = ((self.project.source(path, Makefile), statement) for path, statement in found)
+        return {file.chars[s.start : s.end].strip() for file, s in files if file}
 
     @cached_property
     def compilers(self) -> frozenset[str]:
@@ -243,7 +255,28 @@ class Family:
     @cached_property
     def host_code_uses_cuda(self) -> bool:
         host = (path for path in self.sources if not path.lower().endswith(".cu"))
-        return any(map(headers.equivalent, self.project.fact(IncludeGraph).headers_reached(*host)))
+        reached = self.project.fact(IncludeGraph).headers_reached(*host)
+        return any(map(headers.equivalent, reached)) or flags.needs_cpp17(reached)
+
+    @cached_property
+    def host_sources_with_thrust(self) -> list[str]:
+        return host_sources_with_thrust(self.project, self.sources) if self._needs_cpp17 else []
+
+    @cached_property
+    def gives_nvcc_openmp(self) -> bool:
+        """Whether hipcc will compile OpenMP code, which then needs LLVM's runtime library."""
+        if not any("-fopenmp" in statement.body.text for statement in self.statements):
+            return False
+        commands = (c for s in self.statements for c in self.commands(s) if c.is_nvcc)
+        has_flag = any("-fopenmp" in self.expand(" ".join(c.texts)) for c in commands)
+        return has_flag and use_openmp(self.project, self.sources)
+
+    @cached_property
+    def is_part_of_a_cuda_build(self) -> bool:
+        """Whether a Makefile in a folder above runs `make` elsewhere, and knows of nvcc."""
+        folders = {above for entry in self._orders for above in paths.folders_above(entry)}
+        folders -= {paths.parent(entry) for entry in self._orders}
+        return any(self.project.fact(_starts_cuda_builds, folder) for folder in folders)
 
     @cached_property
     def uses_rdc(self) -> bool:
@@ -274,15 +307,19 @@ class Family:
     def _folder_tests(self) -> set[int]:
         """The starts of the conditionals that only add the toolkit's folders to search paths."""
         only_folders: dict[int, bool] = {}
+        known: dict[str, set[str]] = defaultdict(set)  # a branch may repeat a variable's old words
         for statement in (s for s in self.statements if "USE_HIP" not in s.body.text):
             branch = statement.branch
             while branch and "USE_HIP" in (branch.previous or branch).test:
                 branch = branch.outer
+            words = {word.text for word in words_of(statement.body.text)}
             if branch and statement.kind is not Kind.CONDITIONAL:
-                words = [word.text for word in words_of(statement.body.text)]
-                is_folder = (w.startswith(("-I", "-L", "-Wl,-rpath")) for w in words)
+                new = words - known[statement.name]
+                is_folder = [w.startswith(("-I", "-L", "-Wl,-rpath")) for w in new]
                 adds_folders = statement.kind is Kind.ASSIGNMENT and all(is_folder)
                 only_folders[branch.start] = only_folders.get(branch.start, True) and adds_folders
+            if not branch or not _probes_toolkit(self.expand((branch.previous or branch).test)):
+                known[statement.name] |= words
         return {start for start, is_so in only_folders.items() if is_so}
 
 
@@ -291,6 +328,13 @@ def _sources_by_stem(project: Project) -> dict[str, list[str]]:
     for path in project.glob(*SOURCES):
         by_stem[posixpath.splitext(paths.last_part(path))[0]].append(path)
     return by_stem
+
+
+def _starts_cuda_builds(project: Project, folder: str) -> bool:
+    names = (paths.join(folder, name) for name in ("GNUmakefile", "makefile", "Makefile"))
+    order = (x for name in filter(project.has, names) for x in project.fact(_reading_order, name))
+    text = "\n".join(f"{statement.name} {statement.body.text}" for _, statement in order)
+    return bool(re.search(r"\bmake\b|\$[({]MAKE[)}]", text) and re.search("(?i)nvcc", text))
 
 
 def _probes_toolkit(test: str) -> bool:

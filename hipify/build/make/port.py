@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rocm_migrate.api import Finding, Fix, Project
 from rocm_migrate.hipify.analysis.own_port import own_port
-from rocm_migrate.hipify.build.make import steps
+from rocm_migrate.hipify.build.make import steps, thrust
 from rocm_migrate.hipify.build.make.family import (
     SOURCE_FILE,
     Command,
@@ -23,6 +23,7 @@ from rocm_migrate.hipify.build.make.switch import (
     IF_HIP,
     LINK_FLAGS,
     MARK_OBJECTS,
+    OPENMP_LIBRARY,
     switch_needs,
 )
 from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
@@ -43,6 +44,9 @@ TRIGGER = (
     *("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl"),
     *("sm_", "-gencode", "-Xcompiler", "-x cu", "-x=cu"),
 )
+# A part of a recursive build may get all its flags from above, and say nothing about CUDA itself.
+HOST_TRIGGER = (*TRIGGER, "include ", "CXX", "CC", "++", "gcc")
+_BACKUP = re.compile(r"(?i)(?:\.(?:bak|bkp|backup|old|orig|rej|save)|~)$")
 _OBJECT_FILE = r"\.(?:o|a|so)\b"
 _FIRST_FLAG_ARGUMENT = {"foreach": 2, "if": 1, "strip": 0, "eval": 0}
 _MOST_NESTED_CALLS = 20
@@ -59,9 +63,13 @@ def is_ported_here(makefile: Makefile) -> bool:
     if makefile.project.settings.layout == "hip" or is_template(makefile):
         return False
     is_written = re.search(r"(?i)generated (?:file|by (?:auto|q)make)", makefile.chars[:300])
-    if is_written or own_port(makefile.project, makefile.path):
+    if is_written or is_backup(makefile) or own_port(makefile.project, makefile.path):
         return False
     return not family_of(makefile).builds_an_extension
+
+
+def is_backup(makefile: Makefile) -> bool:
+    return bool(_BACKUP.search(makefile.name))
 
 
 def is_template(makefile: Makefile) -> bool:
@@ -108,6 +116,14 @@ class Port:
         }:
             lists |= more
         return lists
+
+    @cached_property
+    def builds_for_a_gpu(self) -> bool:
+        family = self.family
+        texts = (f"{statement.name} {statement.body.text}" for statement in family.statements)
+        names_cuda = any(word in text for text in texts for word in TRIGGER)
+        is_changed = self.overrides or any(map(self.translation, family.statements))
+        return bool(names_cuda and is_changed) or family.is_part_of_a_cuda_build
 
     @cached_property
     def _checked(self) -> set[Statement]:
@@ -205,18 +221,24 @@ class Port:
         # An MPI wrapper adds libraries that hipcc would not.
         is_linker = steps.links_device_code(family, statement, command)
         is_linker = is_linker and "mpi" not in family.expand(compiler)
-        if is_linker or family.spells_out_nvcc(compiler):
-            swaps = [Swap(0, 1, (HIPCC,)), *(swap for swap in swaps if swap.start)]
+        for_thrust = thrust.compiler(family, statement, command)
+        is_hipcc = is_linker or for_thrust == HIPCC
+        if is_hipcc or for_thrust or family.spells_out_nvcc(compiler):
+            new = [for_thrust or HIPCC]
+            new += [HOST_FLAGS] * bool(for_thrust and not self.host_variable(command))
+            swaps = [Swap(0, 1, tuple(new)), *(swap for swap in swaps if swap.start)]
         elif self.compiles_host_code(statement, command) and not self.host_variable(command):
             swaps.append(Swap(0, 1, (compiler, HOST_FLAGS)))
-        if command.is_nvcc or is_linker:
+        if command.is_nvcc or is_hipcc:
             taken = flags.covered(swaps)
             swaps += (s for s in self._objects(statement, command) if s.start not in taken)
-        last, context = len(command.words) - 1, (family, statement, command)
-        needs_standard = steps.gives_c_a_cpp_standard(*context) and steps.compiles_only_c(*context)
-        if needs_standard and last not in flags.covered(swaps):
-            swaps.append(Swap(last, last + 1, (command.texts[last], steps.C_STANDARD)))
-        return swaps
+        context = family, statement, command
+        added = thrust.standard(*context) if for_thrust else []
+        if steps.gives_c_a_cpp_standard(*context) and steps.compiles_only_c(*context):
+            added.append(steps.C_STANDARD)
+        if steps.links_without_llvm_openmp(*context):
+            added.append(OPENMP_LIBRARY)
+        return _appended(command, swaps, added)
 
     def _objects(self, statement: Statement, command: Command) -> Iterator[Swap]:
         """hipcc reads every file after a source as a source, unless `-x none` comes between."""
@@ -245,6 +267,9 @@ class Port:
         for index, text in enumerate(texts if depth < _MOST_NESTED_CALLS else ()):
             if index not in taken and (swap := self._in_call(text, for_nvcc, depth + 1)):
                 swaps.append(swap._replace(start=index, end=index + 1))
+        if "-lgomp" in texts and self.family.gives_nvcc_openmp:
+            gomp = (at for at, text in enumerate(texts) if text == "-lgomp" and at not in taken)
+            swaps += (Swap(at, at + 1, (OPENMP_LIBRARY,)) for at in gomp)
         swaps.sort()
         links = next((swap for swap in swaps if swap.option == "l" and swap.words), None)
         return [s._replace(words=(LINK_FLAGS, *s.words)) if s is links else s for s in swaps]
@@ -275,6 +300,15 @@ class Port:
             return None
         is_empty = not any(words_of(new) for _, new in changes)
         return Swap(0, 0, () if is_empty else (with_words_replaced(text, changes),), options[0])
+
+
+def _appended(command: Command, swaps: list[Swap], words: Sequence[str]) -> list[Swap]:
+    """The swaps, and more words at the end of the command, where they win over earlier ones."""
+    if not words:
+        return swaps
+    end = len(command.words)
+    last = next((s for s in swaps if s.end == end), Swap(end - 1, end, (command.texts[-1],)))
+    return [*(s for s in swaps if s is not last), last._replace(words=(*last.words, *words))]
 
 
 def _applied(text: str, parts: Sequence[tuple[Sequence[Word], list[Swap]]]) -> Translation:

@@ -43,6 +43,15 @@ def links_device_code(family: Family, statement: Statement, command: Command) ->
     return "-c" not in inputs and any(w.startswith(("-lcudart", "-lamdhip")) for w in inputs)
 
 
+def links_without_llvm_openmp(family: Family, statement: Statement, command: Command) -> bool:
+    """Whether GCC would add its own OpenMP library to a link, where hipcc's objects need LLVM's."""
+    if command.is_nvcc or not family.gives_nvcc_openmp:
+        return False
+    inputs = family.inputs(statement, " ".join(command.texts)).split()
+    links_gpu_code = "-c" not in inputs and any(word.startswith("-lcuda") for word in inputs)
+    return links_gpu_code and "-lgomp" not in inputs
+
+
 def gives_c_a_cpp_standard(family: Family, statement: Statement, command: Command) -> bool:
     """Whether a C file gets a C++ standard. nvcc ignores that, and hipcc refuses it."""
     inputs = family.inputs(statement, " ".join(command.texts))

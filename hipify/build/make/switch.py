@@ -17,6 +17,8 @@ HIPCC = f"$(HIPCC) $({SWITCH_MARK})"
 HOST_FLAGS = "$(HIP_CPPFLAGS)"
 LINK_FLAGS = "$(HIP_LDFLAGS)"
 MARK_OBJECTS = "$(call hip_inputs,"
+OPENMP_LIBRARY = "$(HIP_OPENMP)"
+HAS_THRUST = "$(call hip_has_thrust,"
 _ROCM_PATH = "ROCM_PATH ?= /opt/rocm"
 _COMPILER = (
     "HIPCC ?= $(firstword $(wildcard $(ROCM_PATH)/bin/hipcc) hipcc)",
@@ -28,6 +30,8 @@ _DEFINITIONS = {
     HOST_FLAGS: "HIP_CPPFLAGS = -DUSE_HIP -D__HIP_PLATFORM_AMD__ -I$(ROCM_PATH)/include",
     LINK_FLAGS: "HIP_LDFLAGS = -L$(ROCM_PATH)/lib -Wl,-rpath,$(ROCM_PATH)/lib",
     MARK_OBJECTS: "hip_inputs = $(foreach f,$1,$(if $(filter %.o %.a %.so,$f),-x none) $f)",
+    OPENMP_LIBRARY: "HIP_OPENMP = -L$(ROCM_PATH)/llvm/lib -Wl,-rpath,$(ROCM_PATH)/llvm/lib -lomp",
+    HAS_THRUST: "hip_has_thrust = $(filter $(HIP_THRUST_SOURCES),$(notdir $1))",
 }
 _HOW_TO_BUILD = Note(
     "Build for AMD GPUs with `make USE_HIP=1 HIP_ARCH=gfx942`; without `HIP_ARCH`, hipcc builds "

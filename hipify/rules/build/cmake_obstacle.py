@@ -149,7 +149,7 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
 def _unknown_command(tree: Tree, command: Command) -> str | None:
     if not lacks_stand_in(tree, command.name):
         return None
-    return f"The HIP build has no stand-in for FindCUDA's {command.name}. Skip it under USE_HIP."
+    return f"The HIP build cannot replace FindCUDA's {command.name}. Skip it under USE_HIP."
 
 
 def _package_advice(package: str) -> str | None:

@@ -14,26 +14,29 @@ Makefile:
 ```
 
 The fix adds the `ifeq` block at the end of the file, where no later assignment can undo it. Make's
-built-in rules get the flags through `CPPFLAGS`.
+built-in rules get the flags through `CPPFLAGS`. A source that includes Thrust or CUB is given to
+hipcc instead, since the host compiler cannot compile ROCm's versions.
 """
 
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, Fix, file_rule
-from rocm_migrate.hipify.build.make.port import TRIGGER, Port, is_ported_here, port_of
-from rocm_migrate.hipify.build.make.switch import HOST_FLAGS, HostFlags, switch_needs
+from rocm_migrate.hipify.build.make import thrust
+from rocm_migrate.hipify.build.make.port import HOST_TRIGGER, Port, is_ported_here, port_of
+from rocm_migrate.hipify.build.make.switch import HAS_THRUST, HOST_FLAGS, HostFlags, switch_needs
 from rocm_migrate.hipify.build.sides import is_shared
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement
 
 
-@file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "include "))
+@file_rule(MAKEFILES, model=Makefile, trigger=HOST_TRIGGER)
 def make_host_code(makefile: Makefile) -> Iterator[Finding]:
     if not is_ported_here(makefile):
         return
     port = port_of(makefile)
     family = port.family
-    if not (port.overrides or any(map(port.translation, family.statements))):
-        return  # nothing here builds for a GPU
+    if not port.builds_for_a_gpu:
+        return
+    yield from _thrust_sources(makefile, port)
     ported = {s.name for s in family.hip_assignments if HOST_FLAGS in s.body.text}
     for name, statement in _variables(makefile, port).items():
         where = statement.start, statement.end
@@ -43,6 +46,24 @@ def make_host_code(makefile: Makefile) -> Iterator[Finding]:
         needs = [HostFlags(makefile.path, name), *switch_needs(family, HOST_FLAGS)]
         message = f"Host code that calls CUDA needs HIP's headers and -DUSE_HIP in {name}."
         yield makefile.mechanical(where, message, Fix(needs=needs))
+
+
+def _thrust_sources(makefile: Makefile, port: Port) -> Iterator[Finding]:
+    family = port.family
+    if not family.host_sources_with_thrust:
+        return
+    if port.uses_built_in_rules:
+        users = [s for s in makefile.statements if s.kind is Kind.RULE]
+        users = users if makefile.path in family.entries else []
+    else:
+        translations = ((s, port.translation(s)) for s in makefile.statements)
+        users = [s for s, result in translations if result and HAS_THRUST in result.text]
+    lines = thrust.switch_lines(family, port.uses_built_in_rules)
+    if users and not family.hip_lines.issuperset(lines):
+        message = "Sources that include Thrust or CUB need hipcc, and get the host compiler."
+        yield makefile.mechanical(
+            users[0].span, message, Fix(needs=switch_needs(family, "", lines))
+        )
 
 
 def _variables(makefile: Makefile, port: Port) -> dict[str, Statement]:

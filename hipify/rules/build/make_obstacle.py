@@ -11,7 +11,7 @@ relocatable device code that an MPI wrapper links. An Automake template gets one
 whole file. So does any Makefile under `--layout hip`, which ports no build.
 
 It does not block under an option that is off by default, or for PTX that `make` writes only
-on request.
+on request. A template does not block if CMake or Make builds the same sources.
 """
 
 import re
@@ -22,9 +22,16 @@ from rocm_migrate.hipify.analysis.own_port import own_port
 from rocm_migrate.hipify.build.make import steps
 from rocm_migrate.hipify.build.make.family import Family, family_of, is_error
 from rocm_migrate.hipify.build.make.goals import is_run_by_default
-from rocm_migrate.hipify.build.make.port import TRIGGER, is_ported_here, is_template, port_of
+from rocm_migrate.hipify.build.make.port import (
+    TRIGGER,
+    is_backup,
+    is_ported_here,
+    is_template,
+    port_of,
+)
 from rocm_migrate.hipify.build.optional import is_optional_in_make
 from rocm_migrate.hipify.build.sides import Side, side_of
+from rocm_migrate.hipify.build.unported import is_unbuilt
 from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
 
@@ -48,13 +55,15 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
                 yield makefile.manual(statement.span, _NO_VERSION, blocking=False)
         return
     first = next((s for s in shared if re.search(r"(?i)nvcc", s.name + s.body.text)), None)
-    if first is None or own_port(makefile.project, makefile.path):
+    if first is None or is_backup(makefile) or own_port(makefile.project, makefile.path):
         return
     where = first.start, first.end
     if is_template(makefile):
+        sources = [path for path in family.sources if path.endswith(".cu")]
         yield makefile.manual(
             where,
             "This template runs nvcc, which ROCm lacks. Add a `configure` option for hipcc.",
+            blocking=not sources or any(is_unbuilt(makefile.project, path) for path in sources),
         )
     elif family.builds_an_extension:
         yield makefile.manual(

@@ -18,12 +18,12 @@ object, and hipcc links the program instead of the host compiler.
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
-from rocm_migrate.hipify.build.make.port import TRIGGER, branched, is_ported_here
+from rocm_migrate.hipify.build.make.port import HOST_TRIGGER, branched, is_ported_here, port_of
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile
 
 
-@file_rule(MAKEFILES, model=Makefile, trigger=(*TRIGGER, "include "))
+@file_rule(MAKEFILES, model=Makefile, trigger=HOST_TRIGGER)
 def make_recipe(makefile: Makefile) -> Iterator[Finding]:
-    if is_ported_here(makefile):
+    if is_ported_here(makefile) and port_of(makefile).builds_for_a_gpu:
         message = "The HIP build needs its own form of this command, because of {}."
         yield from branched(makefile, [Kind.RECIPE], message.format)
