@@ -136,7 +136,7 @@ class GuardSolver:
         return bool(is_bundled) and not source.sees("__device__", "__global__", "threadIdx")
 
     def _code_lines(self, group: Group, *ignored: str) -> Iterator[str]:
-        skipped = rf"\s*(?:$|#\s*(?:if|el|endif|{'|'.join(ignored)}))"
+        skipped = rf"\s*(?:$|#\s*(?:{'|'.join(('if', 'el', 'endif', *ignored))}))"
         lines = (
             line[0] for line in _LINE.finditer(self._source.cpp.masked, group.start, group.end)
         )

@@ -81,7 +81,7 @@ def _unit(source: CudaSource) -> Unit:
     return Unit(
         cuda=None if is_native else path,
         hip=hip,
-        is_host_code=not is_native and not source.is_cu,
+        is_host_code=not (is_native or source.is_cu or _is_given_to_hipcc(source)),
         is_extension=hip == path and not is_native and source.layout is Layout.TORCH_EXTENSION,
         folders=tuple(
             dict.fromkeys([*source.graph.search_path(path), *source.graph.search_path(hip)])
@@ -89,6 +89,12 @@ def _unit(source: CudaSource) -> Unit:
         build_text="\n".join(byte_chars(project.read(file) or b"") for file in files),
         switches=tuple(sorted({*_switches(source)})),
     )
+
+
+def _is_given_to_hipcc(source: CudaSource) -> bool:
+    """The ported builds compile a C++ file as HIP if it includes Thrust or CUB."""
+    is_ported_cpp = source.layout is Layout.SINGLE_SOURCE and not source.path.endswith(".c")
+    return is_ported_cpp and source.reaches_header("thrust/", "cub/")
 
 
 def _build_files(project: Project) -> dict[str, list[str]]:

@@ -36,6 +36,7 @@ _RENAMED = {
     "disable-warnings": "-w",
     "debug": "-g",
     "profile": "-pg",
+    "m64": "-m64",
     "no-exceptions noeh": "-fno-exceptions",
     "preprocess": "-E",
     "generate-dependencies": "-M",
@@ -49,7 +50,7 @@ _BY_VALUE = {
     "fmad=": {"false": "-ffp-contract=off"},
     "ftz=": {"true": "-fgpu-flush-denormals-to-zero"},
     "default-stream=": {"per-thread": "-fgpu-default-stream=per-thread"},
-    "Werror=": {"all-warnings": "-Werror"},
+    "Werror=": {},
 }
 _SHORTENED = {
     "define-macro": "-D",
@@ -68,7 +69,9 @@ _SHORTENED = {
     "system-include": "-isystem ",
 }
 _HOST = "Xcompiler= compiler-options="
-_HOST_ONLY = {
+_HOST_ONLY: dict[str, list[str]] = {
+    "-Werror": [],  # clang warns about other things than GCC, and sees the device code too
+    "-mfpmath=sse": [],  # the default on x86-64, and an error for the GPU
     "-export-dynamic": ["-rdynamic"],  # clang would read `-e xport-dynamic`
     "-finstrument-functions": ["-Xarch_host", "-finstrument-functions"],
 }
@@ -88,6 +91,7 @@ _NO_EQUIVALENT = {
     r"ptx|cubin|fatbin|optix-ir": "AMD GPUs load neither PTX nor cubins. Under HIP, make a code "
     "object with `hipcc --genco`",
     r"lib": "hipcc cannot create archives. Under HIP, compile with -c and run `ar`",
+    r"cuda|ltoir": "hipcc has no such intermediate form. Under HIP, compile the source directly",
     r"odir|output-directory": "Name the output with -o",
     r"optf|options-file": "Under HIP, give the flags of that file directly",
     r"run": "hipcc does not run what it builds. Run the program in a second command",
@@ -182,7 +186,8 @@ def swapped(words: Sequence[str], changes: Sequence[Swap]) -> list[str]:
 def obstacles(words: Sequence[str], for_nvcc: bool) -> Iterator[tuple[int, str]]:
     """The words that have no HIP equivalent, each with a message that says what to do."""
     for index, word in enumerate(words):
-        if word.startswith("-l") and (message := link_names.obstacle(word[2:])):
+        library = word[2:] if word.startswith("-l") else _library_file(word)
+        if library and (message := link_names.obstacle(library)):
             yield index, message
         for advice in _advice_on(word) if for_nvcc and word.startswith("-") else ():
             yield index, f"hipcc has no {word}. {advice}."
@@ -275,10 +280,19 @@ def _library_or_folder(words: Sequence[str], at: int, reading: Reading) -> Swap 
             return Swap(at, at + 1, (), "l")
         library = link_names.equivalent(word[2:])
         return Swap(at, at + 1, (f"-l{library.name}",), "l") if library else None
+    if (name := _library_file(word)) and is_in_toolkit(reading.expand(word)):
+        swap = _library_or_folder([f"-l{name}"], 0, reading)
+        return swap and swap._replace(start=at, end=at + 1)
     end = at + 2 if word in ("-I", "-L", "-isystem") else at + 1
     if end <= len(words) and word.startswith(("-I", "-L", "-isystem", "-Wl,-rpath")):
         return Swap(at, end, (), "I") if is_in_toolkit(reading.expand(words[end - 1])) else None
     return None
+
+
+def _library_file(word: str) -> str:
+    """Gives `cublas` for a path that ends in libcublas.so."""
+    found = "/lib" in word and re.fullmatch(r"[^-<>][^<>]*/lib(\w+)\.(?:so[\d.]*|a)", word)
+    return found[1] if found else ""
 
 
 def is_in_toolkit(folder: str) -> bool:

@@ -73,6 +73,16 @@ CASES = {
         "echo -g -O0",
     ),
     "archive": ("app: b.o\n\tnvcc -lib -arch=sm_80 $^ -o lib.a\n", "ar rcs lib.a b.o"),
+    "libraries by path": (
+        "C = /usr/local/cuda/lib64\nL = $(C)/libcudart_static.a $(C)/libcublas.so own/libcuda.a\n"
+        "app: b.o\n\tg++ b.o $(L)\n",
+        f"g++ b.o {LINK} -lamdhip64 -lhipblas own/libcuda.a",
+    ),
+    "silent": ("Q = @\nC = nvcc\napp: a.cu\n\t$(Q)$(C) -G --m64 $<\n", f"{HIPCC} -g -O0 -m64 a.cu"),
+    "search in a recipe": (
+        "app:\n\tcommand -v nvcc || exit 1; nvcc a.cu\n",
+        f"command -v hipcc || exit 1; {HIPCC} a.cu",
+    ),
     "code object": ("app: a.cu\n\tnvcc -fatbin $< -o $@\n", f"{HIPCC} --genco a.cu -o app"),
     "object after source": ("app: a.cu\n\tnvcc a.cu b.o\n", f"{HIPCC} a.cu -x none b.o"),
     "own cuda folder": (
@@ -156,6 +166,7 @@ def test_a_search_that_only_locates_the_toolkit_is_no_obstacle(project):
     "check",
     [
         "ifndef NO_SUCH_HOME\n  $(error CUDA was not found)\nendif\n",
+        "C = /no/nvcc\nifeq ($(wildcard $(C)),)\n$(error It was not found)\nendif\n",
         "SM = $(shell true nvidia-smi)\nifeq ($(SM),)\n$(error A GPU was not found)\nendif\n",
     ],
 )
@@ -193,6 +204,11 @@ def test_leaves_alone(project, makefile):
     [
         ("LIBS = -lcudnn -lcublas", "MIOpen"),
         ("x: ; nvcc -arch=sm_80 -dlink a.cu -o x", "device link"),
+        ("x: ; nvcc -dlink a.o -o link.o && ar rcs x.a a.o link.o", "no command here links"),
+        ("x: ; nvcc -ccbin mpicxx a.cu", "MPI's headers"),
+        ("x: ; nvcc -cuda a.cu", "intermediate"),
+        ("x: ; nvcc a.cu /usr/lib/libcudnn.so.9", "MIOpen"),
+        ("ifeq ($(shell which nvcc),)\nCC = g++\nelse\nCC = nvcc\nendif", "tests for the CUDA"),
         ("x: ; nvcc -ptx a.cu", "--genco"),
         ("ifneq ($(wildcard /usr/local/cuda),)\nGPU = -G -lcublas\nendif", "tests for the CUDA"),
         ("V = $(shell nvcc --version | tail -1)", "version"),

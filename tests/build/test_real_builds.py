@@ -109,6 +109,7 @@ def test_find_cuda_project_links_the_twin_of_each_library(project, on_rocm):
             "CMakeLists.txt": """
                 cmake_minimum_required(VERSION 3.10)
                 project(old)
+                set(CMAKE_CXX_FLAGS "-Werror -Wno-maybe-uninitialized")
                 add_subdirectory(gpu)
                 add_executable(app app.cpp)
                 target_link_libraries(app gpu)

@@ -33,7 +33,7 @@ find_package(hip REQUIRED)
 """
 _VARIABLES = {
     "CUDA_FOUND CUDAToolkit_FOUND CMAKE_CUDA_COMPILER_LOADED CMAKE_CUDA_COMPILER_WORKS": "TRUE",
-    "CMAKE_CUDA_COMPILER": "${CMAKE_HIP_COMPILER}",
+    "CMAKE_CUDA_COMPILER CUDA_NVCC_EXECUTABLE CUDAToolkit_NVCC_EXECUTABLE": "${CMAKE_HIP_COMPILER}",
     "CMAKE_CUDA_COMPILER_ID": "NVIDIA",  # the branches for nvcc are the ones that were ported
     "CUDA_VERSION CUDA_VERSION_STRING CUDAToolkit_VERSION "
     "CMAKE_CUDA_COMPILER_VERSION": version.STAND_IN,
@@ -58,6 +58,7 @@ function(hip_flags result)
     list(APPEND flags -Xarch_device -fno-fast-math)
   endif()
   string(REPLACE ";" " " flags "${flags}")
+  string(REPLACE "-mfpmath=sse" "" flags "${flags}") # the default, and an error for the GPU
   set(${result} "${flags}" PARENT_SCOPE)
 endfunction()
 """
@@ -341,7 +342,8 @@ def _port_target(tree: Tree, uses_roctx: bool) -> Iterator[str]:
         return any(re.fullmatch(pattern, name) for name in tree.names)
 
     offers = (c for c in tree.commands if c.name == "target_sources" and "INTERFACE" in c.values)
-    yield _PORT_TARGET.replace("LIKE_NVCC", " ".join(flags.LIKE_NVCC))
+    like_nvcc = [*flags.LIKE_NVCC, *["-Wno-error"] * uses("Werror")]
+    yield _PORT_TARGET.replace("LIKE_NVCC", " ".join(like_nvcc))
     yield "  target_compile_definitions(${target} PRIVATE USE_ROCM)\n" * tree.has_rocm_branches
     yield _OFFERED_SOURCES * any(offers)
     by_format = _SOURCE_FORMAT * uses("CUDA_SOURCE_PROPERTY_FORMAT")

@@ -176,9 +176,18 @@ class Family:
                 parts.append([])
             elif parts[-1]:
                 parts[-1].append(word)
-            elif bare := word.text.lstrip("@+-("):
+            elif bare := self._without_silencer(word.text.lstrip("@+-(")):
                 parts[-1].append(Word(bare, word.end - len(bare), word.end))
         return [command for part in parts if (command := self._command(part))]
+
+    def _without_silencer(self, word: str) -> str:
+        """Gives `$(CC)` for `$(Q)$(CC)`, where Q only decides what Make prints."""
+        prefix = re.match(r"\$[({](\w+)[)}](?=[$\w])", word)
+        values = (
+            [s.body.text.strip() for s in self.definitions.get(prefix[1], ())] if prefix else []
+        )
+        is_silencer = any(value.startswith("@") for value in values)
+        return word[prefix.end() :] if prefix and is_silencer else word
 
     def _command(self, words: list[Word]) -> Command | None:
         for index, word in enumerate(words[:4]):
@@ -259,6 +268,13 @@ class Family:
         return any(map(headers.equivalent, reached)) or flags.needs_cpp17(reached)
 
     @cached_property
+    def c_code_uses_cuda(self) -> bool:
+        sources = (path for path in self.sources if path.endswith(".c"))
+        return any(
+            map(headers.equivalent, self.project.fact(IncludeGraph).headers_reached(*sources))
+        )
+
+    @cached_property
     def host_sources_with_thrust(self) -> list[str]:
         return host_sources_with_thrust(self.project, self.sources) if self._needs_cpp17 else []
 
@@ -290,17 +306,23 @@ class Family:
             test: following
             for test, following, third in zip(own, own[1:], own[2:], strict=False)
             if test.kind is Kind.CONDITIONAL
-            and self.compilers.isdisjoint(references(test.body.text))
             and self._needs_toolkit(test, following, is_alone=third.kind is Kind.CONDITIONAL)
         }
 
     def _needs_toolkit(self, test: Statement, following: Statement, is_alone: bool) -> bool:
         asked = self.expand(test.body.text)
+        if not self.compilers.isdisjoint(references(test.body.text)):
+            # The test then sees hipcc with its flags, which is no file's name.
+            return is_error(following) and bool(re.search("wildcard|shell", test.body.text))
         if is_error(following):
             complains = re.search(r"(?i)cuda|nvcc", following.body.text)
             return bool(complains) or _probes_toolkit(asked) or "nvidia-smi" in asked
         name = following.name
-        only_locates = is_alone and (name in self.compilers or flags.is_in_toolkit(f"$({name})"))
+        values = (self.expand(s.body.text).strip() for s in self.definitions.get(name, ()))
+        is_nvcc = name in self.compilers and not any(
+            re.fullmatch(_HOST_COMPILER, v) for v in values
+        )
+        only_locates = is_alone and (is_nvcc or flags.is_in_toolkit(f"$({name})"))
         return _probes_toolkit(asked) and not only_locates and test.start not in self._folder_tests
 
     @cached_property

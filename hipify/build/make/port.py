@@ -126,6 +126,13 @@ class Port:
         return bool(names_cuda and is_changed) or family.is_part_of_a_cuda_build
 
     @cached_property
+    def links_with_hipcc(self) -> bool:
+        family = self.family
+        commands = ((s, command) for s in family.statements for command in family.commands(s))
+        is_built_in = bool(family.compilers & {"CC", "CXX"})
+        return is_built_in or any(steps.links_with_hipcc(family, *pair) for pair in commands)
+
+    @cached_property
     def _checked(self) -> set[Statement]:
         return set(self.family.toolkit_checks.values())
 
@@ -143,7 +150,7 @@ class Port:
         if commands := self.family.commands(statement):
             result = self._recipe(statement, commands)
         elif statement.kind is Kind.RECIPE:
-            result = self._with_quoted_compilers(statement.body.text)
+            result = self._without_compilation(statement.body.text)
         elif statement.kind in (Kind.ASSIGNMENT, Kind.DEFINE, Kind.OTHER):
             result = self._value(statement)
         else:
@@ -200,13 +207,16 @@ class Port:
     def _recipe(self, statement: Statement, commands: Sequence[Command]) -> Translation:
         if statement not in self._recipes:
             parts = [(command.words, self._command(statement, command)) for command in commands]
+            words = words_of(statement.body.text)
+            parts.append((words, steps.searches_for_nvcc(self.family, words)))
             self._recipes[statement] = _applied(statement.body.text, parts)
         return self._recipes[statement]
 
-    def _with_quoted_compilers(self, recipe: str) -> Translation:
-        """Under HIP the compiler is several words, so `make CC=$(NVCC)` needs quotes."""
-        words = words_of(recipe) if "=$" in recipe else []
-        swaps = []
+    def _without_compilation(self, recipe: str) -> Translation:
+        """A recipe that only looks for the compiler, or passes it on."""
+        words = words_of(recipe) if re.search(r"=\$|which |command -v |type ", recipe) else []
+        swaps = steps.searches_for_nvcc(self.family, words)
+        # Under HIP the compiler is several words, so `make CC=$(NVCC)` needs quotes.
         for index, word in enumerate(words):
             passed = re.fullmatch(r"(\w+=)(\$[({]\w+[)}])", word.text)
             if passed and variable_named(passed[2]) in self.family.compilers:

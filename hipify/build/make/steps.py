@@ -1,12 +1,15 @@
 """The steps of a CUDA build that hipcc does in another way: device links, archives, cubins."""
 
 import re
+from collections.abc import Sequence
 
-from rocm_migrate.hipify.build.make.family import SOURCE_FILE, Command, Family
+from rocm_migrate.hipify.build.make.family import SOURCE_FILE, Command, Family, variable_named
 from rocm_migrate.hipify.catalog.flags import Swap
 from rocm_migrate.languages.make import Statement
+from rocm_migrate.languages.words import Word
 
 C_STANDARD = "-std=gnu17"
+_NO_PROGRAM = r"--?(?:c|dc|compile|device-c|dlink|device-link|lib|M|MM|E|ptx|cubin|fatbin|version)"
 
 
 def whole_replacement(family: Family, statement: Statement, command: Command) -> Swap | None:
@@ -19,13 +22,43 @@ def whole_replacement(family: Family, statement: Statement, command: Command) ->
     output, rest = texts[at + 1], texts[1:at] + texts[at + 2 :]
     if re.search(SOURCE_FILE, family.inputs(statement, " ".join(rest))):
         return None
-    if options & {"dlink", "device-link"}:
+    if is_device_link(command):
         # hipcc links device code with the program, so this object stays empty.
         return Swap(0, len(texts), ("cc", "-x", "c", "-c", "/dev/null", "-o", output))
     objects = [text for text in rest if re.search(r"\.o\b", family.inputs(statement, text))]
     if "lib" in options and objects:
         return Swap(0, len(texts), ("$(AR)", "rcs", output, *objects))
     return None
+
+
+def is_device_link(command: Command) -> bool:
+    return command.is_nvcc and any(re.fullmatch(r"--?d(?:evice-)?link", t) for t in command.texts)
+
+
+def links_with_hipcc(family: Family, statement: Statement, command: Command) -> bool:
+    if not command.is_nvcc:
+        return links_device_code(family, statement, command)
+    words = family.expand(" ".join(command.texts)).split()
+    return not any(re.fullmatch(_NO_PROGRAM, word) for word in words)
+
+
+def searches_for_nvcc(family: Family, words: Sequence[Word]) -> list[Swap]:
+    """Makes `which nvcc` in a recipe look for hipcc."""
+    texts = [word.text.lstrip("@+-(!") for word in words]
+    return [
+        Swap(at, at + 1, ("$(HIPCC)",))
+        for at, text in enumerate(texts)
+        if at
+        and (texts[at - 1] in ("which", "type") or texts[max(at - 2, 0) : at] == ["command", "v"])
+        and (family.spells_out_nvcc(text) or variable_named(text) in family.compilers)
+    ]
+
+
+def takes_mpi_from_its_host_compiler(family: Family, text: str) -> bool:
+    """Whether nvcc is told to use an MPI wrapper, which adds MPI's headers and libraries."""
+    given = re.search(r"-(?:ccbin|-compiler-bindir)[= ]+(\S+)", text)
+    programs = family.expand(given[1]).split() if given else []
+    return bool(programs) and all(re.search(r"(?:^|/)mpi\w", program) for program in programs)
 
 
 def code_objects(command: Command) -> list[Swap]:

@@ -47,6 +47,8 @@ def switch_needs(family: Family, text: str = "", lines: Iterable[str] = ()) -> l
         wanted += ["HIP_CPPFLAGS += -DUSE_ROCM"] * (HOST_FLAGS in text)
     if any(map(_exports_everything, family.statements)):
         wanted.append("unexport ROCM_PATH")  # hipcc would trust the default, which may be wrong
+    if family.c_code_uses_cuda:  # clang looks in ROCm's folder by itself only for HIP sources
+        wanted.append(f"{SWITCH_MARK} += -idirafter$(ROCM_PATH)/include")
     if family.uses_rdc:
         wanted.append(f"{SWITCH_MARK} += -fgpu-rdc")
     if link_names.needs_roctx(family.headers):

@@ -33,6 +33,10 @@ _RUNS_NVCC = r"\$\{(?:CMAKE_CUDA_COMPILER|\w*NVCC_EXECUTABLE)\}|(?:^|[\s/\"])nvc
 _MAKES_PTX = r"cuda_compile_(?:ptx|cubin|fatbin)|cuda_wrap_srcs"
 _PTX_PROPERTY = r"\bCUDA_(?:PTX|CUBIN|FATBIN|OPTIX)_COMPILATION\b"
 _ASKS_FOR_LANGUAGE = r'\bCUDA"? IN_LIST \w*(?i:lang)|^FIND \w*(?i:lang)\w* "?CUDA\b'
+_PKG_CONFIG_NAME = re.compile(r"cu(?:da|dart|blas|fft|rand|solver|sparse)\b")
+_TOOLKIT_FILE = re.compile(
+    r'EXISTS "?(?:/usr/local/cuda|\$(?:ENV)?\{CUDA\w*\}/\S*(?:cu\w*\.|nvcc)|\$ENV\{CUDA)'
+)
 _LINKS = ("target_link_libraries", "link_libraries", "find_library", "set", "list")
 _PACKAGES = {
     "nccl": "Under USE_HIP, find the package rccl and link roc::rccl.",
@@ -62,7 +66,7 @@ def cmake_obstacle(file: CMakeFile) -> Iterator[Finding]:
 
 def _stops(file: CMakeFile, command: Command) -> bool:
     """Whether the build stops here. It does not for a search whose result is optional."""
-    if command.name in ("execute_process", "find_package"):
+    if command.name in ("execute_process", "find_package") or command.name.startswith("pkg_"):
         return "REQUIRED" in command.values or "COMMAND_ERROR_IS_FATAL" in command.values
     if command.name.startswith("find_") and "REQUIRED" not in command.values:
         tests = file.fact(_tests).get(command.first, ())
@@ -134,6 +138,10 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
         name == "nvcc" or name in headers.EQUIVALENTS for name in command.values[1:]
     ):
         return "A ROCm machine does not have this file. Skip the search under USE_HIP."
+    if command.name.startswith("pkg_") and any(map(_PKG_CONFIG_NAME.match, command.values[1:])):
+        return "pkg-config has no CUDA on a ROCm machine. Under USE_HIP, name ROCm's libraries."
+    if _requires_a_toolkit_file(file, command):
+        return "A ROCm machine does not have this file. Skip the test under USE_HIP."
     if command.name in ("try_compile", "try_run") and re.search(r"\.cu\b", command.text):
         return "This compiles CUDA while configuring, which needs nvcc. Skip it under USE_HIP."
     if version.decides_more_than_flags(file, command) or version.may_stop_the_build(file, command):
@@ -144,6 +152,12 @@ def _obstacle(file: CMakeFile, command: Command) -> str | None:
     if re.search(_ASKS_FOR_LANGUAGE, command.text) and "USE_HIP" not in command.values:
         return "This test fails in the HIP build, which does not enable CUDA. Test for USE_HIP too."
     return None
+
+
+def _requires_a_toolkit_file(file: CMakeFile, command: Command) -> bool:
+    asks = command.name == "if" and _TOOLKIT_FILE.search(command.text)
+    is_asked = bool(asks) and "USE_HIP" not in command.values
+    return is_asked and any(map(version.is_error, file.block_of(command)))
 
 
 def _unknown_command(tree: Tree, command: Command) -> str | None:

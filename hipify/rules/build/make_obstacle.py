@@ -6,8 +6,9 @@ Makefile:
 !     nvcc -o $@ $< -lcudnn
 ```
 
-That is a library such as cuDNN, PTX output, a test for the CUDA toolkit or its version, or
-relocatable device code that an MPI wrapper links. An Automake template gets one finding for the
+That is a library such as cuDNN, PTX output, a test for the CUDA toolkit or its version, an MPI
+wrapper as nvcc's host compiler, or relocatable device code that hipcc does not get to link.
+ An Automake template gets one finding for the
 whole file. So does any Makefile under `--layout hip`, which ports no build.
 
 It does not block under an option that is off by default, or for PTX that `make` writes only
@@ -30,7 +31,7 @@ from rocm_migrate.hipify.build.make.port import (
     port_of,
 )
 from rocm_migrate.hipify.build.optional import is_optional_in_make
-from rocm_migrate.hipify.build.sides import Side, side_of
+from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
 from rocm_migrate.hipify.build.unported import is_unbuilt
 from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
@@ -53,6 +54,9 @@ def make_obstacle(makefile: Makefile) -> Iterator[Finding]:
                 yield makefile.manual(statement.span, message, blocking=_stops(statement, family))
             if _asks_for_the_version(statement.body.text, family):
                 yield makefile.manual(statement.span, _NO_VERSION, blocking=False)
+        for statement in filter(is_shared, makefile.statements):
+            for message in _lost_steps(makefile, statement, family):
+                yield makefile.manual(statement.span, message, blocking=_stops(statement, family))
         return
     first = next((s for s in shared if re.search(r"(?i)nvcc", s.name + s.body.text)), None)
     if first is None or is_backup(makefile) or own_port(makefile.project, makefile.path):
@@ -128,6 +132,28 @@ def _obstacles(statement: Statement, family: Family) -> Iterator[str]:
         )
     if re.search(r"pkg-config[^`)]* cu(?:da|blas)", text):
         yield "pkg-config has no CUDA on a ROCm machine. Under USE_HIP, name ROCm's libraries."
+
+
+def _lost_steps(makefile: Makefile, statement: Statement, family: Family) -> Iterator[str]:
+    """What a statement did for CUDA, and nothing does for HIP once the statement is ported."""
+    is_dropped = any(map(steps.is_device_link, family.commands(statement)))
+    is_dropped = is_dropped and "/dev/null" in _for_hip(makefile, statement).body.text
+    if is_dropped and not port_of(makefile).links_with_hipcc and not _has_hip_link(family):
+        yield (
+            "HIP has no separate device link, and no command here links with hipcc instead. Under "
+            "USE_HIP, link the program or a shared library with $(HIPCC) $(HIPCC_FLAGS)."
+        )
+    needs_mpi = steps.takes_mpi_from_its_host_compiler(family, statement.body.text)
+    if needs_mpi and not any(re.search(r"(?i)(?<!co)mpi", line) for line in family.hip_lines):
+        yield (
+            "nvcc gets MPI's headers and libraries from this wrapper, and hipcc cannot use one. "
+            "Under USE_HIP, add the flags that `mpicxx -show` prints."
+        )
+
+
+def _has_hip_link(family: Family) -> bool:
+    """Whether someone has written that link by hand."""
+    return any(line.startswith("$(HIPCC)") and " -c" not in line for line in family.hip_lines)
 
 
 def _asks_for_the_version(text: str, family: Family) -> bool:
