@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import enum
 import functools
 import numbers
@@ -19,6 +20,13 @@ last_error = threading.local()
 
 class Handle(int):
     """A stream, an event, a context or an address."""
+
+    def __new__(cls, init_value: Any = 0) -> Handle:
+        return super().__new__(cls, init_value)
+
+    def getPtr(self) -> int:
+        """The address of a C variable that holds it, as for a kernel's arguments."""
+        return ctypes.addressof(vars(self).setdefault("_cell", ctypes.c_void_p(self)))
 
 
 def returns(
@@ -49,7 +57,9 @@ def copy(
     """Each side is an address, or an array on the host."""
     addresses = []
     for memory, location, writable in zip((to, source), locations, (True, False)):
-        if not isinstance(memory, numbers.Integral):
+        if isinstance(memory, ctypes.c_void_p):
+            memory = memory.value or 0
+        elif not isinstance(memory, numbers.Integral):
             memory, room = buffer_span(memory, writable)
             if location is Location.DEVICE:
                 raise DeviceError("an array is host memory, not device memory")

@@ -241,7 +241,7 @@ def pagelocked_zeros(shape: Any, dtype: Any, order: str = "C", mem_flags: int = 
 
 
 def pagelocked_empty_like(array: Array, mem_flags: int = 0) -> Array:
-    return pagelocked_empty(array.shape, array.dtype, mem_flags=mem_flags)
+    return pagelocked_empty(array.shape, array.dtype, "F" if array.flags.fnc else "C", mem_flags)
 
 
 def pagelocked_zeros_like(array: Array, mem_flags: int = 0) -> Array:

@@ -27,6 +27,18 @@ def _operator(template: str) -> Any:
     return apply
 
 
+def _comparison(sign: str) -> Any:
+    """As in PyCUDA, a comparison with a scalar keeps the array's type."""
+
+    def apply(self: GPUArray, other: Any) -> Any:
+        if not (isinstance(other, GPUArray) or np.isscalar(other)):
+            return NotImplemented
+        out = empty_like(self) if np.isscalar(other) else None
+        return mapped(f"{{0}} {sign} {{1}}", self, other, out=out)
+
+    return apply
+
+
 def _in_place(template: str) -> Any:
     return lambda self, other: mapped(template, self, other, out=self)
 
@@ -41,14 +53,24 @@ class GPUArray:
     nbytes = property(lambda self: self.size * self.dtype.itemsize)
     ptr = property(lambda self: int(self.gpudata or 0))
 
-    def __init__(self, shape: Any, dtype: Any, allocator: Any = None, gpudata: Any = None) -> None:
+    def __init__(
+        self, shape: Any, dtype: Any, allocator: Any = None, gpudata: Any = None, order: str = "C"
+    ) -> None:
         self.shape = tuple(map(int, [shape] if isinstance(shape, numbers.Integral) else shape))
         self.dtype, self.gpudata = np.dtype(dtype), gpudata
+        # A kernel sees the memory, so a transposed array has to stay transposed.
+        self._axes = list(range(self.ndim))[:: -1 if order == "F" else 1]  # the slowest first
         if gpudata is None and self.size:
             self.gpudata = (allocator or driver.mem_alloc)(self.nbytes)
 
     def __getattr__(self, name: str) -> Any:
         refuse("pycuda.gpuarray.GPUArray", name, ARRAYS)
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        sizes = [self.shape[axis] for axis in self._axes]
+        after = (sizes[self._axes.index(axis) + 1 :] for axis in range(self.ndim))
+        return tuple(self.dtype.itemsize * math.prod(faster) for faster in after)
 
     def __len__(self) -> int:
         return self.shape[0] if self.shape else 1
@@ -58,12 +80,7 @@ class GPUArray:
     __sub__, __rsub__ = _operator("{0} - {1}"), _operator("{1} - {0}")
     __truediv__, __rtruediv__ = _operator("{0} / {1}"), _operator("{1} / {0}")
     __pow__, __rpow__ = _operator("pow({0}, {1})"), _operator("pow({1}, {0})")
-    __lt__, __le__, __gt__ = _operator("{0} < {1}"), _operator("{0} <= {1}"), _operator("{0} > {1}")
-    __ge__, __eq__, __ne__ = (
-        _operator("{0} >= {1}"),
-        _operator("{0} == {1}"),
-        _operator("{0} != {1}"),
-    )
+    __lt__, __le__, __gt__, __ge__, __eq__, __ne__ = map(_comparison, "< <= > >= == !=".split())
     __iadd__, __isub__ = _in_place("{0} + {1}"), _in_place("{0} - {1}")
     __imul__, __itruediv__ = _in_place("{0} * {1}"), _in_place("{0} / {1}")
     __hash__ = object.__hash__
@@ -79,17 +96,18 @@ class GPUArray:
         return str(self.get())
 
     def __bool__(self) -> bool:
-        return bool(self.get()) if self.size == 1 else bool(len(self))
+        return bool(self.get())
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
-        data = (self.ptr, False)
-        return {"shape": self.shape, "typestr": self.dtype.str, "data": data, "version": 3}
+        layout = {"shape": self.shape, "strides": self.strides, "typestr": self.dtype.str}
+        return {**layout, "data": (self.ptr, False), "version": 3}
 
     def __getitem__(self, index: Any) -> GPUArray:
         """A row, or a range of rows."""
         is_simple = isinstance(index, (numbers.Integral, slice)) and self.shape
-        if not is_simple or getattr(index, "step", None) not in (None, 1):
+        has_gaps = getattr(index, "step", None) not in (None, 1) or self._axes != sorted(self._axes)
+        if not is_simple or has_gaps:
             refuse("pycuda.gpuarray", "views that are not contiguous", ARRAYS)
         rows = range(self.shape[0])[index]
         start, count = (rows.start, [len(rows)]) if isinstance(rows, range) else (rows, [])
@@ -118,7 +136,7 @@ class GPUArray:
         return mapped("{0}", self.dtype.type(value), out=self, stream=stream)
 
     def astype(self, dtype: Any, stream: driver.Stream | None = None) -> GPUArray:
-        return mapped("{0}", self, out=empty(self.shape, dtype), stream=stream)
+        return mapped("{0}", self, out=empty_like(self, dtype), stream=stream)
 
     def copy(self) -> GPUArray:
         result = empty_like(self)
@@ -126,25 +144,36 @@ class GPUArray:
         return result
 
     def set(self, ary: Array) -> None:
-        driver.memcpy_htod(self.ptr, np.ascontiguousarray(self._matching(ary)))
+        driver.memcpy_htod(self.ptr, self._packed(ary))
 
     def set_async(self, ary: Array, stream: driver.Stream | None = None) -> None:
-        if not ary.flags.c_contiguous:
-            self.set(ary)
+        if self._packed(ary) is ary:
+            driver.memcpy_htod_async(self.ptr, ary, stream)
         else:
-            driver.memcpy_htod_async(self.ptr, self._matching(ary), stream)
+            self.set(ary)
+
+    def _packed(self, ary: Array) -> Array:
+        """As in PyCUDA, an array with no gaps is copied byte for byte, whatever its order."""
+        if self._matching(ary).flags.forc:
+            return ary
+        return np.ascontiguousarray(ary.reshape(self.shape).transpose(self._axes))
 
     def get(self, ary: Array = None, pagelocked: bool = False) -> Array:
-        ary = np.empty(self.shape, self.dtype) if ary is None else self._matching(ary)
-        driver.memcpy_dtoh(ary, self.ptr)
-        return ary
+        return self._fetch(ary, np.empty, lambda to: driver.memcpy_dtoh(to, self.ptr))
 
     def get_async(self, stream: driver.Stream | None = None, ary: Array = None) -> Array:
-        ary = (
-            driver.pagelocked_empty(self.shape, self.dtype) if ary is None else self._matching(ary)
+        return self._fetch(
+            ary, driver.pagelocked_empty, lambda to: driver.memcpy_dtoh_async(to, self.ptr, stream)
         )
-        driver.memcpy_dtoh_async(ary, self.ptr, stream)
-        return ary
+
+    def _fetch(self, ary: Array, allocate: Any, copy_to: Any) -> Array:
+        if ary is not None:
+            copy_to(self._matching(ary))
+            return ary
+        packed = allocate([self.shape[axis] for axis in self._axes], self.dtype)
+        copy_to(packed)
+        is_in_order = self._axes == sorted(self._axes)
+        return packed if is_in_order else packed.transpose(np.argsort(self._axes))
 
     def _matching(self, ary: Array) -> Array:
         if (ary.size, ary.dtype) != (self.size, self.dtype):
@@ -152,26 +181,38 @@ class GPUArray:
         return ary
 
 
-def empty(shape: Any, dtype: Any, allocator: Any = None) -> GPUArray:
-    return GPUArray(shape, dtype, allocator)
+def empty(shape: Any, dtype: Any, allocator: Any = None, order: str = "C") -> GPUArray:
+    return GPUArray(shape, dtype, allocator, order=order)
 
 
-def zeros(shape: Any, dtype: Any = "float64", allocator: Any = None) -> GPUArray:
-    result = GPUArray(shape, dtype, allocator)
-    driver.memset_d8(result.ptr, 0, result.nbytes)
+def zeros(shape: Any, dtype: Any = "float64", allocator: Any = None, order: str = "C") -> GPUArray:
+    return _zeroed(empty(shape, dtype, allocator, order))
+
+
+def _zeroed(array: GPUArray) -> GPUArray:
+    driver.memset_d8(array.ptr, 0, array.nbytes)
+    return array
+
+
+def _laid_out_like(other: Any, dtype: Any = None, allocator: Any = None) -> GPUArray:
+    result = GPUArray(other.shape, other.dtype if dtype is None else dtype, allocator)
+    strides = other.strides
+    long = [axis for axis in result._axes if other.shape[axis] > 1]
+    by_stride = iter(sorted(long, key=lambda axis: -abs(strides[axis])))
+    result._axes = [next(by_stride) if axis in long else axis for axis in result._axes]
     return result
 
 
-def empty_like(other_ary: Any) -> GPUArray:
-    return empty(other_ary.shape, other_ary.dtype)
+def empty_like(other_ary: Any, dtype: Any = None) -> GPUArray:
+    return _laid_out_like(other_ary, dtype)
 
 
-def zeros_like(other_ary: Any) -> GPUArray:
-    return zeros(other_ary.shape, other_ary.dtype)
+def zeros_like(other_ary: Any, dtype: Any = None) -> GPUArray:
+    return _zeroed(empty_like(other_ary, dtype))
 
 
 def to_gpu(ary: Array, allocator: Any = None) -> GPUArray:
-    result = GPUArray(ary.shape, ary.dtype, allocator)
+    result = _laid_out_like(ary, allocator=allocator)
     result.set(ary)
     return result
 
@@ -179,13 +220,15 @@ def to_gpu(ary: Array, allocator: Any = None) -> GPUArray:
 def to_gpu_async(
     ary: Array, allocator: Any = None, stream: driver.Stream | None = None
 ) -> GPUArray:
-    result = GPUArray(ary.shape, ary.dtype, allocator)
+    result = _laid_out_like(ary, allocator=allocator)
     result.set_async(ary, stream)
     return result
 
 
-def ones_like(other_ary: Any) -> GPUArray:
-    return to_gpu(np.ones(other_ary.shape, other_ary.dtype))
+def ones_like(other_ary: Any, dtype: Any = None) -> GPUArray:
+    result = empty_like(other_ary, dtype)
+    result.set(np.ones(result.shape, result.dtype))
+    return result
 
 
 def arange(*arguments: Any, **keywords: Any) -> GPUArray:
@@ -195,13 +238,13 @@ def arange(*arguments: Any, **keywords: Any) -> GPUArray:
 def mapped(template: str, *operands: Any, out: Any = None, stream: Any = None) -> GPUArray:
     """Computes a C expression of arrays of one shape, and of scalars, in their common type."""
     arrays = [each for each in (*operands, out) if isinstance(each, GPUArray)]
-    shape = builtins.max((array.shape for array in arrays), key=len)
-    if any(array.shape not in (shape, ()) for array in arrays):
+    first = builtins.max(arrays, key=lambda array: array.ndim)
+    if any(array.shape not in (first.shape, ()) for array in arrays):
         raise ValueError(f"the shapes {[array.shape for array in arrays]} do not match")
     dtype = np.result_type(
         *(np.empty(1, each.dtype) if isinstance(each, GPUArray) else each for each in operands)
     )
-    out = empty(shape, dtype) if out is None else out
+    out = empty_like(first, dtype) if out is None else out
     common, parameters, values = c_type(dtype), [f"{c_type(out.dtype)} *out"], []
     for index, each in enumerate(operands):
         if isinstance(each, GPUArray):

@@ -7,6 +7,7 @@ import pytest
 
 from rocm_migrate.rocm_compat._cuda import cuda as driver
 from rocm_migrate.rocm_compat._cuda import cudart
+from rocm_migrate.rocm_compat._pycuda import gpuarray
 from tests.tensorrt.harness import cuda, random
 
 X = random(2, 8)
@@ -119,3 +120,22 @@ def test_the_driver_api_has_contexts_events_and_host_memory():
     assert value_of(driver.cuEventElapsedTime(start, end)) > 0
     assert ctypes.string_at(host, 64) == bytes(32) + X[1].tobytes()
     value_of(driver.cuMemFreeHost(host))
+
+
+@pytest.mark.parametrize("axes", [(0, 1, 2), (2, 1, 0), (2, 0, 1)])
+def test_a_transposed_array_keeps_its_order_in_memory_as_in_pycuda(axes):
+    memory = np.arange(24, dtype=np.float32)
+    given = memory.reshape(2, 3, 4).transpose(axes)
+    for array in (gpuarray.to_gpu(given), gpuarray.to_gpu_async(given).copy()):
+        assert array.strides == given.strides == gpuarray.zeros_like(array).strides
+        assert np.array_equal(cuda.from_device(array.gpudata, 24, np.float32), memory)
+        assert np.array_equal(array.get(), given) and np.array_equal(array.get_async(), given)
+
+
+def test_handles_and_pointers_are_taken_as_cuda_python_takes_them():
+    memory, result = value_of(driver.cuMemAlloc(X.nbytes)), np.empty_like(X)
+    assert ctypes.c_void_p.from_address(memory.getPtr()).value == int(memory)
+    source = ctypes.c_void_p(X.ctypes.data)
+    value_of(cudart.cudaMemcpy(ctypes.c_void_p(memory), source, X.nbytes, KIND.cudaMemcpyDefault))
+    value_of(driver.cuMemcpyDtoH(result, driver.CUdeviceptr(init_value=memory), X.nbytes))
+    assert np.array_equal(result, X)
