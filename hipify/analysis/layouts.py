@@ -135,6 +135,8 @@ class Layouts:
             if units == [path]:
                 links = self._project.links.get(path, ())
                 found = [self._builder(name) for name in (path, *links)]
+                if not any(found):  # a header-only library may have .cu files too
+                    found = [self._builder(unit) for unit in self._units_using(path)]
             else:
                 found = [self._build_of(unit) for unit in units]
             self._builds_by_source[path] = min(

@@ -190,3 +190,12 @@ def test_a_header_that_two_programs_share_adds_no_file_at_the_top(project, stub_
     assert project.apply(*BUILTIN) == b""
     stub_hip()
     assert "hipStream_t" in preprocessed(project, "a/k.cu", "-DUSE_HIP")
+
+
+def test_a_source_that_is_only_included_is_ported_for_the_build_that_includes_it(project, stub_hip):
+    files = {"app/Makefile": MAKE, "app/k.cu": '#include "../lib/lib.h"\n'}
+    files |= {"lib/lib.h": '#include "body.cu"\n', "lib/body.cu": "void f() { cudaFree(0); }\n"}
+    project.write(files).apply(*BUILTIN)
+    assert project.apply(*BUILTIN) == b""
+    stub_hip()
+    assert "hipFree(0);" in preprocessed(project, "app/k.cu", "-DUSE_HIP")
