@@ -8,7 +8,10 @@ from collections.abc import Callable, Iterator
 from rocm_migrate.api import PythonSource, dotted_name
 from rocm_migrate.languages.python.guards import Condition
 
-_AMD_WORD = re.compile(r"(?i)(?<![a-z])(?:rocm(?!_compat|[-_]migrate)|hip|amd|radeon)(?![a-z]|64)")
+_HIP = r"(?<!left_)(?<!right_)(?<!mid_)(?<!\b[lr]_)hip(?!_(?:cent|joint))"  # not a body's joint
+_AMD_WORD = re.compile(
+    rf"(?i)(?<![a-z])(?:rocm(?!_compat|[-_]migrate)|{_HIP}|amd|radeon)(?![a-z]|64)"
+)
 _AMD_FAMILY = re.compile(r"(?i)(?<![a-z])(?:[cr]dna|gfx\d)")
 _NEGATED_WORD = re.compile(r"(?i)(?<![a-z])(?:not?|non|without)(?![a-z])")
 CUDA_HOME = "torch.utils.cpp_extension.CUDA_HOME"

@@ -48,7 +48,9 @@ def placement_of(source: PythonCode) -> Placement:
         reason = f"{namesake} has the helper's name; rename it, or pass --runtime package"
     elif "" in placement.parents:
         reason = reason or _why_out_of_reach(source)
-    reason = reason or why_left_behind(source.project, source.path, placement.home)
+    # A package that is imported by its name is installed, and brings its copy with it.
+    if not all(package.strip(".") for package in placement.parents):
+        reason = reason or why_left_behind(source.project, source.path, placement.home)
     return placement._replace(unsafe_because=reason)
 
 
