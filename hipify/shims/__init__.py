@@ -151,6 +151,7 @@ _IN_WRITTEN_ORDER = (
     _correction("unfused", *each("__{}_rn", "fadd fsub fmul dadd dsub dmul")),
     _correction("integer_results", "__popc", "__popcll", "__umul24"),
     _correction("complex_range", *each("cuC{}", "abs absf div divf")),
+    _correction("odd_bessel", "cyl_bessel_i1"),
     Shim("first_set", corrects=("__ffs", "__ffsll")),
     Shim("nth_set", corrects=("__fns",)),
     Shim(
@@ -167,6 +168,15 @@ _IN_WRITTEN_ORDER = (
     _ptx("bits", "shl shr bfe bfi prmt lop3"),
     _ptx("integers", "mul_hi add_cc sub_cc dp4a sad4"),
     _CONVERSIONS,
+    Shim(
+        "wide_conversions",
+        corrects=tuple(
+            name
+            for way in "nduz"
+            for name in each(f"__{{}}_r{way}", "float2ll float2ull double2ll double2ull")
+        ),
+        uses=(PREFERRED, _CONVERSIONS),
+    ),
     _ptx("memory", "load store copy"),
     _ptx("atomics", "atomic_cas atomic_inc atomic_dec"),
     _ptx("shuffle", "shfl"),

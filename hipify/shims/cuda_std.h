@@ -4,7 +4,8 @@ namespace cuda {
 namespace std {
 using namespace ::std;
 struct identity {  // the standard library has it only from C++20
-  template <class T> constexpr T &&operator()(T &&value) const { return static_cast<T &&>(value); }
+  // It returns a copy, because rocThrust passes it a temporary.
+  template <class T> constexpr T operator()(T value) const { return value; }
 };
 // Before C++20, device code cannot call the standard library's versions of these.
 template <class T> constexpr void swap(T &a, T &b) {

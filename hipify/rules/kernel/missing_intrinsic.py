@@ -14,8 +14,8 @@ function, that definition is used instead.
 
 Some functions that HIP has are replaced, because its results differ: `__saturatef` of NaN,
 `__fsqrt_rn`, `__fmul_rn` and the others that must not be fused, the sign of `__popc`, the rounding
-of `__half2int_rn` and `__int2half_rz`, some comparisons of `half` and `bfloat16`, and the range of
-`cuCabs` and `cuCdiv`.
+of `__half2int_rn` and `__int2half_rz`, some comparisons of `half` and `bfloat16`, the range of
+`cuCabs` and `cuCdiv`, and `__float2ull_rn` and `cyl_bessel_i1` of negative numbers.
 """
 
 from collections.abc import Iterator
