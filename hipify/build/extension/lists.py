@@ -48,7 +48,6 @@ def pieces_of(source: PythonSource, value: ast.expr, seen: set[ast.AST]) -> Iter
     for origin in flow.origins(
         value, seen, lambda node: flow.inputs(node) + flow.call_inputs(node)
     ):
-        source.parent(origin)
         if isinstance(origin, ast.List | ast.Tuple):
             yield Piece(origin, origin.elts)
         elif isinstance(origin, ast.Call) and appended_by(origin):
