@@ -77,6 +77,10 @@ _OVERLOADS: dict[str, tuple[str, Applies]] = {
     "cuMemcpyHtoD": ("const_source", _may_be_const),
     "cuMemcpyHtoDAsync": ("const_source", _may_be_const),
     **dict.fromkeys(
+        (f"cublas{kind}getr{step}Batched" for kind in "SDCZ" for step in "si"),
+        ("batched_lu", _may_be_const),
+    ),
+    **dict.fromkeys(
         ("surf1Dwrite", "surf2Dwrite", "surf3Dwrite", "surf2Dread", "surf3Dread"),
         ("surface_modes", _passes_a_mode),
     ),

@@ -279,6 +279,7 @@ LIBRARIES = (
         headers={"hipblas/hipblas.h": "cublas_v2.h cublas_api.h cublas.h"},
         guards={"CUBLAS_API_H_ CUBLAS_V2_H_": ("hipblas/hipblas.h", "HIPBLAS_H")},
         links={"cublas": Link("hipblas", "hipblas", "roc::hipblas")},
+        shims=(Shim("batched_lu", readers=Readers.CXX, is_heavy=True, is_separate=True),),
     ),
     Library(
         "cuBLASLt",

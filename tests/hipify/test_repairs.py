@@ -69,12 +69,30 @@ def test_unsafe_fixes_compile(project):
     check_for_amd(project, "a.hip")
 
 
-def test_thrust_gets_its_back_end_and_its_missing_header(project):
+def test_thrust_gets_its_back_end_its_missing_header_and_identity(project):
     source = """
+        #include <cuda/std/functional>
+        #include <thrust/copy.h>
         #include <thrust/device_ptr.h>
         #include <thrust/system/cuda/detail/par.h>
         #include <thrust/system/cuda/execution_policy.h>
         void number(int *values) { thrust::sequence(thrust::cuda::par, values, values + 4); }
+        void keep(thrust::device_ptr<int> in, thrust::device_ptr<int> out) {
+          thrust::copy_if(in, in + 4, in, out, cuda::std::identity());
+        }
     """
     project.write({"a.cu": source}).apply(*KERNELS, "--layout", "single-source")
     check_for_amd(project, "a.cu")
+
+
+def test_the_factors_of_a_batched_solver_may_be_const(project):
+    source = """
+        #include <cublas_v2.h>
+        void solve(cublasHandle_t h, float **a, const int *pivots, cuComplex **c, int *info) {
+          cublasSgetrsBatched(h, CUBLAS_OP_N, 2, 1, (const float **)a, 2, NULL, a, 2, info, 1);
+          cublasSgetriBatched(h, 2, a, 2, pivots, a, 2, info, 1);
+          cublasCgetriBatched(h, 2, (const cuComplex **)c, 2, pivots, c, 2, info, 1);
+        }
+    """
+    project.write({"a.cpp": source}).apply(*KERNELS, "--layout", "single-source")
+    compile_for_host(project, "a.cpp", "-DUSE_HIP")
