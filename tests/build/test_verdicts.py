@@ -65,6 +65,8 @@ def test_a_subdirectory_behind_an_option(project, default, expected):
         ("V := $(shell $(NVCC) --version)\n", [False]),
         ("ifneq (,$(wildcard /usr/local/cuda))\nLIBS += -L/usr/local/cuda/lib64\nendif\n", []),
         ("LIBS = -lm\nifneq (,$(wildcard /usr/local/cuda))\nLIBS = -L/lib64 -lm\nendif\n", []),
+        ("ifneq (,$(wildcard /opt/cuda))\nL = -La -lm\nelse\nL = -Lb -lm\nendif\n", []),
+        ("ifeq (,$(wildcard /opt/cuda))\nL = -La\nelse\nL = -Lb -DGPU\nendif\n", [True]),
         ("ifdef OS\nLIBS = -lcudnn\nendif\n", []),
         ("ifneq (,$(wildcard /usr/local/cuda))\nLIBS += -DGPU\nendif\n", [True]),
     ],

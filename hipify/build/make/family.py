@@ -327,22 +327,27 @@ class Family:
 
     @cached_property
     def _folder_tests(self) -> set[int]:
-        """The starts of the conditionals that only add the toolkit's folders to search paths."""
-        only_folders: dict[int, bool] = {}
+        """The starts of the conditionals whose branches differ only in folders to search."""
         known: dict[str, set[str]] = defaultdict(set)  # a branch may repeat a variable's old words
+        added: dict[int, dict[int, set[tuple[str, str]]]] = defaultdict(lambda: defaultdict(set))
         for statement in (s for s in self.statements if "USE_HIP" not in s.body.text):
             branch = statement.branch
             while branch and "USE_HIP" in (branch.previous or branch).test:
                 branch = branch.outer
             words = {word.text for word in words_of(statement.body.text)}
-            if branch and statement.kind is not Kind.CONDITIONAL:
-                new = words - known[statement.name]
-                is_folder = [w.startswith(("-I", "-L", "-Wl,-rpath")) for w in new]
-                adds_folders = statement.kind is Kind.ASSIGNMENT and all(is_folder)
-                only_folders[branch.start] = only_folders.get(branch.start, True) and adds_folders
-            if not branch or not _probes_toolkit(self.expand((branch.previous or branch).test)):
+            first = branch and (branch.previous or branch)
+            if branch and first and statement.kind is not Kind.CONDITIONAL:
+                new = words - known[statement.name] if statement.name else words
+                others = (w for w in new if not w.startswith(("-I", "-L", "-Wl,-rpath")))
+                added[first.start][branch.start].update((statement.name, w) for w in others)
+            if not first or not _probes_toolkit(self.expand(first.test)):
                 known[statement.name] |= words
-        return {start for start, is_so in only_folders.items() if is_so}
+        return {start for start, by_branch in added.items() if _are_alike(*by_branch.values())}
+
+
+def _are_alike(first: set[tuple[str, str]], *others: set[tuple[str, str]]) -> bool:
+    """A conditional with only one branch is compared with doing nothing."""
+    return all(first == other for other in others) if others else not first
 
 
 def _sources_by_stem(project: Project) -> dict[str, list[str]]:

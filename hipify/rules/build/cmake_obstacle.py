@@ -92,7 +92,7 @@ def _whole_build(file: CMakeFile) -> Iterator[Finding]:
     tree = tree_of(file)
     if tree is None:
         message = "No CMakeLists.txt with a project() is above this file, so it gets no "
-        message += "USE_HIP option. Run on the whole project."
+        message += "USE_HIP option. Run on the whole project, or add a project() and run again."
         yield file.manual(first.span, message, blocking=file.name.lower() == "cmakelists.txt")
     elif tree.is_an_extensions:
         message = "These sources belong to a PyTorch extension. On ROCm, build them with setup.py, "
