@@ -26,8 +26,10 @@ def is_optional(statement: ast.stmt | ast.expr, module: str, source: PythonSourc
 def needed_at(statement: ast.stmt | ast.expr, module: str, source: PythonSource) -> int | None:
     """The line that fails with the default settings after this import's error was caught."""
     missing, flags = _left_by_failure(statement, source)
-    needs = [read for read in _reads(missing, source) if _is_used(read, source)]
-    needs += [read for read in _reads(missing | flags, source) if _is_demanded(read, source)]
+    needs = [read for read in _reads(missing, statement, source) if _is_used(read, source)]
+    needs += [
+        read for read in _reads(missing | flags, statement, source) if _is_demanded(read, source)
+    ]
     reached = (need for need in needs if _runs_by_default(need, _stem(module), source))
     return min((need.lineno for need in reached), default=None)
 
@@ -35,7 +37,7 @@ def needed_at(statement: ast.stmt | ast.expr, module: str, source: PythonSource)
 def is_called_untested(statement: ast.stmt | ast.expr, source: PythonSource) -> bool:
     """Whether the file uses what a failed import leaves missing, and never tests for that."""
     missing, flags = _left_by_failure(statement, source)
-    reads = _reads(missing | flags, source)
+    reads = _reads(missing | flags, statement, source)
     return bool(reads) and all(_is_used(read, source) for read in reads)
 
 
@@ -56,6 +58,8 @@ def _left_by_failure(
     handler = source.guards.catcher(statement, "ImportError", "ModuleNotFoundError")
     if not handler or not isinstance(statement, ast.Import | ast.ImportFrom):
         return set(), set()
+    if isinstance(handler.body[-1], ast.Return | ast.Continue):
+        return set(), set()
     flags = {
         source.text(target)
         for each in handler.body
@@ -75,9 +79,20 @@ def _left_by_failure(
     return missing, flags if missing else set()
 
 
-def _reads(names: set[str], source: PythonSource) -> list[ast.Name]:
+def _reads(names: set[str], statement: ast.AST, source: PythonSource) -> list[ast.Name]:
+    """The reads that may run after the import has failed."""
+    attempts = (n for n in source.syntax.ancestors(statement) if isinstance(n, ast.Try | ast.With))
+    attempt = next(attempts, None)
     mentions = (mention for name in names for mention in source.names.mentions(name))
-    return [m for m in mentions if isinstance(m, ast.Name) and isinstance(m.ctx, ast.Load)]
+    reads = [m for m in mentions if isinstance(m, ast.Name) and isinstance(m.ctx, ast.Load)]
+    skipped = {*getattr(attempt, "body", ()), *getattr(attempt, "orelse", ())}
+
+    def is_skipped(read: ast.Name) -> bool:
+        path = [read, *source.syntax.ancestors(read)]
+        annotations = (getattr(node, "annotation", None) for node in path)
+        return not (skipped.isdisjoint(path) and set(annotations).isdisjoint(path))
+
+    return [read for read in reads if not is_skipped(read)]
 
 
 def _is_used(read: ast.Name, source: PythonSource) -> bool:
