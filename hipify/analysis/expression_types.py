@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rocm_migrate.hipify.analysis.project_file import declarations_of, declares
+from rocm_migrate.hipify.analysis.project_file import declarations_of, declares, mentions
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog.names import VECTOR_TYPES
 from rocm_migrate.languages.cpp.tokens import LONGEST_CALL, Token
+from rocm_migrate.languages.cpp.tree import Declaration
 
 BUILT_IN_INDEX = "built-in index"
 """The type of `threadIdx` and the like, which in HIP is neither `uint3` nor `dim3`."""
@@ -15,6 +16,7 @@ _INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _SUBSCRIPT = r"\[(?:[^][]|\[[^][]{0,200}\]){0,200}\]"
 _VARIABLE = re.compile(rf"(\*?)(?:\w+(?:{_SUBSCRIPT})*(?:\.|->))*(\w+)((?:{_SUBSCRIPT})*)")
 _ENDS_IN_A_VARIABLE = re.compile(rf"(?<![\w.>:\])]){_VARIABLE.pattern}(?=\s*$)")
+_QUALIFIER = re.compile(r"(\w+)(?:<[^;(){}]*>)?::~?$")
 _CHANGES_SOMETHING = re.compile(r"\+\+|--|[=(]")
 _RESULTS = {
     **{f"make_{vector}": vector for vector in VECTOR_TYPES},
@@ -22,7 +24,7 @@ _RESULTS = {
     **dict.fromkeys(("__float2half", "__float2half_rn", "__low2half", "__high2half"), "half"),
     **dict.fromkeys(("__float2bfloat16", "__float2bfloat16_rn"), "nv_bfloat16"),
 }
-_LAMBDA = r"[=(,&[]\s*\]|\[[&=]|[=(,]\s*\[\w"
+_INNER_FUNCTION = r"[=(,&[]\s*\]|\[[&=]|[=(,]\s*\[\w|\b(?:struct|class)\b[^;()]*\{"
 
 
 class Conversion(NamedTuple):
@@ -36,7 +38,7 @@ def type_of(source: CudaSource, expression: Token) -> str | None:
     if expression.text in _INDICES and not source.local_declaration_of(expression):
         return BUILT_IN_INDEX
     if variable := _VARIABLE.fullmatch(expression.text):
-        declaration = source.declaration_of(cpp.after(expression.start + variable.start(2)))
+        declaration = _declaration(source, expression)
         steps = len(variable[1]) + len(re.findall(_SUBSCRIPT, variable[3]))
         if not declaration or declaration.pointers + len(declaration.lengths) != steps:
             return None
@@ -49,6 +51,18 @@ def type_of(source: CudaSource, expression: Token) -> str | None:
     if not call or call.close + 1 != expression.end:
         return None
     return _RESULTS.get(call.name.text) or _result_of(source, call.name.text)
+
+
+def member_of(source: CudaSource, owner: str, name: str) -> Declaration | None:
+    """A data member that a class of the project declares itself. `owner` is a type as written."""
+    plain = re.findall(r"\w+", owner.partition("<")[0])[-1:]
+    alike = [
+        member
+        for file in source.included_where(mentions, name)
+        for member in file.tree.globals.get(name, ())
+        if member.is_member and list(file.scope_at(member.name.start)[:1]) == plain
+    ]
+    return alike[0] if len(alike) == 1 else None
 
 
 def can_be_repeated(expression: Token) -> bool:
@@ -65,9 +79,9 @@ def assigned_variable(source: CudaSource, sign: int) -> Token | None:
 
 
 def returned_type(source: CudaSource, offset: int) -> str | None:
-    """The type that a `return` here converts to. A lambda has its own, so there it is unknown."""
+    """The type that a `return` here converts to. After a lambda or local class it is unknown."""
     function = source.function_at(offset)
-    if not function or any(source.cpp.search(_LAMBDA, function.body.start, offset)):
+    if not function or any(source.cpp.search(_INNER_FUNCTION, function.body.start, offset)):
         return None
     return source.cpp.before(function.name.start).text
 
@@ -110,6 +124,48 @@ def _only_item(source: CudaSource, opening: Token) -> Token | None:
     return listed[0][0] if listed and len(listed[0]) == 1 else None
 
 
+def _declaration(source: CudaSource, variable: Token) -> Declaration | None:
+    """That of the last name in `a.b[i]->c`. Many classes may have a member of one name."""
+    first, *members = re.findall(r"\w+", re.sub(_SUBSCRIPT, "", variable.text))
+    if first == "this" and members:
+        found = member_of(source, _class_at(source, variable.start), members.pop(0))
+    else:
+        found = _variable(source, source.cpp.after(variable.start + variable.text.index(first)))
+    for name in members:
+        found = member_of(source, found.type, name) if found else None
+    return found
+
+
+def _variable(source: CudaSource, name: Token) -> Declaration | None:
+    function = source.function_at(name.start)
+    binding = rf"\bauto[\s&]*\[[\w\s,]*\b{name.text}\b"
+    if function and any(source.cpp.search(binding, function.body.start, name.start)):
+        return None
+    if local := source.local_declaration_of(name):
+        return local
+    if owner := _class_at(source, name.start):
+        if member := member_of(source, owner, name.text):
+            return member
+        if source.includes_any(_has_member, name.text):  # it may be inherited
+            return None
+    found = source.declaration_of(name)
+    return found if found and not found.is_member else None
+
+
+def _has_member(source: CudaSource, name: str) -> bool:
+    alike = source.tree.globals.get(name, ()) if source.cpp.mentions(name) else ()
+    return any(each.is_member for each in alike)
+
+
+def _class_at(source: CudaSource, offset: int) -> str:
+    """The class or namespace that the code at an offset belongs to, if any."""
+    function = source.function_at(offset)
+    qualified = function and _QUALIFIER.search(
+        source.cpp.masked, function.head.start, function.name.start
+    )
+    return qualified[1] if qualified else "".join(source.scope_at(offset)[:1])
+
+
 def _result_of(source: CudaSource, function: str) -> str | None:
     """The type that all of the project's declarations of a function return."""
     results = {
@@ -130,16 +186,19 @@ def _operand(source: CudaSource, offset: int) -> Token | None:
         end = variable.end()
     else:
         return None
-    return (
-        None if cpp.after(end).text in (".", "->", "(", "[", "::") else cpp.token(first.start, end)
-    )
+    continues = cpp.masked.startswith((".", "->", "(", "[", "::", "++", "--"), cpp.after(end).start)
+    return None if continues else cpp.token(first.start, end)
 
 
 def _assignments(source: CudaSource) -> Iterator[Conversion]:
     cpp = source.cpp
     for sign in source.search(r"(?<![-+*/%&|^=!<>])=(?!=)|\breturn\b"):
         value = _operand(source, sign.end)
-        if not value or cpp.after(value.end).text not in (";", ",") or value.text[0].isdigit():
+        if value and cpp.after(value.end).text not in (";", ","):
+            continue
+        if (first := cpp.after(sign.end)).text == "{":
+            value = _only_item(source, first)
+        if not value or value.text[:1].isdigit():
             continue
         if sign.text == "return":
             kind = returned_type(source, sign.start)
@@ -152,23 +211,27 @@ def _assignments(source: CudaSource) -> Iterator[Conversion]:
 
 def _arguments(source: CudaSource, types: tuple[str, ...]) -> Iterator[Conversion]:
     """An overloaded function may also take the argument's own type, so it does not count."""
-    for file in source.included_where(_takers, types):
-        for name, parameters in _takers(file, types).items():
-            if sum(len(f.functions_named(name)) for f in source.included_where(declares, name)) > 1:
-                continue
-            for call in source.calls(name):
-                if not source.is_declaration(call.name):
-                    pairs = zip(call.arguments, parameters, strict=False)
-                    yield from (Conversion(value, kind) for value, kind in pairs)
+    takers = (
+        name for file in source.included_where(_takers, types) for name in _takers(file, types)
+    )
+    for name in sorted(source.cpp.names.intersection(takers)):
+        overloads = {
+            _parameter_types(file, declared)
+            for file in source.included_where(declares, name)
+            for declared in file.fact(declarations_of, name)
+        }
+        for call in source.calls(name) if len(overloads) == 1 else ():
+            if not source.is_declaration(call.name):
+                yield from map(Conversion, call.arguments, min(overloads))
 
 
-def _takers(source: CudaSource, types: tuple[str, ...]) -> dict[str, list[str]]:
-    """The functions that take one of these types, with the type of each parameter."""
-    found = {}
-    for function in source.functions if source.cpp.mentions(*types) else ():
-        call = source.cpp.call(function.name)
-        words = [re.findall(r"\w+|[*[]", each.text) for each in call.arguments] if call else []
-        kinds = ["".join([word for word in each if word != "const"][:-1]) for each in words]
-        if set(kinds).intersection(types):
-            found[function.name.text] = kinds
-    return found
+def _takers(source: CudaSource, types: tuple[str, ...]) -> list[str]:
+    """The functions that take one of these types."""
+    names = [function.name for function in source.functions] if source.cpp.mentions(*types) else []
+    return [name.text for name in names if set(_parameter_types(source, name)).intersection(types)]
+
+
+def _parameter_types(source: CudaSource, function: Token) -> tuple[str, ...]:
+    call = source.cpp.call(function)
+    words = [re.findall(r"\w+|[*[]", each.text) for each in call.arguments] if call else []
+    return tuple("".join([word for word in each if word != "const"][:-1]) for each in words)

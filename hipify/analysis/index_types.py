@@ -22,8 +22,17 @@ def converted_by_components(source: CudaSource, value: Token, to: str) -> Iterat
         yield source.mechanical(value, message, Fix([source.edit(first, "dim3")]))
     elif can_be_repeated(value):
         parts = ", ".join(f"{value.text}.{axis}" for axis in "xyz")
-        fix = Fix([source.edit(value, f"{_MAKERS[to]}({parts})")])
-        yield source.mechanical(value, message, fix)
+        is_constant = to == "uint3" and _may_be_constant(source, value)  # make_uint3 is not
+        text = f"(uint3{{{parts}}})" if is_constant else f"{_MAKERS[to]}({parts})"
+        yield source.mechanical(value, message, Fix([source.edit(value, text)]))
     else:
         advice = f"Store it in a variable, and pass its x, y and z to {_MAKERS[to]}."
         yield source.manual(value, f"{message} {advice}")
+
+
+def _may_be_constant(source: CudaSource, value: Token) -> bool:
+    function = source.function_at(value.start)
+    if not function:
+        return True
+    statement = source.cpp.masked[function.body.start : value.start].rpartition(";")[2]
+    return "constexpr" in function.head.text + statement

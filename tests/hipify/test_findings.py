@@ -11,6 +11,7 @@ import pytest
 SOURCES = {
     "initializers": """
         __device__ float2 flat[2][2] = {1, 2, 3, 4};  // vector-initializer
+        __device__ float4 length = {Vec{1, 2}.length()};  // vector-initializer
         __device__ float2 rows[2][2] = {{1, 2}, {3, 4}};
         struct Best { float value = 0; };
         __global__ void captured(float *out) {
@@ -242,6 +243,18 @@ def test_cpp_without_cuda_gets_no_finding(project):
         "int count(uint3, int); __global__ void k(); void f(uint3 n) { k<<<count(n, 2), 1>>>(); }",
         "void g(dim3 a) {} void g(uint3 a) {} __global__ void k(); void f(uint3 u) { g(u); }",
         "__device__ float4 f() { auto g = []() -> int2 { return {1, 2}; }; return {1, 2, 3, 4}; }",
+        "void g(uint3 v); void g(dim3 d) { g(make_uint3(d.x, d.y, d.z)); }",
+        "struct A { int2 n; }; struct B { List n; B() : n{1} {} }; void f(Other o) { o.n = {4}; }",
+        "struct P { int2 second; }; void f(std::pair<int, Pair> r) { auto [a, b] = r.second; }",
+        "int3 n; struct B { List n; }; struct D : B { void f() { n = {1, 2}; } };",
+        "float4 f() { struct L { List g() { return {1, 2}; } }; return {1, 2, 3, 4}; }",
+        "void f(float3 v) { { auto [v, w] = pair(); v = {1}; } }",
+        "struct Ray { float3 o, d; Ray(float3 a, const Ray &b) : o{a}, d{b.d} {} };",
+        "struct M : cudaKernelNodeParams { int a; }; cudaFuncAttributes a = {0u}, b{a};",
+        "void f(cudaKernelNodeParams a) { cudaKernelNodeParams b{a}; }",
+        "void f(int n) { if (n) cudaDeviceSetLimit(cudaLimitPrintfFifoSize, n); }",
+        "template <int N> int T<N>::f(typename If<N >= 2, int>::type x) { return x; }",
+        "void f(const nv_bfloat16 *in, half *out) { *out = (half)*in++; }",
         "namespace a { char *why(CUresult) {return 0;} } char *why(cudaError_t) { return 0; }",
         "template <class T> __device__ int f(T p, int a) { return p.bits << a >> (a - 1); }",
         "struct Padded : float4 { int a, b; }; __global__ void k() {}",
@@ -264,6 +277,12 @@ def test_code_that_hip_takes_as_it_is_gets_no_other_fix(project, code):
     [
         ("__device__ void f(float *a, int i) { float2 q{a[i + 1] * -1e-3f}; }", "1e-3f, 0};"),
         ("__device__ void f(int i) { float2 q{(float)i}; }", "q{(float)i, 0};"),
+        ("constexpr dim3 a(2); constexpr uint3 b = a;", "b = (uint3{a.x, a.y, a.z});"),
+        ("__global__ void k() { uint3 b = {blockIdx}; }", "{make_uint3(blockIdx.x, blockIdx.y, "),
+        ("struct C { operator float4() const; }; __device__ float4 a{1};", "a{1, 0, 0, 0};"),
+        ("template <class T> struct A { int2 n; }; void f(A<int> *a) { a->n = {4}; }", "{4, 0};"),
+        ("struct A { int2 n; void f(); }; void A::f() { n = {4}; }", "{4, 0};"),
+        ("template <class T> __device__ int g(T t) { return t.x<0>(); }", "t.template x<0>()"),
         ("__device__ float4 unsized[] = {0};", "unsized[] = {{}};"),
         ("struct B { float3 x; }; __device__ void f(float2 p) { float2 q{p.x}; }", "q{p.x, 0};"),
         ("#define N max(1, 2)\n__device__ void f() { int3 n = {N, N}; }", "{N, N, 0};"),

@@ -31,7 +31,7 @@ def context_call(source: CudaSource) -> Iterator[Finding]:
         name = call.name
         if source.defines_for_hip(name.text):
             continue
-        ignores_status = source.cpp.starts_statement(name.start)
+        ignores_status = source.cpp.discards_value(name.start)
         if name.text == _WAIT:
             message = f'Under HIP, {_WAIT} returns "not supported" and does not wait for the GPU.'
             yield source.mechanical(name, message, Fix(needs=[_WAITS_FOR_THE_DEVICE]))

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from rocm_migrate.api import Finding
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
-_WITH_A_DEFAULT = r">\s*::\s*\w+\s*\([^(){};=]{1,600}=[^=]"
+_WITH_A_DEFAULT = r">\s*::\s*\w+\s*\([^(){};=]{1,600}[^(){};=<>!]=[^=]"
 
 
 @kernel_rule(trigger=">::", narrow=_WITH_A_DEFAULT)

@@ -57,6 +57,8 @@ def _is_dependent(source: CudaSource, call: Token) -> bool:
 
 def _is_comparison(source: CudaSource, member: Token, call: Token) -> bool:
     """As in `both(p.x<a, b>(c))`: the member is data, or an argument is known only at run time."""
+    if source.cpp.after(call.end).text == ")":
+        return False
     is_data = member.text in ("x", "y", "z", "w") or source.declaration_of(member)
     if is_data and not source.includes_any(_has_function, member.text):
         return True

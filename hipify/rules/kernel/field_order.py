@@ -16,6 +16,7 @@ import re
 from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
+from rocm_migrate.hipify.analysis.expression_types import type_of
 from rocm_migrate.hipify.api import CudaSource, kernel_rule
 
 # How many fields at the start have the same order in both, from the headers of HIP 6.4 and 7.2.
@@ -34,7 +35,8 @@ _FIELDS_IN_ORDER = {
     "CUDA_MEMCPY3D": 8,
 }
 _OPENS_A_LIST = re.compile(r"\s*(?:const\b\s*)?\w*\s*=?\s*\{")
-_ZEROS = ("0", "NULL", "nullptr", "{}", "")
+_BEFORE_A_BODY = ("->", ":", "public", "protected", "private")
+_HARMLESS = re.compile(r"0[0.uUlLfF]*|NULL|nullptr|\{\s*\}|\.[A-Za-z].*|", re.DOTALL)
 
 
 @kernel_rule(trigger=tuple(_FIELDS_IN_ORDER))
@@ -42,11 +44,16 @@ def field_order(source: CudaSource) -> Iterator[Finding]:
     cpp = source.cpp
     for kind in source.find(*_FIELDS_IN_ORDER):
         opening = _OPENS_A_LIST.match(cpp.masked, kind.end)
-        if not opening or source.defines(kind.text) or cpp.before(kind.start).text == "->":
+        if (
+            not opening
+            or source.defines(kind.text)
+            or cpp.before(kind.start).text in _BEFORE_A_BODY
+        ):
             continue
         values, _ = cpp.listed(cpp.after(opening.end() - 1)) or ([], 0)
         moved = values[_FIELDS_IN_ORDER[kind.text] :]
-        if any(value.text not in _ZEROS and not value.text.startswith(".") for value in moved):
+        is_copy = len(values) == 1 and type_of(source, values[0]) == kind.text
+        if not is_copy and not all(_HARMLESS.fullmatch(value.text) for value in moved):
             yield source.manual(
                 kind,
                 f"The fields of {kind.text} have another order in HIP, so this list does not "

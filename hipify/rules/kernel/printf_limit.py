@@ -24,7 +24,7 @@ def printf_limit(source: CudaSource) -> Iterator[Finding]:
     for call in source.calls(*_SETTERS, *_GETTERS):
         if not any(argument.text in _LIMITS for argument in call.arguments):
             continue
-        if call.name.text in _GETTERS or not source.cpp.starts_statement(call.name.start):
+        if call.name.text in _GETTERS or not source.cpp.discards_value(call.name.start):
             yield source.manual(
                 call.name,
                 f'Under HIP, {call.name.text} returns "unsupported limit" for the size of the '

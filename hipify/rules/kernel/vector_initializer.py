@@ -25,7 +25,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rocm_migrate.api import Edit, Finding, Fix
-from rocm_migrate.hipify.analysis.expression_types import assigned_variable, returned_type, type_of
+from rocm_migrate.hipify.analysis.expression_types import (
+    BUILT_IN_INDEX,
+    assigned_variable,
+    member_of,
+    returned_type,
+    type_of,
+)
 from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 from rocm_migrate.hipify.catalog.names import ARITHMETIC_TYPES, PAIR_TYPES, VECTOR_TYPES
 from rocm_migrate.hipify.catalog.shim import SELECTOR
@@ -44,7 +50,8 @@ _COMPONENT = re.compile(r"(?:[\w.]|\[[^][]*\])+\.[xyzw]")
 _ELEMENT = re.compile(r"\w+(?:\[[^][]*\])+")
 # The body of a class or a function, or a list whose length the preprocessor or a template decides.
 _CANNOT_BE_COUNTED = re.compile(r"[;#]|\.\.\.|__VA_ARGS__")
-_BEFORE_A_BODY = ("struct", ")", "->")
+_CONSTRUCTOR = re.compile(r"\b(\w+)\s*\(([^(){};]*)$")
+_BEFORE_A_BODY = ("struct", "operator", ")", "->")
 _EXPANDS_TO_A_LIST = re.compile(r",|__VA_ARGS__")
 
 
@@ -63,7 +70,8 @@ class _NeedsBraces(Exception):
 def vector_initializer(source: CudaSource) -> Iterator[Finding]:
     if source.path.endswith(".c") or not source.may_use_cuda:
         return
-    lists = {each.brace: each for each in (*_other_lists(source), *_declarations(source))}
+    found = (*_assignments(source), *_member_initializers(source), *_declarations(source))
+    lists = {each.brace: each for each in found}
     for kind, brace, lengths, is_copy in lists.values():
         if kind in _TYPES and not lengths and (value := _only_unknown_value(source, brace)):
             yield _number_or_vector(source, kind, value)
@@ -98,32 +106,41 @@ def _declarations(source: CudaSource) -> Iterator[_List]:
             at = comma.end
 
 
-def _other_lists(source: CudaSource) -> Iterator[_List]:
-    """Those that are assigned or returned, and those that a constructor gives to a member."""
+def _assignments(source: CudaSource) -> Iterator[_List]:
+    """The lists that are assigned or returned."""
     cpp = source.cpp
-    for opening in source.search(r"=\s*\{|return\s*\{|[:,]\s*\w+\s*\{"):
-        brace, kind = cpp.after(opening.end - 1), None
-        is_member = opening.text[0] in ":,"
+    for opening in source.search(r"=\s*\{|return\s*\{"):
         if opening.text.startswith("return"):
-            kind = returned_type(source, opening.start)
-        elif is_member:
-            name = cpp.before(brace.start)
-            follows_a_list = cpp.before(opening.start).text in (")", "}", "noexcept")
-            if follows_a_list and source.may_have_type(name.text, _TYPES):
-                members = source.tree.globals.get(name.text, [])
-                kinds = {m.type if m.is_a(*_TYPES) else None for m in members if m.is_member}
-                kind = kinds.pop() if len(kinds) == 1 and _is_in_a_head(source, name) else None
-        elif target := assigned_variable(source, opening.start):
-            is_statement = cpp.before(target.start).text in (";", "{", "}", ")", "else")
-            kind = type_of(source, target) if is_statement else None
-        is_wanted = kind in _TYPES or (kind in PAIR_TYPES and opening.text[0] == "=")
-        if kind and is_wanted and not source.defines(kind):
-            yield _List(kind, brace, is_copy=not is_member)
+            kind, wanted = returned_type(source, opening.start), _TYPES
+        else:
+            target, wanted = assigned_variable(source, opening.start), (*_TYPES, *PAIR_TYPES)
+            kind = type_of(source, target) if target and cpp.discards_value(target.start) else None
+        if kind and kind in wanted and not source.defines(kind):
+            yield _List(kind, cpp.after(opening.end - 1))
 
 
-def _is_in_a_head(source: CudaSource, name: Token) -> bool:
-    function = source.function_at(name.start)
-    return not function or name.start < function.head.end
+def _member_initializers(source: CudaSource) -> Iterator[_List]:
+    """A parameter that is not a plain number is taken for a vector, as in `origin{ray.origin}`."""
+    cpp = source.cpp
+    for colon in source.search(r"\)\s*(?:noexcept\s*)?:(?=\s*\w+\s*[({])"):
+        head = _CONSTRUCTOR.search(cpp.masked, max(colon.start - 600, 0), colon.start)
+        if not head:
+            continue
+        parameters = (re.findall(r"\w+", each.partition("=")[0]) for each in head[2].split(","))
+        others = {p[-1] for p in parameters if p and not set(p).intersection(ARITHMETIC_TYPES)}
+        joint = colon
+        while joint is colon or joint.text == ",":
+            name = cpp.after(joint.end)
+            opening = cpp.after(name.end)
+            if opening.text not in ("(", "{") or not (listed := cpp.listed(opening)):
+                break
+            values, end = listed
+            is_copy = len(values) == 1 and others.intersection(re.findall(r"\w+", values[0].text))
+            if opening.text == "{" and not is_copy and source.may_have_type(name.text, _TYPES):
+                member = member_of(source, head[1], name.text)
+                if member and member.is_a(*_TYPES) and not source.defines(member.type):
+                    yield _List(member.type, opening, is_copy=False)
+            joint = cpp.after(end + 1)
 
 
 def _only_unknown_value(source: CudaSource, brace: Token) -> Token | None:
@@ -141,12 +158,15 @@ def _only_unknown_value(source: CudaSource, brace: Token) -> Token | None:
 def _is_vector(source: CudaSource, value: Token) -> bool:
     """Arithmetic on a vector gives a vector too."""
     operands = [value] if "(" in value.text else source.cpp.search(_OPERAND, value.start, value.end)
-    return any(type_of(source, operand) in VECTOR_TYPES for operand in (value, *operands))
+    return any(
+        type_of(source, operand) in (*VECTOR_TYPES, "dim3", BUILT_IN_INDEX)
+        for operand in (value, *operands)
+    )
 
 
 def _number_or_vector(source: CudaSource, kind: str, value: Token) -> Finding:
     message = f"If this is a number, HIP's {kind} does not set the other components to zero."
-    if re.search(r"<[^()]*,", value.text):  # that comma would split the selector's arguments
+    if "," in _outside_parentheses(value.text):  # it would split the selector's arguments
         return source.manual(value, f"{message} Then write the zeros yourself.", blocking=False)
     text = f"cuda_to_hip::in_braces<{kind}>({source.text(value)})"
     return source.mechanical(value, message, for_hip(source, value, text))
@@ -230,11 +250,11 @@ def _has_list_macro(source: CudaSource, name: str) -> bool:
 
 def _list_macros(source: CudaSource) -> set[str]:
     """The macros that expand to several values, as `#define ORIGIN 0, 0` does."""
-    names = set()
-    for macro in source.cpp.macros:
-        body = macro.body.text
-        while (flat := re.sub(r"\([^()]*\)", "", body)) != body:
-            body = flat
-        if _EXPANDS_TO_A_LIST.search(body):
-            names.add(macro.name)
-    return names
+    bodies = ((macro.name, _outside_parentheses(macro.body.text)) for macro in source.cpp.macros)
+    return {name for name, body in bodies if _EXPANDS_TO_A_LIST.search(body)}
+
+
+def _outside_parentheses(text: str) -> str:
+    while (flat := re.sub(r"\([^()]*\)", "", text)) != text:
+        text = flat
+    return text

@@ -14,7 +14,8 @@ from rocm_migrate.languages.cpp.tree import Declaration, Tree
 
 _IF_OR_ENDIF = re.compile(r"#[ \t]*(if|ifdef|ifndef|endif)\b")
 _NOT_A_TYPE = frozenset(
-    "return else case do sizeof new throw const volatile struct enum class typename".split()
+    "return else case do sizeof new throw const volatile struct enum class typename "
+    "operator".split()
 )
 
 
@@ -134,7 +135,7 @@ class CppSource(Source):
         cpp, scopes = self.cpp, []
         opened: list[Token] = []
         used = {use.text.split()[-1] for use in cpp.search(r"using\s+namespace\s+\w+")}
-        for mark in cpp.search(r"(?:namespace|struct|class)\s+\w+[^;{}()]*\{|[{}]"):
+        for mark in cpp.search(r"(?:namespace|struct|class)\s+\w+\b(?!\s*[>,=])[^;{}()]*\{|[{}]"):
             if mark.text != "}":
                 opened.append(mark)
             elif opened:

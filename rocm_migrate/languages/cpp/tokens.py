@@ -183,6 +183,10 @@ class Code:
     def starts_statement(self, offset: int) -> bool:
         return self.before(offset).text in (";", "{", "}")
 
+    def discards_value(self, offset: int) -> bool:
+        """Whether an expression here stands alone, also after `if (...)`, `else` or a cast."""
+        return self.starts_statement(offset) or self.before(offset).text in (")", "else")
+
     def is_member(self, name: Token) -> bool:
         """Whether a name belongs to an object, class or namespace, as in `a.b` and `a::b`."""
         if _FOLLOWS_NO_JOINT.match(self.masked, max(name.start - 2, 0), name.start):
