@@ -73,6 +73,6 @@ def _in_make(test: str) -> Side:
     if re.search(r"\bUSE_HIP\b", test):
         is_on = keyword[2] == "def" or bool(re.search(r"\b1\b", test))
         return Side.HIP if is_on != bool(keyword[1]) else Side.NVIDIA
-    if re.search(r"\(OS\) *, *Windows_NT|\) *, *[Dd]arwin|def\s+(?:OS|SystemRoot)$", test):
+    if re.search(r"\(OS\) *, *Windows_NT|\) *, *[Dd]arwin", test):
         return Side.LINUX if keyword[1] else Side.OTHER_SYSTEM
     return Side.BOTH

@@ -2,7 +2,15 @@
 
 import pytest
 
-from tests.build.test_makefiles import HIPCC, HOST, HOST_SOURCE, commands, hip_commands, port
+from tests.build.test_makefiles import (
+    HIPCC,
+    HOST,
+    HOST_SOURCE,
+    commands,
+    hip_commands,
+    manual,
+    port,
+)
 
 BUILTIN = ("--hipify", "builtin")
 THRUST = {"main.cpp": "#include <thrust/complex.h>\nint main() {}\n", "plain.cpp": ""}
@@ -85,3 +93,9 @@ def test_an_object_named_after_its_source_is_an_object(project):
 
 def test_a_backup_of_a_makefile_is_left_alone(project):
     assert b"Makefile.bak" not in port(project, "app: ; nvcc a.cu\n", **{"Makefile.bak": LINK})
+
+
+def test_a_source_with_thrust_and_mpi_is_reported(project):
+    source = {"main.cpp": "#include <mpi.h>\n" + THRUST["main.cpp"]}
+    port(project, f"{LINK}%.o: %.cpp\n\tmpicxx -c $<\n", **{**THRUST, **source})
+    assert [message for message in manual(project).values() if "mpicxx -show" in message]

@@ -83,6 +83,14 @@ CASES = {
         "app:\n\tcommand -v nvcc || exit 1; nvcc a.cu\n",
         f"command -v hipcc || exit 1; {HIPCC} a.cu",
     ),
+    "a comment after added words": (
+        "app: c.c\n\tnvcc -std=c++17 -c $< # why\nc.c:\n",
+        f"{HIPCC} -std=c++17 -c c.c -std=gnu17 # why",
+    ),
+    "exported under any name": (
+        "export F = -Werror all-warnings -Xcompiler -Wall\napp:\n\techo $(F)\nNVCC = nvcc\n",
+        "echo -Wall",
+    ),
     "code object": ("app: a.cu\n\tnvcc -fatbin $< -o $@\n", f"{HIPCC} --genco a.cu -o app"),
     "object after source": ("app: a.cu\n\tnvcc a.cu b.o\n", f"{HIPCC} a.cu -x none b.o"),
     "own cuda folder": (

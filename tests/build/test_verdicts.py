@@ -67,7 +67,8 @@ def test_a_subdirectory_behind_an_option(project, default, expected):
         ("LIBS = -lm\nifneq (,$(wildcard /usr/local/cuda))\nLIBS = -L/lib64 -lm\nendif\n", []),
         ("ifneq (,$(wildcard /opt/cuda))\nL = -La -lm\nelse\nL = -Lb -lm\nendif\n", []),
         ("ifeq (,$(wildcard /opt/cuda))\nL = -La\nelse\nL = -Lb -DGPU\nendif\n", [True]),
-        ("ifdef OS\nLIBS = -lcudnn\nendif\n", []),
+        ("LIBS = /usr/local/cuda/lib64/libcudart_static.a\napp: $(LIBS)\n", [True]),
+        ("LIBS = /usr/local/cuda/lib64/libcudart_static.a\n", []),
         ("ifneq (,$(wildcard /usr/local/cuda))\nLIBS += -DGPU\nendif\n", [True]),
     ],
 )

@@ -33,6 +33,7 @@ _NVCC = r"""["']?(?:\S*/|\$[({].*[)}]/?)?nvcc["']?|\$\(shell (?:which|command -v
 _HOST_COMPILER = r"(?:\S*[/-])?(?:g?cc|[gc]\+\+|clang(?:\+\+)?|mpi(?:cc|cxx|c\+\+)|icp?[cx])[-\d.]*"
 _BUILT_IN_FLAGS = ("CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS", "LDLIBS")
 _NAMED_FOR_NVCC = r"(?i)(?:(?:nvcc|cuda)\w*|nv_?|cu_?)(?:flag|opt)"  # a sub-make may use them
+_FLAG_OF_NVCC = re.compile(r"(?<!\S)-(?:Xcompiler|Xptxas|gencode)\b")
 _NOT_A_LAUNCHER = ("echo", "printf", "which", "command", "test", "[", "type", "export")
 _MOST_EXPANDED = 20_000
 
@@ -143,6 +144,8 @@ class Family:
         names += _BUILT_IN_FLAGS if self.compilers & {"CC", "CXX"} else ()
         names += (name for name in self.definitions if re.match(_NAMED_FOR_NVCC, name))
         for statement in self.statements:
+            if statement.kind is Kind.ASSIGNMENT and _FLAG_OF_NVCC.search(statement.body.text):
+                names.append(statement.name)
             for command in self.commands(statement):
                 names += references(" ".join(command.texts)) if command.is_nvcc else ()
         seen = set(names)
@@ -171,7 +174,11 @@ class Family:
 
     def _commands_in(self, text: str) -> list[Command]:
         parts: list[list[Word]] = [[]]
+        is_comment = False
         for word in words_of(text):
+            is_comment = word.text != "\n" and (is_comment or word.text.startswith("#"))
+            if is_comment:
+                continue
             if word.text in ("&&", "||", "|", ";", "\n"):
                 parts.append([])
             elif parts[-1]:

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from rocm_migrate.api import paths
+from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.build.make.family import Command, Family
 from rocm_migrate.hipify.build.make.switch import HAS_THRUST, HIPCC
 from rocm_migrate.languages.make import Statement
@@ -28,6 +29,16 @@ def compiler(family: Family, statement: Statement, command: Command) -> str | No
     if not any(re.search(r"[%*)}]", f) and f.endswith(tuple(suffixes)) for f in files):
         return None
     return _choice(HIPCC, command.texts[0]) if _is_for_one_source(statement) else HIPCC
+
+
+def loses_mpi(family: Family, statement: Statement, command: Command) -> bool:
+    """Whether hipcc replaces an MPI wrapper, for a source that includes MPI's header."""
+    if not compiler(family, statement, command) or not re.search(
+        r"\bmpi(?:c|i)", family.expand(command.texts[0])
+    ):
+        return False
+    graph = family.project.fact(IncludeGraph)
+    return any(graph.reaches_header(path, "mpi.h") for path in family.host_sources_with_thrust)
 
 
 def standard(family: Family, statement: Statement, command: Command) -> list[str]:

@@ -20,7 +20,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding, file_rule
 from rocm_migrate.hipify.analysis.own_port import own_port
-from rocm_migrate.hipify.build.make import steps
+from rocm_migrate.hipify.build.make import steps, thrust
 from rocm_migrate.hipify.build.make.family import Family, family_of, is_error
 from rocm_migrate.hipify.build.make.goals import is_run_by_default
 from rocm_migrate.hipify.build.make.port import (
@@ -30,6 +30,7 @@ from rocm_migrate.hipify.build.make.port import (
     is_template,
     port_of,
 )
+from rocm_migrate.hipify.build.make.switch import HAS_THRUST
 from rocm_migrate.hipify.build.optional import is_optional_in_make
 from rocm_migrate.hipify.build.sides import Side, is_shared, side_of
 from rocm_migrate.hipify.build.unported import is_unbuilt
@@ -144,11 +145,29 @@ def _lost_steps(makefile: Makefile, statement: Statement, family: Family) -> Ite
             "USE_HIP, link the program or a shared library with $(HIPCC) $(HIPCC_FLAGS)."
         )
     needs_mpi = steps.takes_mpi_from_its_host_compiler(family, statement.body.text)
-    if needs_mpi and not any(re.search(r"(?i)(?<!co)mpi", line) for line in family.hip_lines):
+    commands = family.commands(statement)
+    needs_mpi = needs_mpi or any(thrust.loses_mpi(family, statement, c) for c in commands)
+    by_hand = (line for line in family.hip_lines if HAS_THRUST not in line)
+    if needs_mpi and not any(re.search(r"(?i)(?<!co)mpi", line) for line in by_hand):
         yield (
-            "nvcc gets MPI's headers and libraries from this wrapper, and hipcc cannot use one. "
+            "MPI's headers and libraries come from a wrapper here, and hipcc cannot use one. "
             "Under USE_HIP, add the flags that `mpicxx -show` prints."
         )
+    if _is_library_and_prerequisite(statement, family):
+        yield (
+            "Under USE_HIP this variable gets linker flags instead of the library's path, and a "
+            "rule has it as a prerequisite. Pass it to the linker in the recipe only."
+        )
+
+
+def _is_library_and_prerequisite(statement: Statement, family: Family) -> bool:
+    if statement.kind is not Kind.ASSIGNMENT or "/lib" not in statement.body.text:
+        return False
+    words = [word.text for word in words_of(statement.body.text)]
+    swaps = flags.swaps(words, family.reading(for_nvcc=False))
+    files = [words[s.start] for s in swaps if s.option == "l" and words[s.start][0] != "-"]
+    rules = (rule for rule in family.statements if rule.kind is Kind.RULE) if files else ()
+    return any(family.expand(files[0]) in family.expand(rule.body.text) for rule in rules)
 
 
 def _has_hip_link(family: Family) -> bool:
