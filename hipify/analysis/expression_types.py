@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rocm_migrate.hipify.analysis.project_file import declarations_of, declares, mentions
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog.names import VECTOR_TYPES
+from rocm_migrate.languages.cpp.spans import Nest
 from rocm_migrate.languages.cpp.tokens import LONGEST_CALL, Token
 from rocm_migrate.languages.cpp.tree import Declaration
 
@@ -16,6 +17,10 @@ _INDICES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 _SUBSCRIPT = r"\[(?:[^][]|\[[^][]{0,200}\]){0,200}\]"
 _VARIABLE = re.compile(rf"(\*?)(?:\w+(?:{_SUBSCRIPT})*(?:\.|->))*(\w+)((?:{_SUBSCRIPT})*)")
 _ENDS_IN_A_VARIABLE = re.compile(rf"(?<![\w.>:\])]){_VARIABLE.pattern}(?=\s*$)")
+_STRUCT = re.compile(
+    r"(typedef\s+)?\b(?:struct|class|union)\b\s*(?:\w+\([^()]*\)\s*)?(\w*)(?:\s+final)?\s*"
+    r"(?::[^;{}()]*)?\{"
+)
 _QUALIFIER = re.compile(r"(\w+)(?:<[^;(){}]*>)?::~?$")
 _CHANGES_SOMETHING = re.compile(r"\+\+|--|[=(]")
 _RESULTS = {
@@ -42,11 +47,7 @@ def type_of(source: CudaSource, expression: Token) -> str | None:
         steps = len(variable[1]) + len(re.findall(_SUBSCRIPT, variable[3]))
         if not declaration or declaration.pointers + len(declaration.lengths) != steps:
             return None
-        value = declaration.value
-        is_deduced = declaration.type == "auto" and not steps
-        if is_deduced and value and value.end <= expression.start and not declaration.is_member:
-            return type_of(source, value) if source.function_at(value.start) else None
-        return declaration.type
+        return declaration.type if steps else _deduced(source, declaration, expression.start)
     call = cpp.call(cpp.after(expression.start))
     if not call or call.close + 1 != expression.end:
         return None
@@ -60,7 +61,7 @@ def member_of(source: CudaSource, owner: str, name: str) -> Declaration | None:
         member
         for file in source.included_where(mentions, name)
         for member in file.tree.globals.get(name, ())
-        if member.is_member and list(file.scope_at(member.name.start)[:1]) == plain
+        if member.is_member and not _class_names(file, member.name.start).isdisjoint(plain)
     ]
     return alike[0] if len(alike) == 1 else None
 
@@ -124,6 +125,24 @@ def _only_item(source: CudaSource, opening: Token) -> Token | None:
     return listed[0][0] if listed and len(listed[0]) == 1 else None
 
 
+def _class_names(source: CudaSource, offset: int) -> set[str]:
+    """The names of the class around an offset: its own, and that of a `typedef struct`."""
+    body = next(source.fact(_struct_bodies).around(offset), None)
+    return set(body.text.split()) if body else set()
+
+
+def _struct_bodies(source: CudaSource) -> Nest[Token]:
+    cpp, bodies = source.cpp, []
+    opened: list[Token] = []
+    for mark in cpp.search(rf"{_STRUCT.pattern}|[{{}}]"):
+        if mark.text != "}":
+            opened.append(mark)
+        elif opened and (head := _STRUCT.fullmatch((opening := opened.pop()).text)):
+            alias = cpp.after(mark.end).text if head[1] else ""
+            bodies.append(Token(f"{head[2]} {alias}", opening.start, mark.end))
+    return Nest(bodies)
+
+
 def _declaration(source: CudaSource, variable: Token) -> Declaration | None:
     """That of the last name in `a.b[i]->c`. Many classes may have a member of one name."""
     first, *members = re.findall(r"\w+", re.sub(_SUBSCRIPT, "", variable.text))
@@ -132,8 +151,18 @@ def _declaration(source: CudaSource, variable: Token) -> Declaration | None:
     else:
         found = _variable(source, source.cpp.after(variable.start + variable.text.index(first)))
     for name in members:
-        found = member_of(source, found.type, name) if found else None
+        owner = _deduced(source, found, variable.start) if found else None
+        found = member_of(source, owner, name) if owner else None
     return found
+
+
+def _deduced(source: CudaSource, declaration: Declaration, use: int) -> str | None:
+    """The type of a declaration. For a local `auto` variable, that is the type of its value."""
+    value, function = declaration.value, source.function_at(use)
+    if declaration.type != "auto":
+        return declaration.type
+    is_local = function and source.local_declaration_of(declaration.name) == declaration
+    return type_of(source, value) if is_local and value and value.end <= use else None
 
 
 def _variable(source: CudaSource, name: Token) -> Declaration | None:

@@ -27,7 +27,7 @@ _FLAT = frozenset(
     "expression_statement return_statement binary_expression call_expression "
     "assignment_expression subscript_expression".split()
 )
-_DIRECTIVE = re.compile(r"(?m)^[ \t]*#[^\n]*")
+_NOT_IN_THE_GRAMMAR = re.compile(r"(?m)^[ \t]*#[^\n]*|__align__\([^()]*\)")
 _HEAD = "void f"
 
 
@@ -187,7 +187,7 @@ def _parser() -> Any:
 
 
 def _parse(text: str) -> Node:
-    text = _DIRECTIVE.sub(lambda line: " " * len(line[0]), text)
+    text = _NOT_IN_THE_GRAMMAR.sub(lambda part: " " * len(part[0]), text)
     # A question mark for each other byte keeps the offsets.
     return _parser().parse(text.encode("ascii", "replace")).root_node
 
