@@ -80,9 +80,9 @@ def assigned_variable(source: CudaSource, sign: int) -> Token | None:
 
 
 def returned_type(source: CudaSource, offset: int) -> str | None:
-    """The type that a `return` here converts to. After a lambda or local class it is unknown."""
+    """The type that a `return` here converts to. In a lambda or local class it is unknown."""
     function = source.function_at(offset)
-    if not function or any(source.cpp.search(_INNER_FUNCTION, function.body.start, offset)):
+    if not function or _is_in_inner_function(source, function.body.start, offset):
         return None
     return source.cpp.before(function.name.start).text
 
@@ -108,6 +108,21 @@ def casts(source: CudaSource, *types: str) -> Iterator[Conversion]:
             is_static_cast = (outer, after.text) == ("static_cast", ">")
             values = [_only_item(source, cpp.after(after.end) if is_static_cast else after)]
         yield from (Conversion(value, kind.text) for value in values if value)
+
+
+def _is_in_inner_function(source: CudaSource, body: int, offset: int) -> bool:
+    """Whether a statement with a lambda or a local class has begun, and has not yet ended."""
+    first = next(source.cpp.search(_INNER_FUNCTION, body, offset), None)
+    if not first:
+        return False
+    depth, began_at = 0, None
+    for mark in source.cpp.search(rf"{_INNER_FUNCTION}|[{{}};]", first.start, offset):
+        if mark.text not in ("{", "}", ";") and (began_at is None or depth < began_at):
+            began_at = depth
+        depth += mark.text.endswith("{") - (mark.text == "}")
+        if mark.text == ";" and began_at is not None and depth <= began_at:
+            began_at = None
+    return began_at is not None
 
 
 def _constructor_arguments(source: CudaSource, first: Token) -> Iterator[Token | None]:

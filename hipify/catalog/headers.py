@@ -1,5 +1,6 @@
 """NVIDIA's headers: the ROCm equivalent of each, or what to do if there is none."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 
@@ -19,10 +20,15 @@ BFLOAT16_HEADERS = tuple(name for name, hip in EQUIVALENTS.items() if hip == "hi
 TORCH_FOLDERS = ("torch/", "ATen/", "c10/", "THC/")
 # What NVIDIA's header includes and ROCm's does not.
 _ALSO_INCLUDES = {"hip/hip_gl_interop.h": ("GL/gl.h",)}
+# As in /usr/local/cuda-12.4/include/cuda.h.
+_TOOLKIT_FOLDER = re.compile(
+    r"\A(?:[^/]*/)*?cuda[-\d.]*/(?:targets/[^/]+/|v[\d.]+/)?include/", re.I
+)
 
 
 def equivalent(header: str) -> str | None:
     """The ROCm header to include instead of one of NVIDIA's."""
+    header = _in_toolkit(header)
     if header in EQUIVALENTS:
         return EQUIVALENTS[header]
     if header.startswith("cub/"):
@@ -44,16 +50,22 @@ def includes_for(replaced: Iterable[Include]) -> str:
 @cache
 def advice(header: str) -> str | None:
     """What to do about one of NVIDIA's headers, if ROCm lacks it."""
-    library = with_missing_header(header)
+    library = with_missing_header(_in_toolkit(header))
     return library.advice if library else None
 
 
 def is_nvidias(header: str) -> bool:
-    return header in EQUIVALENTS or advice(header) is not None
+    return _in_toolkit(header) in EQUIVALENTS or advice(header) is not None
 
 
 def renamed_by_torch(header: str) -> bool:
     return _listed().get(header) == "torch"
+
+
+@cache
+def _in_toolkit(header: str) -> str:
+    """The name without the toolkit's folder, which some projects spell out."""
+    return _TOOLKIT_FOLDER.sub("", header)
 
 
 @cache

@@ -57,6 +57,18 @@ def test_a_type_of_the_projects_own_keeps_its_name(project):
     assert "cuComplex" not in project.read("cuda_to_hip.h")
 
 
+def test_headers_are_known_by_a_path_through_the_toolkit(project):
+    code = """
+        #include "/usr/local/cuda-10.1/targets/x86_64-linux/include/cuda_runtime.h"
+        #include </opt/cuda/include/cuda_fp16.h>
+        __global__ void k(half *p) { *p = __float2half(1); }
+    """
+    project.write({"a.cu": code}).apply(*KERNELS)
+    check_for_amd(project, "a.cu")
+    project.write({"b.cu": '#include "/usr/local/cuda/include/cudnn.h"\n'})
+    assert len(project.findings("--select", "no-twin-header")) == 1
+
+
 def test_a_linked_source_finds_the_alias_header(project):
     project.write(
         {"CMakeLists.txt": "project(a CUDA)\nadd_library(a a.cu)\n", "py/setup.py": EXTENSION}

@@ -51,7 +51,7 @@ _ELEMENT = re.compile(r"\w+(?:\[[^][]*\])+")
 # The body of a class or a function, or a list whose length the preprocessor or a template decides.
 _CANNOT_BE_COUNTED = re.compile(r"[;#]|\.\.\.|__VA_ARGS__")
 _CONSTRUCTOR = re.compile(r"\b(\w+)\s*\(([^(){};]*)$")
-_BEFORE_A_BODY = ("struct", "operator", ")", "->")
+_BEFORE_A_BODY = ("struct", "operator", "->")
 _EXPANDS_TO_A_LIST = re.compile(r",|__VA_ARGS__")
 
 
@@ -95,7 +95,9 @@ def _declarations(source: CudaSource) -> Iterator[_List]:
     for kind in source.find(*_TYPES):
         at = kind.end
         while found := _DECLARATOR.match(cpp.masked, at):
-            if cpp.before(kind.start).text in _BEFORE_A_BODY or source.defines(kind.text):
+            before = cpp.before(kind.start).text
+            is_aligned_struct = before == ")" and not found[1] and not cpp.directive_at(kind.start)
+            if before in _BEFORE_A_BODY or is_aligned_struct or source.defines(kind.text):
                 break
             brace = cpp.after(found.end() - 1)
             yield _List(kind.text, brace, re.findall(r"\[\s*([^]]*)", found[2]), bool(found[3]))
