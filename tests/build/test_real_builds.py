@@ -87,13 +87,14 @@ def test_cmake_project_that_reads_cudas_variables_builds(project, on_rocm):
                 set(CMAKE_BUILD_TYPE Debug)
                 set(CMAKE_CXX_FLAGS -fno-tree-pre)
                 set(CUDA_PROPAGATE_HOST_FLAGS OFF)
-                set(CUDA_NVCC_FLAGS_DEBUG -DONE=1 -G)
+                set(CUDA_NVCC_FLAGS_DEBUG -DONE=1 -G -DNAME="a b")
                 set_source_files_properties(old.cpp PROPERTIES CUDA_SOURCE_PROPERTY_FORMAT OBJ)
                 cuda_compile(OBJECTS old.cpp OPTIONS -DTWO=2 -arch=sm_80)
                 add_library(old ${OBJECTS})
                 """,
             "gpu.cu": "__global__ void k(int *p) { *p = ONE; }\nvoid go() { k<<<1, 1>>>(0); }\n",
-            "old.cpp": "#include <cuda_runtime.h>\n__global__ void k(int *p) { *p = ONE + TWO; }\n",
+            "old.cpp": "#include <cuda_runtime.h>\n__global__ void k(int *p) { *p = ONE + TWO; }\n"
+            'static_assert(sizeof NAME == 4, "");\n',
             "app.cpp": "void go();\nint main() { go(); }\n",
         }
     ).apply(*BUILTIN)
@@ -126,13 +127,13 @@ def test_find_cuda_project_links_the_twin_of_each_library(project, on_rocm):
                 cuda_select_nvcc_arch_flags(ARCH_FLAGS Auto)
                 list(APPEND CUDA_NVCC_FLAGS ${ARCH_FLAGS} -DONE=1 -Xptxas -v -rdc=true)
                 find_library(SOLVER cusolver HINTS /usr/local/cuda/lib64)
-                cuda_add_library(gpu STATIC gpu.cu OPTIONS -arch=sm_35 -DTWO=2)
+                cuda_add_library(gpu STATIC gpu.cu OPTIONS -arch=sm_35 -DTWO=2 -DNAME="a b")
                 cuda_add_cublas_to_target(gpu)
                 target_link_libraries(gpu ${CUDA_curand_LIBRARY} CUDA::cufft -lcusparse ${SOLVER}
                                       nvrtc nvToolsExt)
                 """,
             "gpu/gpu.cu": "__global__ void k(int *p) { *p = ONE + TWO; }\n"
-            "void go() { k<<<1, 1>>>(nullptr); }\n",
+            'static_assert(sizeof NAME == 4, "");\nvoid go() { k<<<1, 1>>>(nullptr); }\n',
             "app.cpp": "void go();\nint main() { go(); }\n",
             "cpu_only.cpp": "int main() {}\n",
         }

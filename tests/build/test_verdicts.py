@@ -116,6 +116,7 @@ def test_a_script_as_the_only_build(project, text, expected):
         ('check_call(["cmake", source, *arguments])\n', [True]),
         ('check_call(["cmake", source, *os.environ.get("CMAKE_ARGS", "").split()])\n', []),
         ("from skbuild import setup\n", []),
+        ('check_call(["cmake", source, *(a for a in sys.argv if a.startswith("-D"))])\n', []),
         ('# check_call(["cmake", source])\n', []),
     ],
 )

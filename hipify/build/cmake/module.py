@@ -51,6 +51,8 @@ _FIND_CUDA_FLAGS = """\
 function(hip_flags result)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
   set(flags ${HIP_HIPCC_FLAGS} ${HIP_HIPCC_FLAGS_${config}} ${ARGN})
+  # FindCUDA runs nvcc without a shell, so quotes are part of a macro's value.
+  string(REGEX REPLACE [[(-D[^ ;=]+=)("[^"]*")]] [[\\1'\\2']] flags "${flags}")
   if(CUDA_PROPAGATE_HOST_FLAGS OR NOT DEFINED CUDA_PROPAGATE_HOST_FLAGS)
     list(PREPEND flags ${CMAKE_CXX_FLAGS} ${CMAKE_CXX_FLAGS_${config}})
   endif()

@@ -9,7 +9,7 @@ CMakeLists.txt:
 ```
 
 It blocks unless the script passes on options from an environment variable, as scikit-build does
-with `CMAKE_ARGS`.
+with `CMAKE_ARGS`, or its own arguments that start with `-D`.
 """
 
 import re
@@ -26,6 +26,7 @@ _SCIKIT_BUILD = re.compile(r"(?m)^[^#\n]*?(\bskbuild\b|scikit_build_core)")
 _PASSES_OPTIONS = re.compile(
     r"""(?:environ|getenv)\W+(?:get\W+)?(\w*CMAKE\w*(?:ARGS|OPT(?:ION)?S|DEFINES|CMAKE_FLAGS))\b"""
 )
+_PICKS_DEFINITIONS = re.compile(r"""\bin sys\.argv\b[^#]{0,80}?\.startswith\(["']-D["']\)""")
 
 
 @file_rule(("setup.py", "pyproject.toml"), model=TextFile, trigger=("make", "Make", "build"))
@@ -39,6 +40,8 @@ def cmake_from_python(file: TextFile) -> Iterator[Finding]:
     variable = "CMAKE_ARGS" if backend else next(iter(_PASSES_OPTIONS.findall(text)), None)
     if variable:
         yield file.works(where, f"To build for AMD GPUs, set `{variable}=-DUSE_HIP=ON`.")
+    elif _PICKS_DEFINITIONS.search(text):
+        yield file.works(where, "To build for AMD GPUs, run `setup.py build_ext -DUSE_HIP=ON`.")
     elif "USE_HIP" in text:
         yield file.works(where, "Ported already: this script handles USE_HIP.")
     else:
