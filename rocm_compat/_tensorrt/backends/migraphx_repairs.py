@@ -49,6 +49,10 @@ def _refuse_wrong_results(graph: Any) -> None:
             )
         if node.op_type == "Resize" and attributes_of(node).get("antialias"):
             raise GraphError("MIGraphX would ignore Resize's antialias")
+        if node.op_type == "BatchNormalization" and attributes_of(node).get("training_mode"):
+            raise GraphError("MIGraphX would ignore BatchNormalization's training_mode")
+        if node.op_type == "SpaceToDepth" and attributes_of(node).get("mode") == b"CRD":
+            raise GraphError("MIGraphX would ignore SpaceToDepth's mode")
         if node.op_type == "MaxPool" and any(name in read for name in node.output[1:] if name):
             raise GraphError("MIGraphX does not compute MaxPool's indices")
         for inner in subgraphs(node):

@@ -114,6 +114,16 @@ def test_an_implicit_batch():
     assert context.execute(5, list(map(int, buffers))) is False
 
 
+@pytest.mark.skipif(not ON_MIGRAPHX, reason="only MIGraphX ignores these")
+def test_a_setting_that_migraphx_would_ignore_is_refused():
+    statistics = {name: np.ones(2, "float32") for name in "sbmv"}
+    norm = make_node("BatchNormalization", ["x", *statistics], list("ypq"), training_mode=1)
+    fold = make_node("SpaceToDepth", ["x"], ["y"], blocksize=2, mode="CRD")
+    for node, weights, opset in ((norm, statistics, 17), (fold, None, 28)):
+        build = Build(model_of([node], {"x": [1, 2, 2, 2]}, "y", weights, opset))
+        assert build.serialized() is None and f"would ignore {node.op_type}" in build.log.text()
+
+
 def test_a_size_that_depends_on_the_data():
     build, x = Build(), np.float32([[0, 3], [2, 0]])
     build.mark(build.network.add_non_zero(*build.add_inputs(x)))
