@@ -24,6 +24,23 @@ CASES = {
         ),
     ],
     "warp-lockstep": [
+        *(
+            (f"__global__ void k(int *lock, int at) {{ int held = 1; {loop} }}", blocks)
+            for loop, blocks in {
+                "while (held) { if (threadIdx.x % 32 == 1) held = atomicOr(lock, 8) & 8; "
+                "held = __shfl_sync(~0u, held, 1); }": True,
+                "do { held = atomicCAS(lock, 0, 1); } while (held);": True,
+                "do held = atomicExch(lock, 1); while (held);": True,
+                "while (true) { if (atomicCAS(lock, 0, 1) == 0) break; }": True,
+                "while (atomicOr(lock, 1) & 1);": True,
+                "while (atomicOr(lock, 0) == 0);": None,
+                "do { held = atomicCAS(lock + at++, 0, 1); } while (held);": None,
+                "do { held = atomicCAS(lock, 0, 1); if (!held) lock[1]++, *lock = 0; } "
+                "while (held);": None,
+                "while (held) { if (!atomicExch(lock, 1)) { lock[1]++; *lock = held = 0; } }": None,
+                "while (at--) atomicOr(lock, 1 << at);": None,
+            }.items()
+        ),
         (f"__global__ void k(int *lock) {{ {ROWS} if (x == 0 && y == 0) {SPIN} }}", None),
         (
             f"__global__ void k(int *lock) {{ {ROWS} int i = y*(8/2) + x; if (i == 0) {SPIN} }}",

@@ -16,8 +16,8 @@ kernel.cu:
 ```
 
 Put a barrier between the last steps of a reduction. That finding does not block, because the lanes
-of a wave run in lockstep. Let only one lane at a time try to take a lock. A lock that only the
-first thread of a block takes is not reported.
+of a wave run in lockstep. One lane for each warp is still too many for a lock, because a wave of 64
+lanes holds two warps. A lock that only the first thread of a block takes is not reported.
 """
 
 import re
@@ -26,7 +26,7 @@ from collections.abc import Iterator
 
 from rocm_migrate.api import Finding
 from rocm_migrate.hipify.analysis.constants import with_constants
-from rocm_migrate.hipify.api import Call, CudaSource, Token, kernel_rule
+from rocm_migrate.hipify.api import CudaSource, Token, kernel_rule
 
 _STEP = r"\b(\w+)\s*\[[^;=]*=[^;]*\b\1\s*\[[^][;]*\+\s*(?:32|16|8|4|2|1|offset|stride|s)\s*\]"
 _BARRIER = r"__sync(?:threads|warp)\b|\bsync\s*\("
@@ -34,10 +34,16 @@ _WHOLE_OPERAND = r"(?:(?<=[(&|])|(?<=[(&|] ))[\w.]+(?:\(\))?"
 _IS_ZERO = rf"{_WHOLE_OPERAND}(?=\s*==\s*0\b)|(?<=!)[\w.]+(?=\s*[)&])"
 _IS_NOT_ZERO = rf"{_WHOLE_OPERAND}(?=\s*(?:!=|>)\s*0\b)"
 _RANK_IN_BLOCK = r"(?:block|cta|grid)\w*\.thread_rank"
+_TAKES_LOCK = (
+    r"\batomic(?:CAS|Exch)\w*\s*\([^;]*,\s*(?:1u?|true|-1)\s*\)"
+    r"|\batomicOr\w*\s*\([^;]*,(?!\s*0[uU]?\s*\))[^;,]*?\)"
+)
+_DOES_WORK = re.compile(r"\bif\b|\batomic|^[^;]*\{")
+_LEAVES_AT_ONCE = re.compile(r"[^;{]*\)[\s{]*break\b")
 _MAX_CALL_DEPTH = 2
 
 
-@kernel_rule(trigger=("volatile", "atomicCAS", "atomicExch"))
+@kernel_rule(trigger=("volatile", "atomicCAS", "atomicExch", "atomicOr"))
 def warp_lockstep(source: CudaSource) -> Iterator[Finding]:
     if not source.has_device_code:
         return
@@ -60,28 +66,57 @@ def warp_lockstep(source: CudaSource) -> Iterator[Finding]:
                         blocking=False,
                     )
                     break
-    for loop in source.calls("while"):
-        spins = r"\batomic(?:CAS|Exch)\w*\s*\([^;]*,\s*(?:1u?|true|-1)\s*\)"
-        if loop.arguments and source.search(spins, loop.arguments[0]):
-            if _tries_other_addresses(source, loop) or _is_for_one_thread(
-                source, loop.name, _MAX_CALL_DEPTH
-            ):
-                continue
+    for keyword, condition, body in _loops(source) if source.search(_TAKES_LOCK) else ():
+        attempt = _attempt_to_lock(source, condition, body)
+        if not attempt or _tries_other_addresses(attempt, body):
+            continue
+        if not _is_for_one_thread(source, attempt, _MAX_CALL_DEPTH):
             yield source.manual(
-                loop.name,
+                keyword,
                 "This spin lock hangs if two lanes of one wave compete, because a wave runs in "
-                "lockstep. Let one lane at a time take it, or do the work inside the loop.",
+                "lockstep and may hold two warps. Let one thread of a block take it, or do the "
+                "work inside the loop.",
             )
 
 
-def _tries_other_addresses(source: CudaSource, loop: Call) -> bool:
+def _loops(source: CudaSource) -> Iterator[tuple[Token, Token, Token]]:
+    """The keyword, the condition and the body of each `while` and `do` loop."""
+    cpp = source.cpp
+
+    def statement(offset: int) -> Token:
+        first = cpp.after(offset)
+        if first.text == "{" and (listed := cpp.listed(first)):
+            return cpp.token(first.start, listed[1] + 1)
+        return next(cpp.search(r"[^;]*;", first.start, first.start + 400), first)
+
+    bodies = (statement(keyword.end) for keyword in source.find("do"))
+    before = {cpp.after(body.end).start: body for body in bodies}
+    for loop in source.calls("while"):
+        if loop.arguments:
+            body = before.get(loop.name.start) or statement(loop.close + 1)
+            yield loop.name, loop.arguments[0], body
+
+
+def _attempt_to_lock(source: CudaSource, condition: Token, body: Token) -> Token | None:
+    """The atomic that a loop repeats until it has a lock, unless the loop also does the work."""
+    if found := source.search(_TAKES_LOCK, condition):
+        return found[0]
+    for attempt in source.search(_TAKES_LOCK, body)[:1]:
+        masked = source.cpp.masked
+        earlier, later = masked[body.start : attempt.start], masked[attempt.end : body.end]
+        result = re.search(r"(\w+)\s*=[\s(!]*$", earlier)
+        is_tested = result and result[1] in re.findall(r"\w+", condition.text)
+        if is_tested and not _DOES_WORK.search(later):
+            return attempt
+        if condition.text in ("true", "1") and _LEAVES_AT_ONCE.match(later):
+            return attempt
+    return None
+
+
+def _tries_other_addresses(attempt: Token, body: Token) -> bool:
     """Whether the loop changes the index, as a search for a free slot does. It waits for nobody."""
-    body = next(source.cpp.search(r"\s*(?:\{[^}]*|[^;]*)", loop.close + 1, loop.close + 400), None)
-    changed = re.findall(
-        r"(\w+)\s*(?:[-+^]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)", body.text if body else ""
-    )
-    address = re.search(r"atomic\w+\s*\(([^,]*)", loop.arguments[0].text)
-    names = set(re.findall(r"\w+", address[1] if address else ""))
+    changed = re.findall(r"(\w+)\s*(?:[-+^]?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)", body.text)
+    names = set(re.findall(r"\w+", attempt.text.partition(",")[0]))
     return any(names.intersection(pair) for pair in changed)
 
 
