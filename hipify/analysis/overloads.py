@@ -1,8 +1,11 @@
 """The forms of CUDA's calls that HIP lacks and a shim supplies."""
 
+import posixpath
 import re
 from collections.abc import Callable
 
+from rocm_migrate.api import Project
+from rocm_migrate.hipify.analysis.layouts import BUILD_FILES
 from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog.shim import Shim
 from rocm_migrate.hipify.shims import SHIMS
@@ -86,7 +89,11 @@ _OVERLOADS: dict[str, tuple[str, Applies]] = {
     ),
 }
 _IN_C: dict[str, tuple[str, Applies]] = {"cudaMallocHost": ("pinned_flags", _takes(2))}
-OVERLOADED = (*_OVERLOADS, *_IN_C)
+_LOST_PER_THREAD = (
+    *(f"cudaMemcpy{way}Symbol{when}" for way in ("To", "From") for when in ("", "Async")),
+    "cudaLaunchCooperativeKernel",
+)
+OVERLOADED = tuple(dict.fromkeys((*_OVERLOADS, *_IN_C, *_LOST_PER_THREAD)))
 
 
 def overload_for(source: CudaSource, call: Call) -> Shim | None:
@@ -97,3 +104,23 @@ def overload_for(source: CudaSource, call: Call) -> Shim | None:
     else:
         entry = None if source.path.endswith(".c") else _OVERLOADS.get(name)
     return SHIMS[entry[0]] if entry and entry[1](source, call) else None
+
+
+def overload_per_thread(source: CudaSource, call: Call) -> Shim | None:
+    """The shim that this call needs if its build passes `--default-stream per-thread`."""
+    if call.name.text not in _LOST_PER_THREAD or source.path.endswith(".c"):
+        return None
+    is_per_thread = f"/{source.path}".startswith(source.project.fact(_folders_built_per_thread))
+    return SHIMS["per_thread"] if is_per_thread else None
+
+
+def _folders_built_per_thread(project: Project) -> tuple[str, ...]:
+    """A file that other build files include may reach any folder."""
+    builds = project.glob(*BUILD_FILES, "setup.py")
+    return tuple(
+        "/"
+        if path.endswith((".cmake", ".mk"))
+        else posixpath.join("/", posixpath.dirname(path), "")
+        for path in builds
+        if b"per-thread" in (project.read(path) or b"")
+    )

@@ -120,6 +120,7 @@ _IN_WRITTEN_ORDER = (
     _host("set_attribute"),
     _host("get_attributes"),
     _host("kernel_config"),
+    _host("per_thread"),
     _host("launch_kernel"),
     _host("cooperative_launch"),
     _host("symbol_copies"),

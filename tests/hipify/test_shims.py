@@ -90,10 +90,21 @@ def test_the_shims_give_the_documented_results(ported, hip_version):
         assert run.verdict is Verdict.FAULT and "stop" in run.reason
 
 
-def test_every_shim_that_computes_is_run(ported, project):
+@pytest.mark.parametrize("hip_version", [6, 7])
+def test_symbols_are_copied_with_a_default_stream_for_each_thread(project, hip_version):
+    project.copy("kernels/per_thread").cli("apply", "--allow-dirty", *FLAGS)
+    flags = ("-x", "hip", "-w", "-fgpu-default-stream=per-thread", project.root / "main.cu")
+    program = hipcc(project.root / "main", *flags, hip_version=hip_version)
+    for arch, run in at_both_widths(program, hip_version=hip_version).items():
+        assert run.outcome.stdout == "6 10\n", arch
+
+
+def test_every_shim_that_computes_is_run(ported, project, tmp_path):
     """Use a new shim in fixtures/kernels/shims or in fixtures/kernels/documented."""
     project.copy("kernels/documented").cli("apply", "--allow-dirty", *FLAGS)
-    files = [*ported.root.iterdir(), *project.root.iterdir()]
+    per_thread = Sandbox(tmp_path / "per_thread").copy("kernels/per_thread")
+    per_thread.cli("apply", "--allow-dirty", *FLAGS)
+    files = [file for each in (ported, project, per_thread) for file in each.root.iterdir()]
     present = set(re.findall(r"#define (\w+)", "".join(file.read_text() for file in files)))
     computing = [shim for shim in SHIMS.values() if re.search(r"\binline\b|__device__", shim.text)]
     assert {shim.name for shim in computing if shim.guard not in present} == set(NOT_RUN)
