@@ -129,7 +129,9 @@ def test_a_transposed_array_keeps_its_order_in_memory_as_in_pycuda(axes):
     for array in (gpuarray.to_gpu(given), gpuarray.to_gpu_async(given).copy()):
         assert array.strides == given.strides == gpuarray.zeros_like(array).strides
         assert np.array_equal(cuda.from_device(array.gpudata, 24, np.float32), memory)
-        assert np.array_equal(array.get(), given) and np.array_equal(array.get_async(), given)
+        pending = array.get_async()
+        cuda.Context.synchronize()
+        assert np.array_equal(pending, given) and np.array_equal(array.get(), given)
 
 
 def test_handles_and_pointers_are_taken_as_cuda_python_takes_them():
