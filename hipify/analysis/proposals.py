@@ -7,6 +7,7 @@ put together from the fixes of all of them.
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -56,12 +57,15 @@ class Proposal(NamedTuple):
 
 def proposed(source: CudaSource, rule: KernelRule) -> list[Finding]:
     """Get it with `source.fact(proposed, rule)`."""
-    with blaming(rule):
+    try:
         return [
             _with_inferred_needs(source, finding)
             for finding in rule.propose(source)
             if rule.name == TRANSLATION or not _edits_rocm_code(source, finding)
         ]
+    except Exception:
+        with blaming(rule):
+            raise
 
 
 def _edits_rocm_code(source: CudaSource, finding: Finding) -> bool:
@@ -131,6 +135,7 @@ def _with_inferred_needs(source: CudaSource, finding: Finding) -> Finding:
     return finding._replace(fix=finding.fix._replace(needs=[*finding.fix.needs, *needs]))
 
 
+@lru_cache(maxsize=1024)
 def _names_in(text: bytes) -> frozenset[str]:
     # The zero bytes are those of UTF-16.
     code = Code(re.sub(rb"(?m)^[ \t]*#(?![ \t]*define\b).*", b"", text.replace(b"\0", b"")))

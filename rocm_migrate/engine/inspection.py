@@ -85,9 +85,12 @@ class Inspector:
             source = self._project.open(path, model, data)
         findings: list[Finding] = []
         for rule in rules:
-            with blaming(rule):
+            try:
                 for finding in unsilenced(rule.check(source), rule, source):
                     findings.append(_completed(finding, rule, model))
+            except Exception:
+                with blaming(rule):  # only now, as the block would cost more than most rules
+                    raise
         if not model.is_shared:
             source.forget()
         return findings

@@ -14,7 +14,7 @@ class Memo:
 
     def fact(self, compute: Callable[..., Answer], *arguments: object) -> Answer:
         """`compute(self, *arguments)`, computed once in each process."""
-        key = (compute, *arguments)
+        key = (compute, arguments) if arguments else compute
         answer: Answer = self._facts.get(key, _UNKNOWN)
         if answer is _UNKNOWN:
             answer = self._facts[key] = compute(self, *arguments)

@@ -126,7 +126,7 @@ class Project(Memo):
 
     def with_facts(self, facts: Iterable[Callable[[Project], object]]) -> Project:
         """A copy for another process, which knows these facts and has read no file."""
-        return replace(self, _contents={}, _facts={(fact,): self.fact(fact) for fact in facts})
+        return replace(self, _contents={}, _facts={fact: self.fact(fact) for fact in facts})
 
     def remember(self, path: str, data: bytes) -> None:
         """Keep the bytes that findings were made on, so that the plan edits those same bytes."""

@@ -178,7 +178,7 @@ class Code:
         while start > 0 and self.masked[start] in _IN_A_NAME:
             start -= 1
         match = _LAST_TOKEN.search(self.masked, max(start - 1, 0), offset)
-        return Token(match[1], *match.span(1)) if match else Token("", 0, 0)
+        return _token((match[1], *match.span(1))) if match else Token("", 0, 0)
 
     def starts_statement(self, offset: int) -> bool:
         return self.before(offset).text in (";", "{", "}")
