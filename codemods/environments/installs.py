@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rocm_migrate.api import Edit
@@ -22,6 +21,7 @@ from rocm_migrate.languages.packaging.requirements import (
 from rocm_migrate.languages.shell import Command, expand, program, quoted, removal
 from rocm_migrate.languages.text import edited_part, one_line
 from rocm_migrate.languages.words import Word
+from rocm_migrate.system.caching import cached_property
 
 Installer = Literal["pip", "conda", "system"]
 

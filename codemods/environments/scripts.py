@@ -6,7 +6,6 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from rocm_migrate.api import (
     Finding,
@@ -19,6 +18,7 @@ from rocm_migrate.codemods.environments.files import YAML
 from rocm_migrate.codemods.environments.names import handles_rocm
 from rocm_migrate.codemods.pytorch.own_support import as_far_as_supported
 from rocm_migrate.languages.shell import Command, commands
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import Utf8Offsets
 
 _NEARBY = 500

@@ -9,7 +9,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Edit
@@ -29,6 +28,7 @@ from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.languages.cpp.conditions import Branch, Group, Macros, evaluate, negated, words_of
 from rocm_migrate.languages.cpp.spans import between
 from rocm_migrate.languages.cpp.tokens import Directive, Token
+from rocm_migrate.system.caching import cached_property
 
 
 class Resolution(Enum):

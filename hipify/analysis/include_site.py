@@ -5,7 +5,6 @@ before the first line that needs it. An include of NVIDIA's headers usually come
 """
 
 import re
-from functools import cached_property
 
 from rocm_migrate.api import Edit, Project, paths
 from rocm_migrate.hipify.analysis.layouts import Layout, Layouts
@@ -14,6 +13,7 @@ from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.hipify.catalog.names import VECTOR_TYPES
 from rocm_migrate.languages.cpp.tokens import Include
+from rocm_migrate.system.caching import cached_property
 
 _BUILT_IN = frozenset(
     "__global__ __device__ __host__ __shared__ __constant__ __managed__ __forceinline__ __align__ "

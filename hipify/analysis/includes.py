@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
 from itertools import chain
 from operator import itemgetter
 
@@ -14,6 +13,7 @@ from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.languages.cpp.files import SOURCES, SUFFIXES
 from rocm_migrate.languages.cpp.reachability import Reachability
 from rocm_migrate.languages.cpp.tokens import includes_in
+from rocm_migrate.system.caching import cached_property
 
 _STANDARD_HEADERS = frozenset(
     f"{name}.h"

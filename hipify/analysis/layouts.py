@@ -4,13 +4,13 @@ import posixpath
 import re
 from collections import defaultdict
 from enum import Enum
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, is_generated, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.hipify.catalog.headers import TORCH_FOLDERS
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
+from rocm_migrate.system.caching import cached_property
 
 ALIAS_HEADER = "cuda_to_hip.h"
 _SPARE_ALIAS_HEADER = "cuda_to_hip_aliases.h"  # for a project with its own file of that name

@@ -4,7 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from enum import Enum, auto
-from functools import cached_property
 
 from rocm_migrate.api import Project, is_generated
 from rocm_migrate.hipify.analysis.includes import IncludeGraph, reach
@@ -14,6 +13,7 @@ from rocm_migrate.hipify.analysis.source import CudaSource
 from rocm_migrate.hipify.catalog import headers
 from rocm_migrate.languages.cpp.files import SOURCES, has_cuda_suffix, is_translation_unit
 from rocm_migrate.languages.cpp.tokens import Include, Token
+from rocm_migrate.system.caching import cached_property
 
 _ALIAS = re.compile(rb"(?m)^[ \t]*#[ \t]*define[ \t]+cuda\w+(?:\([^)\n]*\))?[ \t]+hip")
 _FEWEST_ALIASES = 3

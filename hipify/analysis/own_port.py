@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -27,6 +26,7 @@ from rocm_migrate.languages.cmake import CMAKE_FILES, Command
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.languages.cpp.tokens import includes_in
 from rocm_migrate.languages.make import Makefile, Statement
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import byte_chars
 
 MAKE_SWITCH = "HIPCC_FLAGS = -DUSE_HIP -fPIC"

@@ -1,7 +1,7 @@
 """A C, C++ or CUDA file among the project's others, on every side of every `#if`."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import TypeVar
 
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
@@ -12,6 +12,7 @@ from rocm_migrate.languages.cpp.reachability import Reachability
 from rocm_migrate.languages.cpp.source import CppSource
 from rocm_migrate.languages.cpp.tokens import Include, Token
 from rocm_migrate.languages.cpp.tree import Declaration
+from rocm_migrate.system.caching import cached_property
 
 File = TypeVar("File", bound="ProjectFile")
 

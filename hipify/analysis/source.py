@@ -3,7 +3,6 @@
 import re
 import textwrap
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
 from itertools import chain
 
 from rocm_migrate.api import Edit, Place
@@ -16,6 +15,7 @@ from rocm_migrate.hipify.engines.translator import Translator, has_api_name
 from rocm_migrate.languages.cpp.conditions import negated
 from rocm_migrate.languages.cpp.files import is_translation_unit
 from rocm_migrate.languages.cpp.tokens import LONGEST_CALL, Call, Token
+from rocm_migrate.system.caching import cached_property
 
 
 class CudaSource(ProjectFile):

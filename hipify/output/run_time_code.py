@@ -8,7 +8,6 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import (
@@ -34,6 +33,7 @@ from rocm_migrate.hipify.catalog.shim import SELECTOR, Alias, Shim
 from rocm_migrate.hipify.output.selector import Selector
 from rocm_migrate.hipify.output.support_code import Support, shims_in
 from rocm_migrate.hipify.shims import IN_ADAPTER
+from rocm_migrate.system.caching import cached_property
 
 # These rules apply only to a file in a build.
 _NOT_FOR_RUN_TIME = ("own-port", "source-encoding", "bundled-glm", "implicit-include")

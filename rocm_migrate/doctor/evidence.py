@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 from rocm_migrate.doctor import interpreter
@@ -14,6 +13,7 @@ from rocm_migrate.doctor.machine import Machine
 from rocm_migrate.doctor.report import Gpu
 from rocm_migrate.doctor.shell import Shell, current_shell
 from rocm_migrate.doctor.survey import Survey, survey_gpus
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.process import Outcome, Runner
 
 BACK_ENDS = ("migraphx", "onnxruntime")

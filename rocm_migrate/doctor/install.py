@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from rocm_migrate.doctor.interpreter import Python, Torch
 from rocm_migrate.doctor.report import Gpu
 from rocm_migrate.doctor.shell import Shell, System
 from rocm_migrate.facts import gpus as gpu_facts
 from rocm_migrate.facts import load_table, wheels
+from rocm_migrate.system.caching import cached_property
 
 NEW_ENVIRONMENT = ".venv-rocm"
 

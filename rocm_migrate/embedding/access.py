@@ -6,7 +6,6 @@ import ast
 import re
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 
 from rocm_migrate.embedding.contents import files_for_pytorch, files_providing
 from rocm_migrate.embedding.embedding import INSTALLED, HelperCopy, has_files, runtime_of
@@ -25,6 +24,7 @@ from rocm_migrate.languages.python.modules import modules_in
 from rocm_migrate.languages.python.names import Imported
 from rocm_migrate.languages.python.source import PythonCode
 from rocm_migrate.languages.python.syntax import first_line
+from rocm_migrate.system.caching import cached_property
 
 _IMPORTS = (ast.Import, ast.ImportFrom)
 _HAVE_HELPER_NAMES = (["optional"], ["selector"], ["torch_cuda"])  # as in `optional.tensorrt`

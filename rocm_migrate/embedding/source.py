@@ -1,11 +1,10 @@
 """Python files and notebooks as rules get them: the language model, and the way to the helper."""
 
-from functools import cached_property
-
 from rocm_migrate.embedding.access import RuntimeAccess
 from rocm_migrate.engine.source import Source
 from rocm_migrate.languages.python.notebook import NotebookCode
 from rocm_migrate.languages.python.source import PythonCode
+from rocm_migrate.system.caching import cached_property
 
 
 class PythonSource(PythonCode):

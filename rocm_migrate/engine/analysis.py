@@ -7,7 +7,6 @@ import signal
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from rocm_migrate.engine.findings import Category, Finding, Skipped
 from rocm_migrate.engine.inspection import FileResult, Inspector
@@ -16,6 +15,7 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.registry import selected_rules
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.settings import job_count
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.memory import collector_paused
 
 _FILES_PER_WORKER = 500  # below this, starting a process costs more than it saves

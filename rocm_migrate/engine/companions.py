@@ -8,12 +8,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from functools import cached_property
 
 from rocm_migrate.engine.findings import Concern, Need
 from rocm_migrate.engine.generated import is_edited, is_generated, is_made_from
 from rocm_migrate.engine.plan import Planner
 from rocm_migrate.engine.project import Project
+from rocm_migrate.system.caching import cached_property
 
 
 class FileState(Enum):

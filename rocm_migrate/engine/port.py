@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate
 
 from rocm_migrate.engine.analysis import Analysis
@@ -13,6 +12,7 @@ from rocm_migrate.engine.notes import notes_of
 from rocm_migrate.engine.patch import render_patch
 from rocm_migrate.engine.plan import FileChange, Plan, build_plan, fixable
 from rocm_migrate.engine.project import Project
+from rocm_migrate.system.caching import cached_property
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,6 @@ import re
 import stat
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -16,6 +15,7 @@ from rocm_migrate.engine.memo import Memo
 from rocm_migrate.engine.paths import glob_test
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.settings import Settings
+from rocm_migrate.system.caching import cached_property
 
 LARGEST_SOURCE = 16 << 20
 LARGEST_NOTEBOOK = 128 << 20  # outputs contain pictures

@@ -6,13 +6,14 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, TypeVar, overload
 
 from rocm_migrate.engine.findings import Concern, Finding
 from rocm_migrate.engine.project import Project
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import MigrateError, UnreadableSource
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.search import WordSearch
 
 Model = TypeVar("Model", bound=Source)

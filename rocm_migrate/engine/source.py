@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, ClassVar, Protocol
 
@@ -13,6 +13,7 @@ from rocm_migrate.engine.edits import Edit, Span
 from rocm_migrate.engine.findings import Category, Finding, Fix
 from rocm_migrate.engine.memo import Memo
 from rocm_migrate.engine.project import LARGEST_SOURCE, Project
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import decode, indentation, text_start, utf16_encoding
 
 MEGABYTE = 1 << 20
@@ -82,7 +83,7 @@ class Source(Memo):
         """Drop everything that was computed from the bytes. That frees a syntax tree at once."""
         self._facts.clear()
         for name in list(vars(self)):
-            if isinstance(getattr(type(self), name, None), cached_property):
+            if isinstance(getattr(type(self), name, None), functools.cached_property):
                 delattr(self, name)
 
     @property

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 from rocm_migrate.engine.memo import Memo
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import UnreadableSource
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import byte_chars
 
 Item = TypeVar("Item")

@@ -3,13 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.engine.edits import Span
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.build_file import Branch, BuildFile
 from rocm_migrate.languages.words import Word
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import byte_chars, text_start
 
 CMAKE_FILES = ("CMakeLists.txt", "*.cmake")

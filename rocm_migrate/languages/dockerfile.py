@@ -6,12 +6,12 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.engine.edits import Span
 from rocm_migrate.languages.shell import commands, expand
 from rocm_migrate.languages.words import Word
+from rocm_migrate.system.caching import cached_property
 
 _DIRECTIVE = re.compile(r"(?i)#\s*(?:syntax|escape|check)\s*=.*\n")
 _HEREDOC = re.compile(r"""(?<![<\w])<<-?(["']?)([A-Za-z_]\w*)\1""")

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from enum import Enum
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from rocm_migrate.engine.edits import Edit, Span, apply_edits
 from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.build_file import Branch, BuildFile
 from rocm_migrate.languages.words import Word
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import byte_chars, text_start
 
 MAKEFILES = ("Makefile", "Makefile.*", "GNUmakefile", "*.mk", "*.make", "*.makefile", "make.inc")

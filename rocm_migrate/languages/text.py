@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 
 from rocm_migrate.engine.edits import Edit, Span, apply_edits, outermost
 from rocm_migrate.engine.source import Source
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import Utf8Offsets
 
 _NOT_UTF8 = dict.fromkeys(range(0xDC80, 0xDD00), "\N{REPLACEMENT CHARACTER}")

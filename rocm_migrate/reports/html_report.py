@@ -6,7 +6,6 @@ import re
 import textwrap
 from collections import defaultdict
 from dataclasses import replace
-from functools import cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -28,6 +27,7 @@ from rocm_migrate.reports.report import (
     location,
 )
 from rocm_migrate.reports.sections import Section
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.wording import counted, visible
 
 _CONTEXT = dict(zip(Section, (2, 0, 0, 0), strict=True))

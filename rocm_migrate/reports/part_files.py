@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache, cached_property
+from functools import cache
 
 from rocm_migrate.engine.extent import PACKAGING
 from rocm_migrate.engine.paths import (
@@ -19,6 +19,7 @@ from rocm_migrate.engine.project import Project
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
 from rocm_migrate.languages.cpp.files import SOURCES, TRANSLATION_UNITS
 from rocm_migrate.languages.python.modules import files_by_module, modules_imported_by
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import decode
 
 _TOP_FILES = (*PACKAGING, "Makefile", "GNUmakefile", "requirements.txt", "*.vcxproj")

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.engine.analysis import Analysis
@@ -12,6 +11,7 @@ from rocm_migrate.reports.parts import Part, parts_of
 from rocm_migrate.reports.sections import Section
 from rocm_migrate.settings import Settings
 from rocm_migrate.system import git
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.wording import counted
 
 _FAILING = {

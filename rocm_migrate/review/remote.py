@@ -2,12 +2,12 @@
 
 import os
 import re
-from functools import cached_property
 
 from rocm_migrate.errors import MigrateError
 from rocm_migrate.forges.address import Address
 from rocm_migrate.forges.site import is_public
 from rocm_migrate.forges.tokens import Token
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.git import Git, GitFailure
 from rocm_migrate.system.wording import shortened
 

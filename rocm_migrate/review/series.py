@@ -5,7 +5,6 @@ import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from rocm_migrate.embedding.placement import HELPER
 from rocm_migrate.engine.attributes import is_marking, with_attributes
@@ -16,6 +15,7 @@ from rocm_migrate.engine.plan import FileChange, build_plan
 from rocm_migrate.engine.port import Port
 from rocm_migrate.review.reasons import Reason, reasons_for
 from rocm_migrate.review.wording import HELPER_UPDATE_SUBJECT, wording_for
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.wording import counted, visible
 
 AUTHOR_NAME = "rocm-migrate"

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any
+
+from rocm_migrate.system.caching import cached_property
 
 _FEW_WORDS = 4  # up to here, a search for each word is quicker than one for all
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Project
@@ -10,6 +9,7 @@ from rocm_migrate.hipify.build.cmake.tree import Tree, assignment
 from rocm_migrate.hipify.catalog import flags, link_names
 from rocm_migrate.hipify.catalog.flags import Swap
 from rocm_migrate.languages.cmake import Command, unquoted
+from rocm_migrate.system.caching import cached_property
 
 # The HIP build never reads these variables. It has its own in their place.
 CUDA_ONLY_VARIABLE = r"\b(?:CMAKE_CUDA_FLAGS|CUDA_NVCC_FLAGS)(?=_[A-Z]+\b|\b)"

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from functools import cached_property
 
 from rocm_migrate.api import Project, UnreadableSource, is_generated, paths
 from rocm_migrate.hipify.analysis.includes import IncludeGraph
@@ -15,6 +14,7 @@ from rocm_migrate.hipify.build.sources import (
 )
 from rocm_migrate.languages.cmake import CMAKE_FILES, CMakeFile, Command
 from rocm_migrate.languages.cpp.files import SOURCES
+from rocm_migrate.system.caching import cached_property
 
 MODULE = "cuda_to_hip.cmake"
 TRIGGER = ("cuda", "CUDA", "nvcc", "NVCC", "cublas", "cufft", "curand", "nvinfer", "cudnn", "sm_")

@@ -8,7 +8,6 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Project, paths
@@ -24,6 +23,7 @@ from rocm_migrate.hipify.catalog import flags, headers
 from rocm_migrate.languages.cpp.files import SOURCES, is_translation_unit
 from rocm_migrate.languages.make import MAKEFILES, Kind, Makefile, Statement, words_of
 from rocm_migrate.languages.words import Word
+from rocm_migrate.system.caching import cached_property
 
 SOURCE_FILE = r"\.(?:cu|c|cc|cpp|cxx)\b(?!\.\w)"  # but not an object such as main.cpp.o
 SWITCH_MARK = "HIPCC_FLAGS"

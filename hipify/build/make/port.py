@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.api import Finding, Fix, Project
@@ -39,6 +38,7 @@ from rocm_migrate.languages.make import (
     words_of,
 )
 from rocm_migrate.languages.words import Word
+from rocm_migrate.system.caching import cached_property
 
 TRIGGER = (
     *("nvcc", "NVCC", "cuda", "CUDA", "-lcu", "-lnv", "nccl"),

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 
 from rocm_migrate.engine.source import Source
 from rocm_migrate.errors import UnreadableSource
@@ -11,6 +10,7 @@ from rocm_migrate.languages.cpp.functions import Function, functions
 from rocm_migrate.languages.cpp.spans import Nest
 from rocm_migrate.languages.cpp.tokens import Code, Token, tokens_of
 from rocm_migrate.languages.cpp.tree import Declaration, Tree
+from rocm_migrate.system.caching import cached_property
 
 _IF_OR_ENDIF = re.compile(r"#[ \t]*(if|ifdef|ifndef|endif)\b")
 _NOT_A_TYPE = frozenset(

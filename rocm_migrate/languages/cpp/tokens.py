@@ -4,10 +4,11 @@ import re
 import string
 import sys
 from collections.abc import Collection, Iterator
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+from rocm_migrate.system.caching import cached_property
 from rocm_migrate.system.text import text_start, words_in
 
 _NOT_CODE = re.compile(

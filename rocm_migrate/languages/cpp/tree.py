@@ -7,11 +7,12 @@ token model finds each function, and only the functions that a rule asks about a
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from rocm_migrate.languages.cpp.functions import Function
 from rocm_migrate.languages.cpp.tokens import Code, Token
+from rocm_migrate.system.caching import cached_property
 
 Node = Any  # tree_sitter's, which is not imported until a rule asks
 

@@ -7,10 +7,10 @@ import builtins
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from rocm_migrate.languages.python.syntax import FUNCTIONS, Syntax
+from rocm_migrate.system.caching import cached_property
 
 MASKED_ASYNC = "asyn_"  # what `async` is called in the tree, where old code uses it as a name
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)

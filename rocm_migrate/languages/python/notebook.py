@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from bisect import bisect_left, bisect_right
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import accumulate
 
 from rocm_migrate.engine.edits import Edit
@@ -16,6 +16,7 @@ from rocm_migrate.errors import UnreadableSource
 from rocm_migrate.languages.python.notebook_json import Cell, Piece, code_cells
 from rocm_migrate.languages.python.parsing import Parsed, as_utf8, parse, parse_strictly
 from rocm_migrate.languages.python.source import PythonCode
+from rocm_migrate.system.caching import cached_property
 
 _CELL_MAGIC = re.compile(rb"\s*%%(\w+)")
 _MAGICS_WITH_PYTHON = {b"time", b"timeit", b"capture", b"prun"}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property
 from typing import Any
 
 from rocm_migrate.engine.edits import Span
@@ -25,6 +24,7 @@ from rocm_migrate.languages.python.parsing import (
     parse_strictly,
 )
 from rocm_migrate.languages.python.syntax import Syntax
+from rocm_migrate.system.caching import cached_property
 
 
 class PythonCode(Source):
